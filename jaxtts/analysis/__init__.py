@@ -1,0 +1,1 @@
+"""Running an aligner on audio."""

@@ -1,0 +1,1 @@
+"""Audio settings, files, mels and Griffin-Lim."""

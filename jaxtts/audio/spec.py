@@ -1,0 +1,93 @@
+"""Everything that defines a mel spectrogram."""
+
+import dataclasses
+import math
+from typing import Any, Literal
+
+from jaxtts.config import Config, at_least, differences
+from jaxtts.errors import InputError
+
+
+@dataclasses.dataclass(frozen=True)
+class AudioSpec(Config):
+    """The settings of a log-mel. The defaults are HiFi-GAN's.
+
+    The window is a periodic Hann of `n_fft` samples, and the filters are Slaney's, applied to
+    magnitudes.
+    """
+
+    sample_rate: int = 22050
+    n_fft: int = 1024
+    hop_length: int = 256
+    n_mels: int = 80
+    fmin: float = at_least(0, 0.0)
+    fmax: float = 8000.0
+    # How the ends are reflected. "center" centres frame t on sample t * hop, and "hop" on the
+    # middle of the hop that starts there.
+    padding: Literal["center", "hop"] = "hop"
+    log_base: Literal["e", "10"] = "e"
+    floor: float = 1e-5  # The least value before the logarithm.
+    power_offset: float = at_least(0, 1e-9)  # Added under the magnitude's square root.
+    peak: float | None = None  # If set, each clip is scaled to this peak first.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.fmin < self.fmax <= self.sample_rate / 2:
+            raise InputError(
+                f"fmax is {self.fmax:g}, but must be above fmin ({self.fmin:g}) and at most "
+                f"half the sample rate ({self.sample_rate / 2:g})."
+            )
+        if self.hop_length > self.n_fft // 2 or (self.n_fft - self.hop_length) % 2:
+            raise InputError(
+                f"hop_length is {self.hop_length}, but must be at most half of n_fft "
+                f"({self.n_fft}) and differ from it by an even number."
+            )
+
+    @property
+    def frame_rate(self) -> float:
+        """Frames a second."""
+        return self.sample_rate / self.hop_length
+
+    @property
+    def pad_length(self) -> int:
+        """Samples reflected at each end."""
+        return (self.n_fft - (self.hop_length if self.padding == "hop" else 0)) // 2
+
+    @property
+    def log_unit(self) -> float:
+        """The natural logarithm of the base."""
+        return 1.0 if self.log_base == "e" else math.log(10)
+
+    def frame_count(self, samples: Any) -> Any:
+        """The frames that a number of samples gives, or an array of numbers."""
+        return samples // self.hop_length + (self.padding == "center") * (samples > 0)
+
+    def frames_to_seconds(self, frames: Any) -> Any:
+        """The time of the boundary that has this many frames before it."""
+        return (frames - 0.5 * (self.padding == "center")) / self.frame_rate
+
+    def seconds_to_frames(self, seconds: Any) -> Any:
+        """The inverse of `frames_to_seconds`. The result is not rounded."""
+        return seconds * self.frame_rate + 0.5 * (self.padding == "center")
+
+    def check_same(self, other: "AudioSpec", names: str) -> None:
+        """Refuses to join two parts, called `names`, whose mels differ."""
+        if clashes := differences(other, self):
+            raise InputError(
+                f"{names} use different mels: {'; '.join(clashes.values())}. "
+                "Train them with the same audio settings."
+            )
+
+
+HIFIGAN = AudioSpec()
+MELGAN = AudioSpec(padding="center", power_offset=0.0)
+VIETTTS = AudioSpec(sample_rate=16000)
+TOUCAN = AudioSpec(
+    sample_rate=16000,
+    fmin=40.0,
+    padding="center",
+    log_base="10",
+    floor=1e-10,
+    power_offset=0.0,
+    peak=1.0,
+)

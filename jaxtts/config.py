@@ -1,0 +1,121 @@
+"""Settings are frozen dataclasses. This module bounds, overrides, stores and compares them."""
+
+import dataclasses
+import math
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+
+from jaxtts.errors import InputError, suggest
+
+C = TypeVar("C")
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def at_least(low: float, default: Any) -> Any:
+    """A field that may equal `low`. Other number fields must be above zero."""
+    return dataclasses.field(default=default, metadata={"range": (low, math.inf)})
+
+
+def fraction(default: float) -> Any:
+    """A field from 0 up to, but not including, 1."""
+    return dataclasses.field(default=default, metadata={"range": (0, 1)})
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """Refuses a number outside its field's range."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, bool) or not isinstance(value, int | float):
+                continue
+            if "range" not in field.metadata:
+                check_positive(field.name, value)
+                continue
+            low, high = field.metadata["range"]
+            if not low <= value < high:
+                below = f" and below {high}" if high < math.inf else ""
+                raise InputError(f"{field.name} is {value}, but must be at least {low}{below}.")
+
+
+def check_positive(name: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise InputError(f"{name} is {value}, but must be a number above 0.")
+
+
+def parse(name: str, value: Any, kind: Any) -> Any:
+    """Converts `value`, which may be text as typed, to the annotated type `kind`."""
+    options = typing.get_args(kind)
+    if typing.get_origin(kind) is Literal:
+        if value not in options:
+            raise InputError(f"{name} cannot be {value!r}. {suggest(str(value), options)}")
+        return value
+    if typing.get_origin(kind) in (types.UnionType, typing.Union):
+        if value is None or (options[0] is not str and str(value).lower() == "none"):
+            return None
+        return parse(name, value, options[0])
+    try:
+        if kind is bool:
+            return _TRUTH[str(value).lower()]
+        if kind is int and float(value) != int(float(value)):
+            raise ValueError(value)
+        return int(float(value)) if kind is int else kind(value)
+    except (KeyError, ValueError, TypeError, OverflowError):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
+        raise InputError(f"{name} is {value!r}, but must be {wanted}.") from None
+
+
+def flatten(settings: Any) -> dict[str, Any]:
+    """A config or a nested dictionary, by dotted names."""
+    nested = settings if isinstance(settings, Mapping) else dataclasses.asdict(settings)
+    flat = {}
+    for name, value in nested.items():
+        if isinstance(value, Mapping):
+            flat.update({f"{name}.{inner}": item for inner, item in flatten(value).items()})
+        else:
+            flat[name] = value
+    return flat
+
+
+def override(config: C, changes: Mapping[str, Any]) -> C:
+    """A copy with `changes` such as `{"model.width": "128"}` applied."""
+    known = flatten(config)
+    for name in changes:
+        if name not in known:
+            raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
+    return _replace(config, changes, "")
+
+
+def _replace(config: Any, changes: Mapping[str, Any], prefix: str) -> Any:
+    kinds = typing.get_type_hints(type(config))
+    values = {}
+    for field in dataclasses.fields(config):
+        name, current = prefix + field.name, getattr(config, field.name)
+        if dataclasses.is_dataclass(current):
+            values[field.name] = _replace(current, changes, f"{name}.")
+        elif name in changes:
+            values[field.name] = parse(f"--{name}", changes[name], kinds[field.name])
+    return dataclasses.replace(config, **values)
+
+
+def from_dict(kind: type[C], stored: Mapping[str, Any]) -> C:
+    """Rebuilds a stored config. A setting added since then takes its default."""
+    return override(kind(), flatten(stored))
+
+
+def differences(old: Any, new: Any) -> dict[str, str]:
+    """For each setting that both have and that differs, a phrase with the two values."""
+    before, after = flatten(old), flatten(new)
+    return {
+        name: f"{name} is {_brief(value)} against {_brief(before[name])}"
+        for name, value in after.items()
+        if name in before and before[name] != value
+    }
+
+
+def _brief(value: Any) -> str:
+    return f"{len(value)} entries" if isinstance(value, list | tuple) else str(value)

@@ -1,0 +1,1 @@
+"""Reading recordings, transcripts and TextGrids as people keep them."""

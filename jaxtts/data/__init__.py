@@ -1,0 +1,1 @@
+"""Prepared data, its annotations, and the batches made from them."""

@@ -1,0 +1,1 @@
+"""Judging a voice with a recogniser."""

@@ -1,0 +1,55 @@
+"""Convolution and dense layers."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float
+
+
+def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
+    """Weights within ±1/√fan_in, as PyTorch draws them."""
+    bound = 1 / math.sqrt(fan_in)
+    return nnx.Param(jax.random.uniform(rngs.params(), shape, minval=-bound, maxval=bound))
+
+
+def dense(inputs: int, outputs: int, *, bias: bool = True, rngs: nnx.Rngs) -> nnx.Linear:
+    start = nnx.initializers.lecun_uniform()
+    return nnx.Linear(inputs, outputs, use_bias=bias, kernel_init=start, rngs=rngs)
+
+
+class Conv(nnx.Module):
+    """A 1-D convolution that keeps the length and reads padded steps as zeros.
+
+    On a CPU, the gradient of XLA's convolution is tens of times slower inside a scan than
+    outside it, so there this is a matrix product. Accelerators get the native one.
+    """
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel_size: int, *, bias: bool = True, rngs: nnx.Rngs
+    ) -> None:
+        self.kernel = uniform(rngs, (kernel_size, inputs, outputs), kernel_size * inputs)
+        self.bias = nnx.Param(jnp.zeros(outputs)) if bias else None
+
+    def __call__(
+        self, x: Float[Array, "batch time inputs"], mask: Bool[Array, "batch time"]
+    ) -> Float[Array, "batch time outputs"]:
+        size = self.kernel.shape[0]
+        x = jnp.where(mask[..., None], x, 0.0)
+        x = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
+        y = jax.lax.platform_dependent(x, self.kernel[...], cpu=_as_product, default=_native)
+        return y if self.bias is None else y + self.bias[...]
+
+
+def _as_product(x: Array, kernel: Array) -> Array:
+    size, _, outputs = kernel.shape
+    batch, time = x.shape[0], x.shape[1] - size + 1
+    taps = jnp.concatenate([x[:, tap : tap + time] for tap in range(size)], axis=-1)
+    return (taps.reshape(batch * time, -1) @ kernel.reshape(-1, outputs)).reshape(batch, time, -1)
+
+
+def _native(x: Array, kernel: Array) -> Array:
+    return jax.lax.conv_general_dilated(
+        x, kernel, (1,), "VALID", dimension_numbers=("NWC", "WIO", "NWC")
+    )

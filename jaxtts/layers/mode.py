@@ -1,0 +1,51 @@
+"""What a network needs to know about the call that it is in."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Bool, Int
+
+
+@dataclasses.dataclass
+class Mode:
+    """Whether this is training, at which step, and where random numbers come from.
+
+    Each example has a key of its own, so what it draws depends neither on the device that it
+    lands on nor on the padding after it.
+    """
+
+    keys: Array  # One for each example.
+    training: bool = False
+    step: ArrayLike = 0
+    _axis: str | None = None  # The devices' axis, inside the training loop.
+    _draws: int = 0
+
+    @classmethod
+    def seeded(cls, seed: ArrayLike, batch: int = 1, *, training: bool = False) -> "Mode":
+        """A mode for calling a network outside the training loop."""
+        return cls(jax.random.split(jax.random.key(seed), batch), training)
+
+    def chance(self, probability: float, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
+        """A fresh mask that is true with this probability. `shape` starts with the batch."""
+        self._draws += 1
+
+        def draw(key: Array) -> Array:
+            return jax.random.bernoulli(jax.random.fold_in(key, self._draws), probability, shape[1:])
+
+        return jax.vmap(draw)(self.keys)
+
+    def dropout(self, x: Array, rate: float) -> Array:
+        if not self.training or rate == 0:
+            return x
+        return jnp.where(self.chance(rate, x.shape), 0.0, x / (1 - rate))
+
+    def total(self, values: Any) -> Any:
+        """Sums over the devices that share the batch."""
+        return values if self._axis is None else jax.lax.psum(values, self._axis)
+
+
+def length_mask(lengths: Int[ArrayLike, "batch"], size: int) -> Bool[Array, "batch time"]:
+    """True at real steps, and false at padding."""
+    return jnp.arange(size) < jnp.asarray(lengths)[:, None]

@@ -1,0 +1,67 @@
+"""Normalisation whose statistics leave padding out."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, ArrayLike, Bool, Float
+
+from jaxtts.layers.mode import Mode
+
+_DECAY = 0.9
+_EPSILON = 1e-5
+
+
+class BatchNorm(nnx.Module):
+    """Batch normalisation over the real steps on all devices.
+
+    The running statistics follow Haiku, which removes the pull of their starting values. With
+    `like_torch` they keep that pull and store the unbiased variance.
+    """
+
+    def __init__(self, channels: int, *, like_torch: bool = False) -> None:
+        self.like_torch = like_torch
+        self.scale = nnx.Param(jnp.ones(channels))
+        self.bias = nnx.Param(jnp.zeros(channels))
+        self.mean = nnx.BatchStat(jnp.zeros(channels))
+        self.variance = nnx.BatchStat(jnp.ones(channels))
+        self.updates = nnx.BatchStat(jnp.zeros(()))
+
+    def __call__(
+        self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"], mode: Mode
+    ) -> Float[Array, "batch time channels"]:
+        mean, variance = self.mean[...], self.variance[...]
+        if mode.training:
+            real = mask[..., None]
+            count = jnp.maximum(mode.total(mask.sum()), 1)
+            mean = mode.total(jnp.where(real, x, 0.0).sum((0, 1))) / count
+            variance = mode.total(jnp.square(jnp.where(real, x - mean, 0.0)).sum((0, 1))) / count
+            self._remember(mean, variance, count)
+        return (x - mean) * (jax.lax.rsqrt(variance + _EPSILON) * self.scale[...]) + self.bias[...]
+
+    def _remember(self, mean: Array, variance: Array, count: Array) -> None:
+        self.updates[...] += 1
+        rate: ArrayLike = 1 - _DECAY
+        if self.like_torch:
+            variance = variance * count / jnp.maximum(count - 1, 1)
+        else:
+            rate /= 1 - _DECAY ** self.updates[...]
+        self.mean[...] += rate * (mean - self.mean[...])
+        self.variance[...] += rate * (variance - self.variance[...])
+
+
+class MelScale(nnx.Module):
+    """Each band's mean and spread in the corpus, kept with the weights. It starts as identity."""
+
+    def __init__(self, n_mels: int) -> None:
+        self.mean = nnx.BatchStat(jnp.zeros(n_mels))
+        self.spread = nnx.BatchStat(jnp.ones(n_mels))
+
+    def fit(self, frames: Float[ArrayLike, "frames mels"]) -> None:
+        self.mean[...] = jnp.mean(frames, axis=0)
+        self.spread[...] = jnp.maximum(jnp.std(frames, axis=0), 0.1)
+
+    def __call__(self, mel: Float[Array, "... mels"]) -> Float[Array, "... mels"]:
+        return (mel - self.mean[...]) / self.spread[...]
+
+    def undo(self, scaled: Float[Array, "... mels"]) -> Float[Array, "... mels"]:
+        return scaled * self.spread[...] + self.mean[...]

@@ -1,0 +1,1 @@
+"""Distances between what a model made and the truth."""

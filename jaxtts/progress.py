@@ -1,0 +1,59 @@
+"""Progress on standard error: a bar on a terminal, and a plain line now and then elsewhere."""
+
+import contextlib
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+_SECONDS_BETWEEN_LINES = 20.0
+
+
+@contextlib.contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int, str], None]]:
+    """Yields a function to call with the work done, the total and a note."""
+    if not (sys.stderr.isatty() and _log.isEnabledFor(logging.INFO)):
+        yield _lines(label)
+        return
+    from rich import console
+    from rich import progress as bars
+
+    columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    display = bars.Progress(
+        label,
+        *columns,
+        "{task.description}",
+        console=console.Console(file=sys.stderr),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=2,
+    )
+    with display:
+        bar = display.add_task("", total=None)
+        yield lambda done, total, note: display.update(
+            bar, completed=done, total=total, description=note
+        )
+
+
+def track(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    """Passes `items` through, showing how many have gone by."""
+    with progress(label) as show:
+        for done, item in enumerate(items, start=1):
+            yield item
+            show(done, total, "")
+
+
+def _lines(label: str) -> Callable[[int, int, str], None]:
+    last = time.monotonic()
+
+    def show(done: int, total: int, note: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            _log.info("%s", f"{label}: {done}/{total} {note}".rstrip())
+
+    return show

@@ -1,0 +1,1 @@
+"""One file an experiment: its settings, presets, losses and plots."""

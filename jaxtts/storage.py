@@ -1,0 +1,130 @@
+"""Writing safely: whole files or none, a version on each format, and no folder but our own."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxtts.errors import InputError
+
+# The version that each stored format is written in. See docs/formats.md before raising one.
+VERSIONS = {"data": 1, "annotation": 1, "run": 1, "bundle": 1, "voice": 1, "clock": 1}
+
+_MARKER = ".jaxtts"
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"}
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary name for a file or folder, which becomes `path` if all goes well."""
+    partial = path.with_name(f".partial-{path.name}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove(partial)
+    try:
+        yield partial
+        if partial.is_dir():
+            remove(path)
+        partial.replace(path)
+    finally:
+        remove(partial)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_record(path: Path, kind: str, fields: Mapping[str, Any]) -> None:
+    """Writes JSON, headed by its format's name and version."""
+    record = {"format": f"jaxtts-{kind}", "version": VERSIONS[kind], **fields}
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(record, ensure_ascii=False, indent=1), encoding="utf-8")
+
+
+def read_record(path: Path, kind: str, cure: str, needs: Iterable[str] = ()) -> dict[str, Any]:
+    """Reads what `write_record` wrote. `cure` ends the error if it is missing or damaged."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing. {cure}")
+    try:
+        record = json.loads(path.read_text(encoding="utf-8-sig"))
+        found, version = record.pop("format"), int(record.pop("version"))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{path} is damaged. {cure}") from None
+    if found != f"jaxtts-{kind}":
+        raise InputError(f"{path} holds {found}, not jaxtts-{kind}. {cure}")
+    if version > VERSIONS[kind]:
+        raise InputError(f"{path} has format version {version}, which is newer. Upgrade jaxtts.")
+    if lost := [name for name in needs if name not in record]:
+        raise InputError(f"{path} is damaged: it lacks {', '.join(lost)}. {cure}")
+    return record
+
+
+def claim_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
+    """Makes `folder` ours to fill with a `kind` of thing, or refuses if it holds anything else."""
+    for path in inputs:
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{folder} holds the input {path}. Choose another --out.")
+    if not _is_free(folder, kind):
+        raise InputError(
+            f"{folder} holds files, and is not a {kind} folder that jaxtts made. "
+            "Choose a new or empty folder for --out."
+        )
+    _make_writable(folder)
+    (folder / _MARKER).write_text(kind, encoding="utf-8")
+
+
+def claim_files(folder: Path, kind: str, names: Iterable[str]) -> None:
+    """Like `claim_folder`, but shares a user's folder so long as none of `names` is in it."""
+    if _is_free(folder, kind):
+        claim_folder(folder, kind)
+        return
+    for name in names:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} exists already. Move it, or choose another --out.")
+    _make_writable(folder)
+
+
+def claim_file(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Checks that one file can be written without harm to `inputs`."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give --out the name of a file.")
+    if any(path.resolve() == other.resolve() for other in inputs):
+        raise InputError(f"{path} is also the input. Choose another --out.")
+    _make_writable(path.parent)
+
+
+def _is_free(folder: Path, kind: str) -> bool:
+    if not folder.is_dir():
+        return True
+    if (folder / _MARKER).is_file():
+        return (folder / _MARKER).read_text(encoding="utf-8") == kind
+    # Copying a folder often leaves the hidden marker behind, but not the record.
+    if kind in VERSIONS and (folder / f"{kind}.json").is_file():
+        with contextlib.suppress(InputError):
+            return bool(read_record(folder / f"{kind}.json", kind, ""))
+    return all(entry.name in _CLUTTER for entry in folder.iterdir())
+
+
+def _make_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {folder}: {error.strerror}. Choose another --out."
+        ) from None
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{folder} is read-only. Choose another --out.")
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of bytes, or of anything that JSON can hold."""
+    state = hashlib.sha256()
+    for part in parts:
+        state.update(part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode())
+    return state.hexdigest()[:16]

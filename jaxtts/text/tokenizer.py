@@ -1,0 +1,116 @@
+"""The one way from text to tokens, for training and for speaking."""
+
+import dataclasses
+import functools
+import logging
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from jaxtts.errors import some
+from jaxtts.text import espeak
+from jaxtts.text.lexicon import Lexicon, headword
+from jaxtts.text.normalize import Written, normalize
+from jaxtts.text.spelling import Speller
+from jaxtts.text.tokens import Utterance, Word
+
+_log = logging.getLogger(__name__)
+
+_Spoken = tuple[tuple[str, ...], ...]
+
+
+@dataclasses.dataclass
+class Notes:
+    """What could not be read as written. It is gathered, so that each thing is said once."""
+
+    left_out: set[str] = dataclasses.field(default_factory=set)
+    guessed: set[str] = dataclasses.field(default_factory=set)
+    stand_ins: dict[str, str | None] = dataclasses.field(default_factory=dict)
+
+    def report(self) -> None:
+        if self.left_out:
+            _log.warning("Left out what has no reading: %s", _listed(self.left_out))
+        if self.guessed:
+            _log.warning("Guessed words that the lexicon lacks: %s", _listed(self.guessed))
+        if self.stand_ins:
+            fates = [
+                f"{token} (as {other})" if other else f"{token} (skipped)"
+                for token, other in sorted(self.stand_ins.items())
+            ]
+            _log.warning("The model never saw these symbols: %s", some(fates, 40))
+
+
+def _listed(items: Iterable[str]) -> str:
+    return some((item if item.isprintable() else repr(item) for item in sorted(items)), 40)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tokenizer:
+    """Turns text into espeak's phonemes, plain characters, or the phones of a lexicon."""
+
+    kind: Literal["espeak", "characters", "lexicon"] = "espeak"
+    language: str = "en-us"
+    lexicon: Lexicon = dataclasses.field(default_factory=dict, repr=False)
+
+    def __call__(self, text: str, notes: Notes | None = None) -> Utterance:
+        notes = notes or Notes()
+        normalized = normalize(text, self.language)
+        notes.left_out.update(normalized.left_out)
+        return self.tokenize(normalized.words, notes)
+
+    def tokenize(self, written: Sequence[Written], notes: Notes) -> Utterance:
+        if self.kind == "espeak":
+            readings = self._phonemes(written)
+        elif self.kind == "lexicon":
+            readings = [self._look_up(word, notes) for word in written]
+        else:
+            readings = [tuple(map(_characters, word.plain)) for word in written]
+        words: list[Word] = []
+        for word, reading in zip(written, readings, strict=True):
+            if spoken := tuple(filter(None, reading)):
+                words.append(Word(word.text, spoken, word.pause))
+                continue
+            notes.left_out.add(word.text)
+            if words and word.pause:
+                words[-1] = dataclasses.replace(words[-1], pause=word.pause)
+        return Utterance.of(words)
+
+    def to_json(self) -> dict[str, Any]:
+        lexicon = {word: " ".join(phones) for word, phones in self.lexicon.items()}
+        return {"kind": self.kind, "language": self.language, "lexicon": lexicon}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Tokenizer":
+        lexicon = {word: tuple(phones.split(" ")) for word, phones in stored["lexicon"].items()}
+        return cls(stored["kind"], stored["language"], lexicon)
+
+    def _phonemes(self, written: Sequence[Written]) -> list[_Spoken]:
+        readings: list[_Spoken] = []
+        for end, last in enumerate(written, start=1):
+            if last.pause or end == len(written):
+                clause = written[len(readings) : end]
+                plain = [part for word in clause for part in word.plain]
+                if all(part.isupper() for part in plain) and len(plain) > 1:
+                    plain = [part.lower() for part in plain]  # Or espeak spells out "US" and "IT".
+                sounds = iter(espeak.pronounce(plain, self.language))
+                readings += [tuple(next(sounds) for _ in word.plain) for word in clause]
+        return readings
+
+    def _look_up(self, word: Written, notes: Notes) -> _Spoken:
+        if headword(word.text) in self.lexicon:
+            return (self.lexicon[headword(word.text)],)
+        spoken = []
+        for part in map(headword, word.plain):
+            if part not in self.lexicon:
+                notes.guessed.add(part)
+                notes.left_out.update(c for c in part if c != "'" and not self._speller.knows(c))
+            spoken.append(self.lexicon.get(part) or self._speller.guess(part))
+        return tuple(spoken)
+
+    @functools.cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.lexicon)
+
+
+def _characters(word: str) -> tuple[str, ...]:
+    return tuple(unicodedata.normalize("NFC", word.lower().replace("'", "")))
