@@ -27,8 +27,12 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
+    return numbered_lines(read_text(path))
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
     """The lines that are not blank, stripped, each after its line number."""
-    lines = enumerate(read_text(path).split("\n"), start=1)
+    lines = enumerate(text.split("\n"), start=1)
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
 

@@ -32,7 +32,9 @@ class Mode:
         self._draws += 1
 
         def draw(key: Array) -> Array:
-            return jax.random.bernoulli(jax.random.fold_in(key, self._draws), probability, shape[1:])
+            return jax.random.bernoulli(
+                jax.random.fold_in(key, self._draws), probability, shape[1:]
+            )
 
         return jax.vmap(draw)(self.keys)
 

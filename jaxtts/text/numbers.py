@@ -33,7 +33,7 @@ def spell_numbers(word: str, language: str) -> str:
 
 
 def _base(language: str) -> str:
-    return language.partition("-")[0]
+    return re.split("[-_]", language.lower())[0]
 
 
 def _digits(digits: str, language: str = "en") -> str:
@@ -65,7 +65,9 @@ def _money(found: re.Match[str]) -> str:
     words = f" {_cardinal(whole or '0')} {one if whole == '1' else many} "
     if not parts:
         return words
-    return f"{words if whole else ''} {_cardinal(parts)} {one_part if parts == '1' else many_parts} "
+    return (
+        f"{words if whole else ''} {_cardinal(parts)} {one_part if parts == '1' else many_parts} "
+    )
 
 
 def _year(found: re.Match[str]) -> str:

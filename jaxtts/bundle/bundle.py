@@ -1,0 +1,107 @@
+"""A bundle is one trained model, with everything needed to run it and nothing that executes."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.config import from_dict
+from jaxtts.errors import InputError
+from jaxtts.storage import digest, read_record, replacing, write_record
+from jaxtts.text.symbols import Symbols
+from jaxtts.text.tokenizer import Tokenizer
+
+_CURE = "Copy the whole folder again, or export the model from its run."
+
+
+@dataclasses.dataclass(frozen=True)
+class Card:
+    """What a model is: all that a bundle holds beside its weights."""
+
+    kind: str
+    model: Mapping[str, Any]  # The network's config.
+    audio: AudioSpec | None = None
+    tokenizer: Tokenizer | None = None
+    symbols: Symbols | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "model": dict(self.model),
+            "audio": self.audio and dataclasses.asdict(self.audio),
+            "text": self.tokenizer and self.tokenizer.to_json(),
+            "symbols": self.symbols and list(self.symbols.names),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Card":
+        return cls(
+            stored["kind"],
+            stored["model"],
+            stored["audio"] and from_dict(AudioSpec, stored["audio"]),
+            stored["text"] and Tokenizer.from_json(stored["text"]),
+            stored["symbols"] and Symbols(tuple(stored["symbols"])),
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Bundle:
+    card: Card
+    weights: Mapping[str, np.ndarray] = dataclasses.field(repr=False)
+    origin: Mapping[str, Any]  # For people: the data, step and code that made it.
+    source: str = "the model"  # Where it was read from, for messages.
+
+    # A card may lack these, but the kinds of model that are asked for them have them.
+    @property
+    def audio(self) -> AudioSpec:
+        return self._part(self.card.audio, "audio settings")
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self._part(self.card.tokenizer, "text settings")
+
+    @property
+    def symbols(self) -> Symbols:
+        return self._part(self.card.symbols, "symbols")
+
+    def _part(self, part: Any, name: str) -> Any:
+        if part is None:
+            raise InputError(f"{self.source} has no {name}. {_CURE}")
+        return part
+
+    @property
+    def identity(self) -> str:
+        arrays = (self.weights[name].tobytes() for name in sorted(self.weights))
+        return digest(self.card.to_json(), *arrays)
+
+    def check_kind(self, *kinds: str) -> None:
+        if self.card.kind not in kinds:
+            raise InputError(
+                f"{self.source} holds a model of kind {self.card.kind}. "
+                f"Give one of kind {' or '.join(kinds)}."
+            )
+
+    def save(self, folder: Path) -> None:
+        arrays = {name: np.array(array, order="C") for name, array in self.weights.items()}
+        with replacing(folder) as partial:
+            fields = {**self.card.to_json(), "origin": dict(self.origin)}
+            write_record(partial / "bundle.json", "bundle", fields)
+            (partial / "weights.safetensors").write_bytes(safetensors.numpy.save(arrays))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Bundle":
+        needs = ["kind", "model", "audio", "text", "symbols", "origin"]
+        stored = read_record(folder / "bundle.json", "bundle", _CURE, needs)
+        path = folder / "weights.safetensors"
+        if not path.is_file():
+            raise InputError(f"{path} is missing. {_CURE}")
+        try:
+            weights = safetensors.numpy.load(path.read_bytes())
+        except safetensors.SafetensorError:
+            raise InputError(f"{path} is damaged or incomplete. {_CURE}") from None
+        return cls(Card.from_json(stored), weights, stored["origin"], str(folder))

@@ -1,0 +1,36 @@
+"""Builds the network that a bundle describes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from flax import nnx
+
+from jaxtts import models
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.weights import first_misfit, weights_of, with_weights
+from jaxtts.config import from_dict
+from jaxtts.errors import InputError
+
+_BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
+    "aligner": lambda bundle, rngs: models.Aligner(
+        from_dict(models.AlignerConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+    ),
+    "duration": lambda bundle, rngs: models.DurationModel(
+        from_dict(models.DurationConfig, bundle.card.model), rngs=rngs
+    ),
+    "tacotron": lambda bundle, rngs: models.Tacotron(
+        from_dict(models.TacotronConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+    ),
+}
+
+
+def network_of(bundle: Bundle, kind: str) -> Any:
+    """The bundle's network, which must be of this `kind`, with its weights on the device."""
+    bundle.check_kind(kind)
+    empty = nnx.eval_shape(lambda: _BUILDERS[kind](bundle, nnx.Rngs(0)))
+    if misfit := first_misfit(bundle.weights, weights_of(empty)):
+        raise InputError(
+            f"The weights in {bundle.source} do not fit its settings: {misfit}. Export it again."
+        )
+    return with_weights(empty, jax.device_put(dict(bundle.weights)))

@@ -1,0 +1,35 @@
+"""A network's arrays as a flat dictionary, under names that do not depend on Flax."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import jax
+from flax import nnx
+
+M = TypeVar("M", bound=nnx.Module)
+
+
+def weights_of(network: nnx.Module, kind: type[nnx.Variable] = nnx.Variable) -> dict[str, Any]:
+    """Every array, or those of one `kind`, by a name such as `encoder/convs/0/kernel`."""
+    variables = nnx.to_flat_state(nnx.state(network, kind))
+    return {"/".join(map(str, path)): jax.tree.leaves(variable)[0] for path, variable in variables}
+
+
+def with_weights(network: M, weights: Mapping[str, Any]) -> M:
+    """A copy of the network that holds these arrays. It may be used inside a JAX transform."""
+    graph, state = nnx.split(network)
+    filled = [
+        (path, jax.tree.structure(variable).unflatten([weights["/".join(map(str, path))]]))
+        for path, variable in nnx.to_flat_state(state)
+    ]
+    return nnx.merge(graph, nnx.from_flat_state(filled))
+
+
+def first_misfit(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """Describes the first array that is missing, left over or of another shape."""
+    for name, array in wanted.items():
+        if name not in found:
+            return f"it lacks {name}"
+        if found[name].shape != array.shape:
+            return f"{name} has shape {found[name].shape}, not {array.shape}"
+    return next((f"{name} is left over" for name in found if name not in wanted), None)

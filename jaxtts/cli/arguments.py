@@ -1,0 +1,84 @@
+"""Checks a command line against a function before fire sees it.
+
+Left to itself, fire reads "Hello, world" as a tuple and 1e3 as a number, and reports an unknown
+flag only after the function has run.
+"""
+
+import inspect
+import re
+import typing
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxtts.config import parse
+from jaxtts.errors import InputError, suggest
+
+_FLAG = re.compile(r"--([A-Za-z][\w.-]*)(?:=(.*))?|-([a-z])(?:=(.*))?", re.DOTALL)
+_Parameter = inspect.Parameter
+
+
+def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
+    """The words again, each written as the Python literal of its parameter's type."""
+    parameters = list(inspect.signature(command).parameters.values())
+    kinds = typing.get_type_hints(command)
+    rest = next((p for p in parameters if p.kind is _Parameter.VAR_POSITIONAL), None)
+    takes_settings = any(p.kind is _Parameter.VAR_KEYWORD for p in parameters)
+    named = {p.name: p for p in parameters if p is not rest and p.kind is not p.VAR_KEYWORD}
+    loose, flags = _split(words, {name: kinds[name] is bool for name in named})
+
+    for name in flags.keys() - named.keys():
+        # Settings are checked by their config, but one that is nearly a flag is a slip.
+        advice = suggest(name, named, "--")
+        if not takes_settings or ("." not in name and advice.startswith("Did you mean")):
+            raise InputError(f"There is no flag --{name}. {advice}")
+    for parameter in named.values():
+        by_place = parameter.kind is _Parameter.POSITIONAL_OR_KEYWORD
+        if parameter.name not in flags and by_place and loose:
+            flags[parameter.name] = loose.pop(0)
+        elif parameter.name not in flags and parameter.default is _Parameter.empty:
+            shown = parameter.name.upper() if by_place else f"--{parameter.name}"
+            raise InputError(f"{command.__name__} needs {shown}. Add it, or see --help.")
+    if loose and rest is None:
+        raise InputError(f"There is no place for {loose[0]!r}. Put text with spaces in quotes.")
+
+    def literal(name: str, value: str) -> str:
+        if not value and name != "text":
+            raise InputError(f"--{name} is empty. Give it a value.")
+        return repr(parse(f"--{name}", value, kinds[name]) if name in named else value)
+
+    return [*map(repr, loose), *(f"--{n}={literal(n, value)}" for n, value in flags.items())]
+
+
+def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], dict[str, str]]:
+    """The words without a flag, and the flags' values. `switches` says which flags need none."""
+    loose, flags, waiting = [], {}, list(words)
+    while waiting:
+        word = waiting.pop(0)
+        if word == "--":
+            return loose + waiting, flags
+        found = _FLAG.fullmatch(word)
+        if not found:
+            loose.append(word)
+            continue
+        name, value = (found[1] or found[3]).replace("-", "_"), found[2] if found[1] else found[4]
+        if found[3] and len(starting := [n for n in switches if n.startswith(name)]) == 1:
+            name = starting[0]  # fire's help offers the first letter alone.
+        if value is None:
+            has_value = waiting and not switches.get(name) and not _FLAG.fullmatch(waiting[0])
+            if not has_value and switches.get(name) is False:
+                raise InputError(f"--{name} needs a value. Write --{name}=VALUE.")
+            value = waiting.pop(0) if has_value else "true"
+        if name in flags:
+            raise InputError(f"--{name} is given twice. Give it once.")
+        flags[name] = value
+    return loose, flags
+
+
+def path_or_none(text: str | None) -> Path | None:
+    return None if text is None else as_path(text)
+
+
+def as_path(text: str) -> Path:
+    """The shell leaves the `~` in `--out=~/voice` alone."""
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)

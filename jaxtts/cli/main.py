@@ -1,0 +1,27 @@
+"""The `jaxtts` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+
+import jaxtts
+from jaxtts.cli import making, speaking
+from jaxtts.cli.runner import run
+
+COMMANDS = [
+    making.demo,
+    making.voice,
+    speaking.say,
+    speaking.evaluate,
+    speaking.normalize,
+    making.prepare,
+    making.align,
+    making.train,
+    making.assemble,
+]
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    if list(sys.argv[1:] if argv is None else argv) == ["--version"]:
+        print(f"jaxtts {jaxtts.__version__}")
+    else:
+        run(COMMANDS, "jaxtts", argv)

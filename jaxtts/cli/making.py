@@ -1,0 +1,181 @@
+"""The commands that make a voice, whole or stage by stage."""
+
+import math
+
+from jaxtts.cli import runner
+from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.config import check_positive
+
+
+def demo(*, out: str = "jaxtts-demo", minutes: float = 4.0) -> None:
+    """Does the whole job with no data: a practice corpus, a short training, speech and a report.
+
+    Args:
+        out: The folder to make.
+        minutes: How long the voice may take.
+    """
+    from jaxtts.pipeline.demo import run_demo
+
+    folder = as_path(out)
+    run_demo(folder, minutes, runner.BEGAN)
+    print(f"Speech: {folder / 'hello.wav'}\nReport: {folder / 'voice' / 'report.html'}")
+
+
+def voice(
+    *corpus: str,
+    out: str,
+    minutes: float | None = None,
+    language: str = "en-us",
+    lexicon: str | None = None,
+    characters: bool = False,
+    textgrids: str | None = None,
+    splits: str | None = None,
+    recipe: str = "tacotron",
+    preset: str | None = None,
+    seed: int | None = None,
+    init: str | None = None,
+    aligner: str | None = None,
+    **settings: str,
+) -> None:
+    """Makes a voice from recordings and transcripts. Run it again to resume.
+
+    Args:
+        corpus: Folders of recordings.
+        out: The voice folder to make.
+        minutes: The wall time for the whole job, across restarts. 30 at first.
+        language: An espeak-ng language, such as en-us, de or vi.
+        lexicon: A pronouncing dictionary to use in place of espeak-ng.
+        characters: Use plain letters in place of phonemes.
+        textgrids: A folder of TextGrids to take phones and times from.
+        splits: A folder with train.txt, validation.txt or test.txt.
+        recipe: The kind of voice: tacotron.
+        preset: small (the default) or paper.
+        seed: Seeds the weights, the dropout and the order of the clips.
+        init: A voice whose weights to start from.
+        aligner: A trained aligner to use in place of learning one.
+        settings: A stage's settings, such as --tacotron.batch_size=32.
+    """
+    from jaxtts.data.prepare import Source, choose_tokenizer
+    from jaxtts.pipeline.voice import Request, make_voice
+
+    tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
+    folders = list(map(as_path, corpus))
+    source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits))
+    folder, models = as_path(out), (path_or_none(init), path_or_none(aligner))
+    request = Request(source, folder, minutes, recipe, preset, seed, *models, changes=settings)
+    make_voice(request, runner.BEGAN)
+    print(f"Voice: {folder}\nReport: {folder / 'report.html'}")
+
+
+def prepare(
+    *corpus: str,
+    out: str,
+    language: str = "en-us",
+    lexicon: str | None = None,
+    characters: bool = False,
+    textgrids: str | None = None,
+    splits: str | None = None,
+    sample_rate: int = 22050,
+) -> None:
+    """Resamples, levels, trims and tokenises a corpus, for `align` and `train`.
+
+    Args:
+        corpus: Folders of recordings.
+        out: The data folder to make.
+        language: An espeak-ng language, such as en-us, de or vi.
+        lexicon: A pronouncing dictionary to use in place of espeak-ng.
+        characters: Use plain letters in place of phonemes.
+        textgrids: A folder of TextGrids to take phones and times from.
+        splits: A folder with train.txt, validation.txt or test.txt.
+        sample_rate: The rate to store the audio at. Each model resamples it to its own.
+    """
+    from jaxtts.data import prepare as stage
+
+    tokenizer = stage.choose_tokenizer(language, path_or_none(lexicon), characters)
+    extras = path_or_none(textgrids), path_or_none(splits), sample_rate
+    data = stage.prepare(stage.Source(list(map(as_path, corpus)), tokenizer, *extras), as_path(out))
+    print(f"{out}: {stage.describe(data)}")
+
+
+def align(
+    corpus: str,
+    *,
+    out: str,
+    model: str | None = None,
+    minutes: float | None = None,
+    language: str = "en-us",
+    lexicon: str | None = None,
+    characters: bool = False,
+) -> None:
+    """Finds when each word and phone is said, and writes a TextGrid for each recording.
+
+    Args:
+        corpus: A folder of recordings. Or prepared data, which also keeps the times for `train`.
+        out: The folder for the TextGrids.
+        model: A trained aligner, which brings its own language. Without it, one is learned.
+        minutes: Stop learning after this long.
+        language: An espeak-ng language, such as en-us, de or vi.
+        lexicon: A pronouncing dictionary to use in place of espeak-ng.
+        characters: Use plain letters in place of phonemes.
+    """
+    from jaxtts.data.prepare import Source, choose_tokenizer
+    from jaxtts.pipeline import align as stage
+
+    if minutes is not None:
+        check_positive("--minutes", minutes)
+    source = Source(
+        [as_path(corpus)], choose_tokenizer(language, path_or_none(lexicon), characters)
+    )
+    deadline = runner.BEGAN + 60 * (minutes or math.inf)
+    print(f"{out}: {stage.align(source, as_path(out), path_or_none(model), deadline)} TextGrids")
+
+
+def train(
+    experiment: str,
+    data: str,
+    *,
+    out: str,
+    preset: str | None = None,
+    init: str | None = None,
+    continue_from: str | None = None,
+    **settings: str,
+) -> None:
+    """Trains one model on prepared data. Run it again to resume.
+
+    Args:
+        experiment: aligner, duration or tacotron.
+        data: The folder that `prepare` made.
+        out: The run folder to make. The model ends up in its `bundle` folder.
+        preset: small (the default) or paper.
+        init: A bundle, run or checkpoint whose weights to start from.
+        continue_from: A run or checkpoint whose weights, step and moments to go on from.
+        settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
+            --steps_per_update or --model.decoder_width. See docs/training.md.
+    """
+    from jaxtts.recipes.catalog import find_recipe, train_recipe
+
+    step = train_recipe(
+        find_recipe(experiment),
+        as_path(data),
+        as_path(out),
+        preset=preset,
+        changes=settings,
+        init=path_or_none(init),
+        continue_from=path_or_none(continue_from),
+        began=runner.BEGAN,
+    )
+    print(f"{as_path(out) / 'bundle'}: {experiment}, finished at step {step}")
+
+
+def assemble(*, acoustic: str, duration: str | None = None, out: str) -> None:
+    """Makes a voice from models that were trained apart.
+
+    Args:
+        acoustic: Tacotron: a bundle, a run, RUN/checkpoints/STEP or RUN/checkpoints/best.
+        duration: The duration model, in any of the same forms.
+        out: The voice folder to make.
+    """
+    from jaxtts.pipeline import voice as stage
+
+    stage.assemble(as_path(acoustic), path_or_none(duration), as_path(out))
+    print(f"Voice: {out}")

@@ -1,0 +1,108 @@
+"""The commands that use a voice."""
+
+import json as jsonlib
+import sys
+
+from jaxtts.cli.arguments import as_path
+from jaxtts.errors import InputError
+from jaxtts.storage import claim_file
+from jaxtts.textfile import decode, numbered_lines, read_text
+
+
+def say(
+    text: str | None = None,
+    *,
+    out: str,
+    voice: str | None = None,
+    file: str | None = None,
+    lines: str | None = None,
+    seed: int = 0,
+    speed: float = 1.0,
+) -> None:
+    """Speaks text.
+
+    Args:
+        text: What to say.
+        out: A .wav or .flac file to write. With --lines, a folder.
+        voice: The folder that `voice` or `assemble` made.
+        file: A text file to speak as one recording, or - for standard input.
+        lines: A text file to speak as one recording a line: 0001.wav, 0002.wav and so on.
+        seed: The same seed gives the same audio.
+        speed: From 0.25 to 4. 2 is twice as fast.
+    """
+    from jaxtts.audio.files import check_audio_name
+    from jaxtts.synthesis import reading
+    from jaxtts.synthesis.voice import check_manner, load_voice
+
+    name, content = _one_text({"TEXT": text, "--file": file, "--lines": lines})
+    check_manner(seed, speed)
+    if voice is None:
+        raise InputError("say needs --voice. Make one with `jaxtts voice` or `jaxtts demo`.")
+    speaker, path = load_voice(as_path(voice)), as_path(out)
+    if lines is None:
+        check_audio_name(path)
+        claim_file(path, [as_path(file)] if file else [])
+        reading.read_aloud(speaker, content, name, path, seed, speed)
+    else:
+        rows = numbered_lines(content)
+        reading.write_lines(reading.speak_lines(speaker, rows, name, seed, speed), len(rows), path)
+    print(path)
+
+
+def normalize(
+    text: str | None = None, *, lines: str | None = None, language: str = "en-us"
+) -> None:
+    """Prints the words that would be spoken, a line for each line.
+
+    Args:
+        text: The text.
+        lines: A text file, or - for standard input.
+        language: Such as en-us, de or vi.
+    """
+    from jaxtts.text import normalize as stage
+    from jaxtts.text.tokenizer import Notes
+
+    notes = Notes()
+    for line in _one_text({"TEXT": text, "--lines": lines})[1].removesuffix("\n").split("\n"):
+        normalized = stage.normalize(line, language)
+        notes.left_out.update(normalized.left_out)
+        print(normalized)
+    notes.report()
+
+
+def evaluate(voice: str, *, lines: str, recognizer: str | None = None, json: bool = False) -> None:
+    """Has a speech recogniser listen to a voice, and reports its errors and the voice's speed.
+
+    Args:
+        voice: The voice folder.
+        lines: A file of sentences that the voice never trained on, one a line.
+        recognizer: A Hugging Face model or a folder. English has facebook/wav2vec2-base-960h.
+        json: Print the figures as JSON.
+    """
+    from jaxtts.evaluation.score import score_voice
+
+    score = score_voice(as_path(voice), as_path(lines), recognizer)
+    if json:
+        print(jsonlib.dumps(score, ensure_ascii=False, indent=1))
+        return
+    print(f"Word error rate: {score['word_error_rate']:.1%}")
+    print(f"Character error rate: {score['character_error_rate']:.1%}")
+    print(f"Speed: {score['times_real_time']:.1f} times real time, compilation included")
+    print(
+        f"Judged by {score['recognizer']}: {score['sentences']} sentences, {score['words']} words"
+    )
+    for row in score["worst"]:
+        print(f"\n{row['word_error_rate']:>5.0%}  {row['text']}\nheard  {row['heard']}")
+
+
+def _one_text(choices: dict[str, str | None]) -> tuple[str, str]:
+    """The name and content of the one source of text that was given."""
+    given = [(flag, value) for flag, value in choices.items() if value is not None]
+    if len(given) != 1:
+        raise InputError(f"Give exactly one of {', '.join(choices)}.")
+    flag, value = given[0]
+    if flag == "TEXT":
+        return "The text", value
+    if value == "-":
+        return "Standard input", decode(sys.stdin.buffer.read(), "Standard input")
+    return value, read_text(as_path(value))

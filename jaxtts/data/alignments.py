@@ -1,0 +1,62 @@
+"""The annotation that gives each token of prepared data its time."""
+
+import dataclasses
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from jaxtts.data.prepared import PreparedData, utterance_from_json, utterance_to_json
+from jaxtts.errors import InputError
+from jaxtts.storage import digest, read_record, write_record
+from jaxtts.text.tokens import Alignment
+
+FROM_TEXTGRIDS = "textgrids"
+
+
+@dataclasses.dataclass(frozen=True)
+class Alignments:
+    """Alignments by clip id, in the time of the trimmed clips."""
+
+    clips: Mapping[str, Alignment]
+    data: str  # The identity of the prepared data.
+    model: str  # The identity of the aligner, or `FROM_TEXTGRIDS`.
+
+    @property
+    def identity(self) -> str:
+        return digest(self.data, self._rows())
+
+    def _rows(self) -> dict[str, dict[str, str]]:
+        return {
+            name: utterance_to_json(alignment.utterance)
+            | {"ends": " ".join(f"{end:.5f}" for end in alignment.ends)}
+            for name, alignment in self.clips.items()
+        }
+
+    def save(self, folder: Path) -> None:
+        fields = {"data": self.data, "model": self.model, "clips": self._rows()}
+        write_record(_path(folder), "annotation", fields)
+
+    @classmethod
+    def load(cls, data: PreparedData) -> "Alignments":
+        path = _path(data.folder)
+        cure = f"Align the data with `jaxtts align {shlex.quote(str(data.folder))} --out DIR`."
+        stored = read_record(path, "annotation", cure, ["data", "model", "clips"])
+        if stored["data"] != data.identity:
+            raise InputError(f"{path} was made for other data. {cure}")
+        clips = {
+            name: Alignment(utterance_from_json(row), tuple(map(float, row["ends"].split())))
+            for name, row in stored["clips"].items()
+        }
+        return cls(clips, stored["data"], stored["model"])
+
+    @classmethod
+    def find(cls, data: PreparedData) -> "Alignments | None":
+        """The data's alignments, if it has sound ones."""
+        try:
+            return cls.load(data)
+        except InputError:
+            return None
+
+
+def _path(folder: Path) -> Path:
+    return folder / "annotations" / "alignment.json"

@@ -1,0 +1,83 @@
+"""Turns one recording into a levelled, trimmed wave with its tokens, or says why it cannot."""
+
+import dataclasses
+
+import numpy as np
+
+from jaxtts.audio.files import read_audio, resample
+from jaxtts.audio.level import levelled, speech_span
+from jaxtts.corpus.layouts import Clip
+from jaxtts.corpus.textgrid import read_textgrid
+from jaxtts.corpus.timed_words import words_of
+from jaxtts.data.prepared import FULL_SCALE
+from jaxtts.errors import InputError
+from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokens import Alignment, Utterance, Word
+
+MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
+SHORTEST_SECONDS = 0.1
+LONGEST_SECONDS = 30.0  # With text. Audio alone may be any length.
+MOST_PHONES_A_SECOND = 30  # Fast speech has about 20.
+_END_SLACK_SECONDS = 0.1  # How far a TextGrid's end may be from its audio's.
+
+
+@dataclasses.dataclass(frozen=True)
+class Cleaned:
+    pcm: np.ndarray
+    trimmed_seconds: float
+    source_seconds: float
+    source_rate: int
+    utterance: Utterance
+    alignment: Alignment | None  # These two come from a TextGrid.
+    words: list[Word]
+
+
+def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer, notes: Notes) -> Cleaned:
+    recording = read_audio(clip.audio)
+    if recording.seconds < SHORTEST_SECONDS:
+        raise InputError(f"{clip.audio} lasts only {recording.seconds:.3f} s. Record it again.")
+    if np.ptp(recording.wave) == 0:
+        raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
+    wave = resample(recording.wave, recording.sample_rate, sample_rate)
+    grid = read_textgrid(clip.textgrid) if clip.textgrid else None
+    if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:
+        raise InputError(
+            f"{clip.textgrid} lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s. "
+            "Align this recording again."
+        )
+    start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else speech_span(wave, sample_rate)
+    first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
+    wave = wave[first : round((end + MARGIN_SECONDS) * sample_rate)]
+    trimmed, seconds = first / sample_rate, len(wave) / sample_rate
+    if seconds < SHORTEST_SECONDS or np.ptp(wave) == 0:
+        raise InputError(f"{clip.audio} is silent where its speech should be. Check the file.")
+
+    utterance, alignment, words = Utterance((), (), ()), None, []
+    if grid:
+        words = words_of(grid, clip.text, tokenizer.language)
+        spans = [(min(a - trimmed, seconds), min(b - trimmed, seconds)) for a, b, _ in grid.phones]
+        alignment = Alignment.of(Utterance.of(words), spans, seconds)
+        utterance = alignment.utterance
+    elif clip.text:
+        utterance = tokenizer(clip.text, notes)
+    if utterance.tokens:
+        _check_fit(clip, len(utterance.phones), seconds)
+    pcm = np.round(levelled(wave, sample_rate) * FULL_SCALE).astype(np.int16)
+    return Cleaned(
+        pcm, trimmed, recording.seconds, recording.sample_rate, utterance, alignment, words
+    )
+
+
+def _check_fit(clip: Clip, phones: int, seconds: float) -> None:
+    if not phones:
+        raise InputError(f"{clip.audio}: its text {clip.text!r} has nothing to say. Correct it.")
+    if seconds > LONGEST_SECONDS:
+        raise InputError(
+            f"{clip.audio} lasts {seconds:.0f} s, and the limit is {LONGEST_SECONDS:.0f} s. "
+            "Cut it and its text into sentences."
+        )
+    if phones > seconds * MOST_PHONES_A_SECOND:
+        raise InputError(
+            f"{clip.audio}: its text is too long, with {phones} sounds for {seconds:.2f} s. "
+            "Check that the text belongs to it."
+        )

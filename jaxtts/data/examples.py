@@ -1,0 +1,51 @@
+"""Examples of varying length, and how they are padded into a batch."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+Batch = dict[str, Any]
+Sizes = Mapping[str, int]
+
+FILLER = -1  # In place of an index: a row that only fills a batch. All its lengths are 0.
+
+
+@dataclasses.dataclass(frozen=True)
+class Examples:
+    """A list of examples whose lengths are known before they are read.
+
+    `load(index)` returns an example's arrays by name. Those named in `lengths` vary along their
+    first axis, and buckets are formed on the first name. A batch holds each array, padded with
+    zeros; `NAME_length` for each that varies; and `index`, each row's place in `ids`.
+    """
+
+    ids: Sequence[str]
+    load: Callable[[int], Mapping[str, Any]]
+    lengths: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def sizes(self, indices: Sequence[int] | np.ndarray) -> Sizes:
+        """The padded lengths that hold any of these examples."""
+        return {name: max(values[i] for i in indices) for name, values in self.lengths.items()}
+
+    def batch(self, indices: Sequence[int] | np.ndarray, sizes: Sizes) -> Batch:
+        rows = {row: self.load(index) for row, index in enumerate(indices) if index != FILLER}
+        batch: Batch = {"index": np.asarray(indices, np.int32)}
+        for name, sample in (next(iter(rows.values())) if rows else self.load(0)).items():
+            sample = np.asarray(sample)
+            shape = (sizes[name], *sample.shape[1:]) if name in sizes else sample.shape
+            batch[name] = np.zeros((len(indices), *shape), sample.dtype)
+            lengths = np.zeros(len(indices), np.int32)
+            for row, example in rows.items():
+                if name in sizes:
+                    lengths[row] = len(example[name])
+                    batch[name][row, : lengths[row]] = example[name]
+                else:
+                    batch[name][row] = example[name]
+            if name in sizes:
+                batch[f"{name}_length"] = lengths
+        return batch

@@ -1,0 +1,103 @@
+"""Prepared data on disk: a manifest, and shards of levelled, trimmed waveforms."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxtts.audio.files import resample, resampled_length
+from jaxtts.errors import InputError
+from jaxtts.storage import read_record
+from jaxtts.text.tokenizer import Tokenizer
+from jaxtts.text.tokens import Utterance
+
+SPLITS = ("train", "validation", "test")
+FULL_SCALE = 32768
+
+_CURE = "Make prepared data with `jaxtts prepare CORPUS --out DATA`."
+
+
+def utterance_to_json(utterance: Utterance) -> dict[str, Any]:
+    owners = " ".join(map(str, utterance.owners))
+    return {"tokens": " ".join(utterance.tokens), "owners": owners, "words": utterance.words}
+
+
+def utterance_from_json(stored: Mapping[str, Any]) -> Utterance:
+    owners = tuple(map(int, stored["owners"].split()))
+    return Utterance(tuple(stored["tokens"].split(" ")), owners, tuple(stored["words"]))
+
+
+@dataclasses.dataclass(frozen=True)
+class PreparedClip:
+    id: str
+    speaker: str
+    split: str
+    text: str
+    utterance: Utterance  # Without tokens, if the corpus is audio alone.
+    shard: int
+    start: int  # Samples into the shard.
+    samples: int
+    trimmed_seconds: float  # What was cut from the start of the recording.
+    source_seconds: float  # The whole recording.
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"utterance": utterance_to_json(self.utterance)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "PreparedClip":
+        return cls(**{**stored, "utterance": utterance_from_json(stored["utterance"])})
+
+
+def shard_path(folder: Path, shard: int) -> Path:
+    return folder / "shards" / f"{shard:05d}.npy"
+
+
+class PreparedData:
+    """Reads prepared data. Shards are mapped into memory, not loaded."""
+
+    def __init__(self, folder: Path) -> None:
+        needs = ["identity", "source", "sample_rate", "text", "speakers", "clips", "skipped"]
+        manifest = read_record(folder / "data.json", "data", _CURE, needs)
+        self.folder = folder
+        self.identity: str = manifest["identity"]  # A hash of the content.
+        self.source: str = manifest["source"]  # A hash of the files and settings that gave it.
+        self.sample_rate: int = manifest["sample_rate"]
+        self.speakers: list[str] = manifest["speakers"]
+        self.skipped: list[dict[str, str]] = manifest["skipped"]
+        self.clips = [PreparedClip.from_json(clip) for clip in manifest["clips"]]
+        self._text = manifest["text"]
+        sizes = {clip.shard: clip.start + clip.samples for clip in self.clips}
+        self._shards = {shard: self._open(shard, size) for shard, size in sizes.items()}
+
+    def _open(self, shard: int, size: int) -> np.ndarray:
+        path = shard_path(self.folder, shard)
+        try:
+            return np.load(path, mmap_mode="r").reshape(size)
+        except (OSError, ValueError, EOFError):
+            raise InputError(f"{path} is missing or damaged. {_CURE}") from None
+
+    @functools.cached_property
+    def tokenizer(self) -> Tokenizer:
+        if self._text is None:
+            raise InputError(
+                f"{self.folder} was prepared from audio alone, and this needs text. Add a "
+                "metadata.csv of `id|text` lines or TextGrids to the corpus, and prepare it again."
+            )
+        return Tokenizer.from_json(self._text)
+
+    def split(self, name: str) -> list[PreparedClip]:
+        return [clip for clip in self.clips if clip.split == name]
+
+    def wave(self, clip: PreparedClip, sample_rate: int) -> np.ndarray:
+        pcm = self._shards[clip.shard][clip.start : clip.start + clip.samples]
+        return resample(np.asarray(pcm, np.float32) / FULL_SCALE, self.sample_rate, sample_rate)
+
+    def samples(self, clip: PreparedClip, sample_rate: int) -> int:
+        """The length of `wave`, without reading it."""
+        return resampled_length(clip.samples, self.sample_rate, sample_rate)
+
+    def seconds(self, clip: PreparedClip) -> float:
+        return clip.samples / self.sample_rate

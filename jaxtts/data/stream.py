@@ -1,0 +1,59 @@
+"""The tf.data pipeline that reads and pads batches ahead of the training step."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.order import BatchOrder
+
+_NO_END = 1 << 62
+
+
+def stream(
+    examples: Examples, order: BatchOrder, start: int, ahead: int
+) -> Generator[Batch, None, None]:
+    """The batches of step `start` and on, with `ahead` of them kept ready."""
+    tf = _tensorflow()
+
+    def fetch(step: int) -> Batch:
+        return examples.batch(order.indices(step), order.sizes[order.bucket(step)])
+
+    first = fetch(start)
+    failures: list[Exception] = []
+
+    def fetch_flat(step: np.int64) -> list[np.ndarray]:
+        try:
+            batch = fetch(int(step))
+        except Exception as error:  # TensorFlow would bury it in an error of its own.
+            failures.append(error)
+            batch = first
+        return [batch[name] for name in first]
+
+    kinds = [array.dtype for array in first.values()]
+    dataset = tf.data.Dataset.range(start, _NO_END).map(
+        lambda step: tf.numpy_function(fetch_flat, [step], kinds, stateful=False),
+        num_parallel_calls=min(max((os.cpu_count() or 1) // 2, 1), 8),
+        deterministic=True,
+    )
+    for arrays in dataset.prefetch(ahead).as_numpy_iterator():
+        if failures:
+            raise failures[0]
+        yield dict(zip(first, arrays, strict=True))
+
+
+@functools.cache
+def _tensorflow() -> Any:
+    """TensorFlow, quiet, away from the accelerator, and not looking for a cloud."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    os.environ.setdefault("NO_GCE_CHECK", "true")
+    import tensorflow as tf
+
+    with contextlib.suppress(RuntimeError):  # The user's own code has started TensorFlow.
+        tf.config.set_visible_devices([], "GPU")
+    return tf

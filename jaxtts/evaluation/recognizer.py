@@ -1,0 +1,54 @@
+"""A speech recogniser from Hugging Face, as an outside judge."""
+
+import importlib.util
+from typing import Any
+
+import numpy as np
+
+from jaxtts.audio.files import resample
+from jaxtts.errors import InputError
+
+# It has no language model, which would turn a mumble into the likely word.
+ENGLISH_RECOGNIZER = "facebook/wav2vec2-base-960h"
+
+_MARGIN_SECONDS = 0.2  # Of silence. Recognisers miss words that start at the first sample.
+
+
+def check_installed() -> None:
+    packages = "torch", "transformers", "jiwer"
+    if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
+        raise InputError(
+            f"Evaluation needs {', '.join(missing)}. "
+            "In the jaxtts folder, run `pip install '.[evaluate]'`."
+        )
+
+
+class Recognizer:
+    """`model` is a name on the Hugging Face hub, or a folder."""
+
+    def __init__(self, model: str, language: str) -> None:
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self._pipeline = transformers.pipeline("automatic-speech-recognition", model)
+        except (OSError, ValueError, KeyError) as error:
+            cause = str(error).strip().partition("\n")[0][:160]
+            raise InputError(
+                f"Cannot load the recogniser {model} ({cause}). "
+                "Check its name and the network, or give --recognizer a folder."
+            ) from None
+        self._options: dict[str, Any] = {}
+        generation = getattr(self._pipeline.model, "generation_config", None)
+        if getattr(generation, "is_multilingual", False):  # Whisper would guess the language.
+            code = language.partition("-")[0]
+            code = {"cmn": "zh", "nb": "no"}.get(code, code)
+            if f"<|{code}|>" not in getattr(generation, "lang_to_id", {}):
+                raise InputError(f"{model} does not know {language}. Give another --recognizer.")
+            self._options = {"generate_kwargs": {"language": code, "task": "transcribe"}}
+
+    def __call__(self, wave: np.ndarray, sample_rate: int) -> str:
+        rate = self._pipeline.feature_extractor.sampling_rate
+        wave = np.pad(resample(wave, sample_rate, rate), round(_MARGIN_SECONDS * rate))
+        return self._pipeline(wave, **self._options)["text"].strip()

@@ -1,0 +1,50 @@
+"""`jaxtts align`: from a corpus, or from prepared data, to TextGrids."""
+
+import dataclasses
+import logging
+import tempfile
+from pathlib import Path
+
+from jaxtts.analysis.align import align_data, check_aligner, textgrid_name, write_textgrids
+from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepared import PreparedData
+from jaxtts.storage import claim_files
+from jaxtts.training.sources import open_model
+
+_log = logging.getLogger(__name__)
+
+
+def align(source: Source, out: Path, model: Path | None, deadline: float) -> int:
+    """Writes a TextGrid for each clip, and returns their number.
+
+    Prepared data also gains the alignments that `train duration` and `train tacotron` need. With
+    no `model`, one is learned until `deadline` at the latest, and is kept in `out/aligner`.
+    """
+    bundle = open_model(model).bundle if model else None
+    if bundle:
+        check_aligner(bundle)
+        source = dataclasses.replace(source, tokenizer=bundle.tokenizer)
+    if (source.folders[0] / "data.json").exists():
+        data = PreparedData(source.folders[0])
+        given, alignments = Alignments.find(data), _write(data, bundle, out, deadline)
+        if given and given.model == FROM_TEXTGRIDS:
+            _log.warning("%s keeps the times of its own TextGrids for training.", data.folder)
+        else:
+            alignments.save(data.folder)
+        return len(alignments.clips)
+    with tempfile.TemporaryDirectory() as scratch:
+        return len(_write(prepare(source, Path(scratch)), bundle, out, deadline).clips)
+
+
+def _write(data: PreparedData, bundle: Bundle | None, out: Path, deadline: float) -> Alignments:
+    _ = data.tokenizer  # Refuses data without text.
+    claim_files(out, "alignment", [*map(textgrid_name, data.clips), *["aligner"] * (not bundle)])
+    if bundle is None:
+        bundle = learn_gaussians(data, deadline)
+        bundle.save(out / "aligner")
+    alignments = align_data(data, bundle)
+    write_textgrids(data, alignments, out)
+    return alignments

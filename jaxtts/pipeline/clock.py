@@ -1,0 +1,64 @@
+"""The wall time that a voice has used, over all the commands that worked on it."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from jaxtts.storage import read_record, write_record
+
+_SECONDS_BETWEEN_WRITES = 2.0
+
+
+class Clock:
+    def __init__(self, path: Path, minutes: float | None, default: float, began: float) -> None:
+        """Without `minutes`, the budget is the earlier command's, or else the default."""
+        stored = {"seconds": 0.0, "minutes": default, "finished": {}}
+        if path.exists():
+            stored = read_record(path, "clock", "Delete it to count the minutes anew.", stored)
+        fields: dict = stored
+        self.minutes: float = minutes or fields["minutes"]
+        self._path, self._origin = path, began - fields["seconds"]
+        self._finished: dict[str, float] = fields["finished"]  # The budget at the time, by stage.
+        self._lock = threading.Lock()
+
+    @property
+    def used(self) -> float:
+        return time.monotonic() - self._origin
+
+    @property
+    def left(self) -> float:
+        return 60 * self.minutes - self.used
+
+    def has_finished(self, stage: str) -> bool:
+        """Whether the stage ran to its end, and no minutes were added since."""
+        return self._finished.get(stage, 0) >= self.minutes
+
+    def finish(self, stage: str) -> None:
+        self._finished = self._finished | {stage: max(self.minutes, self._finished.get(stage, 0))}
+        self._write()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """Writes the time every few seconds, so that even a killed command's time counts."""
+        stop = threading.Event()
+
+        def keep_writing() -> None:
+            while not stop.wait(_SECONDS_BETWEEN_WRITES):
+                with contextlib.suppress(OSError):  # The stages will report a full disk.
+                    self._write()
+
+        thread = threading.Thread(target=keep_writing, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+            self._write()
+
+    def _write(self) -> None:
+        with self._lock:
+            fields = {"seconds": self.used, "minutes": self.minutes, "finished": self._finished}
+            write_record(self._path, "clock", fields)

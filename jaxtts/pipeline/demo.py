@@ -1,0 +1,26 @@
+"""`jaxtts demo`: the whole job, with no data and no network."""
+
+import logging
+from pathlib import Path
+
+from jaxtts.config import check_positive
+from jaxtts.data.prepare import Source
+from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
+from jaxtts.pipeline.voice import Request, make_voice
+from jaxtts.storage import claim_folder
+from jaxtts.synthesis.voice import load_voice
+
+_log = logging.getLogger(__name__)
+
+SENTENCE = "Hello. This is a new voice, and it has never read these words before."
+
+
+def run_demo(out: Path, minutes: float, began: float) -> None:
+    """Leaves `corpus`, `voice` with its report, and `hello.wav` in `out`."""
+    check_positive("--minutes", minutes)
+    claim_folder(out, "demo")
+    if not (out / "corpus").exists():
+        _log.info("espeak-ng is reading a practice corpus. The voice will sound like that robot.")
+        write_practice_corpus(out / "corpus", practice_sentences())
+    make_voice(Request(Source([out / "corpus"]), out / "voice", minutes), began)
+    load_voice(out / "voice").say(SENTENCE).save(out / "hello.wav")

@@ -1,0 +1,155 @@
+"""`jaxtts voice`: prepare, align, train two models, assemble and report, within a time budget."""
+
+import dataclasses
+import logging
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxtts.analysis.align import align_data, check_aligner
+from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.config import check_positive, flatten
+from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.prepare import Source, describe, prepare
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import InputError, suggest
+from jaxtts.pipeline.clock import Clock
+from jaxtts.pipeline.report import write_report
+from jaxtts.recipes.catalog import RECIPES, configure, train_recipe
+from jaxtts.storage import claim_folder
+from jaxtts.synthesis.folder import Parts
+from jaxtts.training.run import Run
+from jaxtts.training.sources import open_model
+
+_log = logging.getLogger(__name__)
+
+DEFAULT_MINUTES = 30.0
+
+_RECIPES = ("tacotron",)
+_STAGES = {"duration": "duration", "tacotron": "acoustic"}  # The part of the voice that each makes.
+_ALIGNING_SHARE = 0.1  # These are the most of the time left that a stage may take.
+_DURATION_SHARE = 0.15
+_CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
+_SECONDS_A_BUCKET = 120.0  # Each bucket is compiled, so a short run is better off with few.
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    source: Source
+    out: Path
+    minutes: float | None = None
+    recipe: str = "tacotron"
+    preset: str | None = None
+    seed: int | None = None
+    init: Path | None = None
+    aligner: Path | None = None
+    changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.
+
+    def changes_for(self, stage: str) -> dict[str, Any]:
+        own = {k.partition(".")[2]: v for k, v in self.changes.items() if k.startswith(f"{stage}.")}
+        return own if self.seed is None else {"seed": self.seed} | own
+
+    def run_folder(self, stage: str) -> Path:
+        return self.out / "work" / stage
+
+
+def make_voice(request: Request, began: float) -> None:
+    """Does whatever is left to do. The minutes count from `began`, on the monotonic clock."""
+    _check(request)
+    aligner = open_model(request.aligner).bundle if request.aligner else None
+    if aligner:
+        check_aligner(aligner)
+    out, inputs = request.out, filter(None, [*request.source.folders, request.init])
+    claim_folder(out, "voice", inputs)
+    # A corpus that is refused costs none of the minutes.
+    data = prepare(request.source, out / "work" / "data")
+    _check_data(data)
+    clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
+    with clock.running():
+        _align(data, aligner, clock)
+        trained = [_train(stage, request, data, clock) for stage in _STAGES]
+        bundles = {p: Bundle.load(request.run_folder(s) / "bundle") for s, p in _STAGES.items()}
+        Parts(bundles["acoustic"], bundles["duration"]).save(out)
+        write_report(out, data, [request.run_folder(stage) for stage in _STAGES], clock.used)
+    if not any(trained):
+        _log.info("%s is finished. Give more --minutes to train it further.", out)
+    elif clock.used > 63 * clock.minutes:
+        _log.warning("This took %.1f minutes: compiling left no time to train.", clock.used / 60)
+
+
+def assemble(acoustic: Path, duration: Path | None, out: Path) -> None:
+    """Makes a voice from bundles, runs or kept checkpoints."""
+    bundle = open_model(acoustic).bundle
+    bundle.check_kind("tacotron")
+    if duration is None:
+        raise InputError(f"{acoustic} needs a duration model to speak. Add --duration.")
+    parts = Parts(bundle, open_model(duration).bundle)
+    claim_folder(out, "voice", [acoustic, duration])
+    parts.save(out)
+
+
+def _check(request: Request) -> None:
+    if request.minutes is not None:
+        check_positive("--minutes", request.minutes)
+    if request.recipe not in _RECIPES:
+        raise InputError(
+            f"There is no voice recipe {request.recipe!r}. {suggest(request.recipe, _RECIPES)}"
+        )
+    known = {f"{s}.{name}" for s in _STAGES for name in flatten(RECIPES[s].presets["small"])}
+    known -= {f"{stage}.minutes" for stage in _STAGES}
+    for name in request.changes.keys() - known:
+        raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
+    for stage in _STAGES:
+        earlier = Run.find(request.run_folder(stage))
+        configure(RECIPES[stage], request.preset, request.changes_for(stage), earlier)
+    if request.init:
+        Parts.load(request.init)
+
+
+def _check_data(data: PreparedData) -> None:
+    _log.info("Prepared %s.", describe(data))
+    if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
+        raise InputError("The TextGrids have no word tier to learn words from. Add a --lexicon.")
+    if len(data.speakers) > 1:
+        _log.warning("The voice will be a blend of %d speakers.", len(data.speakers))
+
+
+def _align(data: PreparedData, aligner: Bundle | None, clock: Clock) -> None:
+    found = Alignments.find(data)
+    if found and (aligner is None or found.model == aligner.identity):
+        return
+    if found and found.model == FROM_TEXTGRIDS:
+        raise InputError("The TextGrids already give the times. Leave out --aligner.")
+    _log.info("Aligning the text with the recordings.")
+    deadline = time.monotonic() + max(_ALIGNING_SHARE * clock.left, 20.0)
+    align_data(data, aligner or learn_gaussians(data, deadline)).save(data.folder)
+
+
+def _train(stage: str, request: Request, data: PreparedData, clock: Clock) -> bool:
+    """Trains one model for its share of the time left. Returns whether it took any step."""
+    began, recipe, out = time.monotonic(), RECIPES[stage], request.run_folder(stage)
+    earlier, changes = Run.find(out), request.changes_for(stage)
+    settings = configure(recipe, request.preset, changes, earlier)
+    share = _DURATION_SHARE if stage == "duration" else 1.0
+    seconds = max(share * (clock.left - _CLOSING_SECONDS), 1.0)
+    plan: dict[str, Any] = {"minutes": ((earlier.seconds if earlier else 0) + seconds) / 60}
+    # The duration model is soon as good as it gets. Tacotron takes all the time that there is.
+    plan["steps"] = settings.steps if stage == "duration" else None
+    plan["buckets"] = max(min(settings.buckets, round(seconds / _SECONDS_A_BUCKET)), 1)
+    if earlier:
+        plan |= {name: earlier.config[name] for name in ("steps", "buckets")}
+        if clock.has_finished(stage) and "steps" not in changes:
+            plan["minutes"] = earlier.config["minutes"]
+    step = train_recipe(
+        recipe,
+        data.folder,
+        out,
+        preset=request.preset,
+        changes=plan | changes,
+        init=request.init and request.init / _STAGES[stage],
+        began=began,
+    )
+    clock.finish(stage)
+    return earlier is None or step != earlier.finished_at

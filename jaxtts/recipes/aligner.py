@@ -1,0 +1,203 @@
+"""IMS-Toucan's CTC aligner: `jaxtts train aligner DATA --out RUN`."""
+
+import dataclasses
+import functools
+import zipfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+import scipy.special
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxtts.analysis.ctc import heard_ids, search_durations, share_repeats
+from jaxtts.audio.spec import TOUCAN, AudioSpec
+from jaxtts.bundle.bundle import Card
+from jaxtts.config import at_least
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.prepared import PreparedClip
+from jaxtts.errors import InputError, some
+from jaxtts.layers import Mode
+from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
+from jaxtts.recipes import plots
+from jaxtts.recipes.recipe import (
+    Material,
+    Recipe,
+    initialized,
+    mel_and_mask,
+    sample_frames,
+    token_mask,
+    with_room_for,
+)
+from jaxtts.text.symbols import Symbols
+from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+
+
+@dataclasses.dataclass(frozen=True)
+class AlignerSettings(TrainConfig):
+    model: AlignerConfig = AlignerConfig()
+    tts: TinyTTSConfig = TinyTTSConfig()
+    audio: AudioSpec = TOUCAN
+    steps: int | None = 50_000
+    batch_size: int = 32
+    learning_rate: float = 1e-4
+    clip_norm: float = 1.0
+    save_every: int = 1000
+    reconstruction: float = at_least(0, 5.0)  # Its weight rises to this. 0 leaves TinyTTS out.
+    reconstruction_steps: int = 2000  # The steps in which the weight rises by 1.
+    speaker_vectors: str | None = None  # An .npz file of vectors, by clip id or by speaker.
+    scale_mels: bool = False
+
+
+PRESETS = {
+    "paper": AlignerSettings(),
+    "small": AlignerSettings(
+        model=AlignerConfig(conv_layers=3, conv_width=128, lstm_width=64, dropout=0.1),
+        tts=TinyTTSConfig(width=48, speaker_width=16),
+        scale_mels=True,
+        steps=2000,
+        batch_size=16,
+        learning_rate=5e-3,
+        warmup_steps=50,
+        anneal=0.4,
+        validate_every=500,
+        save_every=250,
+    ),
+}
+
+
+def ctc_term(
+    logits: Float[Array, "batch frames symbols"],
+    frame_mask: Bool[Array, "batch frames"],
+    tokens: Int[Array, "batch tokens"],
+    token_mask: Bool[Array, "batch tokens"],
+) -> Term:
+    """Each clip's loss for a token, averaged over clips. The last symbol is the blank."""
+    blank = logits.shape[-1] - 1
+    losses = optax.ctc_loss(logits, 1.0 - frame_mask, tokens, 1.0 - token_mask, blank_id=blank)
+    return Term.mean(losses / jnp.maximum(token_mask.sum(1), 1), frame_mask[:, 0])
+
+
+def reconstruction_term(
+    rebuilt: Float[Array, "batch frames mels"],
+    mel: Float[Array, "batch frames mels"],
+    mask: Bool[Array, "batch frames"],
+) -> Term:
+    """Absolute plus squared error, averaged over each clip and then over clips."""
+    errors = jnp.where(mask, (jnp.abs(rebuilt - mel) + jnp.square(rebuilt - mel)).mean(-1), 0.0)
+    return Term.mean(errors.sum(1) / jnp.maximum(mask.sum(1), 1), mask[:, 0])
+
+
+def mel_loss(
+    networks: Networks, batch: Batch, mel: Array, mask: Array, mode: Mode, settings: AlignerSettings
+) -> dict[str, Term]:
+    logits = networks["aligner"](mel, mask, mode)
+    terms = {"ctc": ctc_term(logits, mask, batch["tokens"], token_mask(batch))}
+    if "tts" in networks:
+        rebuilt = networks["tts"](logits, mask, batch["speaker"], mode)
+        weight = jnp.minimum(settings.reconstruction, mode.step / settings.reconstruction_steps)
+        term = reconstruction_term(rebuilt, networks["aligner"].scale(mel), mask)
+        terms["reconstruction"] = term._replace(weight=weight)
+    return terms
+
+
+def loss(
+    networks: Networks, batch: Batch, mode: Mode, *, settings: AlignerSettings
+) -> dict[str, Term]:
+    return mel_loss(networks, batch, *mel_and_mask(batch, settings.audio), mode, settings)
+
+
+def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:
+    mel, mask = mel_and_mask(batch, spec)
+    return {"mel": mel, "logits": networks["aligner"](mel, mask, mode)}
+
+
+def present(clip_id: str, arrays: Batch, *, spec: AudioSpec, symbols: Symbols) -> Mapping[str, Any]:
+    frames, ids = (
+        spec.frame_count(arrays["wave_length"]),
+        arrays["tokens"][: arrays["tokens_length"]],
+    )
+    logits = arrays["logits"][:frames]
+    durations = share_repeats(search_durations(logits[:, ids]), ids)
+    figure, axes = plots.panels(clip_id, 3)
+    plots.heatmap(axes[0], "Chance of each token", scipy.special.softmax(logits, axis=1)[:, ids])
+    plots.heatmap(axes[1], "Logit of each token, and the path found", logits[:, ids])
+    axes[1].plot(np.arange(len(ids)).repeat(durations), color="red")
+    plots.heatmap(axes[2], "Mel, with the boundaries", arrays["mel"][:frames])
+    ends = np.cumsum(durations) - 0.5
+    axes[2].vlines(ends, 0, spec.n_mels - 1, color="white", linewidth=0.5)
+    plots.label_time(axes[2], ends - durations / 2, [symbols.names[token] for token in ids])
+    return {"alignment": figure}
+
+
+def task(settings: AlignerSettings, material: Material) -> Task:
+    data, symbols, spec = material.data, material.symbols, settings.audio
+    config, tts = with_room_for(symbols, settings.model), settings.tts
+    clips = [*material.training, *material.validation]
+    tokens = {clip.id: heard_ids(clip.utterance, symbols) for clip in clips}
+    speakers: Mapping[str, Any] = {c.id: np.int32(data.speakers.index(c.speaker)) for c in clips}
+    if settings.speaker_vectors:
+        speakers = _read_vectors(settings.speaker_vectors, clips)
+        tts = dataclasses.replace(tts, speaker_width=len(speakers[clips[0].id]))
+
+    def fits(clip: PreparedClip) -> bool:
+        """CTC needs a frame for each token, and a blank between two that are equal."""
+        ids, samples = tokens[clip.id], data.samples(clip, spec.sample_rate)
+        return len(ids) + np.count_nonzero(ids[1:] == ids[:-1]) <= spec.frame_count(samples)
+
+    def examples(clips: Sequence[PreparedClip]) -> Examples:
+        def load(index: int) -> Batch:
+            name, wave = clips[index].id, data.wave(clips[index], spec.sample_rate)
+            return {"wave": wave, "tokens": tokens[name], "speaker": speakers[name]}
+
+        lengths = {
+            "wave": [data.samples(clip, spec.sample_rate) for clip in clips],
+            "tokens": [len(tokens[clip.id]) for clip in clips],
+        }
+        return Examples([clip.id for clip in clips], load, lengths)
+
+    def build(rngs: nnx.Rngs) -> list[Any]:
+        learned = 0 if settings.speaker_vectors else len(data.speakers)
+        networks: list[Any] = [Aligner(config, spec.n_mels, rngs=rngs)]
+        if settings.reconstruction:
+            networks.append(TinyTTS(tts, config.vocab_size + 1, spec.n_mels, learned, rngs=rngs))
+        return networks
+
+    training, validation = map(examples, material.usable(fits, "their text is too long for CTC"))
+    networks = dict(zip(["aligner", "tts"], initialized(build, settings.seed), strict=False))
+    if settings.scale_mels and training:
+        networks["aligner"].scale.fit(sample_frames(training, spec))
+    # Each network has its own RAdam, and its gradient is clipped alone.
+    radam = optax.chain(optax.clip_by_global_norm(settings.clip_norm), optax.radam(1.0))
+    return Task(
+        networks=networks,
+        phases=[Phase(functools.partial(loss, settings=settings), dict.fromkeys(networks, radam))],
+        training=training,
+        validation=validation,
+        card=Card("aligner", dataclasses.asdict(config), spec, data.tokenizer, symbols),
+        data=data.identity,
+        watch="ctc",  # The total's weighting changes as the run goes on.
+        predict=functools.partial(predict, spec=spec),
+        present=functools.partial(present, spec=spec, symbols=symbols),
+    )
+
+
+def _read_vectors(path: str, clips: Sequence[PreparedClip]) -> dict[str, np.ndarray]:
+    cure = "Save one vector for each clip id or speaker with numpy.savez."
+    try:
+        with np.load(path) as stored:
+            known = {name: stored[name].astype(np.float32).ravel() for name in stored}
+    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile):
+        raise InputError(f"Cannot read {path} as an .npz file. {cure}") from None
+    if missing := [c.id for c in clips if c.id not in known and c.speaker not in known]:
+        raise InputError(f"{path} has no vector for {some(missing)}. {cure}")
+    vectors = {clip.id: known[clip.id if clip.id in known else clip.speaker] for clip in clips}
+    if len({len(v) for v in vectors.values()}) > 1 or not np.isfinite([*vectors.values()]).all():
+        raise InputError(f"The vectors in {path} differ in length, or are not finite. {cure}")
+    return vectors
+
+
+RECIPE = Recipe("aligner", PRESETS, task)

@@ -1,0 +1,99 @@
+"""The recipes by name, and training one of them on prepared data."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxtts.config import from_dict, override
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import InputError, suggest
+from jaxtts.recipes import aligner, duration, tacotron
+from jaxtts.recipes.recipe import Material, Recipe
+from jaxtts.text.symbols import Symbols
+from jaxtts.text.tokenizer import Notes
+from jaxtts.training import devices
+from jaxtts.training.loop import open_start, run_task
+from jaxtts.training.run import Run
+from jaxtts.training.sources import Saved
+from jaxtts.training.task import TrainConfig
+
+_log = logging.getLogger(__name__)
+
+RECIPES = {recipe.name: recipe for recipe in (aligner.RECIPE, duration.RECIPE, tacotron.RECIPE)}
+
+_STAND_IN_VALIDATION_CLIPS = 4
+
+
+def find_recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise InputError(f"There is no experiment {name!r}. {suggest(name, RECIPES)}")
+    return RECIPES[name]
+
+
+def stored_settings(recipe: Recipe, run: Run) -> Any:
+    if run.card["kind"] != recipe.name:
+        raise InputError(
+            f"{run.folder} is a run of {run.card['kind']}, not of {recipe.name}. "
+            "Name another folder."
+        )
+    return from_dict(type(recipe.presets["paper"]), run.config)
+
+
+def configure(
+    recipe: Recipe, preset: str | None, changes: Mapping[str, Any], earlier: Run | None = None
+) -> TrainConfig:
+    """A preset with changes. With none named, an `earlier` run's settings, or else `small`."""
+    if preset is not None and preset not in recipe.presets:
+        raise InputError(f"There is no preset {preset!r}. {suggest(preset, recipe.presets)}")
+    base = recipe.presets[preset or "small"]
+    if earlier and preset is None:
+        base = stored_settings(recipe, earlier)
+    if changes.keys() & {"steps", "minutes"}:  # The one that is given replaces both.
+        changes = {"steps": None, "minutes": None, **changes}
+    settings = override(base, changes)
+    devices.check_batch_size(settings.batch_size)
+    return settings
+
+
+def train_recipe(
+    recipe: Recipe,
+    data: Path,
+    out: Path,
+    *,
+    preset: str | None,
+    changes: Mapping[str, Any],
+    init: Path | None = None,
+    continue_from: Path | None = None,
+    began: float,
+) -> int:
+    """Trains or resumes, and returns the last step. Minutes count from `began`."""
+    saved, earlier = open_start(out, init, continue_from), Run.find(out)
+    if earlier is None and saved and saved.run and continue_from:
+        earlier = saved.run
+    elif earlier is None and saved and preset is None:
+        changes = {**_shape_of(saved, recipe), **changes}
+    settings = configure(recipe, preset, changes, earlier)
+    known = saved.bundle.symbols.names if saved else earlier.card["symbols"] if earlier else ()
+    task = recipe.task(settings, _material(PreparedData(data), known or ()))
+    return run_task(task, settings, out, saved, continue_from is not None, began)
+
+
+def _shape_of(saved: Saved, recipe: Recipe) -> dict[str, Any]:
+    """The settings that a run must share with the model whose weights it starts from."""
+    saved.bundle.check_kind(recipe.name)
+    card = saved.bundle.card.to_json()
+    parts = ("model", "audio")
+    return {f"{part}.{name}": value for part in parts for name, value in (card[part] or {}).items()}
+
+
+def _material(data: PreparedData, known: tuple[str, ...]) -> Material:
+    _ = data.tokenizer  # Refuses data without text before anything else is asked of it.
+    training, validation = data.split("train"), data.split("validation")
+    if not validation:
+        _log.warning("No clip is in the validation split. Validating on training clips.")
+        validation = training[:_STAND_IN_VALIDATION_CLIPS]
+    symbols = Symbols.of((token for clip in training for token in clip.utterance.tokens), known)
+    unseen = {token for clip in validation for token in clip.utterance.tokens} - set(symbols.names)
+    Notes(stand_ins={token: symbols.nearest(token) for token in unseen}).report()
+    return Material(data, symbols, training, validation)

@@ -1,0 +1,128 @@
+"""The duration model: `jaxtts train duration DATA --out RUN`."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from jaxtts.bundle.bundle import Card
+from jaxtts.config import at_least, fraction
+from jaxtts.data.alignments import Alignments
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.prepared import PreparedClip
+from jaxtts.layers import Mode
+from jaxtts.models import DurationConfig, DurationModel
+from jaxtts.recipes import plots
+from jaxtts.recipes.recipe import (
+    Material,
+    Recipe,
+    initialized,
+    timed_tokens,
+    token_mask,
+    with_room_for,
+)
+from jaxtts.text.symbols import Symbols
+from jaxtts.text.tokens import WORD_END, is_mark
+from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+
+
+@dataclasses.dataclass(frozen=True)
+class VietTTSSettings(TrainConfig):
+    """How vietTTS trains both of its models on one device."""
+
+    steps: int | None = 200_000
+    batch_size: int = 64
+    learning_rate: float = 1e-4
+    weight_decay: float = at_least(0, 1e-4)
+    clip_norm: float = 1.0
+    save_every: int = 1000
+
+    def optimizer(self) -> optax.GradientTransformation:
+        adamw = optax.adamw(1.0, weight_decay=self.weight_decay)
+        return optax.chain(optax.clip_by_global_norm(self.clip_norm), adamw)
+
+
+@dataclasses.dataclass(frozen=True)
+class DurationSettings(VietTTSSettings):
+    model: DurationConfig = DurationConfig()
+    token_dropout: float = fraction(0.1)  # The share of tokens that training hides as word ends.
+
+
+PRESETS = {
+    "paper": DurationSettings(),
+    "small": DurationSettings(
+        model=DurationConfig(encoder_width=64, encoder_dropout=0.2),
+        steps=2000,
+        batch_size=32,
+        buckets=1,
+        learning_rate=3e-3,
+        weight_decay=0.1,
+        warmup_steps=100,
+        anneal=0.6,
+        validate_every=500,
+        save_every=500,
+    ),
+}
+
+
+def loss(
+    networks: Networks, batch: Batch, mode: Mode, *, symbols: Symbols, token_dropout: float
+) -> dict[str, Term]:
+    """The absolute error in seconds, over the tokens that can take time."""
+    tokens, mask = batch["tokens"], token_mask(batch)
+    if mode.training:
+        hidden = mode.chance(token_dropout, tokens.shape)
+        tokens = jnp.where(hidden, symbols.names.index(WORD_END), tokens)
+    predicted = networks["duration"](tokens, mask, mode)
+    timed = ~jnp.array([is_mark(name) for name in symbols.names])[tokens]
+    return {"error_seconds": Term.mean(jnp.abs(predicted - batch["seconds"]), mask & timed)}
+
+
+def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+    return {"predicted": networks["duration"](batch["tokens"], token_mask(batch), mode)}
+
+
+def present(clip_id: str, arrays: Batch, *, symbols: Symbols) -> Mapping[str, Any]:
+    names = [symbols.names[token] for token in arrays["tokens"][: arrays["tokens_length"]]]
+    timed = [place for place, name in enumerate(names) if not is_mark(name)]
+    figure, (axes,) = plots.panels(clip_id, 1)
+    lines = {"predicted": arrays["predicted"][timed], "true": arrays["seconds"][timed]}
+    plots.curves(axes, lines, "seconds")
+    plots.label_time(axes, range(len(timed)), [names[place] for place in timed])
+    return {"durations": figure}
+
+
+def task(settings: DurationSettings, material: Material) -> Task:
+    data, symbols = material.data, material.symbols
+    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
+
+    def examples(clips: Sequence[PreparedClip]) -> Examples:
+        timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]
+        counts = [len(tokens) for tokens, _ in timed]
+
+        def load(index: int) -> Batch:
+            tokens, ends = timed[index]
+            return {"tokens": tokens, "seconds": np.diff(ends, prepend=0).astype(np.float32)}
+
+        return Examples([clip.id for clip in clips], load, {"tokens": counts, "seconds": counts})
+
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
+    network = initialized(lambda rngs: DurationModel(config, rngs=rngs), settings.seed)
+    objective = functools.partial(loss, symbols=symbols, token_dropout=settings.token_dropout)
+    return Task(
+        networks={"duration": network},
+        phases=[Phase(objective, {"duration": settings.optimizer()})],
+        training=examples(splits[0]),
+        validation=examples(splits[1]),
+        card=Card("duration", dataclasses.asdict(config), None, data.tokenizer, symbols),
+        data=alignments.identity,
+        predict=predict,
+        present=functools.partial(present, symbols=symbols),
+    )
+
+
+RECIPE = Recipe("duration", PRESETS, task)

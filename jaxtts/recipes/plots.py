@@ -1,0 +1,45 @@
+"""The plots that recipes draw. They use no global state of matplotlib's, and need no screen."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+
+def panels(title: str, count: int) -> tuple[Figure, Any]:
+    """A figure with panels one above the other, which share their horizontal axis."""
+    figure = Figure(figsize=(10, 0.9 + 2.1 * count), dpi=90)
+    figure.subplots_adjust(left=0.07, right=0.98, hspace=0.3, bottom=0.3 / count)
+    figure.suptitle(_legible(title), parse_math=False)
+    return figure, figure.subplots(count, sharex=True, squeeze=False)[:, 0]
+
+
+def heatmap(axes: Any, title: str, values: np.ndarray, like: np.ndarray | None = None) -> None:
+    """Draws `[time, rows]` values, in the colours of `like` if that is given."""
+    like = values if like is None else like
+    axes.imshow(
+        values.T,
+        origin="lower",
+        aspect="auto",
+        interpolation="none",
+        vmin=like.min(),
+        vmax=like.max(),
+    )
+    axes.set_title(title, fontsize=10)
+
+
+def curves(axes: Any, lines: Mapping[str, np.ndarray], unit: str) -> None:
+    for name, values in lines.items():
+        axes.plot(values, marker=".", label=name)
+    axes.set_ylabel(unit)
+    axes.legend()
+
+
+def label_time(axes: Any, places: Sequence[float] | np.ndarray, labels: Sequence[str]) -> None:
+    axes.set_xticks(places, map(_legible, labels), rotation=90, fontsize=7, parse_math=False)
+
+
+def _legible(text: str) -> str:
+    """matplotlib's font stops at Latin, Greek and Cyrillic, and it warns of each letter it lacks."""
+    return "".join(c if ord(c) < 0x530 or 0x1D00 <= ord(c) < 0x1EFA else "?" for c in text)

@@ -1,0 +1,87 @@
+"""What a recipe is, and the parts that recipes share."""
+
+import dataclasses
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from flax import nnx
+
+from jaxtts.audio.mel import log_mel, mels_of
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.errors import InputError, some
+from jaxtts.layers import length_mask
+from jaxtts.text.symbols import Symbols
+from jaxtts.text.tokens import Alignment
+from jaxtts.training.task import Task, TrainConfig
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+_CLIPS_FOR_STATISTICS = 64
+
+
+@dataclasses.dataclass(frozen=True)
+class Material:
+    """What a task is made from. A task that is only evaluated has no training clips."""
+
+    data: PreparedData
+    symbols: Symbols
+    training: Sequence[PreparedClip]
+    validation: Sequence[PreparedClip]
+
+    def usable(
+        self, keep: Callable[[PreparedClip], bool], cause: str
+    ) -> tuple[list[PreparedClip], list[PreparedClip]]:
+        """The training and validation clips to `keep`. The others are named, with the `cause`."""
+        if dropped := sorted({c.id for c in [*self.training, *self.validation] if not keep(c)}):
+            _log.warning("Skipped %d clips, as %s: %s", len(dropped), cause, some(dropped, 100))
+        training = list(filter(keep, self.training))
+        validation = list(filter(keep, self.validation)) or training[:1]
+        if not validation or (self.training and not training):
+            raise InputError(f"No clip of {self.data.folder} is left, as {cause}. Check the texts.")
+        return training, validation
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    name: str
+    presets: Mapping[str, TrainConfig]
+    task: Callable[[Any, Material], Task]
+
+
+def with_room_for(symbols: Symbols, model: Any) -> Any:
+    """The model's config, with a larger vocabulary if the data needs one."""
+    return dataclasses.replace(model, vocab_size=max(model.vocab_size, len(symbols)))
+
+
+def initialized(build: Callable[[nnx.Rngs], T], seed: int) -> T:
+    """Builds networks in one compiled call, which is quicker than a call for each array."""
+    return nnx.jit(lambda key: build(nnx.Rngs(key)))(jax.random.key(seed))
+
+
+def timed_tokens(alignment: Alignment, symbols: Symbols) -> tuple[np.ndarray, np.ndarray]:
+    """Token ids and their ends in seconds. A token with no stand-in gives its time to the next."""
+    ids = [symbols.id_of(token) for token in alignment.utterance.tokens]
+    kept = [place for place, found in enumerate(ids) if found is not None]
+    return np.array([ids[place] for place in kept], np.int32), np.array(alignment.ends)[kept]
+
+
+def sample_frames(examples: Examples, spec: AudioSpec) -> np.ndarray:
+    """Mel frames from all over the examples, for their mean and spread."""
+    indices = range(0, len(examples), -(-len(examples) // _CLIPS_FOR_STATISTICS))
+    return np.concatenate(list(mels_of((examples.load(i)["wave"] for i in indices), spec)))
+
+
+def mel_and_mask(batch: Batch, spec: AudioSpec) -> tuple[jax.Array, jax.Array]:
+    mel = log_mel(batch["wave"], batch["wave_length"], spec)
+    return mel, length_mask(spec.frame_count(batch["wave_length"]), mel.shape[1])
+
+
+def token_mask(batch: Batch) -> jax.Array:
+    return length_mask(batch["tokens_length"], batch["tokens"].shape[1])

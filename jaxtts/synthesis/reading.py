@@ -1,0 +1,45 @@
+"""Reading text aloud into files. All the text is checked before any of it is spoken."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from jaxtts.audio.files import audio_writer
+from jaxtts.errors import InputError
+from jaxtts.progress import track
+from jaxtts.storage import claim_files
+from jaxtts.synthesis.voice import Speech, Voice
+from jaxtts.text.tokenizer import Notes
+
+_log = logging.getLogger(__name__)
+
+
+def read_aloud(voice: Voice, text: str, name: str, out: Path, seed: int, speed: float) -> None:
+    """Writes one recording a piece at a time, so that a book needs no more memory than a line."""
+    notes = Notes()
+    script = voice._script(text, notes, name)
+    notes.report()
+    with audio_writer(out, voice.sample_rate) as write:
+        for wave in track(voice._waves(script, seed, speed), len(script), "Speaking"):
+            write(wave)
+
+
+def speak_lines(
+    voice: Voice, lines: Sequence[tuple[int, str]], name: str, seed: int = 0, speed: float = 1.0
+) -> Iterator[Speech]:
+    """Speech for each numbered line of the file called `name`."""
+    if not lines:
+        raise InputError(f"{name} is empty. Write one sentence on each line.")
+    notes = Notes()
+    scripts = [voice._script(line, notes, f"{name}, line {number},") for number, line in lines]
+    notes.report()
+    return (voice._speech(script, seed, speed) for script in scripts)
+
+
+def write_lines(speeches: Iterator[Speech], count: int, out: Path) -> None:
+    names = [f"{number:04d}.wav" for number in range(1, count + 1)]
+    claim_files(out, "speech", names)
+    if older := [path for path in out.glob("[0-9]" * 4 + ".wav") if path.name not in names]:
+        _log.warning("%s also holds %d recordings from an earlier text.", out, len(older))
+    for name, speech in zip(names, track(speeches, count, "Speaking"), strict=True):
+        speech.save(out / name)

@@ -1,0 +1,108 @@
+"""A run's record, `run.json`: what was asked for, with what, and how far it got."""
+
+import dataclasses
+import importlib.metadata
+import logging
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import jaxtts
+from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.config import differences
+from jaxtts.errors import InputError
+from jaxtts.storage import read_record, write_record
+from jaxtts.training import devices
+from jaxtts.training.checkpoints import Arrays, under
+from jaxtts.training.task import Task, TrainConfig
+
+_log = logging.getLogger(__name__)
+
+_PACKAGES = ("jax", "flax", "optax", "orbax-checkpoint", "numpy")
+_CURE = "Give the folder that `jaxtts train` wrote."
+
+
+@dataclasses.dataclass
+class Run:
+    folder: Path
+    config: dict[str, Any]
+    card: dict[str, Any]
+    data: str
+    network: str  # The one that is exported.
+    starts: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # One a command.
+    plans: list[dict[str, int]] = dataclasses.field(default_factory=list)  # From `minutes`.
+    seconds: float = 0.0
+    best: dict[str, Any] | None = None  # Its step and its value.
+    finished_at: int | None = None
+
+    @classmethod
+    def load(cls, folder: Path) -> "Run":
+        needs = [field.name for field in dataclasses.fields(cls)[1:]]
+        stored = read_record(folder / "run.json", "run", _CURE, needs)
+        return cls(folder, **{name: stored[name] for name in needs})
+
+    @classmethod
+    def find(cls, folder: Path) -> "Run | None":
+        return cls.load(folder) if (folder / "run.json").exists() else None
+
+    @classmethod
+    def of(cls, folder: Path, task: Task, config: TrainConfig) -> "Run":
+        card, network = task.card.to_json(), next(iter(task.networks))
+        return cls(folder, dataclasses.asdict(config), card, task.data, network)
+
+    def save(self) -> None:
+        fields = {name: value for name, value in vars(self).items() if name != "folder"}
+        write_record(self.folder / "run.json", "run", fields)
+
+    def check_same_model(self, asked: "Run") -> None:
+        """Refuses to go on with another model, other symbols or audio settings, or other data."""
+        clashes = list(differences(_fixed(self), _fixed(asked)).values())
+        if clashes:
+            raise InputError(
+                f"{self.folder} holds a different run: {'; '.join(clashes[:6])}. "
+                f"Choose a new --out, and add --init {self.folder} to start from its weights."
+            )
+
+    def begin(self, step: int, config: TrainConfig) -> None:
+        """Records a start or a restart, and says which settings it changes."""
+        changes = list(differences(self.config, config).values())
+        if changes:
+            _log.info("Changed settings: %s.", "; ".join(changes))
+        self.config, self.finished_at = dataclasses.asdict(config), None
+        versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+        self.starts.append(
+            {
+                "step": step,
+                "command": sys.argv,
+                "changes": changes,
+                "devices": devices.describe(),
+                "revision": _revision(),
+                "versions": {"jaxtts": jaxtts.__version__, **versions},
+            }
+        )
+        self.save()
+
+    def bundle(self, step: int, arrays: Arrays) -> Bundle:
+        """The model in one of this run's checkpoints."""
+        origin = {"step": step, "data": self.data, "jaxtts": jaxtts.__version__}
+        weights = under(f"weights/{self.network}/", arrays)
+        return Bundle(Card.from_json(self.card), weights, origin, str(self.folder))
+
+
+def _fixed(run: Run) -> dict[str, Any]:
+    # Lexicons may differ in any word. The data's identity covers them.
+    text = {name: value for name, value in (run.card["text"] or {}).items() if name != "lexicon"}
+    return run.card | {"text": text, "the data": run.data}
+
+
+def _revision() -> str | None:
+    """The commit that this code is at, if it is in a git checkout."""
+    root = Path(jaxtts.__file__).parent.parent
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "-C", str(root), "describe", "--always", "--dirty"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    except OSError:
+        return None

@@ -1,0 +1,32 @@
+"""Lets Ctrl-C and SIGTERM wait for a moment at which the run can be saved."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Yields a list that a signal is put in. It takes effect on leaving, or if it comes twice."""
+    caught: list[int] = []
+    if threading.current_thread() is not threading.main_thread():
+        yield caught
+        return
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def catch(number: int, _: object) -> None:
+        caught.append(number)
+        restore()
+
+    before = {number: signal.signal(number, catch) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield caught
+    finally:
+        restore()
+    if caught:
+        signal.raise_signal(caught[0])
+        raise KeyboardInterrupt  # In case the signal is ignored: the work is not finished.

@@ -1,0 +1,106 @@
+"""What a recipe hands to the training loop."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import optax
+from flax import nnx
+from jaxtyping import Array, ArrayLike, Bool
+
+from jaxtts.bundle.bundle import Card
+from jaxtts.config import Config, at_least, fraction
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.errors import InputError
+from jaxtts.layers import Mode
+
+Networks = Mapping[str, Any]
+
+
+class Term(NamedTuple):
+    """One part of a loss, as a sum and a count, so that a mean over devices is a true mean.
+
+    With a weight of 0 it is only logged.
+    """
+
+    total: ArrayLike
+    size: ArrayLike
+    weight: ArrayLike = 1.0
+
+    @classmethod
+    def mean(cls, values: Array, mask: Bool[Array, "..."], weight: ArrayLike = 1.0) -> "Term":
+        """The mean of `values` where `mask`, which has the same shape, is true."""
+        return cls(jnp.where(mask, values, 0.0).sum(), mask.sum(), weight)
+
+
+@dataclasses.dataclass(frozen=True)
+class Phase:
+    """A loss, and the optimiser of each network that it updates.
+
+    Build the optimisers with a learning rate of 1. The loop multiplies their updates by the
+    scheduled rate, so that a new plan for the time left needs no new compilation.
+    """
+
+    loss: Callable[[Networks, Batch, Mode], Mapping[str, Term]]
+    optimizers: Mapping[str, optax.GradientTransformation]
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """Networks by name, and the phases that each step runs in order. The first network is exported.
+
+    `predict` runs on the devices with each validation batch. `present` gets the first clip's id,
+    and its rows of the batch and the prediction, and returns figures and recordings by name.
+    """
+
+    networks: Mapping[str, nnx.Module]
+    phases: Sequence[Phase]
+    training: Examples
+    validation: Examples
+    card: Card = Card("custom", {})
+    data: str = ""  # An identity for the data. A run refuses to resume on another.
+    watch: str = "loss"  # The validation figure whose lowest value marks the best checkpoint.
+    predict: Callable[[Networks, Batch, Mode], Mapping[str, Array]] | None = None
+    present: Callable[[str, Batch], Mapping[str, Any]] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainConfig(Config):
+    """The settings that every experiment has. See docs/training.md."""
+
+    steps: int | None = 1000
+    minutes: float | None = None
+    seed: int = at_least(0, 0)
+    batch_size: int = 16  # Over all devices.
+    steps_per_update: int = 10
+    buckets: int = 4
+
+    learning_rate: float = 1e-3
+    warmup_steps: int = at_least(0, 0)
+    half_life_steps: int | None = None
+    anneal: float = fraction(0.0)  # The last share of the run, in which the rate falls to 0.
+
+    log_every: int = 20
+    validate_every: int = 1000
+    save_every: int = 200
+    keep_last: int = 3
+    keep_every: int = 10_000
+
+    explosion: float = 100.0  # A loss this many times the recent one, or than 1, is skipped.
+    max_skips: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.steps is None and self.minutes is None:
+            raise InputError("The run has no end. Give --steps or --minutes.")
+        if self.seed >= 2**31:
+            raise InputError(f"seed is {self.seed}, but must be below {2**31}.")
+
+    def rate(self, step: int, planned: float) -> float:
+        """The learning rate of the step that follows `step` others, in a run of `planned`."""
+        rate = self.learning_rate * min((step + 1) / (self.warmup_steps + 1), 1.0)
+        if self.half_life_steps:
+            rate *= 0.5 ** (step // self.half_life_steps)
+        turn = max(planned * (1 - self.anneal), self.warmup_steps)
+        return rate if step <= turn else rate * (planned - step) / (planned - turn)
