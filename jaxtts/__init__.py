@@ -10,17 +10,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from jaxtts.errors import InputError, JaxttsError, TrainingError
+from jaxtts.version import VERSION as _VERSION
 
 if TYPE_CHECKING:
     from jaxtts.audio.spec import AudioSpec
+    from jaxtts.data.examples import Examples
     from jaxtts.synthesis.voice import Speech, Voice, load_voice
     from jaxtts.training.loop import train
     from jaxtts.training.task import Phase, Task, Term, TrainConfig
 
-__version__ = "0.1.0"
+__version__ = _VERSION
 
 __all__ = [
     "AudioSpec",
+    "Examples",
     "InputError",
     "JaxttsError",
     "Phase",
@@ -37,6 +40,7 @@ __all__ = [
 # Imported on first use, so that nobody waits for training code in order to speak.
 _HOMES = {
     "AudioSpec": "audio.spec",
+    "Examples": "data.examples",
     "train": "training.loop",
     **dict.fromkeys(["Speech", "Voice", "load_voice"], "synthesis.voice"),
     **dict.fromkeys(["Phase", "Task", "Term", "TrainConfig"], "training.task"),

@@ -49,7 +49,7 @@ class _Chain:
 
     @property
     def fits(self) -> bool:
-        return len(self.features) >= np.count_nonzero(self.phones >= 0)
+        return len(self.features) >= int(np.count_nonzero(self.phones >= 0))
 
 
 def learn_gaussians(data: PreparedData, deadline: float = math.inf) -> Bundle:
@@ -88,7 +88,9 @@ def _chains(
     silence = symbols.names.index(SILENCE) * _STATES
     mels = mels_of((data.wave(clip, spec.sample_rate) for clip in clips), spec)
     for clip, mel in zip(clips, mels, strict=True):
-        states, phones, count = [], [], 0
+        states: list[int] = []
+        phones: list[int] = []
+        count = 0
         for token in clip.utterance.tokens:
             if is_phone(token):
                 row = (symbols.id_of(token) or 0) * _STATES  # Row 0 is the mean of all frames.

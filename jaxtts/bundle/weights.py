@@ -12,17 +12,21 @@ M = TypeVar("M", bound=nnx.Module)
 def weights_of(network: nnx.Module, kind: type[nnx.Variable] = nnx.Variable) -> dict[str, Any]:
     """Every array, or those of one `kind`, by a name such as `encoder/convs/0/kernel`."""
     variables = nnx.to_flat_state(nnx.state(network, kind))
-    return {"/".join(map(str, path)): jax.tree.leaves(variable)[0] for path, variable in variables}
+    return {_name(path): jax.tree.leaves(variable)[0] for path, variable in variables}
 
 
 def with_weights(network: M, weights: Mapping[str, Any]) -> M:
     """A copy of the network that holds these arrays. It may be used inside a JAX transform."""
     graph, state = nnx.split(network)
     filled = [
-        (path, jax.tree.structure(variable).unflatten([weights["/".join(map(str, path))]]))
+        (path, jax.tree.unflatten(jax.tree.structure(variable), [weights[_name(path)]]))
         for path, variable in nnx.to_flat_state(state)
     ]
     return nnx.merge(graph, nnx.from_flat_state(filled))
+
+
+def _name(path: tuple) -> str:
+    return "/".join(map(str, path))
 
 
 def first_misfit(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:

@@ -52,7 +52,9 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
 
 def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], dict[str, str]]:
     """The words without a flag, and the flags' values. `switches` says which flags need none."""
-    loose, flags, waiting = [], {}, list(words)
+    loose: list[str] = []
+    flags: dict[str, str] = {}
+    waiting = list(words)
     while waiting:
         word = waiting.pop(0)
         if word == "--":

@@ -1,13 +1,13 @@
 """The `jaxtts` command. Each command imports what it needs, so that `--help` is quick."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import jaxtts
 from jaxtts.cli import making, speaking
 from jaxtts.cli.runner import run
+from jaxtts.version import VERSION
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     making.demo,
     making.voice,
     speaking.say,
@@ -22,6 +22,6 @@ COMMANDS = [
 
 def main(argv: Sequence[str] | None = None) -> None:
     if list(sys.argv[1:] if argv is None else argv) == ["--version"]:
-        print(f"jaxtts {jaxtts.__version__}")
+        print(f"jaxtts {VERSION}")
     else:
         run(COMMANDS, "jaxtts", argv)

@@ -152,19 +152,11 @@ def train(
         settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
             --steps_per_update or --model.decoder_width. See docs/training.md.
     """
-    from jaxtts.recipes.catalog import find_recipe, train_recipe
+    from jaxtts.cli.experiment import train_command
+    from jaxtts.recipes.catalog import find_recipe
 
-    step = train_recipe(
-        find_recipe(experiment),
-        as_path(data),
-        as_path(out),
-        preset=preset,
-        changes=settings,
-        init=path_or_none(init),
-        continue_from=path_or_none(continue_from),
-        began=runner.BEGAN,
-    )
-    print(f"{as_path(out) / 'bundle'}: {experiment}, finished at step {step}")
+    command = train_command(find_recipe(experiment))
+    command(data, out=out, preset=preset, init=init, continue_from=continue_from, **settings)
 
 
 def assemble(*, acoustic: str, duration: str | None = None, out: str) -> None:

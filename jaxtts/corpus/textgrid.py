@@ -49,7 +49,7 @@ def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], seconds:
     """Writes the long form, with empty labels between the intervals."""
     grid = praat.Textgrid(0, seconds)
     for name, intervals in tiers.items():
-        grid.addTier(praat.IntervalTier(name, list(intervals), 0, seconds))  # type: ignore[arg-type]
+        grid.addTier(praat.IntervalTier(name, list(intervals), 0, seconds))
     with replacing(path) as partial:
         grid.save(str(partial), "long_textgrid", includeBlankSpaces=True)
 

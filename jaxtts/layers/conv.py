@@ -24,11 +24,22 @@ class Conv(nnx.Module):
 
     On a CPU, the gradient of XLA's convolution is tens of times slower inside a scan than
     outside it, so there this is a matrix product. Accelerators get the native one.
+
+    A batch norm straight after it cancels its bias, whose gradient is then only rounding noise,
+    which Adam would follow at full speed. `before_norm` makes that gradient the 0 that it is.
     """
 
     def __init__(
-        self, inputs: int, outputs: int, kernel_size: int, *, bias: bool = True, rngs: nnx.Rngs
+        self,
+        inputs: int,
+        outputs: int,
+        kernel_size: int,
+        *,
+        bias: bool = True,
+        before_norm: bool = False,
+        rngs: nnx.Rngs,
     ) -> None:
+        self.before_norm = before_norm
         self.kernel = uniform(rngs, (kernel_size, inputs, outputs), kernel_size * inputs)
         self.bias = nnx.Param(jnp.zeros(outputs)) if bias else None
 
@@ -39,7 +50,9 @@ class Conv(nnx.Module):
         x = jnp.where(mask[..., None], x, 0.0)
         x = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
         y = jax.lax.platform_dependent(x, self.kernel[...], cpu=_as_product, default=_native)
-        return y if self.bias is None else y + self.bias[...]
+        if self.bias is None:
+            return y
+        return y + (jax.lax.stop_gradient(self.bias[...]) if self.before_norm else self.bias[...])
 
 
 def _as_product(x: Array, kernel: Array) -> Array:

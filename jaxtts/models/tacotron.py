@@ -49,7 +49,9 @@ class Encoder(nnx.Module):
         width, self.dropout = config.encoder_width, config.encoder_dropout
         start = nnx.initializers.normal(1.0)
         self.embedding = nnx.Embed(config.vocab_size, width, embedding_init=start, rngs=rngs)
-        self.convs = nnx.data([Conv(width, width, 3, rngs=rngs) for _ in range(3)])
+        self.convs = nnx.data(
+            [Conv(width, width, 3, before_norm=True, rngs=rngs) for _ in range(3)]
+        )
         self.norms = nnx.data([BatchNorm(width) for _ in range(3)])
         self.lstm = BiLSTM(width, width, rngs=rngs)
 
@@ -84,7 +86,7 @@ class Postnet(nnx.Module):
     def __init__(self, n_mels: int, width: int, dropout: float, *, rngs: nnx.Rngs) -> None:
         self.dropout = dropout
         sizes = [n_mels, width, width, width]
-        self.convs = nnx.data([Conv(size, width, 5, rngs=rngs) for size in sizes])
+        self.convs = nnx.data([Conv(n, width, 5, before_norm=True, rngs=rngs) for n in sizes])
         self.norms = nnx.data([BatchNorm(width) for _ in sizes])
         self.output = Conv(width, n_mels, 5, rngs=rngs)
 

@@ -1,7 +1,7 @@
 """The recipes by name, and training one of them on prepared data."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ def train_recipe(
         changes = {**_shape_of(saved, recipe), **changes}
     settings = configure(recipe, preset, changes, earlier)
     known = saved.bundle.symbols.names if saved else earlier.card["symbols"] if earlier else ()
-    task = recipe.task(settings, _material(PreparedData(data), known or ()))
+    task = recipe.task(settings, material_of(PreparedData(data), known or ()))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
@@ -87,7 +87,8 @@ def _shape_of(saved: Saved, recipe: Recipe) -> dict[str, Any]:
     return {f"{part}.{name}": value for part in parts for name, value in (card[part] or {}).items()}
 
 
-def _material(data: PreparedData, known: tuple[str, ...]) -> Material:
+def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:
+    """The data's splits, and its training symbols after those that are `known` already."""
     _ = data.tokenizer  # Refuses data without text before anything else is asked of it.
     training, validation = data.split("train"), data.split("validation")
     if not validation:

@@ -41,5 +41,5 @@ def label_time(axes: Any, places: Sequence[float] | np.ndarray, labels: Sequence
 
 
 def _legible(text: str) -> str:
-    """matplotlib's font stops at Latin, Greek and Cyrillic, and it warns of each letter it lacks."""
+    """matplotlib's font ends at Latin, Greek and Cyrillic. It warns of each letter it lacks."""
     return "".join(c if ord(c) < 0x530 or 0x1D00 <= ord(c) < 0x1EFA else "?" for c in text)

@@ -29,7 +29,7 @@ def read_lexicon(path: Path) -> Lexicon:
         if line.startswith((";;;", "# ")):  # Comments, as in CMUdict.
             continue
         word, *fields = line.partition(" # ")[0].split()
-        odds = []
+        odds: list[float] = []
         while len(odds) < 4 and len(fields) > 1 and _PROBABILITY.fullmatch(fields[0]):
             odds.append(float(fields.pop(0)))
         if not fields:

@@ -1,5 +1,6 @@
 """Numbers as words. espeak-ng misreads money and years, and the other front ends need letters."""
 
+import contextlib
 import re
 
 from num2words import CONVERTER_CLASSES, num2words
@@ -10,6 +11,8 @@ CURRENCIES = {
     "€": ("euro", "euros", "cent", "cents"),
 }
 _LONGEST_AMOUNT = 15  # Digits. Anything longer is read one digit at a time.
+# What num2words raises, depending on the language, for a number that it has no words for.
+_BEYOND_THE_TABLES = (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError)
 _AMOUNT = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 
 
@@ -28,7 +31,7 @@ def spell_numbers(word: str, language: str) -> str:
             word = re.sub(pattern, rule, word)
     elif has_rules(language):
         word = re.sub(r"(?<=\d)[.,](?=\d{3}(?!\d))", "", word)
-        word = re.sub(r"\d+", lambda found: f" {_cardinal(found[0], _base(language))} ", word)
+        word = re.sub(r"\d+([.,]\d+)*", lambda found: _foreign(found[0], _base(language)), word)
     return word
 
 
@@ -45,9 +48,18 @@ def _cardinal(digits: str, language: str = "en") -> str:
         return _digits(digits, language)
     try:
         words = num2words(int(digits), lang=language)
-    except (OverflowError, NotImplementedError, KeyError):  # Some languages' tables end early.
+    except _BEYOND_THE_TABLES:
         return _digits(digits, language)
     return words.replace(" and ", " ") if language == "en" else words
+
+
+def _foreign(number: str, language: str) -> str:
+    """A number with a decimal point or comma, or else whole numbers, as in a date."""
+    parts = re.split("[.,]", number)
+    if len(parts) == 2 and len(number) <= _LONGEST_AMOUNT:
+        with contextlib.suppress(*_BEYOND_THE_TABLES):
+            return f" {num2words(float('.'.join(parts)), lang=language)} "
+    return "".join(f" {_cardinal(part, language)} " for part in parts)
 
 
 def _amount(text: str) -> str:

@@ -25,7 +25,7 @@ def to_arrays(state: State) -> Arrays:
 
 
 def from_arrays(arrays: Mapping[str, Any], like: State) -> State:
-    return jax.tree.structure(like).unflatten([arrays[name] for name in to_arrays(like)])
+    return jax.tree.unflatten(jax.tree.structure(like), [arrays[name] for name in to_arrays(like)])
 
 
 def under(prefix: str, arrays: Mapping[str, Any]) -> Arrays:

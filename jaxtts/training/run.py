@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import jaxtts
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import differences
 from jaxtts.errors import InputError
@@ -16,6 +15,7 @@ from jaxtts.storage import read_record, write_record
 from jaxtts.training import devices
 from jaxtts.training.checkpoints import Arrays, under
 from jaxtts.training.task import Task, TrainConfig
+from jaxtts.version import VERSION
 
 _log = logging.getLogger(__name__)
 
@@ -78,14 +78,14 @@ class Run:
                 "changes": changes,
                 "devices": devices.describe(),
                 "revision": _revision(),
-                "versions": {"jaxtts": jaxtts.__version__, **versions},
+                "versions": {"jaxtts": VERSION, **versions},
             }
         )
         self.save()
 
     def bundle(self, step: int, arrays: Arrays) -> Bundle:
         """The model in one of this run's checkpoints."""
-        origin = {"step": step, "data": self.data, "jaxtts": jaxtts.__version__}
+        origin = {"step": step, "data": self.data, "jaxtts": VERSION}
         weights = under(f"weights/{self.network}/", arrays)
         return Bundle(Card.from_json(self.card), weights, origin, str(self.folder))
 
@@ -98,7 +98,7 @@ def _fixed(run: Run) -> dict[str, Any]:
 
 def _revision() -> str | None:
     """The commit that this code is at, if it is in a git checkout."""
-    root = Path(jaxtts.__file__).parent.parent
+    root = Path(__file__).parents[2]
     if not (root / ".git").exists():
         return None
     command = ["git", "-C", str(root), "describe", "--always", "--dirty"]

@@ -1,0 +1,73 @@
+"""The `train` and `evaluate` commands of a recipe, for `jaxtts train` and for `experiments/`."""
+
+import json
+from collections.abc import Callable
+
+from jaxtts.cli import runner
+from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.data.prepared import PreparedData
+from jaxtts.recipes.catalog import train_recipe
+from jaxtts.recipes.inspection import choose_clips, evaluate_clips
+from jaxtts.recipes.recipe import Recipe
+
+
+def train_command(recipe: Recipe) -> Callable[..., None]:
+    def train(
+        data: str,
+        *,
+        out: str,
+        preset: str | None = None,
+        init: str | None = None,
+        continue_from: str | None = None,
+        **settings: str,
+    ) -> None:
+        """Trains the model on prepared data. Run it again to resume.
+
+        Args:
+            data: The folder that `jaxtts prepare` made.
+            out: The run folder to make. The model ends up in its `bundle` folder.
+            preset: small (the default) or paper.
+            init: A bundle, run or checkpoint whose weights to start from.
+            continue_from: A run or checkpoint whose weights, step and moments to go on from.
+            settings: Such as --steps, --minutes or --batch_size. See docs/training.md.
+        """
+        step = train_recipe(
+            recipe,
+            as_path(data),
+            as_path(out),
+            preset=preset,
+            changes=settings,
+            init=path_or_none(init),
+            continue_from=path_or_none(continue_from),
+            began=runner.BEGAN,
+        )
+        print(f"{as_path(out) / 'bundle'}: {recipe.name}, finished at step {step}")
+
+    return train
+
+
+def evaluate_command(recipe: Recipe) -> Callable[..., None]:
+    def evaluate(
+        run: str,
+        data: str,
+        *,
+        out: str,
+        split: str = "validation",
+        ids: str | None = None,
+        limit: int | None = None,
+    ) -> None:
+        """Writes figures and plots for each clip, and prints the overall figures.
+
+        Args:
+            run: A run, RUN/checkpoints/STEP or RUN/checkpoints/best.
+            data: The prepared data.
+            out: The folder for the plots and for clips.jsonl.
+            split: train, validation, test or all.
+            ids: Clip ids with commas between them, in place of a split.
+            limit: Only this many clips.
+        """
+        prepared = PreparedData(as_path(data))
+        clips = choose_clips(prepared, split, ids, limit)
+        print(json.dumps(evaluate_clips(recipe, as_path(run), prepared, clips, as_path(out))))
+
+    return evaluate

@@ -1,0 +1,44 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxtts.analysis.ctc import search_durations, share_repeats
+from jaxtts.analysis.search import best_paths
+from tests.support import vectors
+
+
+@pytest.mark.parametrize("case", ["random", "ties", "square", "one_token"])
+def test_durations_match_toucan(case):
+    reference = vectors("legacy/toucan_mas")
+    found = search_durations(reference[f"{case}_scores"])
+    np.testing.assert_array_equal(found, reference[f"{case}_durations"])
+
+
+def test_repeats_are_shared_as_toucan_shares_them():
+    reference = vectors("legacy/toucan_mas")
+    found = share_repeats(reference["repair_before"], reference["repair_tokens"])
+    np.testing.assert_array_equal(found, reference["repair_after"])
+
+
+def test_too_few_frames_are_refused():
+    with pytest.raises(ValueError, match="fewer frames"):
+        search_durations(np.zeros((4, 7), np.float32))
+
+
+@given(st.integers(0, 10_000))
+def test_each_clip_of_a_batch_gets_the_best_of_all_its_paths(seed):
+    scores = np.random.RandomState(seed).normal(size=(6, 2, 5))
+    optional = np.array([[1, 0, 1, 0, 1], [0, 1, 0, 0, 0]], bool)
+    frames, states = np.array([6, 4]), np.array([5, 3])
+    paths = best_paths(scores, frames, states, optional)
+    for row in range(2):
+        needed = set(np.flatnonzero(~optional[row, : states[row]]))
+        every = itertools.combinations_with_replacement(range(states[row]), frames[row])
+        best = max(
+            (path for path in every if needed <= set(path)),
+            key=lambda path, row=row: scores[np.arange(len(path)), row, path].sum(),
+        )
+        assert tuple(paths[: frames[row], row]) == best

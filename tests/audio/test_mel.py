@@ -1,0 +1,75 @@
+import dataclasses
+
+import librosa
+import numpy as np
+import pytest
+
+from jaxtts.audio.griffin_lim import griffin_lim
+from jaxtts.audio.mel import filterbank, log_mel, mels_of
+from jaxtts.audio.spec import HIFIGAN, MELGAN, TOUCAN, VIETTTS, AudioSpec
+from jaxtts.errors import InputError
+from tests.support import buzz, vectors
+
+UNLEVELLED_TOUCAN = dataclasses.replace(TOUCAN, peak=None)
+FULL_BAND = dataclasses.replace(HIFIGAN, fmax=11025.0)
+
+
+def mel_of(wave, spec):
+    return next(mels_of([wave], spec))
+
+
+@pytest.mark.parametrize(
+    ("name", "spec", "wave", "mel"),
+    [
+        *[("toucan", UNLEVELLED_TOUCAN, f"wave{gap}", f"mel{gap}") for gap in ("", "_gap")],
+        *[("melgan", MELGAN, f"wave{gap}", f"mel{gap}") for gap in ("", "_gap")],
+        *[("hifigan", HIFIGAN, f"wave{gap}", f"mel{gap}") for gap in ("", "_gap")],
+        ("toucan", TOUCAN, "wave", "mel_normalized"),
+        ("hifigan", FULL_BAND, "wave", "mel_for_loss"),
+    ],
+)
+def test_matches_the_legacy_front_ends(name, spec, wave, mel):
+    reference = vectors(f"legacy/{name}_frontend")
+    wanted = reference[mel] if name == "toucan" else reference[mel].T
+    np.testing.assert_allclose(mel_of(reference[wave], spec), wanted, atol=1e-3)
+
+
+def test_matches_viettts():
+    reference = vectors("models/viettts")
+    found = mel_of(reference["mel_wav_int16"] / np.float32(32768), VIETTTS)
+    np.testing.assert_allclose(found, reference["mel_out"], atol=1e-3)
+    np.testing.assert_allclose(filterbank(VIETTTS), reference["mel_filterbank"], atol=1e-6)
+
+
+@pytest.mark.parametrize("spec", [TOUCAN, FULL_BAND, AudioSpec(24000, 512, 128, 40, 30.0, 12000.0)])
+def test_filters_are_librosas(spec):
+    wanted = librosa.filters.mel(
+        sr=spec.sample_rate, n_fft=spec.n_fft, n_mels=spec.n_mels, fmin=spec.fmin, fmax=spec.fmax
+    )
+    np.testing.assert_allclose(filterbank(spec), wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize("spec", [HIFIGAN, TOUCAN])
+def test_padding_changes_no_frame_on_either_side_of_a_hop(spec):
+    waves = np.random.RandomState(0).normal(0, 0.1, (3, 4000)).astype(np.float32)
+    lengths = np.array([2047, 2048, 2049])
+    padded = log_mel(waves, lengths, spec)
+    for wave, length, mel in zip(waves, lengths, padded, strict=True):
+        alone = log_mel(wave[None, :length], length[None], spec)[0]
+        assert len(alone) == spec.frame_count(length)
+        np.testing.assert_allclose(mel[: len(alone)], alone, atol=1e-4)
+
+
+@pytest.mark.parametrize("spec", [HIFIGAN, UNLEVELLED_TOUCAN])
+def test_griffin_lim_gives_back_the_mel_and_the_pitch(spec):
+    mel = mel_of(buzz(1.0, spec.sample_rate, pitch=200), spec)
+    wave = griffin_lim(mel, spec)
+    assert len(wave) == len(mel) * spec.hop_length
+    made, wanted = (np.exp(m[: len(mel)] * spec.log_unit) for m in (mel_of(wave, spec), mel))
+    assert np.linalg.norm(made - wanted) / np.linalg.norm(wanted) < 0.15
+    assert np.abs(np.fft.rfft(wave, spec.sample_rate)).argmax() == pytest.approx(200, abs=10)
+
+
+def test_parts_with_different_mels_are_refused_by_field():
+    with pytest.raises(InputError, match="padding is center against hop; power_offset is 0.0"):
+        MELGAN.check_same(HIFIGAN, "A and B")

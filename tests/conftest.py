@@ -1,0 +1,110 @@
+import atexit
+import collections
+import logging
+import math
+import os
+import shutil
+import tempfile
+
+# Before JAX is imported: no accelerator or cloud is looked for, and the user's cache is left alone.
+_cache = tempfile.mkdtemp(prefix="jaxtts-tests-")
+atexit.register(shutil.rmtree, _cache, ignore_errors=True)
+os.environ.update(
+    JAX_PLATFORMS="cpu",
+    NO_GCE_CHECK="true",
+    JAX_COMPILATION_CACHE_DIR=_cache,
+    JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",
+)
+
+import hypothesis  # noqa: E402
+import pytest  # noqa: E402
+
+from jaxtts.cli.main import main  # noqa: E402
+from jaxtts.data.prepare import Source, prepare  # noqa: E402
+from jaxtts.pipeline.align import align  # noqa: E402
+from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus  # noqa: E402
+from tests.support import TINY, flags  # noqa: E402
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, max_examples=60, deadline=None, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+Outcome = collections.namedtuple("Outcome", "code out err")
+
+
+@pytest.fixture(autouse=True)
+def plain_logging(caplog):
+    """Undoes what a command does to the logger, so that `caplog` hears it."""
+    log = logging.getLogger("jaxtts")
+    log.handlers.clear()
+    log.propagate = True
+    caplog.set_level(logging.INFO, "jaxtts")
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*words):
+        capsys.readouterr()
+        try:
+            main(list(map(str, words)))
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        return Outcome(code, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def refused(cli):
+    """Runs a command that must fail as a user's mistake, and returns its one line."""
+
+    def call(*words):
+        outcome = cli(*words)
+        errors = [line for line in outcome.err.splitlines() if line.startswith("error: ")]
+        assert (outcome.code, outcome.out, len(errors)) == (2, "", 1), outcome
+        assert outcome.err.endswith(errors[0] + "\n")
+        return errors[0]
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus") / "practice"
+    write_practice_corpus(folder, practice_sentences()[:40])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data(corpus, tmp_path_factory):
+    """The practice corpus, prepared and aligned. Its TextGrids lie beside it."""
+    folder = tmp_path_factory.mktemp("data")
+    prepared = prepare(Source([corpus]), folder / "data")
+    align(Source([prepared.folder]), folder / "textgrids", None, math.inf)
+    return prepared
+
+
+@pytest.fixture(scope="session")
+def runs(data, tmp_path_factory):
+    """Gives a run of each tiny model: 8 steps, one a call, with a checkpoint after every two."""
+    folder = tmp_path_factory.mktemp("runs")
+
+    def run(name):
+        if not (folder / name).exists():
+            extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9}
+            words = ["train", name, str(data.folder), f"--out={folder / name}"]
+            main([*words, *flags(TINY[name] | extra)])
+        return folder / name
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def voice(runs, tmp_path_factory):
+    """A voice that only murmurs."""
+    folder = tmp_path_factory.mktemp("voice") / "voice"
+    parts = {"acoustic": runs("tacotron"), "duration": runs("duration"), "out": folder}
+    main(["assemble", *flags(parts)])
+    return folder

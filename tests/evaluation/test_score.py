@@ -1,0 +1,32 @@
+import dataclasses
+import shutil
+
+import pytest
+
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.evaluation.score import error_rates
+from jaxtts.text.tokenizer import Tokenizer
+
+
+def test_errors_are_counted_over_all_words_after_normalising_both_sides():
+    texts = ["Dr. Li paid $5.", "It's a red door", "Go"]
+    score = error_rates(texts, ["DOCTOR LI PAID FIVE DOLLARS", "it's a bed door now", ""], "en-us")
+    assert (score["words"], score["word_error_rate"]) == (10, pytest.approx(3 / 10))
+    assert score["character_error_rate"] == pytest.approx(7 / 44)
+    assert [row["text"] for row in score["worst"]] == ["Go", "It's a red door"]
+
+
+def test_another_language_needs_its_own_recognizer(refused, voice, tmp_path):
+    copy = shutil.copytree(voice, tmp_path / "voice")
+    for part in ("acoustic", "duration"):
+        bundle = Bundle.load(copy / part)
+        card = dataclasses.replace(bundle.card, tokenizer=Tokenizer(language="de"))
+        dataclasses.replace(bundle, card=card).save(copy / part)
+    (tmp_path / "lines").write_text("Guten Tag.")
+    assert "Add a --recognizer" in refused("evaluate", copy, "--lines", tmp_path / "lines")
+
+
+def test_a_folder_that_holds_no_recognizer_is_one_line(refused, voice, tmp_path):
+    (tmp_path / "lines").write_text("Good day.")
+    words = ["evaluate", voice, "--lines", tmp_path / "lines", "--recognizer", tmp_path]
+    assert "Cannot load the recogniser" in refused(*words)

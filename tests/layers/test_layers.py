@@ -1,0 +1,121 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import torch
+from flax import nnx
+
+from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, conv, length_mask
+from jaxtts.layers.lstm import _forward, _recur
+from jaxtts.layers.upsample import gaussian_weights, span_weights
+from tests.support import vectors
+
+
+def noise(*shape, seed=0):
+    return np.random.RandomState(seed).normal(size=shape).astype(np.float32)
+
+
+@pytest.mark.parametrize("size", [1, 3, 4])
+def test_the_cpu_convolution_equals_the_native_one(size):
+    x, kernel = noise(2, 9, 3), noise(size, 3, 5)
+    results = [
+        jax.value_and_grad(lambda *both, f=f: jnp.sin(f(*both)).sum(), (0, 1))(x, kernel)
+        for f in (conv._as_product, conv._native)
+    ]
+    for ours, native in zip(*map(jax.tree.leaves, results), strict=True):
+        np.testing.assert_allclose(ours, native, atol=1e-4)
+
+
+@pytest.mark.parametrize(("platform", "native"), [("cpu", False), ("tpu", True)])
+def test_only_accelerators_get_the_native_convolution(platform, native):
+    layer = conv.Conv(3, 5, 3, rngs=nnx.Rngs(0))
+    gradient = jax.jit(jax.grad(lambda x: layer(x, jnp.ones((2, 9), bool)).sum()))
+    program = gradient.trace(noise(2, 9, 3)).lower(lowering_platforms=(platform,)).as_text()
+    assert ("stablehlo.convolution" in program) == native
+
+
+def test_the_lstm_equals_torchs_in_outputs_and_gradients():
+    x, lengths = noise(2, 7, 3), [7, 4]
+    theirs = torch.nn.LSTM(3, 5, batch_first=True, bidirectional=True)
+    ours = BiLSTM(3, 5, like_torch=True, rngs=nnx.Rngs(0))
+    names = {"input_kernel": "weight_ih", "hidden_kernel": "weight_hh"}
+    names |= {"bias": "bias_ih", "hidden_bias": "bias_hh"}
+    pairs = [
+        (side, name, getattr(theirs, f"{other}_l0{suffix}"))
+        for side, suffix in (("forward", ""), ("backward", "_reverse"))
+        for name, other in names.items()
+    ]
+    for side, name, tensor in pairs:
+        tensor.data = torch.tensor(noise(*tensor.shape, seed=len(side + name))) / 2
+        getattr(getattr(ours, side), name)[...] = tensor.detach().numpy().T
+    rnn = torch.nn.utils.rnn
+    packed, _ = theirs(rnn.pack_padded_sequence(torch.tensor(x), lengths, batch_first=True))
+    wanted = rnn.pad_packed_sequence(packed, batch_first=True)[0]
+    wanted.sin().sum().backward()
+
+    def outputs(layer):
+        return layer(x, length_mask(np.array(lengths), 7), Mode.seeded(0, 2))
+
+    np.testing.assert_allclose(outputs(ours), wanted.detach(), atol=1e-5)
+    gradients = nnx.grad(lambda layer: jnp.sin(outputs(layer)).sum())(ours)
+    for side, name, tensor in pairs:
+        np.testing.assert_allclose(gradients[side][name][...], tensor.grad.T, atol=1e-4)
+
+
+def test_our_gradient_through_zoneout_equals_automatic_differentiation():
+    inputs = noise(4, 16), noise(6, 2, 16), (noise(6, 2, 2, 4) > 0.5).astype(np.float32)
+    ours = jax.grad(lambda *x: jnp.sin(_recur(*x)).sum(), (0, 1))(*inputs)
+    plain = jax.grad(lambda *x: jnp.sin(_forward(*x)[0]).sum(), (0, 1))(*inputs)
+    for a, b in zip(ours, plain, strict=True):
+        np.testing.assert_allclose(a, b, atol=1e-5)
+
+
+def test_zoneout_is_random_only_in_training_and_spares_the_first_output():
+    layer, x, mask = (
+        LSTM(3, 16, zoneout=0.5, rngs=nnx.Rngs(0)),
+        noise(1, 6, 3),
+        np.ones((1, 6), bool),
+    )
+    first, second = (layer(x, mask, Mode.seeded(seed, training=True)) for seed in (0, 1))
+    np.testing.assert_array_equal(first[:, 0], second[:, 0])
+    assert np.abs(first - second).max() > 0.01
+    np.testing.assert_array_equal(layer(x, mask, Mode.seeded(0)), layer(x, mask, Mode.seeded(1)))
+
+
+def test_batch_norm_counts_only_real_steps():
+    x, mask = noise(2, 8, 3) + 2, length_mask(np.array([8, 3]), 8)
+    real = x[np.asarray(mask)]
+    x[1, 3:] = 1000
+    haiku, like_torch = BatchNorm(3), BatchNorm(3, like_torch=True)
+    y = haiku(x, mask, Mode.seeded(0, 2, training=True))
+    like_torch(x, mask, Mode.seeded(0, 2, training=True))
+    np.testing.assert_allclose(y[mask], (real - real.mean(0)) / real.std(0), atol=1e-4)
+    np.testing.assert_allclose(haiku.variance[...], real.var(0), rtol=1e-4)
+    theirs = torch.nn.BatchNorm1d(3)
+    theirs(torch.tensor(real))
+    np.testing.assert_allclose(like_torch.mean[...], theirs.running_mean, rtol=1e-4)
+    np.testing.assert_allclose(like_torch.variance[...], theirs.running_var, rtol=1e-4)
+
+
+def test_each_example_and_each_call_draws_its_own_dropout():
+    mode = Mode.seeded(0, 2, training=True)
+    masks = np.concatenate([mode.dropout(jnp.ones((2, 4000)), 0.25) for _ in range(2)])
+    assert len({mask.tobytes() for mask in masks}) == 4
+    assert masks.mean() == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("padded", ["", "_padded"])
+def test_gaussian_upsampling_matches_viettts_but_gives_padding_nothing(padded):
+    reference = vectors("models/viettts")
+    durations, x = reference[f"upsample{padded}_durations"], reference[f"upsample{padded}_x"]
+    weights = gaussian_weights(durations[None], length_mask(np.array([6]), len(x)), 24)[0]
+    np.testing.assert_allclose(weights[:, :6], reference["upsample_weights"], atol=1e-5, rtol=1e-5)
+    np.testing.assert_allclose(weights @ x, reference["upsample_out"], atol=1e-5, rtol=1e-5)
+
+
+def test_span_upsampling_gives_a_short_phone_no_frames_of_a_long_pause():
+    durations, mask = np.array([[40.0, 5, 0, 40]]), np.ones((1, 4), bool)
+    fixed = gaussian_weights(durations, mask, 85)[0].sum(0)
+    spans = span_weights(durations, mask, np.arange(85) + 0.5, blur=1.0)[0].sum(0)
+    assert fixed[1] > 12
+    np.testing.assert_allclose(spans, durations[0], atol=0.01)

@@ -1,0 +1,69 @@
+import base64
+import io
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import soundfile
+
+import jaxtts
+from jaxtts.pipeline.clock import Clock
+from jaxtts.pipeline.practice import practice_sentences
+from tests.support import ROOT, TINY, flags, metrics, shared
+
+STAGES = flags(TINY["duration"] | {"steps": 8}, "duration.") + flags(
+    TINY["tacotron"] | {"steps": 120}, "tacotron."
+)
+
+
+def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, corpus, tmp_path):
+    corpus = shutil.copytree(corpus, tmp_path / "corpus")
+    (corpus / "wavs" / "<b>.wav").write_text("not audio")
+    out = tmp_path / "voice"
+    words = ["voice", str(corpus), "--out", str(out), *STAGES]
+    process = subprocess.Popen([sys.executable, "-m", "jaxtts", *words], stderr=subprocess.PIPE)
+    log = out / "work" / "tacotron" / "metrics.jsonl"
+    while process.poll() is None and not (log.exists() and "train/loss" in log.read_text()):
+        time.sleep(0.02)
+    process.terminate()
+    assert b"Stopped and saved" in process.communicate()[1]
+    assert process.returncode == -signal.SIGTERM and not (out / "voice.json").exists()
+
+    resumed = cli(*words)
+    assert resumed.code == 0 and "tacotron: resumed from step" in resumed.err
+    assert "Aligning" not in resumed.err and "Training duration" not in resumed.err
+    assert max(metrics(out / "work" / "tacotron", "train/loss")) == 120
+    assert f"{out} is finished" in cli(*words).err
+
+    page = (out / "report.html").read_text()
+    sounds = [base64.b64decode(found) for found in re.findall('audio/wav;base64,([^"]+)', page)]
+    assert len(sounds) >= 2 and all(soundfile.info(io.BytesIO(s)).duration > 0.5 for s in sounds)
+    assert page.count("image/png") == 4 and "&lt;b&gt;" in page and "<b>" not in page
+    shutil.rmtree(out / "work")
+    shutil.rmtree(corpus)
+    assert len(jaxtts.load_voice(out.rename(tmp_path / "moved")).say("Hello.").wave) > 0
+
+
+def test_minutes_count_across_restarts(tmp_path):
+    first = Clock(tmp_path / "clock.json", 10, 30, began=time.monotonic() - 240)
+    with first.running():
+        first.finish("duration")
+    again = Clock(tmp_path / "clock.json", None, 30, began=time.monotonic())
+    assert again.minutes == 10 and again.used >= 240
+    assert again.has_finished("duration") and not again.has_finished("tacotron")
+    assert not Clock(tmp_path / "clock.json", 20, 30, time.monotonic()).has_finished("duration")
+    assert json.loads((tmp_path / "clock.json").read_text())["version"] == 1
+
+
+def test_the_test_sentences_are_in_no_corpus_that_we_train_or_tune_on():
+    def plain(lines):
+        return {re.sub(r"\W", "", line.rpartition("|")[2].lower()) for line in lines}
+
+    files = [ROOT / "benchmarks" / f"sentences_{name}.txt" for name in ("test", "development")]
+    files.append(shared("speech/kathleen/metadata.csv"))
+    test, *others = (plain(path.read_text().splitlines()) for path in files)
+    assert len(test) == 200 and test.isdisjoint(plain(practice_sentences()).union(*others))

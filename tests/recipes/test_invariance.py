@@ -1,0 +1,83 @@
+"""What must not change a result, for every recipe, with dropout and batch norm on."""
+
+import shutil
+
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+
+from jaxtts.bundle.weights import weights_of
+from jaxtts.layers import Mode
+from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.training.checkpoints import Checkpoints, under
+from jaxtts.training.step import networks_with
+from tests.support import TINY, flags, metrics, python
+
+pytestmark = pytest.mark.parametrize("name", RECIPES)
+
+
+def assert_same_run(found, wanted):
+    """Within rounding: the weights, the batch statistics, and the losses of the last steps."""
+    first, ours, theirs = (
+        under("weights/", Checkpoints(run).restore(step))
+        for run, step in [(wanted, 0), (found, 8), (wanted, 8)]
+    )
+    assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01
+    for key in theirs:
+        np.testing.assert_allclose(ours[key], theirs[key], atol=1e-4, rtol=1e-4, err_msg=key)
+    validation = [metrics(run, "validation/loss") for run in (found, wanted)]
+    assert validation[0] == pytest.approx(validation[1], rel=1e-4)
+    for figure in ("train/loss", "train/gradient_norm"):
+        steps = [metrics(wanted, figure)[step] for step in (5, 6, 7, 8)]
+        assert metrics(found, figure)[8] == pytest.approx(np.mean(steps), rel=1e-3)
+
+
+def command(name, data, out):
+    settings = TINY[name] | {"steps": 8, "steps_per_update": 4}
+    return ["train", name, data.folder, "--out", out, *flags(settings)]
+
+
+def test_four_steps_an_update_equal_one(name, cli, data, runs, tmp_path):
+    assert cli(*command(name, data, tmp_path)).code == 0
+    assert_same_run(tmp_path, runs(name))
+
+
+def test_four_devices_equal_one(name, data, runs, tmp_path):
+    done = python("-m", "jaxtts", *command(name, data, tmp_path), JAX_NUM_CPU_DEVICES="4")
+    assert "on 4 cpu devices" in done.stderr
+    assert_same_run(tmp_path, runs(name))
+
+
+def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(name, cli, data, runs, tmp_path):
+    run = shutil.copytree(runs(name), tmp_path / "moved", ignore=lambda *_: ["6", "8", "bundle"])
+    assert "resumed from step 4" in cli("train", name, data.folder, "--out", run).err
+    found, wanted = (Checkpoints(folder).restore(8) for folder in (run, runs(name)))
+    assert {k: x.tobytes() for k, x in found.items()} == {k: x.tobytes() for k, x in wanted.items()}
+    assert metrics(run, "train/loss") == metrics(runs(name), "train/loss")
+
+
+@pytest.mark.parametrize("preset", ["small", "paper"])
+def test_padding_changes_no_loss_gradient_or_statistic(name, preset, data, runs):
+    recipe = RECIPES[name]
+    task = recipe.task(configure(recipe, preset, TINY[name]), material_of(data))
+    weights = {key: weights_of(network) for key, network in task.networks.items()}
+    random = np.random.RandomState(0)  # Fresh biases are zero, and would hide a leak.
+    weights = jax.tree.map(lambda x: x + random.uniform(0, 0.1, x.shape).astype(x.dtype), weights)
+
+    def loss(weights, batch):
+        networks, mode = networks_with(task, weights), Mode.seeded(0, 2, training=True)
+        mode.step = 100
+        terms = task.phases[0].loss(networks, batch, mode).values()
+        statistics = [weights_of(network, nnx.BatchStat) for network in networks.values()]
+        return sum(term.weight * term.total / term.size for term in terms), statistics
+
+    sizes = task.training.sizes([0, 1])
+    tight = task.training.batch([0, 1], sizes)
+    loose = task.training.batch([0, 1], {key: size * 4 // 3 for key, size in sizes.items()})
+    for key in sizes:
+        for row, length in zip(loose[key], loose[f"{key}_length"], strict=True):
+            row[length:] = 5
+    results = map(jax.jit(jax.value_and_grad(loss, has_aux=True)), [weights] * 2, [tight, loose])
+    for a, b in zip(*map(jax.tree.leaves, results), strict=True):
+        np.testing.assert_allclose(a, b, atol=1e-5 + 1e-3 * np.abs(b).max())

@@ -1,0 +1,75 @@
+"""What several test files use."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+ROOT = Path(__file__).parent.parent
+
+_COMMON = {"batch_size": 4, "buckets": 1, "warmup_steps": 0, "anneal": 0, "log_every": 1}
+# Every part of each model, at a size that compiles and runs quickly.
+TINY = {
+    "duration": _COMMON | {"model.encoder_width": 8},
+    "tacotron": _COMMON
+    | {f"model.{part}_width": 8 for part in ("encoder", "prenet", "decoder", "postnet")}
+    | {"model.postnet_dropout": 0.2, "zero_silence": True},
+    "aligner": _COMMON
+    | {"model.conv_layers": 2, "model.conv_width": 8, "model.lstm_width": 8, "tts.width": 8}
+    | {"reconstruction_steps": 4},
+}
+
+
+def flags(settings, prefix=""):
+    return [f"--{prefix}{name}={value}" for name, value in settings.items()]
+
+
+def shared(relative):
+    """A path in the reference material, which lies beside the checkout when it is there at all."""
+    path = ROOT.parent / "shared" / relative
+    if not path.exists():
+        reason = f"needs the reference material ../shared/{relative}"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return path
+
+
+def vectors(name):
+    return np.load(shared(f"reference/{name}.npz"))
+
+
+def metrics(run, key):
+    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return {row["step"]: row[key] for row in rows if key in row}
+
+
+def python(*arguments, check=True, **environment):
+    """Runs Python in a process of its own."""
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def buzz(seconds=1.0, rate=22050, pitch=150.0, silence=0.0):
+    """A sound that passes for speech, with `silence` seconds of faint noise on each side."""
+    time = np.arange(round(seconds * rate)) / rate
+    wave = sum(np.sin(2 * np.pi * pitch * n * time) / n for n in range(1, 12)) * 0.2
+    wave = np.pad(wave * (0.7 + 0.3 * np.sin(20 * time)), round(silence * rate))
+    return (wave + np.random.RandomState(0).normal(0, 1e-4, len(wave))).astype(np.float32)
+
+
+def write_corpus(folder, texts, **sound):
+    """A corpus in the layout of LJ Speech, from texts by id."""
+    (folder / "wavs").mkdir(parents=True, exist_ok=True)
+    for name in texts:
+        soundfile.write(folder / "wavs" / f"{name}.wav", buzz(**sound), sound.get("rate", 22050))
+    rows = "".join(f"{name}|{text}\n" for name, text in texts.items())
+    (folder / "metadata.csv").write_text(rows, encoding="utf-8")
+    return folder

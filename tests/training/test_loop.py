@@ -1,0 +1,202 @@
+"""The loop, on a task of its own that uses only what `jaxtts` exports."""
+
+import dataclasses
+import json
+import os
+import shutil
+import signal
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+from flax import nnx
+
+import jaxtts
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.training import budget, loop
+from jaxtts.training.checkpoints import Checkpoints
+from jaxtts.training.sources import open_model
+from tests.support import metrics
+
+X = np.random.RandomState(0).normal(size=(16, 3)).astype(np.float32)
+SLOPE = np.array([1.0, -2.0, 3.0], np.float32)
+
+
+def line_task(spoil=lambda error, step: error, width=1, **fields):
+    def loss(networks, batch, mode):
+        error = jnp.square(networks["line"](batch["x"])[:, 0] - batch["y"])
+        error = spoil(error, mode.step) if mode.training else error
+        return {"error": jaxtts.Term.mean(error, batch["index"] >= 0)}
+
+    examples = jaxtts.Examples(list("abcdefghijklmnop"), lambda i: {"x": X[i], "y": X[i] @ SLOPE})
+    networks = {"line": nnx.Linear(3, width, rngs=nnx.Rngs(0))}
+    phases = [jaxtts.Phase(loss, {"line": optax.adam(1.0)})]
+    return jaxtts.Task(networks, phases, examples, examples, **fields)
+
+
+def config(**changes):
+    defaults = {"batch_size": 4, "learning_rate": 0.1, "steps_per_update": 4, "log_every": 1}
+    return jaxtts.TrainConfig(**defaults | changes)
+
+
+def kernel(source):
+    return open_model(source).bundle.weights["kernel"][:, 0]
+
+
+def test_it_learns_and_stops_at_the_exact_step(tmp_path, caplog):
+    assert jaxtts.train(line_task(), config(steps=203, log_every=50, anneal=0.5), tmp_path) == 203
+    np.testing.assert_allclose(
+        Bundle.load(tmp_path / "bundle").weights["kernel"][:, 0], SLOPE, 1e-2
+    )
+    assert list(metrics(tmp_path, "train/error")) == [52, 100, 152, 200, 203]  # On crossing.
+    assert list(metrics(tmp_path, "validation/error")) == [0, 203]
+    assert Checkpoints(tmp_path).restore(203)["moments/0/line/0/count"] == 203
+    assert "on 1 cpu device" in caplog.text
+
+
+def test_the_last_few_every_kth_and_the_best_are_kept_and_each_exports(tmp_path):
+    task = line_task(spoil=lambda error, step: jnp.where(step < 15, error, -error))
+    keep = {"validate_every": 5, "save_every": 10, "keep_every": 40, "keep_last": 2}
+    jaxtts.train(task, config(steps=70, explosion=1e6, **keep), tmp_path)
+    errors = metrics(tmp_path, "validation/loss")
+    best = min(errors, key=errors.get)
+    assert 0 < best < 40 and Checkpoints(tmp_path).steps() == [best, 40, 60, 70]
+    for name, step in [("best", best), ("40", 40)]:
+        model = open_model(tmp_path / "checkpoints" / name).bundle.weights
+        error = np.mean((X @ model["kernel"][:, 0] + model["bias"] - X @ SLOPE) ** 2)
+        assert error == pytest.approx(errors[step], rel=1e-4)
+    with pytest.raises(jaxtts.InputError, match=f"Choose from: {best}, 40, 60, 70, best"):
+        open_model(tmp_path / "checkpoints" / "50")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda error, bad: error * jnp.where(bad, jnp.nan, 1),
+        lambda error, bad: error * jnp.where(bad, 1e5, 1),
+        lambda error, bad: error + jnp.sqrt(error * 0 + ~bad) - ~bad,  # Only the gradient is NaN.
+    ],
+)
+def test_a_bad_step_never_reaches_the_weights(tmp_path, caplog, fault):
+    task = line_task(spoil=lambda error, step: fault(error, step == 2))
+    jaxtts.train(task, config(steps=4, save_every=1, keep_last=9), tmp_path)
+    second, third, fourth = (Checkpoints(tmp_path).restore(step) for step in (2, 3, 4))
+    changed = {name for name in second if not np.array_equal(second[name], third[name])}
+    assert changed == {"skips", "skips_in_a_row"}
+    assert (fourth["weights/line/kernel"] != third["weights/line/kernel"]).all()
+    assert metrics(tmp_path, "train/skipped_steps")[4] == 1 and "Skipped step 3" in caplog.text
+
+
+def test_several_bad_steps_in_a_row_stop_the_run(tmp_path):
+    task = line_task(spoil=lambda error, step: error * jnp.where(step >= 6, jnp.inf, 1))
+    with pytest.raises(
+        jaxtts.TrainingError, match=r"3 times in a row up to step 9.*checkpoints/5\."
+    ):
+        jaxtts.train(task, config(steps=50, max_skips=3, save_every=5), tmp_path)
+    assert np.isfinite(kernel(tmp_path)).all() and not (tmp_path / "bundle").exists()
+    assert jaxtts.train(line_task(), config(steps=12), tmp_path) == 12
+
+
+def test_ctrl_c_saves_and_the_run_resumes_as_if_unbroken(tmp_path, monkeypatch, caplog):
+    settings = config(steps=30, anneal=0.9)
+    jaxtts.train(line_task(), settings, tmp_path / "whole")
+    with monkeypatch.context() as patch:
+        patch.setattr(loop._Loop, "_replan", lambda _: os.kill(os.getpid(), signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            jaxtts.train(line_task(), settings, tmp_path / "broken")
+    jaxtts.train(line_task(), settings, tmp_path / "broken")
+    assert "resumed from step 4" in caplog.text
+    np.testing.assert_array_equal(kernel(tmp_path / "broken"), kernel(tmp_path / "whole"))
+
+
+def test_a_damaged_newest_checkpoint_costs_only_its_steps(tmp_path, caplog):
+    jaxtts.train(line_task(), config(steps=12, save_every=4), tmp_path)
+    wanted, losses = kernel(tmp_path), metrics(tmp_path, "train/loss")
+    for path in (tmp_path / "checkpoints" / "12").rglob("*"):
+        if path.is_file():
+            path.write_bytes(path.read_bytes()[:20])
+    with (tmp_path / "metrics.jsonl").open("a") as file:
+        file.write('{"step": 1')
+    jaxtts.train(line_task(), config(steps=12, save_every=4), tmp_path)
+    assert "12 is damaged" in caplog.text and "resumed from step 8" in caplog.text
+    np.testing.assert_array_equal(kernel(tmp_path), wanted)
+    assert metrics(tmp_path, "train/loss") == losses
+
+
+def test_a_used_folder_finishes_goes_on_or_refuses(tmp_path, caplog):
+    jaxtts.train(line_task(), config(steps=4), tmp_path)
+    assert jaxtts.train(line_task(), config(steps=4), tmp_path) == 4
+    assert "is finished at step 4" in caplog.text
+    assert jaxtts.train(line_task(), config(steps=8, learning_rate=0.5), tmp_path) == 8
+    assert metrics(tmp_path, "train/learning_rate") == {4: 0.1, 8: 0.5}
+    recorded = json.loads((tmp_path / "run.json").read_text())["starts"][-1]["changes"]
+    assert recorded == ["steps is 8 against 4", "learning_rate is 0.5 against 0.1"]
+    with pytest.raises(jaxtts.InputError, match="the data is new against"):
+        jaxtts.train(line_task(data="new"), config(steps=12), tmp_path)
+    with pytest.raises(jaxtts.InputError, match=r"has shape \(1,\), not \(2,\)"):
+        jaxtts.train(line_task(width=2), config(steps=12), tmp_path)
+    shutil.rmtree(tmp_path / "checkpoints")
+    with pytest.raises(jaxtts.InputError, match="no checkpoints, so it cannot resume"):
+        jaxtts.train(line_task(), config(steps=12), tmp_path)
+
+
+def test_init_takes_weights_alone_and_continue_from_takes_everything(tmp_path):
+    old, task = tmp_path / "old", line_task()
+    jaxtts.train(task, config(steps=8, save_every=4), old)
+    jaxtts.train(task, config(steps=8), tmp_path / "on", continue_from=old / "checkpoints" / "4")
+    np.testing.assert_array_equal(kernel(tmp_path / "on"), kernel(old))
+    jaxtts.train(task, config(steps=1), tmp_path / "new", init=old / "bundle")
+    start = Checkpoints(tmp_path / "new").restore(0)
+    np.testing.assert_array_equal(start["weights/line/kernel"][:, 0], kernel(old))
+    assert not start["moments/0/line/0/mu/kernel"].any()
+    with pytest.raises(jaxtts.InputError, match="holds no optimiser moments"):
+        jaxtts.train(task, config(steps=9), tmp_path / "x", continue_from=old / "bundle")
+
+
+def test_phases_run_in_order_and_move_only_their_own_networks(tmp_path):
+    def towards(name, target):
+        def loss(networks, batch, mode):
+            gap = networks[name].bias[...] - target(networks)
+            return {name: jaxtts.Term(jnp.square(gap).sum() / 2, 1)}
+
+        return jaxtts.Phase(loss, {name: optax.sgd(1.0)})
+
+    phases = [towards("a", lambda _: 5.0), towards("b", lambda nets: nets["a"].bias[...] + 1)]
+    networks = {name: nnx.Linear(1, 1, rngs=nnx.Rngs(0)) for name in "ab"}
+    task = dataclasses.replace(line_task(), networks=networks, phases=phases)
+    jaxtts.train(task, config(steps=1, learning_rate=1.0), tmp_path)
+    arrays = Checkpoints(tmp_path).restore(1)
+    assert (arrays["weights/a/bias"], arrays["weights/b/bias"]) == (5, 6)
+
+
+def test_minutes_become_a_plan_that_ends_on_time_when_the_machine_slows(tmp_path, monkeypatch):
+    class FakeTime:
+        now = 0.0
+
+        def monotonic(self):
+            return self.now
+
+    clock, update = FakeTime(), loop.Update.__call__
+
+    def timed_update(self, state, first, batches, rates):
+        clock.now += len(batches) * (0.2 if first < 100 else 0.4) + 5 * (first == 0)
+        return update(self, state, first, batches, rates)
+
+    monkeypatch.setattr(loop.Update, "__call__", timed_update)
+    for module in (loop, budget):
+        monkeypatch.setattr(module, "time", clock)
+    settings = config(steps=None, minutes=1.5, anneal=0.5)
+    last = jaxtts.train(line_task(), settings, tmp_path)
+    plans = json.loads((tmp_path / "run.json").read_text())["plans"]
+    assert 85 < clock.now <= 90 and plans[0]["steps"] > plans[-1]["steps"] == last
+    assert metrics(tmp_path, "train/learning_rate")[last] < 0.005
+    assert jaxtts.train(line_task(), settings, tmp_path) == last
+    assert jaxtts.train(line_task(), dataclasses.replace(settings, minutes=2), tmp_path) > last + 50
+
+
+def test_the_schedule_warms_up_halves_and_anneals():
+    settings = config(learning_rate=1, warmup_steps=3, half_life_steps=50, anneal=0.2)
+    assert [settings.rate(step, 100) for step in (0, 3, 49, 50, 80, 90)] == [
+        *(0.25, 1, 1, 0.5, 0.5, 0.25)
+    ]
