@@ -24,10 +24,10 @@ def suggest(name: str, known: Iterable[str], prefix: str = "") -> str:
     """A sentence that offers the nearest known name, or lists them if none is near."""
     names = sorted(known)
     last = name.rpartition(".")[2]
-    near = [other for other in names if other.endswith(f".{last}")]
+    near = [other for other in names if other.endswith(f".{last}")][:3]
     near = near or difflib.get_close_matches(name, names, n=1)
     if near:
-        return f"Did you mean {prefix}{near[0]}?"
+        return f"Did you mean {' or '.join(prefix + other for other in near)}?"
     return f"Choose from: {', '.join(prefix + other for other in names)}."
 
 

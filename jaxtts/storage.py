@@ -107,7 +107,8 @@ def _is_free(folder: Path, kind: str) -> bool:
     # Copying a folder often leaves the hidden marker behind, but not the record.
     if kind in VERSIONS and (folder / f"{kind}.json").is_file():
         with contextlib.suppress(InputError):
-            return bool(read_record(folder / f"{kind}.json", kind, ""))
+            read_record(folder / f"{kind}.json", kind, "")
+            return True
     return all(entry.name in _CLUTTER for entry in folder.iterdir())
 
 

@@ -4,6 +4,7 @@ Left to itself, fire reads "Hello, world" as a tuple and 1e3 as a number, and re
 flag only after the function has run.
 """
 
+import difflib
 import inspect
 import re
 import typing
@@ -29,9 +30,10 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
 
     for name in flags.keys() - named.keys():
         # Settings are checked by their config, but one that is nearly a flag is a slip.
-        advice = suggest(name, named, "--")
-        if not takes_settings or ("." not in name and advice.startswith("Did you mean")):
-            raise InputError(f"There is no flag --{name}. {advice}")
+        if not takes_settings or (
+            "." not in name and difflib.get_close_matches(name, named, 1, 0.75)
+        ):
+            raise InputError(f"There is no flag --{name}. {suggest(name, named, '--')}")
     for parameter in named.values():
         by_place = parameter.kind is _Parameter.POSITIONAL_OR_KEYWORD
         if parameter.name not in flags and by_place and loose:

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import dataclasses
+import functools
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,10 @@ class Source:
     textgrids: Path | None = None
     splits: Path | None = None
     sample_rate: int = 22050
+
+    @functools.cached_property
+    def items(self) -> list[Clip | Skip]:
+        return read_corpora(self.folders, self.textgrids)
 
 
 def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> Tokenizer:
@@ -88,7 +93,7 @@ def describe(data: PreparedData) -> str:
 
 
 def _gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
-    items = read_corpora(source.folders, source.textgrids)
+    items = source.items
     ids = {item.id for item in items}
     splits = (
         read_splits(source.splits, ids) if source.splits else {i: split_by_name(i) for i in ids}

@@ -68,7 +68,7 @@ def make_voice(request: Request, began: float) -> None:
     _check_data(data)
     clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
     with clock.running():
-        _align(data, aligner, clock)
+        _check_same_data(request, _align(data, aligner, clock))
         trained = [_train(stage, request, data, clock) for stage in _STAGES]
         bundles = {p: Bundle.load(request.run_folder(s) / "bundle") for s, p in _STAGES.items()}
         Parts(bundles["acoustic"], bundles["duration"]).save(out)
@@ -104,8 +104,14 @@ def _check(request: Request) -> None:
     for stage in _STAGES:
         earlier = Run.find(request.run_folder(stage))
         configure(RECIPES[stage], request.preset, request.changes_for(stage), earlier)
+    if (request.out / "voice.json").exists() and not (request.out / "work").exists():
+        raise InputError(
+            f"{request.out} is a voice without its work folder, so it cannot resume. "
+            f"Choose a new --out, and add --init {request.out} to build on it."
+        )
     if request.init:
         Parts.load(request.init)
+    _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
 
 
 def _check_data(data: PreparedData) -> None:
@@ -116,15 +122,27 @@ def _check_data(data: PreparedData) -> None:
         _log.warning("The voice will be a blend of %d speakers.", len(data.speakers))
 
 
-def _align(data: PreparedData, aligner: Bundle | None, clock: Clock) -> None:
+def _align(data: PreparedData, aligner: Bundle | None, clock: Clock) -> Alignments:
     found = Alignments.find(data)
     if found and (aligner is None or found.model == aligner.identity):
-        return
+        return found
     if found and found.model == FROM_TEXTGRIDS:
         raise InputError("The TextGrids already give the times. Leave out --aligner.")
     _log.info("Aligning the text with the recordings.")
     deadline = time.monotonic() + max(_ALIGNING_SHARE * clock.left, 20.0)
-    align_data(data, aligner or learn_gaussians(data, deadline)).save(data.folder)
+    alignments = align_data(data, aligner or learn_gaussians(data, deadline))
+    alignments.save(data.folder)
+    return alignments
+
+
+def _check_same_data(request: Request, alignments: Alignments) -> None:
+    earlier = Run.find(request.run_folder("duration"))
+    if earlier and earlier.data != alignments.identity:
+        finished = (request.out / "voice.json").exists()
+        raise InputError(
+            f"{request.out} was trained on other recordings, texts or text settings. Choose a "
+            f"new --out{f', and add --init {request.out} to build on this voice' * finished}."
+        )
 
 
 def _train(stage: str, request: Request, data: PreparedData, clock: Clock) -> bool:

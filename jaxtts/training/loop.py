@@ -125,7 +125,9 @@ class _Loop:
         self.checkpoints = Checkpoints(run.folder)
         self.budget = Budget(origin + 60 * (config.minutes or math.inf), len(self.order.sizes))
         self.most: float = config.steps or math.inf
-        self.planned = self.most
+        self.planned = min(run.plans[-1]["steps"], self.most) if run.plans else self.most
+        if config.minutes is None or self.planned <= step:
+            self.planned = self.most
         self.unlogged: list[Figures] = []
         self.logged_at, self.saved_at, self.note = time.monotonic(), step, ""
 

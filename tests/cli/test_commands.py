@@ -1,7 +1,11 @@
 import pytest
 
 import jaxtts
+from jaxtts.cli import making
+from jaxtts.cli.arguments import checked
 from jaxtts.cli.main import COMMANDS
+from jaxtts.config import flatten
+from jaxtts.recipes.catalog import RECIPES
 from jaxtts.training import devices
 
 
@@ -27,6 +31,7 @@ from jaxtts.training import devices
         ("voice . --out v --recipe tacatron", "Did you mean tacotron?"),
         ("voice . --out v --preset big", "Choose from: paper, small"),
         ("voice . --out v --tacotron.batch_sise 3", "Did you mean --tacotron.batch_size?"),
+        ("voice . --out v --steps 3", "--duration.steps or --tacotron.steps?"),
         ("voice . --out v --duration.steps 0", "above 0"),
         ("voice . --out v --language xx", "no language 'xx'"),
         ("prepare . --out d --lexicon f --characters", "Give only one"),
@@ -63,6 +68,13 @@ def test_paths_arrive_as_typed_and_no_command_overwrites_its_input(
 def test_normalize_prints_a_line_for_each_line(cli, tmp_path):
     (tmp_path / "text").write_text("It is $2.\n\n3rd\n")
     assert cli("normalize", "--lines", tmp_path / "text").out == "it is two dollars.\n\nthird\n"
+
+
+@pytest.mark.parametrize("recipe", RECIPES.values())
+def test_no_setting_is_taken_for_a_misspelt_flag(recipe):
+    names = flatten(recipe.presets["paper"])
+    words = [recipe.name, "data", "--out=run", *(f"--{name}=1" for name in names)]
+    assert len(checked(making.train, words)) == len(words)
 
 
 def test_a_batch_must_divide_among_the_devices(monkeypatch):

@@ -59,7 +59,7 @@ def test_the_lstm_equals_torchs_in_outputs_and_gradients():
     np.testing.assert_allclose(outputs(ours), wanted.detach(), atol=1e-5)
     gradients = nnx.grad(lambda layer: jnp.sin(outputs(layer)).sum())(ours)
     for side, name, tensor in pairs:
-        np.testing.assert_allclose(gradients[side][name][...], tensor.grad.T, atol=1e-4)
+        np.testing.assert_allclose(gradients[side][name][...], tensor.grad.numpy().T, atol=1e-4)
 
 
 def test_our_gradient_through_zoneout_equals_automatic_differentiation():

@@ -20,7 +20,7 @@ STAGES = flags(TINY["duration"] | {"steps": 8}, "duration.") + flags(
 )
 
 
-def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, corpus, tmp_path):
+def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, tmp_path):
     corpus = shutil.copytree(corpus, tmp_path / "corpus")
     (corpus / "wavs" / "<b>.wav").write_text("not audio")
     out = tmp_path / "voice"
@@ -43,7 +43,13 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, corpus, tmp_path)
     sounds = [base64.b64decode(found) for found in re.findall('audio/wav;base64,([^"]+)', page)]
     assert len(sounds) >= 2 and all(soundfile.info(io.BytesIO(s)).duration > 0.5 for s in sounds)
     assert page.count("image/png") == 4 and "&lt;b&gt;" in page and "<b>" not in page
+    (corpus / "wavs" / "practice_001.wav").unlink()
+    assert (
+        f"other recordings, texts or text settings. Choose a new --out, and add --init {out}"
+        in refused(*words)
+    )
     shutil.rmtree(out / "work")
+    assert "cannot resume" in refused(*words)
     shutil.rmtree(corpus)
     assert len(jaxtts.load_voice(out.rename(tmp_path / "moved")).say("Hello.").wave) > 0
 

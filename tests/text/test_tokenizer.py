@@ -97,8 +97,8 @@ def test_words_and_digits_that_a_lexicon_lacks_are_guessed_and_reported():
     entries |= {"pin": "P IH N", "tip": "T IH P", "cap": "K AE P", "ten": "T EH N", "sat": "S AE T"}
     tokenizer = Tokenizer("lexicon", "en", {w: tuple(p.split()) for w, p in entries.items()})
     notes = Notes()
-    assert sounds(tokenizer("10 Shat ж", notes)) == {"10": "TEHN", "Shat": "SHAET"}
-    assert notes.guessed == {"shat", "ж"} and notes.left_out == {"ж"}
+    assert sounds(tokenizer("10 Ships ж", notes)) == {"10": "TEHN", "Ships": "SHIHPS"}
+    assert notes.guessed == {"ships", "ж"} and notes.left_out == {"ж"}
     assert Tokenizer.from_json(tokenizer.to_json()) == tokenizer
 
 

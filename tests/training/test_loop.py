@@ -195,6 +195,16 @@ def test_minutes_become_a_plan_that_ends_on_time_when_the_machine_slows(tmp_path
     assert jaxtts.train(line_task(), dataclasses.replace(settings, minutes=2), tmp_path) > last + 50
 
 
+def test_a_run_with_minutes_resumes_on_its_recorded_plan(tmp_path):
+    settings = config(steps=None, minutes=600, anneal=0.5)
+    jaxtts.train(line_task(), dataclasses.replace(settings, steps=8), tmp_path)
+    record = json.loads((tmp_path / "run.json").read_text())
+    record |= {"plans": [{"from_step": 4, "steps": 12}], "finished_at": None}
+    (tmp_path / "run.json").write_text(json.dumps(record))
+    assert jaxtts.train(line_task(), settings, tmp_path) == 12
+    assert metrics(tmp_path, "train/learning_rate")[12] == pytest.approx(0.1 * 2.5 / 6)
+
+
 def test_the_schedule_warms_up_halves_and_anneals():
     settings = config(learning_rate=1, warmup_steps=3, half_life_steps=50, anneal=0.2)
     assert [settings.rate(step, 100) for step in (0, 3, 49, 50, 80, 90)] == [

@@ -1,0 +1,28 @@
+import dataclasses
+
+import pytest
+
+import jaxtts
+from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from tests.support import metrics
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "figure", "steps", "rate", "share"),
+    [
+        ("duration", "error_seconds", 200, 1e-3, 0.2),
+        ("tacotron", "loss", 200, 2e-3, 0.02),
+        ("aligner", "ctc", 200, 3e-3, 0.01),
+    ],
+)
+def test_each_paper_preset_overfits_one_batch(data, tmp_path, name, figure, steps, rate, share):
+    """Judged with dropout off, on the batch itself."""
+    changes = {"batch_size": 2, "steps": steps, "learning_rate": rate, "anneal": 0.3}
+    settings = configure(RECIPES[name], "paper", changes)
+    clips = sorted(data.split("train"), key=data.seconds)[:2]
+    material = dataclasses.replace(material_of(data), training=clips, validation=clips)
+    jaxtts.train(RECIPES[name].task(settings, material), settings, tmp_path)
+    values = metrics(tmp_path, f"validation/{figure}")
+    print(values)
+    assert values[steps] < share * values[0]
