@@ -1,5 +1,6 @@
 """Runs a set of fire commands with the manners that all of ours share."""
 
+import io
 import logging
 import os
 import sys
@@ -61,17 +62,29 @@ class _Notices(logging.Handler):
 
 
 def _set_up() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a text's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("jaxtts")
     if not log.handlers:
         log.addHandler(_Notices())
         log.setLevel(logging.INFO)
         log.propagate = False
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # JAX reads these when it is imported. A second command then skips most compilation.
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        _cache_compilations()
+
+
+def _cache_compilations() -> None:
+    """Lets the next command skip most compilation."""
     try:
-        (cache / "jaxtts").mkdir(parents=True, exist_ok=True)
-    except OSError:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxtts")
+        cache.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):  # There is no home, or it is read-only.
         return
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache / "jaxtts"))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    options = {
+        "jax_compilation_cache_dir": str(cache),
+        "jax_persistent_cache_min_compile_time_secs": 0.1,
+    }
+    for name, value in options.items():
+        os.environ[name.upper()] = str(value)  # JAX reads these when it is imported.
+        if "jax" in sys.modules:
+            sys.modules["jax"].config.update(name, value)

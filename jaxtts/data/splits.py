@@ -39,7 +39,9 @@ def read_splits(folder: Path, clip_ids: Collection[str]) -> dict[str, str]:
     splits: dict[str, str] = {}
     for path in files:
         split, unknown = _LIST_NAMES[path.stem.lower()], []
-        for number, line in read_lines(path):
+        if not (lines := read_lines(path)):
+            raise InputError(f"{path} is empty. Write one clip id on each line, or remove it.")
+        for number, line in lines:
             names = (clip_key(name.strip('" ')) for name in (line, re.split("[|\t,;]", line)[0]))
             name = next((name for name in names if name in clip_ids), None)
             if name is None:

@@ -49,7 +49,9 @@ def stream(
 @functools.cache
 def _tensorflow() -> Any:
     """TensorFlow, quiet, away from the accelerator, and not looking for a cloud."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # Importing JAX sets this to 1, at which tf.data warns whenever a batch waits on a compilation.
+    if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ.setdefault("NO_GCE_CHECK", "true")
     import tensorflow as tf

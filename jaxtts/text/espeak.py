@@ -11,6 +11,7 @@ from jaxtts.errors import InputError, suggest
 from jaxtts.text.tokens import STRESS, TONES, is_phone
 
 _ALIASES = {"en": "en-us", "fr": "fr-fr", "zh": "cmn", "no": "nb"}
+_WITHOUT_DICTIONARY = {"fo", "kaa", "xex"}  # Listed by the wheel, which cannot read them.
 _LANGUAGE_FLAG = re.compile(r"\([a-zA-Z0-9-]+\)")
 _LONGEST_CLAUSE = 40  # Words. espeak cuts longer ones where it likes.
 _lock = threading.Lock()  # espeak keeps its state in globals.
@@ -20,6 +21,7 @@ def language_code(language: str) -> str:
     """espeak's code for a language given as `en`, `en_US` or `en-us`."""
     code = language.lower().replace("_", "-")
     known = {voice.language.lower(): voice.language for voice in _library().available_voices()}
+    known = {name: known[name] for name in known.keys() - _WITHOUT_DICTIONARY}
     base = code.partition("-")[0]
     for choice in (code, _ALIASES.get(code), base, _ALIASES.get(base)):
         if choice in known:
@@ -32,6 +34,12 @@ def language_code(language: str) -> str:
 
 def version() -> str:
     return ".".join(map(str, _library().version))
+
+
+def transcribe(word: str, language: str) -> str:
+    """One word in IPA."""
+    signs = {token: sign for sign, token in (STRESS | TONES).items()}
+    return "".join(signs.get(token, token) for token in pronounce([word], language)[0])
 
 
 def pronounce(words: Sequence[str], language: str) -> list[tuple[str, ...]]:

@@ -1,25 +1,49 @@
 """Guesses the phones of a word that a lexicon lacks, from how it spells the words it has."""
 
 import collections
+import contextlib
 import math
 from collections.abc import Callable, Iterator
 
+from jaxtts.errors import InputError
+from jaxtts.text import espeak
 from jaxtts.text.lexicon import Lexicon
 
 _Sound = tuple[str, ...]  # What one letter stands for: no phone, one or two.
 
-_MOST_WORDS = 6000  # Learning from more takes longer than a user should wait.
+_MOST_WORDS = 4000  # Learning from more takes longer than a user should wait.
 _ROUNDS = 3
 # Letters of context to the left and right, from the most telling to none.
 _WINDOWS = [(3, 3), (2, 3), (2, 2), (1, 2), (2, 1), (1, 1), (0, 2), (0, 1), (1, 0), (0, 0)]
 
 
-class Speller:
+def learn_guesser(lexicon: Lexicon, language: str) -> Callable[[str], _Sound]:
+    """A function from a word to its likeliest phones.
+
+    Where spelling is irregular, espeak's IPA is a better "spelling" to learn from than the
+    letters. Both are tried, and a tenth of the lexicon decides between them.
+    """
+    words = [word for word in lexicon if word[:1].isalpha()]
+    words = words[:: max(1, math.ceil(len(words) / _MOST_WORDS))]
+    held_out = set(words[9::10])
+    spellings: list[Callable[[str], str]] = [str]
+    with contextlib.suppress(InputError):  # espeak lacks the language.
+        code = espeak.language_code(language)
+        spellings.append(lambda word: espeak.transcribe(word, code))
+
+    def learn(spell: Callable[[str], str]) -> Callable[[str], _Sound]:
+        speller = _Speller([(spell(w), lexicon[w]) for w in words if w not in held_out])
+        return lambda word: speller.guess(spell(word))
+
+    return max(
+        map(learn, spellings), key=lambda guess: sum(guess(w) == lexicon[w] for w in held_out)
+    )
+
+
+class _Speller:
     """Gives each letter the sound that it most often has among the same neighbours."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        entries = [(word, phones) for word, phones in lexicon.items() if word[:1].isalpha()]
-        entries = entries[:: max(1, math.ceil(len(entries) / _MOST_WORDS))]
+    def __init__(self, entries: list[tuple[str, _Sound]]) -> None:
         counts = _first_counts(entries)
         for _ in range(_ROUNDS):
             score = _scorer(counts)
@@ -42,9 +66,6 @@ class Speller:
                 phones += votes.most_common(1)[0][0]
                 break
         return tuple(phones)
-
-    def knows(self, letter: str) -> bool:
-        return ("", letter) in self._votes
 
 
 def _contexts(word: str, place: int) -> Iterator[tuple[str, str]]:

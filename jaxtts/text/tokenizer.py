@@ -4,14 +4,14 @@ import dataclasses
 import functools
 import logging
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from jaxtts.errors import some
 from jaxtts.text import espeak
 from jaxtts.text.lexicon import Lexicon, headword
 from jaxtts.text.normalize import Written, normalize
-from jaxtts.text.spelling import Speller
+from jaxtts.text.spelling import learn_guesser
 from jaxtts.text.tokens import Utterance, Word
 
 _log = logging.getLogger(__name__)
@@ -103,13 +103,12 @@ class Tokenizer:
         for part in map(headword, word.plain):
             if part not in self.lexicon:
                 notes.guessed.add(part)
-                notes.left_out.update(c for c in part if c != "'" and not self._speller.knows(c))
-            spoken.append(self.lexicon.get(part) or self._speller.guess(part))
+            spoken.append(self.lexicon.get(part) or self._guess(part))
         return tuple(spoken)
 
     @functools.cached_property
-    def _speller(self) -> Speller:
-        return Speller(self.lexicon)
+    def _guess(self) -> Callable[[str], tuple[str, ...]]:
+        return learn_guesser(self.lexicon, self.language)
 
 
 def _characters(word: str) -> tuple[str, ...]:

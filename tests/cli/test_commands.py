@@ -7,6 +7,7 @@ from jaxtts.cli.main import COMMANDS
 from jaxtts.config import flatten
 from jaxtts.recipes.catalog import RECIPES
 from jaxtts.training import devices
+from tests.support import python
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,12 @@ def test_no_setting_is_taken_for_a_misspelt_flag(recipe):
     names = flatten(recipe.presets["paper"])
     words = [recipe.name, "data", "--out=run", *(f"--{name}=1" for name in names)]
     assert len(checked(making.train, words)) == len(words)
+
+
+def test_a_terminal_that_lacks_a_letter_is_no_crash():
+    assert (
+        python("-m", "jaxtts", "normalize", "café", PYTHONIOENCODING="ascii").stdout == "caf\\xe9\n"
+    )
 
 
 def test_a_batch_must_divide_among_the_devices(monkeypatch):

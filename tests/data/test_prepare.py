@@ -85,7 +85,11 @@ def test_splits_from_the_users_lists(tmp_path):
     (tmp_path / "test.txt").write_text("c")
     splits = [clip.split for clip in prepare(source, tmp_path / "data").clips]
     assert splits == ["validation", "train", "test"]
-    for content, words in [("a", "a is in the test list too"), ("c\nz", r"lacks \(line 2: z\)")]:
+    for content, words in [
+        ("", "is empty"),
+        ("a", "a is in the test list too"),
+        ("c\nz", r"lacks \(line 2: z\)"),
+    ]:
         (tmp_path / "test.txt").write_text(content)
         with pytest.raises(InputError, match=words):
             prepare(source, tmp_path / "data")

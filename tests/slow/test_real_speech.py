@@ -5,7 +5,6 @@ import json
 import pytest
 
 from jaxtts.corpus.textgrid import read_textgrid, write_textgrid
-from jaxtts.text.tokenizer import Tokenizer
 from tests.support import ROOT, python, shared
 
 pytestmark = pytest.mark.slow
@@ -39,14 +38,8 @@ def test_stage_by_stage_from_audio_and_textgrids_whose_phones_are_not_ipa(tmp_pa
         phones = [(start, end, renamed(phone)) for start, end, phone in grid.phones]
         write_textgrid(corpus / path.name, {"words": grid.words, "phones": phones}, grid.seconds)
     (corpus / "wav").symlink_to(source / "wav")
-    # A dictionary in those codes, such as people have for the aligner that made their TextGrids.
-    words = {
-        word for line in SENTENCES.read_text().splitlines() for word in Tokenizer()(line).words
-    }
-    entries = [" ".join([word, *map(renamed, Tokenizer()(word).phones)]) for word in sorted(words)]
-    (tmp_path / "dictionary").write_text("\n".join(entries))
 
-    python("-m", "jaxtts", "prepare", corpus, "--out", data, "--lexicon", tmp_path / "dictionary")
+    python("-m", "jaxtts", "prepare", corpus, "--out", data)
     for name, steps in [("duration", 600), ("tacotron", 800)]:
         python(f"experiments/{name}.py", "train", data, "--out", tmp_path / name, "--steps", steps)
     parts = ["--acoustic", tmp_path / "tacotron", "--duration", tmp_path / "duration"]

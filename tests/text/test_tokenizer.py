@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxtts.errors import InputError
+from jaxtts.pipeline.practice import practice_sentences
 from jaxtts.text import espeak
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.symbols import Symbols
@@ -97,9 +98,16 @@ def test_words_and_digits_that_a_lexicon_lacks_are_guessed_and_reported():
     entries |= {"pin": "P IH N", "tip": "T IH P", "cap": "K AE P", "ten": "T EH N", "sat": "S AE T"}
     tokenizer = Tokenizer("lexicon", "en", {w: tuple(p.split()) for w, p in entries.items()})
     notes = Notes()
-    assert sounds(tokenizer("10 Ships ж", notes)) == {"10": "TEHN", "Ships": "SHIHPS"}
-    assert notes.guessed == {"ships", "ж"} and notes.left_out == {"ж"}
+    assert sounds(tokenizer("10 Tan ж", notes)) == {"10": "TEHN", "Tan": "TAEN"}
+    assert notes.guessed == {"tan", "ж"} and notes.left_out == {"ж"}
     assert Tokenizer.from_json(tokenizer.to_json()) == tokenizer
+
+
+def test_irregular_spelling_is_guessed_by_way_of_espeak():
+    words = {word.lower() for line in practice_sentences() for word in Tokenizer()(line).words}
+    lexicon = {word: tuple(f"[{phone}]" for phone in Tokenizer()(word).phones) for word in words}
+    assert "enough" not in lexicon
+    assert Tokenizer("lexicon", "en", lexicon)("enough").phones == ["[ɪ]", "[n]", "[ʌ]", "[f]"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,52 @@
+"""What earlier releases stored must still open. Never regenerate a fixture: add the next one.
+
+`fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
+"""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import jaxtts
+from jaxtts.analysis.align import align_data
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.alignments import Alignments
+from jaxtts.data.prepared import PreparedData
+from jaxtts.pipeline.clock import Clock
+from jaxtts.storage import VERSIONS
+from tests.support import ROOT, metrics
+
+FIXTURES = ROOT / "tests" / "fixtures"
+V1 = FIXTURES / "v1"
+
+
+def test_the_current_version_of_each_format_has_a_fixture():
+    stored = [" ".join(path.read_text("utf-8").split()) for path in FIXTURES.rglob("*.json")]
+    for kind, version in VERSIONS.items():
+        assert any(f'"format": "jaxtts-{kind}", "version": {version},' in text for text in stored)
+
+
+def test_version_1_data_and_aligners():
+    data = PreparedData(V1 / "data")
+    assert [(clip.id, clip.text) for clip in data.clips] == [("a", "Ab, ba."), ("b", "Ba.")]
+    assert np.abs(np.fft.rfft(data.wave(data.clips[0], 8000), 8000)).argmax() == 150
+    stored, again = Alignments.load(data), align_data(data, Bundle.load(V1 / "gaussian"))
+    assert again.clips["a"].ends == pytest.approx(stored.clips["a"].ends, abs=0.011)
+    assert align_data(data, Bundle.load(V1 / "ctc")).clips.keys() == {"a", "b"}
+
+
+def test_a_version_1_run_resumes(cli, tmp_path):
+    run = shutil.copytree(V1 / "run", tmp_path / "run")
+    assert (
+        "resumed from step 2" in cli("train", "duration", V1 / "data", "-o", run, "--steps=3").err
+    )
+    assert list(metrics(run, "validation/loss")) == [0, 2, 3]
+    assert Clock(V1 / "clock.json", None, 30, began=0).minutes == 5
+
+
+def test_a_version_1_voice_makes_the_mel_that_it_made():
+    voice = jaxtts.load_voice(V1 / "voice")
+    mel = voice._speak(list(voice._tokenizer("Ab ba.").tokens), seed=0, speed=1.0)
+    np.testing.assert_allclose(mel, np.load(V1 / "mel.npy"), atol=1e-3)
+    assert len(voice.say("Ab ba.").wave) == len(mel) * 256
