@@ -64,7 +64,7 @@ PRESETS = {
         warmup_steps=50,
         anneal=0.4,
         validate_every=500,
-        save_every=250,
+        save_every=100,
     ),
 }
 

@@ -66,7 +66,8 @@ PRESETS = {
         weight_decay=0.05,
         warmup_steps=100,
         anneal=0.5,
-        save_every=200,
+        validate_every=500,
+        save_every=100,
     ),
 }
 

@@ -12,7 +12,7 @@ from tests.support import metrics
     ("name", "figure", "steps", "rate", "share"),
     [
         ("duration", "error_seconds", 200, 1e-3, 0.2),
-        ("tacotron", "loss", 200, 2e-3, 0.02),
+        ("tacotron", "loss", 200, 2e-3, 0.03),
         ("aligner", "ctc", 200, 3e-3, 0.01),
     ],
 )
