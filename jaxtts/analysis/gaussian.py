@@ -7,6 +7,7 @@ the frames that they were given and searching for the best paths again (Viterbi 
 """
 
 import dataclasses
+import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,8 @@ from jaxtts.progress import track
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import SILENCE, WORD_END, Alignment, is_pause, is_phone
 
+_log = logging.getLogger(__name__)
+
 KIND = "gaussian-aligner"
 
 _SPEC = AudioSpec(sample_rate=16000, n_fft=400, hop_length=160, n_mels=40, fmin=20.0, floor=1e-4)
@@ -33,6 +36,7 @@ _CEPSTRA = 13
 _STATES = 3  # For each phone. Silence has one.
 _ROUNDS = 16
 _MOST_SECONDS = 7200  # Of speech to learn from. More changes little.
+_FEWEST_SECONDS = 60
 _PRIOR_FRAMES = 10.0  # Pulls the variance of a rare state towards that of all frames.
 _SHORTEST_PAUSE = 0.06  # Seconds. Without punctuation, less is a consonant's closure.
 _BATCH_CELLS = 4_000_000
@@ -54,8 +58,10 @@ class _Chain:
 
 def learn_gaussians(data: PreparedData, deadline: float = math.inf) -> Bundle:
     """Learns from the data's own clips, and stops refining at `deadline` on the monotonic clock."""
-    every = math.ceil(sum(map(data.seconds, data.clips)) / _MOST_SECONDS)
-    clips = data.clips[::every]
+    seconds = sum(map(data.seconds, data.clips))
+    if seconds < _FEWEST_SECONDS:
+        _log.warning("%.0f s of speech is too little to learn good boundaries from.", seconds)
+    clips = data.clips[:: math.ceil(seconds / _MOST_SECONDS)]
     symbols = Symbols.of(phone for clip in clips for phone in clip.utterance.phones)
     chains = [chain for chain in _chains(data, clips, symbols, _SPEC) if chain.fits]
     model = _fit(chains, [_even_path(chain) for chain in chains], len(symbols))

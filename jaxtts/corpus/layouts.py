@@ -78,14 +78,21 @@ class _Files:
             self._by_name[_last_part(key)].append(key)
 
     def find(self, name: str) -> list[Path]:
-        """The files with this id. Failing that, those with its last part, in any letter case."""
+        """The files with this id. Failing that, with more or fewer folders, in any letter case."""
         key = clip_key(name)
-        keys = [key] if key in self.by_id else self._by_name.get(_last_part(key), [])
+        near = (other for other in self._by_name.get(_last_part(key), []) if _agree(key, other))
+        keys = [key] if key in self.by_id else near
         return [path for key in keys for path in self.by_id[key]]
 
 
 def _last_part(key: str) -> str:
     return key.rpartition("/")[2].casefold()
+
+
+def _agree(first: str, second: str) -> bool:
+    """Whether one id ends with the other, as `ann/a` does with `a` but not with `bob/a`."""
+    shorter, longer = sorted((f"/{key.casefold()}" for key in (first, second)), key=len)
+    return longer.endswith(shorter)
 
 
 def _walk(root: Path) -> Iterator[Path]:

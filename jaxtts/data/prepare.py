@@ -68,7 +68,8 @@ def prepare(source: Source, out: Path) -> PreparedData:
     with contextlib.suppress(InputError):
         data = PreparedData(out)
         if data.source == fingerprint and (not clips[0].textgrid or Alignments.find(data)):
-            _log.info("The prepared data is up to date (%d clips skipped).", len(data.skipped))
+            _log.info("The prepared data is up to date.")
+            _report_skips([Skip(**skip) for skip in data.skipped], len(data.clips))
             return data
     # The manifest goes first and comes back last, so data that was cut short never looks whole.
     remove(out / "data.json")
@@ -215,6 +216,10 @@ class _Writer:
         if self._alignments:
             tokenizer = self._textgrid_tokenizer(tokenizer)
         symbols = sorted({token for clip in self.clips for token in clip.utterance.tokens})
+        if not symbols:
+            _log.warning(
+                "No metadata.csv, transcripts or TextGrids were found: this is audio alone."
+            )
         content = {
             "sample_rate": self._sample_rate,
             "text": tokenizer.to_json() if symbols else None,

@@ -32,6 +32,7 @@ _STAGES = {"duration": "duration", "tacotron": "acoustic"}  # The part of the vo
 _ALIGNING_SHARE = 0.1  # These are the most of the time left that a stage may take.
 _DURATION_SHARE = 0.15
 _CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
+_LEAST_EXTRA_SECONDS = 30.0  # Going on raises the learning rate, and it needs time to fall again.
 _SECONDS_A_BUCKET = 120.0  # Each bucket is compiled, so a short run is better off with few.
 
 
@@ -158,7 +159,8 @@ def _train(stage: str, request: Request, data: PreparedData, clock: Clock) -> bo
     plan["buckets"] = max(min(settings.buckets, round(seconds / _SECONDS_A_BUCKET)), 1)
     if earlier:
         plan |= {name: earlier.config[name] for name in ("steps", "buckets")}
-        if clock.has_finished(stage) and "steps" not in changes:
+        not_worth_it = earlier.finished_at is not None and seconds < _LEAST_EXTRA_SECONDS
+        if (clock.has_finished(stage) or not_worth_it) and "steps" not in changes:
             plan["minutes"] = earlier.config["minutes"]
     step = train_recipe(
         recipe,

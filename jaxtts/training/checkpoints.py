@@ -69,7 +69,7 @@ class Checkpoints:
         return None
 
     def drop_after(self, step: int) -> None:
-        """Removes damaged checkpoints beyond the one resumed from, and half-written ones."""
+        """Removes later checkpoints, which are damaged or diverged, and half-written ones."""
         for path in list(self.folder.glob("*")):
             if "orbax-checkpoint-tmp" in path.name or path.name.isdigit() and int(path.name) > step:
                 remove(path)

@@ -61,5 +61,8 @@ class Logs:
             else:
                 self._board.add_image(name, imread(path)[..., :3], step, dataformats="HWC")
 
+    def flush(self) -> None:
+        self._board.flush()
+
     def close(self) -> None:
         self._board.close()

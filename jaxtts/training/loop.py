@@ -6,6 +6,7 @@ import math
 import os
 import time
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
@@ -128,6 +129,7 @@ class _Loop:
         self.planned = min(run.plans[-1]["steps"], self.most) if run.plans else self.most
         if config.minutes is None or self.planned <= step:
             self.planned = self.most
+        self.proven_at = step  # The last step from whose weights a sound step was taken.
         self.unlogged: list[Figures] = []
         self.logged_at, self.saved_at, self.note = time.monotonic(), step, ""
 
@@ -137,7 +139,7 @@ class _Loop:
         if self.run.best and self.run.best["step"] not in self.checkpoints.steps():
             self.run.best = None
         if is_new:
-            self._validate()
+            self._note_best(self._validate())
             self._save()
         batches = stream(self.task.training, self.order, self.step, ahead=self.length)
         with (
@@ -149,17 +151,12 @@ class _Loop:
                 self._advance([next(batches) for _ in range(self._steps_to_take())])
                 self._replan()
                 self._chores(last=self.step >= self.planned, stopping=bool(signals))
-                show(
-                    self.step,
-                    self.step if math.isinf(self.planned) else int(self.planned),
-                    self.note,
-                )
+                total = self.step if math.isinf(self.planned) else int(self.planned)
+                show(self.step, total, self.note)
             if signals:
                 self._chores(last=False, stopping=True)
                 _log.warning("Stopped and saved at step %d. Run it again to resume.", self.step)
         self.run.bundle(self.step, self._arrays()).save(self.run.folder / "bundle")
-        self.run.finished_at = self.step
-        self._record()
         return self.step
 
     def _announce(self) -> None:
@@ -190,14 +187,28 @@ class _Loop:
             clips = some(dict.fromkeys(self.task.training.ids[i] for i in batches[n]["index"]), 4)
             values = first + n + 1, figures["loss"][n], figures["gradient_norm"][n], clips
             _log.warning("Skipped step %d: loss %.3g, gradient %.3g, on %s.", *values)
+        if figures["taken"].any():
+            self.proven_at = first + int(np.flatnonzero(figures["taken"])[-1])
         if devices.unreplicate(self.state.skips_in_a_row) >= self.config.max_skips:
-            self._record()
-            raise TrainingError(
+            self._give_up(
                 f"The loss was not finite, or exploded, {self.config.max_skips} times in a row up "
-                f"to step {first + np.flatnonzero(figures['skipped'])[-1] + 1}. The last good "
-                f"checkpoint is {self.checkpoints.path(self.saved_at)}. "
-                "Run again with a lower --learning_rate."
+                f"to step {first + np.flatnonzero(figures['skipped'])[-1] + 1}",
+                self._validate(),
             )
+
+    def _has_exploded(self, validation: float) -> bool:
+        """One step can be sound, yet so long that it leaves weights with which no other is."""
+        best = self.run.best
+        return bool(best and not validation < self.config.explosion * max(abs(best["value"]), 1))
+
+    def _give_up(self, cause: str, validation: float) -> NoReturn:
+        if self._has_exploded(validation):
+            self.checkpoints.drop_after(max(self.proven_at, self.checkpoints.steps()[0]))
+        self._record()
+        good = self.checkpoints.path(self.checkpoints.steps()[-1])
+        raise TrainingError(
+            f"{cause}. The last good checkpoint is {good}. Run again with a lower --learning_rate."
+        )
 
     def _replan(self) -> None:
         if self.config.minutes is None or self.step >= self.most:
@@ -210,13 +221,19 @@ class _Loop:
     def _chores(self, *, last: bool, stopping: bool) -> None:
         config = self.config
         since = self.step - sum(len(figures["taken"]) for figures in self.unlogged)
-        if self.unlogged and (
-            last or stopping or self.step // config.log_every > since // config.log_every
-        ):
+        crossed = self.step // config.log_every > since // config.log_every
+        if self.unlogged and (last or stopping or crossed):
             self._log_figures()
         if self.step == self.saved_at:
             return
-        is_best = (last or self.step % config.validate_every == 0) and self._validate()
+        is_best = False
+        if last or self.step % config.validate_every == 0:
+            validation = self._validate()
+            if last and self._has_exploded(validation):
+                self._give_up(f"The run ended at a validation loss of {validation:.3g}", validation)
+            is_best = self._note_best(validation)
+        if last:
+            self.run.finished_at = self.step
         is_due = self.step % config.save_every == 0 or self.step % config.keep_every == 0
         if last or stopping or is_best or is_due:
             self._save()
@@ -233,22 +250,26 @@ class _Loop:
         self.unlogged, self.logged_at = [], time.monotonic()
         self._record()
 
-    def _validate(self) -> bool:
-        """Logs the validation figures and plots. Returns whether they are the best so far."""
+    def _validate(self) -> float:
+        """Logs the validation figures and plots, and returns the figure that is watched."""
         began = time.monotonic()
         results = self.validator(self.state.weights, self.step)
         first = next(results)
         figures = means([first.terms, *(result.terms for result in results)])
         self.logs.figures(self.step, "validation", figures)
-        value, best = figures[self.task.watch], self.run.best
-        if self.task.present and math.isfinite(value):
+        value = figures[self.task.watch]
+        if self.task.present and math.isfinite(value) and not self._has_exploded(value):
             self.logs.media(self.step, self.task.present(first.id, first.arrays))
         # The first validation is mostly compilation, and says little about the later ones.
         share = 1.0 if self.step > self.saved_at else 0.25
         self.budget.note_chore(
             "validate", self.config.validate_every, share * (time.monotonic() - began)
         )
-        if not value < (best["value"] if best else math.inf):
+        return value
+
+    def _note_best(self, value: float) -> bool:
+        """Returns whether this step is the best so far."""
+        if not value < (self.run.best["value"] if self.run.best else math.inf):
             return False
         self.run.best = {"step": self.step, "value": value}
         return True
@@ -260,6 +281,7 @@ class _Loop:
         began, config, best = time.monotonic(), self.config, self.run.best
         self.checkpoints.save(self.step, self._arrays())
         self.saved_at = self.step
+        self.logs.flush()
         self._record()
         self.checkpoints.prune(config.keep_last, config.keep_every, best["step"] if best else None)
         self.budget.note_chore("save", config.save_every, time.monotonic() - began)

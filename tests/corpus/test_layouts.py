@@ -82,6 +82,13 @@ def test_equal_names_under_different_speakers_stay_apart(tmp_path):
     assert [clip.speaker for clip in read_corpora([tmp_path], None)] == ["ann", "bob"]
 
 
+def test_a_row_never_takes_another_speakers_recording(tmp_path):
+    clips, skips = read(
+        make(tmp_path, {"metadata.csv": "ann/a|Hi\nB|Ho", "bob/a.wav": "", "bob/b.wav": ""})
+    )
+    assert clips == {"bob/b": "Ho"} and skips.keys() == {"ann/a", "bob/a"}
+
+
 @pytest.mark.parametrize(
     ("name", "count"), [("kathleen", 1032), ("arctic/bdl", 400), ("kerstin", 200), ("ljspeech", 46)]
 )

@@ -95,10 +95,10 @@ def test_splits_from_the_users_lists(tmp_path):
             prepare(source, tmp_path / "data")
 
 
-def test_audio_alone_is_prepared_but_has_no_text(tmp_path):
+def test_audio_alone_is_prepared_but_has_no_text(tmp_path, caplog):
     (write_corpus(tmp_path / "in", TEXTS) / "metadata.csv").unlink()
     data = prepare(Source([tmp_path / "in"]), tmp_path / "data")
-    assert len(data.clips) == 3
+    assert len(data.clips) == 3 and "this is audio alone" in caplog.text
     with pytest.raises(InputError, match="audio alone"):
         _ = data.tokenizer
 

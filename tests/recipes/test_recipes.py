@@ -92,7 +92,7 @@ def test_supplied_speaker_vectors_and_a_batch_of_one(cli, refused, data, tmp_pat
 def test_init_keeps_old_symbols_rows_and_the_models_size(cli, refused, runs, tmp_path):
     corpus = write_corpus(tmp_path / "in", {"a": "Loch Ness.", "b": "Bach."})
     cli("prepare", corpus, "--out", tmp_path / "data")
-    cli("align", tmp_path / "data", "--out", tmp_path / "grids")
+    assert "too little" in cli("align", tmp_path / "data", "--out", tmp_path / "grids").err
     words = ["train", "duration", tmp_path / "data", "--steps=1", "--init", runs("duration")]
     assert cli(*words, "--out", tmp_path / "run").code == 0
     old, new = (Bundle.load(run / "bundle") for run in (runs("duration"), tmp_path / "run"))

@@ -98,6 +98,15 @@ def test_several_bad_steps_in_a_row_stop_the_run(tmp_path):
     assert jaxtts.train(line_task(), config(steps=12), tmp_path) == 12
 
 
+@pytest.mark.parametrize("steps", [3, 50])
+def test_weights_that_one_long_step_ruined_are_neither_kept_nor_exported(tmp_path, steps):
+    with pytest.raises(jaxtts.TrainingError, match=r"last good checkpoint is .*checkpoints/0\."):
+        jaxtts.train(line_task(), config(steps=steps, learning_rate=1e9, save_every=1), tmp_path)
+    assert Checkpoints(tmp_path).steps() == [0] and not (tmp_path / "bundle").exists()
+    jaxtts.train(line_task(), config(steps=150, anneal=0.5), tmp_path)
+    np.testing.assert_allclose(kernel(tmp_path), SLOPE, rtol=0.05)
+
+
 def test_ctrl_c_saves_and_the_run_resumes_as_if_unbroken(tmp_path, monkeypatch, caplog):
     settings = config(steps=30, anneal=0.9)
     jaxtts.train(line_task(), settings, tmp_path / "whole")
