@@ -11,6 +11,9 @@ import time
 import soundfile
 
 import jaxtts
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.alignments import Alignments
+from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.practice import practice_sentences
 from tests.support import ROOT, TINY, flags, metrics, shared
@@ -73,3 +76,18 @@ def test_the_test_sentences_are_in_no_corpus_that_we_train_or_tune_on():
     files.append(shared("speech/kathleen/metadata.csv"))
     test, *others = (plain(path.read_text().splitlines()) for path in files)
     assert len(test) == 200 and test.isdisjoint(plain(practice_sentences()).union(*others))
+
+
+def test_a_voice_can_start_from_another_and_use_a_trained_aligner(
+    cli, corpus, runs, voice, tmp_path
+):
+    steps = [
+        f"--{s}.{name}=4" for s in ("duration", "tacotron") for name in ("steps", "batch_size")
+    ]
+    models = ["--init", voice, "--aligner", runs("aligner")]
+    assert cli("voice", corpus, "--out", tmp_path, *models, *steps).code == 0
+    old, new = (Bundle.load(folder / "acoustic") for folder in (voice, tmp_path))
+    name = "encoder/embedding/embedding"  # Four steps of warm-up barely move it.
+    assert new.card == old.card and 0 < abs(new.weights[name] - old.weights[name]).max() < 1e-3
+    alignments = Alignments.load(PreparedData(tmp_path / "work" / "data"))
+    assert alignments.model == Bundle.load(runs("aligner") / "bundle").identity
