@@ -31,8 +31,7 @@ def align_data(data: PreparedData, model: Bundle) -> Alignments:
             f"{data.tokenizer.kind} symbols. Prepare the data as the model's was."
         )
     phones = {phone for clip in data.clips for phone in clip.utterance.phones}
-    unseen = phones - set(model.symbols.names)
-    Notes(stand_ins={phone: model.symbols.nearest(phone) for phone in unseen}).report()
+    Notes(stand_ins=model.symbols.stand_ins(phones)).report()
     aligned = {}
     results = _ALIGNERS[model.card.kind](model, data, data.clips)
     for clip, alignment in track(results, len(data.clips), "Aligning"):

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxtts.analysis.search import best_paths
-from jaxtts.audio.mel import log_mel, padded_size
+from jaxtts.audio.mel import batch_of_one, log_mel
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import weights_of, with_weights
@@ -69,8 +69,7 @@ def align_with_ctc(
         if frames <= len(ids):
             yield clip, None
             continue
-        padded = np.pad(wave, (0, padded_size(len(wave), 1 << 16) - len(wave)))
-        logits = np.asarray(logits_of(weights, padded[None], np.array([len(wave)])))
+        logits = np.asarray(logits_of(weights, *batch_of_one(wave)))
         durations = share_repeats(search_durations(logits[:frames, ids]), ids)
         edges = np.clip(spec.frames_to_seconds(np.cumsum([0, *durations])), 0, seconds).tolist()
         timed = zip(heard_tokens(clip.utterance), itertools.pairwise(edges), strict=True)

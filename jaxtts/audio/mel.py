@@ -73,12 +73,17 @@ def padded_size(length: int, least: int) -> int:
     return least << (max(length - 1, 0) // least).bit_length()
 
 
+def batch_of_one(wave: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A wave and its length as `log_mel` takes them, padded to one of a few sizes."""
+    padded = np.pad(wave, (0, padded_size(len(wave), 1 << 16) - len(wave)))
+    return padded[None], np.array([len(wave)], np.int32)
+
+
 _compiled = jax.jit(log_mel, static_argnums=2)
 
 
 def mels_of(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """The log-mel `[frames, mels]` of each wave, for use outside a training step."""
     for wave in waves:
-        padded = np.pad(wave, (0, padded_size(len(wave), 1 << 16) - len(wave)))
-        mel = _compiled(padded[None], np.array([len(wave)], np.int32), spec)
+        mel = _compiled(*batch_of_one(wave), spec)
         yield np.asarray(mel)[0, : spec.frame_count(len(wave))]

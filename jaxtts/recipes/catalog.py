@@ -95,6 +95,6 @@ def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:
         _log.warning("No clip is in the validation split. Validating on training clips.")
         validation = training[:_STAND_IN_VALIDATION_CLIPS]
     symbols = Symbols.of((token for clip in training for token in clip.utterance.tokens), known)
-    unseen = {token for clip in validation for token in clip.utterance.tokens} - set(symbols.names)
-    Notes(stand_ins={token: symbols.nearest(token) for token in unseen}).report()
+    held_out = (token for clip in validation for token in clip.utterance.tokens)
+    Notes(stand_ins=symbols.stand_ins(held_out)).report()
     return Material(data, symbols, training, validation)

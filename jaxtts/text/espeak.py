@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jaxtts.errors import InputError, suggest
-from jaxtts.text.tokens import STRESS, TONES, is_phone
+from jaxtts.text.tokens import SIGNS, STRESS, TONES, is_phone
 
 _ALIASES = {"en": "en-us", "fr": "fr-fr", "zh": "cmn", "no": "nb"}
 _WITHOUT_DICTIONARY = {"fo", "kaa", "xex"}  # Listed by the wheel, which cannot read them.
@@ -38,8 +38,7 @@ def version() -> str:
 
 def transcribe(word: str, language: str) -> str:
     """One word in IPA."""
-    signs = {token: sign for sign, token in (STRESS | TONES).items()}
-    return "".join(signs.get(token, token) for token in pronounce([word], language)[0])
+    return "".join(SIGNS.get(token, token) for token in pronounce([word], language)[0])
 
 
 def pronounce(words: Sequence[str], language: str) -> list[tuple[str, ...]]:

@@ -34,6 +34,10 @@ class Symbols:
         found = self.nearest(token)
         return None if found is None else self.names.index(found)
 
+    def stand_ins(self, tokens: Iterable[str]) -> dict[str, str | None]:
+        """The nearest known token, or None, for each of `tokens` that is not in the table."""
+        return {token: self.nearest(token) for token in set(tokens) - set(self.names)}
+
     def nearest(self, token: str) -> str | None:
         if token in self.names:
             return token

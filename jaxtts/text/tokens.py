@@ -17,6 +17,7 @@ SILENCE = "<sil>"
 WORD_END = "<end>"
 STRESS = {"ˈ": "<stress>", "ˌ": "<stress2>"}
 TONES = {str(number): f"<tone{number}>" for number in range(10)}
+SIGNS = {token: sign for sign, token in (STRESS | TONES).items()}  # As IPA writes them.
 PUNCTUATION = {mark: f"<{mark}>" for mark in "?!.;:,"}  # Strongest first.
 
 _MARKS = {WORD_END, *STRESS.values(), *TONES.values()}
@@ -121,7 +122,6 @@ class Alignment:
 
     def phone_spans(self) -> list[tuple[float, float, str]]:
         """Start, end and label of each phone, with its stress before it and its tone after."""
-        signs = {token: sign for sign, token in (STRESS | TONES).items()}
         spans: list[tuple[float, float, str]] = []
         stress = ""
         for token, start, end in zip(self.utterance.tokens, self.starts, self.ends, strict=True):
@@ -129,7 +129,7 @@ class Alignment:
                 spans.append((start, end, stress + token))
                 stress = ""
             elif token in STRESS.values():
-                stress = signs[token]
-            elif token in signs and spans:
-                spans[-1] = (*spans[-1][:2], spans[-1][2] + signs[token])
+                stress = SIGNS[token]
+            elif token in SIGNS and spans:
+                spans[-1] = (*spans[-1][:2], spans[-1][2] + SIGNS[token])
         return spans
