@@ -12,7 +12,7 @@ from typing import Any
 from jaxtts.errors import InputError
 
 # The version that each stored format is written in. See docs/formats.md before raising one.
-VERSIONS = {"data": 1, "annotation": 1, "run": 1, "bundle": 1, "voice": 1, "clock": 1}
+VERSIONS = {"data": 1, "annotation": 1, "pitch": 1, "run": 1, "bundle": 1, "voice": 2, "clock": 1}
 
 _MARKER = ".jaxtts"
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"}

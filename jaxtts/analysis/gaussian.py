@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import scipy.fft
 import scipy.ndimage
+import scipy.sparse
 from jaxtyping import Float
 
 from jaxtts.analysis.search import best_paths
@@ -35,6 +36,8 @@ _SPEC = AudioSpec(sample_rate=16000, n_fft=400, hop_length=160, n_mels=40, fmin=
 _CEPSTRA = 13
 _STATES = 3  # For each phone. Silence has one.
 _ROUNDS = 16
+_EARLY_ROUNDS = 13  # These only find roughly what each phone is, and need little speech.
+_EARLY_SECONDS = 720
 _MOST_SECONDS = 7200  # Of speech to learn from. More changes little.
 _FEWEST_SECONDS = 60
 _PRIOR_FRAMES = 10.0  # Pulls the variance of a rare state towards that of all frames.
@@ -64,10 +67,12 @@ def learn_gaussians(data: PreparedData, deadline: float = math.inf) -> Bundle:
     clips = data.clips[:: math.ceil(seconds / _MOST_SECONDS)]
     symbols = Symbols.of(phone for clip in clips for phone in clip.utterance.phones)
     chains = [chain for chain in _chains(data, clips, symbols, _SPEC) if chain.fits]
+    few = chains[:: max(round(min(seconds, _MOST_SECONDS) / _EARLY_SECONDS), 1)]
     model = _fit(chains, [_even_path(chain) for chain in chains], len(symbols))
-    for _ in track(range(_ROUNDS), _ROUNDS, "Learning to align"):
+    for done in track(range(_ROUNDS), _ROUNDS, "Learning to align"):
         if time.monotonic() < deadline:
-            model = _fit(chains, _search(chains, model), len(symbols))
+            taken = few if done < _EARLY_ROUNDS else chains
+            model = _fit(taken, _search(taken, model), len(symbols))
     card = Card(KIND, {}, _SPEC, data.tokenizer, symbols)
     return Bundle(card, model, {"data": data.identity})
 
@@ -131,9 +136,8 @@ def _fit(chains: list[_Chain], paths: list[np.ndarray], symbols: int) -> dict[st
     features = np.concatenate([chain.features for chain in chains])
     rows = np.concatenate([chain.states[path] for chain, path in zip(chains, paths, strict=True)])
 
-    def sums(values: np.ndarray) -> np.ndarray:
-        return np.stack([np.bincount(rows, column, symbols * _STATES) for column in values.T], 1)
-
+    members = (np.ones(len(rows)), (rows, np.arange(len(rows))))
+    sums = scipy.sparse.csc_array(members, shape=(symbols * _STATES, len(rows))).dot
     counts = np.bincount(rows, minlength=symbols * _STATES)[:, None]
     mean = sums(features) / np.maximum(counts, 1)
     scatter = sums(features**2) - counts * mean**2

@@ -17,17 +17,20 @@ def best_paths(
     """
     frames, batch, states = scores.shape
     rows, last = np.arange(batch), state_counts - 1
-    moves = np.zeros(scores.shape, np.int8)  # How many states back each cell came from.
+    stepped, leapt = np.zeros((2, *scores.shape), bool)  # Whether each cell came from 1 or 2 back.
     jump = np.where(np.pad(optional, ((0, 0), (1, 0)))[:, :-1], 0, -np.inf).astype(scores.dtype)
-    best = np.full((batch, states + 2), -np.inf, scores.dtype)
-    best[:, 1] = 0  # Just before the first state.
+    now = np.full((batch, states + 2), -np.inf, scores.dtype)
+    best = now.copy()  # At each clip's own last frame.
+    now[:, 1] = 0  # Just before the first state.
     for frame in range(frames):
-        stay, step, leap = best[:, 2:], best[:, 1:-1], best[:, :-2] + jump
+        stay, step, leap = now[:, 2:], now[:, 1:-1], now[:, :-2] + jump
         near = np.maximum(stay, step)
-        moves[frame] = np.where(leap > near, 2, step >= stay)
-        reached = np.maximum(near, leap) + scores[frame]
-        best[:, 2:] = np.where((frame < frame_counts)[:, None], reached, stay)
-        best[:, 1] = -np.inf
+        np.greater_equal(step, stay, out=stepped[frame])
+        np.greater(leap, near, out=leapt[frame])
+        np.add(np.maximum(near, leap, out=near), scores[frame], out=now[:, 2:])
+        now[:, 1] = -np.inf
+        ending = frame_counts == frame + 1
+        best[ending] = now[ending]
 
     state = last - (optional[rows, last] & (best[rows, last + 1] > best[rows, last + 2]))
     if not np.isfinite(best[rows, state + 2]).all():
@@ -35,5 +38,6 @@ def best_paths(
     paths = np.zeros((frames, batch), np.int64)
     for frame in reversed(range(frames)):
         paths[frame] = state
-        state = state - np.where(frame < frame_counts, moves[frame, rows, state], 0)
+        moves = np.where(leapt[frame, rows, state], 2, stepped[frame, rows, state])
+        state = state - np.where(frame < frame_counts, moves, 0)
     return paths

@@ -21,6 +21,7 @@ AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".sph"),
     *(".m4a", ".aac", ".wma", ".webm"),
 }
+_BLOCK_SAMPLES = 1 << 20
 _FORMATS = {".wav": "WAV", ".flac": "FLAC"}
 
 
@@ -34,11 +35,40 @@ class Recording:
         return len(self.wave) / self.sample_rate
 
 
-def read_audio(path: Path) -> Recording:
-    """Decodes a file by its content, whatever its extension, and mixes it to mono."""
+def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
+    """Decodes a file by its content, whatever its extension, and mixes it to mono.
+
+    It is mixed, and brought to `sample_rate`, a block at a time: only the result is in memory.
+    """
+    recording, mixed_peak, peaks = _decode(path, sample_rate, channel=None)
+    if _is_cut_short(path):
+        raise InputError(f"{path}: the file is cut short. Copy it again.")
+    if not np.isfinite(peaks).all():
+        raise InputError(f"{path}: some samples are not numbers. Export it again.")
+    if mixed_peak < 0.1 * peaks.max():
+        _log.warning("%s: its channels cancel out, so only the loudest is used.", path)
+        recording, _, _ = _decode(path, sample_rate, int(peaks.argmax()))
+    return recording
+
+
+def _decode(
+    path: Path, sample_rate: int | None, channel: int | None
+) -> tuple[Recording, float, np.ndarray]:
+    """One channel or the mean of all, with its peak and each channel's."""
     try:
-        with path.open("rb") as stream:
-            channels, sample_rate = soundfile.read(stream, dtype="float32", always_2d=True)
+        with path.open("rb") as stream, soundfile.SoundFile(stream) as file:
+            rate = sample_rate or file.samplerate
+            resampler = soxr.ResampleStream(file.samplerate, rate, 1)
+            pcm, peak, peaks, is_last = bytearray(), 0.0, np.zeros(file.channels), False
+            while not is_last:
+                block = file.read(_BLOCK_SAMPLES, "float32", always_2d=True)
+                is_last = not len(block)
+                mono = block.mean(axis=1) if channel is None else block[:, channel].copy()
+                peak = max(peak, np.abs(mono).max(initial=0))
+                peaks = np.maximum(peaks, [np.abs(own).max(initial=0) for own in block.T])
+                if rate != file.samplerate:
+                    mono = resampler.resample_chunk(mono, is_last)
+                pcm += mono.tobytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the file.") from None
     except soundfile.SoundFileError:
@@ -46,19 +76,7 @@ def read_audio(path: Path) -> Recording:
             f"{path}: damaged, or not WAV, FLAC, Ogg or MP3. Replace it, or convert it with "
             "`ffmpeg -i FILE new.wav`."
         ) from None
-    if _is_cut_short(path):
-        raise InputError(f"{path}: the file is cut short. Copy it again.")
-    if not np.isfinite(channels).all():
-        raise InputError(f"{path}: some samples are not numbers. Export it again.")
-    if not channels.any():
-        raise InputError(f"{path}: there is no sound in it. Record it again.")
-    wave = channels.mean(axis=1)
-    if np.abs(wave).max() < 0.1 * np.abs(channels).max():
-        _log.warning("%s: its channels cancel out, so only the loudest is used.", path)
-        wave = channels[:, np.abs(channels).max(axis=0).argmax()]
-    if np.count_nonzero(np.abs(wave) >= 0.999) > 0.001 * len(wave):
-        _log.warning("%s is clipped. It is used, but the voice may learn the distortion.", path)
-    return Recording(wave, sample_rate)
+    return Recording(np.frombuffer(pcm, np.float32), rate), peak, peaks
 
 
 def _is_cut_short(path: Path) -> bool:

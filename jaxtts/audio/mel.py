@@ -8,26 +8,33 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float, Int
 
+from jaxtts.audio.source_filter import hann
 from jaxtts.audio.spec import AudioSpec
+
+_PIECE_FRAMES = 192  # The one length that `mels_of` compiles.
 
 
 @functools.cache
 def filterbank(spec: AudioSpec) -> Float[np.ndarray, "mels bins"]:
     """Slaney's filters, equal to librosa's, which takes seconds to import."""
+    bins = np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
+    corners = np.lib.stride_tricks.sliding_window_view(_edges(spec), 3)
+    triangles = [np.interp(bins, hz, [0, 2 / (hz[2] - hz[0]), 0]) for hz in corners]
+    return np.array(triangles, np.float32)
+
+
+def band_centres(spec: AudioSpec) -> Float[np.ndarray, "mels"]:
+    """In Hz."""
+    return _edges(spec)[1:-1]
+
+
+def _edges(spec: AudioSpec) -> np.ndarray:
     step = np.log(6.4) / 27  # The scale is linear up to 1 kHz, which is mel 15, then logarithmic.
     low, high = (
         hz * 0.015 if hz < 1000 else 15 + np.log(hz / 1000) / step for hz in (spec.fmin, spec.fmax)
     )
     mels = np.linspace(low, high, spec.n_mels + 2)
-    edges = np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
-    bins = np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
-    corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
-    triangles = [np.interp(bins, hz, [0, 2 / (hz[2] - hz[0]), 0]) for hz in corners]
-    return np.array(triangles, np.float32)
-
-
-def window(spec: AudioSpec) -> Float[np.ndarray, "n_fft"]:
-    return np.hanning(spec.n_fft + 1)[:-1].astype(np.float32)
+    return np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
 
 
 def spectra(
@@ -40,13 +47,13 @@ def spectra(
     lacking = [(0, 0)] * (padded.ndim - 1) + [(0, max(size - padded.shape[-1], 0))]
     rows = jnp.pad(padded, lacking)[..., :size].reshape(*padded.shape[:-1], -1, spec.hop_length)
     windows = jnp.concatenate([rows[..., hop : hop + frames, :] for hop in range(hops)], axis=-1)
-    return jnp.fft.rfft(windows[..., : spec.n_fft] * window(spec))
+    return jnp.fft.rfft(windows[..., : spec.n_fft] * hann(spec.n_fft))
 
 
 def log_mel(
     wave: Float[ArrayLike, "batch samples"], lengths: Int[ArrayLike, "batch"], spec: AudioSpec
 ) -> Float[Array, "batch frames mels"]:
-    """Each wave's log-mel, reflected at its own end, so that padding changes no real frame.
+    """Each wave's log-mel, which ends at its own end, so that padding changes no real frame.
 
     Only the first `spec.frame_count(lengths)` frames of each are real.
     """
@@ -54,11 +61,36 @@ def log_mel(
     wave = jnp.where(jnp.arange(wave.shape[1]) < lengths[:, None], wave, 0.0)
     if spec.peak is not None:
         wave *= spec.peak / jnp.maximum(jnp.abs(wave).max(axis=1, keepdims=True), 1e-8)
-    padded = jax.vmap(functools.partial(_reflect, size=spec.pad_length))(wave, lengths)
-    stft = spectra(padded, spec.frame_count(wave.shape[1]), spec)
+    if spec.edges == "zeros":
+        padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
+    else:
+        padded = jax.vmap(functools.partial(_reflect, size=spec.pad_length))(wave, lengths)
+    return log_mel_of_padded(padded, spec.frame_count(wave.shape[1]), spec)
+
+
+def log_mel_of_padded(
+    padded: Float[Array, "*batch samples"], frames: int, spec: AudioSpec
+) -> Float[Array, "*batch frames mels"]:
+    """The log-mel of a wave that is already scaled and padded, such as an `excerpt`."""
+    stft = spectra(padded, frames, spec)
     magnitude = jnp.sqrt(stft.real**2 + stft.imag**2 + spec.power_offset)
     mel = jnp.matmul(magnitude, filterbank(spec).T, precision="highest")
     return jnp.log(jnp.maximum(mel, spec.floor)) / spec.log_unit
+
+
+def excerpt(wave: np.ndarray, first: int, frames: int, spec: AudioSpec) -> np.ndarray:
+    """The samples that these frames of the wave's mel see, with the padding at its ends."""
+    start = first * spec.hop_length - spec.pad_length
+    end = start + excerpt_length(frames, spec)
+    before, after = max(-start, 0), max(end - len(wave), 0)
+    part = wave[start + before : end]
+    if spec.peak is not None:
+        part = part * np.float32(spec.peak / max(wave.max(), -wave.min(), 1e-8))
+    return np.pad(part, (before, after), "reflect" if spec.edges == "reflect" else "constant")
+
+
+def excerpt_length(frames: int, spec: AudioSpec) -> int:
+    return (frames - 1) * spec.hop_length + spec.n_fft
 
 
 def _reflect(wave: Array, length: Array, size: int) -> Array:
@@ -79,11 +111,17 @@ def batch_of_one(wave: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return padded[None], np.array([len(wave)], np.int32)
 
 
-_compiled = jax.jit(log_mel, static_argnums=2)
+_compiled = jax.jit(log_mel_of_padded, static_argnums=(1, 2))
 
 
 def mels_of(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """The log-mel `[frames, mels]` of each wave, for use outside a training step."""
+    size = excerpt_length(_PIECE_FRAMES, spec)
     for wave in waves:
-        mel = _compiled(*batch_of_one(wave), spec)
-        yield np.asarray(mel)[0, : spec.frame_count(len(wave))]
+        mel = np.zeros((spec.frame_count(len(wave)), spec.n_mels), np.float32)
+        for first in range(0, len(mel), _PIECE_FRAMES):
+            rows = mel[first : first + _PIECE_FRAMES]
+            piece = excerpt(wave, first, len(rows), spec)
+            piece = np.pad(piece, (0, size - len(piece)))
+            rows[:] = np.asarray(_compiled(piece, _PIECE_FRAMES, spec))[: len(rows)]
+        yield mel

@@ -4,6 +4,8 @@ import dataclasses
 import math
 from typing import Any, Literal
 
+import numpy as np
+
 from jaxtts.config import Config, at_least, differences
 from jaxtts.errors import InputError
 
@@ -22,9 +24,10 @@ class AudioSpec(Config):
     n_mels: int = 80
     fmin: float = at_least(0, 0.0)
     fmax: float = 8000.0
-    # How the ends are reflected. "center" centres frame t on sample t * hop, and "hop" on the
+    # How far the ends are padded. "center" centres frame t on sample t * hop, and "hop" on the
     # middle of the hop that starts there.
     padding: Literal["center", "hop"] = "hop"
+    edges: Literal["reflect", "zeros"] = "reflect"  # What they are padded with.
     log_base: Literal["e", "10"] = "e"
     floor: float = 1e-5  # The least value before the logarithm.
     power_offset: float = at_least(0, 1e-9)  # Added under the magnitude's square root.
@@ -50,7 +53,7 @@ class AudioSpec(Config):
 
     @property
     def pad_length(self) -> int:
-        """Samples reflected at each end."""
+        """Samples added at each end."""
         return (self.n_fft - (self.hop_length if self.padding == "hop" else 0)) // 2
 
     @property
@@ -65,6 +68,10 @@ class AudioSpec(Config):
     def frames_to_seconds(self, frames: Any) -> Any:
         """The time of the boundary that has this many frames before it."""
         return (frames - 0.5 * (self.padding == "center")) / self.frame_rate
+
+    def frame_times(self, frames: int, first: int = 0) -> np.ndarray:
+        """The seconds at the centre of each of these frames."""
+        return self.frames_to_seconds(np.arange(first, first + frames) + 0.5)
 
     def seconds_to_frames(self, seconds: Any) -> Any:
         """The inverse of `frames_to_seconds`. The result is not rounded."""
@@ -90,4 +97,16 @@ TOUCAN = AudioSpec(
     floor=1e-10,
     power_offset=0.0,
     peak=1.0,
+)
+DIFFSINGER = AudioSpec(
+    sample_rate=24000,
+    n_fft=512,
+    hop_length=128,
+    fmin=30.0,
+    fmax=12000.0,
+    padding="center",
+    edges="zeros",
+    log_base="10",
+    floor=1e-10,
+    power_offset=0.0,
 )

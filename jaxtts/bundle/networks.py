@@ -19,6 +19,12 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
     "duration": lambda bundle, rngs: models.DurationModel(
         from_dict(models.DurationConfig, bundle.card.model), rngs=rngs
     ),
+    "parallel": lambda bundle, rngs: models.ParallelModel(
+        from_dict(models.ParallelConfig, bundle.card.model), bundle.audio, rngs=rngs
+    ),
+    "pitch": lambda bundle, rngs: models.PitchExtractor(
+        from_dict(models.PitchConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+    ),
     "tacotron": lambda bundle, rngs: models.Tacotron(
         from_dict(models.TacotronConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
     ),

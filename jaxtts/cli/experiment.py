@@ -26,7 +26,7 @@ def train_command(recipe: Recipe) -> Callable[..., None]:
         Args:
             data: The folder that `jaxtts prepare` made.
             out: The run folder to make. The model ends up in its `bundle` folder.
-            preset: small (the default) or paper.
+            preset: small (the default) or paper; for parallel, small, medium or large.
             init: A bundle, run or checkpoint whose weights to start from.
             continue_from: A run or checkpoint whose weights, step and moments to go on from.
             settings: Such as --steps, --minutes or --batch_size. See docs/training.md.

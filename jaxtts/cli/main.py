@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import making, speaking
+from jaxtts.cli import analysing, making, speaking
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
@@ -17,6 +17,8 @@ COMMANDS: list[Callable[..., None]] = [
     making.align,
     making.train,
     making.assemble,
+    analysing.pitch,
+    analysing.vocode,
 ]
 
 

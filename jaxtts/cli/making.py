@@ -30,11 +30,12 @@ def voice(
     characters: bool = False,
     textgrids: str | None = None,
     splits: str | None = None,
-    recipe: str = "tacotron",
+    recipe: str | None = None,
     preset: str | None = None,
     seed: int | None = None,
     init: str | None = None,
     aligner: str | None = None,
+    vocoder: str | None = None,
     **settings: str,
 ) -> None:
     """Makes a voice from recordings and transcripts. Run it again to resume.
@@ -48,12 +49,13 @@ def voice(
         characters: Use plain letters in place of phonemes.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
-        recipe: The kind of voice: tacotron.
-        preset: small (the default) or paper.
+        recipe: The kind of voice: parallel (the default) or tacotron.
+        preset: small, medium or large, which the minutes choose; for tacotron, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
         init: A voice whose weights to start from.
         aligner: A trained aligner to use in place of learning one.
-        settings: A stage's settings, such as --tacotron.batch_size=32.
+        vocoder: harmonic (the default) or griffin-lim.
+        settings: A stage's settings, such as --parallel.batch_size=32.
     """
     from jaxtts.data.prepare import Source, choose_tokenizer
     from jaxtts.pipeline.voice import Request, make_voice
@@ -62,7 +64,7 @@ def voice(
     folders = list(map(as_path, corpus))
     source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits))
     folder, models = as_path(out), (path_or_none(init), path_or_none(aligner))
-    request = Request(source, folder, minutes, recipe, preset, seed, *models, changes=settings)
+    request = Request(source, folder, minutes, recipe, preset, seed, *models, vocoder, settings)
     make_voice(request, runner.BEGAN)
     print(f"Voice: {folder}\nReport: {folder / 'report.html'}")
 
@@ -143,10 +145,10 @@ def train(
     """Trains one model on prepared data. Run it again to resume.
 
     Args:
-        experiment: aligner, duration or tacotron.
+        experiment: aligner, duration, parallel, pitch or tacotron.
         data: The folder that `prepare` made.
         out: The run folder to make. The model ends up in its `bundle` folder.
-        preset: small (the default) or paper.
+        preset: small (the default) or paper; for parallel, small, medium or large.
         init: A bundle, run or checkpoint whose weights to start from.
         continue_from: A run or checkpoint whose weights, step and moments to go on from.
         settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
@@ -159,15 +161,25 @@ def train(
     command(data, out=out, preset=preset, init=init, continue_from=continue_from, **settings)
 
 
-def assemble(*, acoustic: str, duration: str | None = None, out: str) -> None:
+def assemble(
+    *,
+    acoustic: str,
+    duration: str | None = None,
+    vocoder: str | None = None,
+    pitch: str | None = None,
+    out: str,
+) -> None:
     """Makes a voice from models that were trained apart.
 
     Args:
-        acoustic: Tacotron: a bundle, a run, RUN/checkpoints/STEP or RUN/checkpoints/best.
-        duration: The duration model, in any of the same forms.
+        acoustic: A parallel model or Tacotron: a bundle, a run or RUN/checkpoints/STEP or best.
+        duration: For Tacotron, the duration model, in any of the same forms.
+        vocoder: harmonic or griffin-lim. Without it, harmonic if the pitch can be had.
+        pitch: For Tacotron, an extractor for its mels. Without it, the shipped one.
         out: The voice folder to make.
     """
     from jaxtts.pipeline import voice as stage
 
-    stage.assemble(as_path(acoustic), path_or_none(duration), as_path(out))
+    models = as_path(acoustic), path_or_none(duration), path_or_none(pitch)
+    stage.assemble(*models, vocoder, as_path(out))
     print(f"Voice: {out}")

@@ -18,27 +18,30 @@ def say(
     lines: str | None = None,
     seed: int = 0,
     speed: float = 1.0,
+    vocoder: str | None = None,
 ) -> None:
     """Speaks text.
 
     Args:
         text: What to say.
         out: A .wav or .flac file to write. With --lines, a folder.
-        voice: The folder that `voice` or `assemble` made.
+        voice: The folder that `voice` or `assemble` made. Without it, the bundled voice.
         file: A text file to speak as one recording, or - for standard input.
         lines: A text file to speak as one recording a line: 0001.wav, 0002.wav and so on.
         seed: The same seed gives the same audio.
         speed: From 0.25 to 4. 2 is twice as fast.
+        vocoder: harmonic or griffin-lim, in place of the voice's own.
     """
     from jaxtts.audio.files import check_audio_name
+    from jaxtts.bundle import shipped
     from jaxtts.synthesis import reading
-    from jaxtts.synthesis.voice import check_manner, load_voice
+    from jaxtts.synthesis.folder import Parts
+    from jaxtts.synthesis.voice import Voice, check_manner
 
     name, content = _one_text({"TEXT": text, "--file": file, "--lines": lines})
     check_manner(seed, speed)
-    if voice is None:
-        raise InputError("say needs --voice. Make one with `jaxtts voice` or `jaxtts demo`.")
-    speaker, path = load_voice(as_path(voice)), as_path(out)
+    parts = Parts.load(shipped.VOICE if voice is None else as_path(voice))
+    speaker, path = Voice(parts.with_vocoder(vocoder or parts.vocoder)), as_path(out)
     if lines is None:
         check_audio_name(path)
         claim_file(path, [as_path(file)] if file else [])
@@ -71,7 +74,7 @@ def normalize(
 
 
 def evaluate(voice: str, *, lines: str, recognizer: str | None = None, json: bool = False) -> None:
-    """Has a speech recogniser listen to a voice, and reports its errors and the voice's speed.
+    """Has a speech recogniser listen to a voice, and reports errors, sound quality and speed.
 
     Args:
         voice: The voice folder.
@@ -87,6 +90,7 @@ def evaluate(voice: str, *, lines: str, recognizer: str | None = None, json: boo
         return
     print(f"Word error rate: {score['word_error_rate']:.1%}")
     print(f"Character error rate: {score['character_error_rate']:.1%}")
+    print(f"Sound quality: {score['dnsmos_p808']:.2f} of 5, by DNSMOS P.808")
     print(f"Speed: {score['times_real_time']:.1f} times real time, compilation included")
     print(
         f"Judged by {score['recognizer']}: {score['sentences']} sentences, {score['words']} words"

@@ -5,9 +5,13 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
+from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.prepared import PreparedData, utterance_from_json, utterance_to_json
 from jaxtts.errors import InputError
 from jaxtts.storage import digest, read_record, write_record
+from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import Alignment
 
 FROM_TEXTGRIDS = "textgrids"
@@ -56,6 +60,19 @@ class Alignments:
             return cls.load(data)
         except InputError:
             return None
+
+
+def timed_tokens(alignment: Alignment, symbols: Symbols) -> tuple[np.ndarray, np.ndarray]:
+    """Token ids and their ends in seconds. A token with no stand-in gives its time to the next."""
+    ids = [symbols.id_of(token) for token in alignment.utterance.tokens]
+    kept = [place for place, found in enumerate(ids) if found is not None]
+    return np.array([ids[place] for place in kept], np.int32), np.array(alignment.ends)[kept]
+
+
+def frame_durations(ends: np.ndarray, frames: int, spec: AudioSpec) -> np.ndarray:
+    """Durations in frames that add up to `frames`, from the tokens' ends in seconds."""
+    edges = np.minimum(spec.seconds_to_frames(ends[:-1]), frames)
+    return np.diff(edges, prepend=0, append=frames).astype(np.float32)
 
 
 def _path(folder: Path) -> Path:

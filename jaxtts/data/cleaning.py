@@ -1,6 +1,7 @@
 """Turns one recording into a levelled, trimmed wave with its tokens, or says why it cannot."""
 
 import dataclasses
+import logging
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from jaxtts.data.prepared import FULL_SCALE
 from jaxtts.errors import InputError
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import Alignment, Utterance, Word
+
+_log = logging.getLogger(__name__)
 
 MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
 SHORTEST_SECONDS = 0.1
@@ -34,10 +37,14 @@ class Cleaned:
 
 def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer, notes: Notes) -> Cleaned:
     recording = read_audio(clip.audio)
+    if not len(recording.wave) or np.ptp(recording.wave) == 0:
+        raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
     if recording.seconds < SHORTEST_SECONDS:
         raise InputError(f"{clip.audio} lasts only {recording.seconds:.3f} s. Record it again.")
-    if np.ptp(recording.wave) == 0:
-        raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
+    if np.count_nonzero(np.abs(recording.wave) >= 0.999) > 0.001 * len(recording.wave):
+        _log.warning(
+            "%s is clipped. It is used, but the voice may learn the distortion.", clip.audio
+        )
     wave = resample(recording.wave, recording.sample_rate, sample_rate)
     grid = read_textgrid(clip.textgrid) if clip.textgrid else None
     if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:

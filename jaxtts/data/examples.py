@@ -19,11 +19,15 @@ class Examples:
     `load(index)` returns an example's arrays by name. Those named in `lengths` vary along their
     first axis, and buckets are formed on the first name. A batch holds each array, padded with
     zeros; `NAME_length` for each that varies; and `index`, each row's place in `ids`.
+
+    If there is a `vary(index, random)`, training calls it in place of `load`, for a random crop or
+    distortion that is no longer than `lengths` says. `random` is seeded by the run and step.
     """
 
     ids: Sequence[str]
     load: Callable[[int], Mapping[str, Any]]
     lengths: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
+    vary: Callable[[int, np.random.RandomState], Mapping[str, Any]] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -32,8 +36,16 @@ class Examples:
         """The padded lengths that hold any of these examples."""
         return {name: max(values[i] for i in indices) for name, values in self.lengths.items()}
 
-    def batch(self, indices: Sequence[int] | np.ndarray, sizes: Sizes) -> Batch:
-        rows = {row: self.load(index) for row, index in enumerate(indices) if index != FILLER}
+    def batch(
+        self, indices: Sequence[int] | np.ndarray, sizes: Sizes, seed: Sequence[int] = ()
+    ) -> Batch:
+        """With a `seed`, the examples are varied."""
+        random = np.random.RandomState(seed or 0)
+        rows = {
+            row: self.vary(index, random) if self.vary and seed else self.load(index)
+            for row, index in enumerate(indices)
+            if index != FILLER
+        }
         batch: Batch = {"index": np.asarray(indices, np.int32)}
         for name, sample in (next(iter(rows.values())) if rows else self.load(0)).items():
             sample = np.asarray(sample)

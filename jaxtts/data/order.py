@@ -17,7 +17,7 @@ class BatchOrder:
     """
 
     def __init__(self, examples: Examples, batch_size: int, buckets: int, seed: int) -> None:
-        self.batch_size, self._seed = batch_size, seed
+        self.batch_size, self.seed = batch_size, seed
         lengths = next(iter(examples.lengths.values()), [0] * len(examples))
         count = min(buckets, max(len(examples) // (_LEAST_BATCHES_A_BUCKET * batch_size), 1))
         self._buckets = np.array_split(np.argsort(lengths, kind="stable"), count)
@@ -25,7 +25,7 @@ class BatchOrder:
 
     def bucket(self, step: int) -> int:
         round_, turn = divmod(step // BLOCK_STEPS, len(self._buckets))
-        return int(_shuffled(len(self._buckets), self._seed, 0, round_)[turn])
+        return int(_shuffled(len(self._buckets), self.seed, 0, round_)[turn])
 
     def indices(self, step: int) -> np.ndarray:
         bucket = self.bucket(step)
@@ -33,7 +33,7 @@ class BatchOrder:
         batches = step // (BLOCK_STEPS * len(self._buckets)) * BLOCK_STEPS + step % BLOCK_STEPS
         places = range(batches * self.batch_size, (batches + 1) * self.batch_size)
         passes = (divmod(place, len(members)) for place in places)
-        return members[[_shuffled(len(members), self._seed, 1 + bucket, n)[i] for n, i in passes]]
+        return members[[_shuffled(len(members), self.seed, 1 + bucket, n)[i] for n, i in passes]]
 
 
 @functools.lru_cache(maxsize=64)

@@ -2,11 +2,13 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soxr
 
 from jaxtts.audio.files import resample, resampled_length
 from jaxtts.errors import InputError
@@ -17,6 +19,7 @@ from jaxtts.text.tokens import Utterance
 SPLITS = ("train", "validation", "test")
 FULL_SCALE = 32768
 
+_RESAMPLING_ROOM = 256  # Samples on each side, for the filter to settle.
 _CURE = "Make prepared data with `jaxtts prepare CORPUS --out DATA`."
 
 
@@ -79,13 +82,16 @@ class PreparedData:
         except (OSError, ValueError, EOFError):
             raise InputError(f"{path} is missing or damaged. {_CURE}") from None
 
-    @functools.cached_property
-    def tokenizer(self) -> Tokenizer:
+    def check_has_text(self) -> None:
         if self._text is None:
             raise InputError(
                 f"{self.folder} was prepared from audio alone, and this needs text. Add a "
                 "metadata.csv of `id|text` lines or TextGrids to the corpus, and prepare it again."
             )
+
+    @functools.cached_property
+    def tokenizer(self) -> Tokenizer:
+        self.check_has_text()
         return Tokenizer.from_json(self._text)
 
     def split(self, name: str) -> list[PreparedClip]:
@@ -94,6 +100,17 @@ class PreparedData:
     def wave(self, clip: PreparedClip, sample_rate: int) -> np.ndarray:
         pcm = self._shards[clip.shard][clip.start : clip.start + clip.samples]
         return resample(np.asarray(pcm, np.float32) / FULL_SCALE, self.sample_rate, sample_rate)
+
+    def stretch(self, clip: PreparedClip, start: int, samples: int, rate: float) -> np.ndarray:
+        """Part of the wave at `rate`, with silence beyond its ends. It reads only that part."""
+        ratio, room = self.sample_rate / rate, 0 if rate == self.sample_rate else _RESAMPLING_ROOM
+        first = round((start - room) * ratio)
+        last = first + math.ceil((samples + 2 * room) * ratio)
+        low, high = np.clip([first, last], 0, clip.samples)
+        part = np.zeros(last - first, np.float32)
+        pcm = self._shards[clip.shard][clip.start + low : clip.start + high]
+        part[low - first : low - first + len(pcm)] = pcm / np.float32(FULL_SCALE)
+        return (soxr.resample(part, self.sample_rate, rate) if room else part)[room:][:samples]
 
     def samples(self, clip: PreparedClip, sample_rate: int) -> int:
         """The length of `wave`, without reading it."""

@@ -21,7 +21,8 @@ def stream(
     tf = _tensorflow()
 
     def fetch(step: int) -> Batch:
-        return examples.batch(order.indices(step), order.sizes[order.bucket(step)])
+        sizes = order.sizes[order.bucket(step)]
+        return examples.batch(order.indices(step), sizes, seed=(order.seed, step))
 
     first = fetch(start)
     failures: list[Exception] = []

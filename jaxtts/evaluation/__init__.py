@@ -1,1 +1,1 @@
-"""Judging a voice with a recogniser."""
+"""Judging a voice with a recogniser and a model of sound quality."""

@@ -15,7 +15,7 @@ _MARGIN_SECONDS = 0.2  # Of silence. Recognisers miss words that start at the fi
 
 
 def check_installed() -> None:
-    packages = "torch", "transformers", "jiwer"
+    packages = "torch", "transformers", "jiwer", "speechmos", "onnxruntime", "librosa"
     if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
         raise InputError(
             f"Evaluation needs {', '.join(missing)}. "

@@ -1,15 +1,17 @@
-"""How well a recogniser understands a voice, and how fast the voice speaks."""
+"""How well a recogniser understands a voice, how good it sounds, and how fast it speaks."""
 
+import statistics
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxtts.errors import InputError
+from jaxtts.evaluation.quality import QualityJudge
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
 from jaxtts.progress import track
 from jaxtts.synthesis.reading import speak_lines
-from jaxtts.synthesis.voice import load_voice
+from jaxtts.synthesis.voice import Speech, load_voice
 from jaxtts.text.normalize import normalize
 from jaxtts.text.numbers import is_english
 from jaxtts.textfile import read_lines
@@ -42,6 +44,24 @@ def error_rates(texts: Sequence[str], heard: Sequence[str], language: str) -> di
     }
 
 
+class Judges:
+    def __init__(self, recognizer: str | None, language: str) -> None:
+        check_installed()
+        self._name, self._language = recognizer or ENGLISH_RECOGNIZER, language
+        self._listen, self._rate = Recognizer(self._name, language), QualityJudge()
+
+    def __call__(self, texts: Sequence[str], spoken: Sequence[Speech]) -> dict[str, Any]:
+        heard = [
+            self._listen(s.wave, s.sample_rate) for s in track(spoken, len(texts), "Listening")
+        ]
+        ratings = [self._rate(s.wave, s.sample_rate) for s in track(spoken, len(texts), "Rating")]
+        return {
+            "recognizer": self._name,
+            "dnsmos_p808": statistics.fmean(ratings),
+            **error_rates(texts, heard, self._language),
+        }
+
+
 def score_voice(folder: Path, lines_file: Path, recognizer: str | None) -> dict[str, Any]:
     lines, voice = read_lines(lines_file), load_voice(folder)
     language = voice._tokenizer.language
@@ -51,16 +71,10 @@ def score_voice(folder: Path, lines_file: Path, recognizer: str | None) -> dict[
             "Add a --recognizer, such as openai/whisper-small."
         )
     speeches = speak_lines(voice, lines, str(lines_file))
-    check_installed()
-    listen = Recognizer(recognizer or ENGLISH_RECOGNIZER, language)
-    # All the speaking comes first, so that the recogniser's threads do not slow it.
+    judges = Judges(recognizer, language)
+    # All the speaking comes first, so that the judges' threads do not slow it.
     began = time.perf_counter()
     spoken = list(track(speeches, len(lines), "Speaking"))
     working = time.perf_counter() - began
-    heard = [listen(s.wave, s.sample_rate) for s in track(spoken, len(lines), "Listening")]
     seconds = sum(len(speech.wave) for speech in spoken) / voice.sample_rate
-    return {
-        "recognizer": recognizer or ENGLISH_RECOGNIZER,
-        "times_real_time": seconds / working,
-        **error_rates([text for _, text in lines], heard, language),
-    }
+    return {"times_real_time": seconds / working, **judges([text for _, text in lines], spoken)}

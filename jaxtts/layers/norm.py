@@ -49,6 +49,28 @@ class BatchNorm(nnx.Module):
         self.variance[...] += rate * (variance - self.variance[...])
 
 
+class GroupNorm(nnx.Module):
+    """Normalises each group of channels over an example's real steps."""
+
+    def __init__(self, channels: int, groups: int) -> None:
+        self.groups = groups
+        self.scale = nnx.Param(jnp.ones(channels))
+        self.bias = nnx.Param(jnp.zeros(channels))
+
+    def __call__(
+        self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"]
+    ) -> Float[Array, "batch time channels"]:
+        grouped = x.reshape(*x.shape[:2], self.groups, -1)
+        count = jnp.maximum(mask.sum(axis=1) * grouped.shape[-1], 1)[:, None, None, None]
+
+        def mean(values: Array) -> Array:
+            return jnp.where(mask[..., None, None], values, 0.0).sum((1, 3), keepdims=True) / count
+
+        centred = grouped - mean(grouped)
+        scaled = centred * jax.lax.rsqrt(mean(jnp.square(centred)) + _EPSILON)
+        return scaled.reshape(x.shape) * self.scale[...] + self.bias[...]
+
+
 class MelScale(nnx.Module):
     """Each band's mean and spread in the corpus, kept with the weights. It starts as identity."""
 

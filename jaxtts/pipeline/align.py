@@ -40,7 +40,7 @@ def align(source: Source, out: Path, model: Path | None, deadline: float) -> int
 
 
 def _write(data: PreparedData, bundle: Bundle | None, out: Path, deadline: float) -> Alignments:
-    _ = data.tokenizer  # Refuses data without text.
+    data.check_has_text()
     claim_files(out, "alignment", [*map(textgrid_name, data.clips), *["aligner"] * (not bundle)])
     if bundle is None:
         bundle = learn_gaussians(data, deadline)

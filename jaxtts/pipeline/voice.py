@@ -1,5 +1,6 @@
-"""`jaxtts voice`: prepare, align, train two models, assemble and report, within a time budget."""
+"""`jaxtts voice`: prepare, align, train, assemble and report, within a time budget."""
 
+import contextlib
 import dataclasses
 import logging
 import time
@@ -9,6 +10,7 @@ from typing import Any
 
 from jaxtts.analysis.align import align_data, check_aligner
 from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
@@ -17,9 +19,11 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.report import write_report
+from jaxtts.pipeline.sizes import machine_worth, preset_for
 from jaxtts.recipes.catalog import RECIPES, configure, train_recipe
 from jaxtts.storage import claim_folder
 from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.vocoder import HARMONIC, check_vocoder
 from jaxtts.training.run import Run
 from jaxtts.training.sources import open_model
 
@@ -27,8 +31,11 @@ _log = logging.getLogger(__name__)
 
 DEFAULT_MINUTES = 30.0
 
-_RECIPES = ("tacotron",)
-_STAGES = {"duration": "duration", "tacotron": "acoustic"}  # The part of the voice that each makes.
+# Each recipe's stages, and the part of the voice that each makes. The first recipe is the default.
+_RECIPES = {
+    "parallel": {"parallel": "acoustic"},
+    "tacotron": {"duration": "duration", "tacotron": "acoustic"},
+}
 _ALIGNING_SHARE = 0.1  # These are the most of the time left that a stage may take.
 _DURATION_SHARE = 0.15
 _CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
@@ -41,11 +48,12 @@ class Request:
     source: Source
     out: Path
     minutes: float | None = None
-    recipe: str = "tacotron"
+    recipe: str | None = None
     preset: str | None = None
     seed: int | None = None
     init: Path | None = None
     aligner: Path | None = None
+    vocoder: str | None = None
     changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.
 
     def changes_for(self, stage: str) -> dict[str, Any]:
@@ -58,7 +66,8 @@ class Request:
 
 def make_voice(request: Request, began: float) -> None:
     """Does whatever is left to do. The minutes count from `began`, on the monotonic clock."""
-    _check(request)
+    stages = _RECIPES[_recipe_of(request)]
+    _check(request, stages)
     aligner = open_model(request.aligner).bundle if request.aligner else None
     if aligner:
         check_aligner(aligner)
@@ -69,49 +78,74 @@ def make_voice(request: Request, began: float) -> None:
     _check_data(data)
     clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
     with clock.running():
-        _check_same_data(request, _align(data, aligner, clock))
-        trained = [_train(stage, request, data, clock) for stage in _STAGES]
-        bundles = {p: Bundle.load(request.run_folder(s) / "bundle") for s, p in _STAGES.items()}
-        Parts(bundles["acoustic"], bundles["duration"]).save(out)
-        write_report(out, data, [request.run_folder(stage) for stage in _STAGES], clock.used)
+        runs = {part: request.run_folder(stage) for stage, part in stages.items()}
+        _check_same_data(out, next(iter(runs.values())), _align(data, aligner, clock))
+        trained = [_train(stage, part, request, data, clock) for stage, part in stages.items()]
+        bundles = {part: Bundle.load(run / "bundle") for part, run in runs.items()}
+        parts = Parts(bundles["acoustic"], bundles.get("duration"))
+        parts.with_vocoder(request.vocoder or _earlier_vocoder(out)).save(out)
+        write_report(out, data, list(runs.values()), clock.used)
     if not any(trained):
         _log.info("%s is finished. Give more --minutes to train it further.", out)
     elif clock.used > 63 * clock.minutes:
         _log.warning("This took %.1f minutes: compiling left no time to train.", clock.used / 60)
 
 
-def assemble(acoustic: Path, duration: Path | None, out: Path) -> None:
+def assemble(
+    acoustic: Path, duration: Path | None, pitch: Path | None, vocoder: str | None, out: Path
+) -> None:
     """Makes a voice from bundles, runs or kept checkpoints."""
-    bundle = open_model(acoustic).bundle
-    bundle.check_kind("tacotron")
-    if duration is None:
-        raise InputError(f"{acoustic} needs a duration model to speak. Add --duration.")
-    parts = Parts(bundle, open_model(duration).bundle)
-    claim_folder(out, "voice", [acoustic, duration])
+    helpers = (open_model(path).bundle if path else None for path in (duration, pitch))
+    parts = Parts(open_model(acoustic).bundle, next(helpers), next(helpers)).with_vocoder(vocoder)
+    claim_folder(out, "voice", filter(None, [acoustic, duration, pitch]))
     parts.save(out)
 
 
-def _check(request: Request) -> None:
+def _recipe_of(request: Request) -> str:
+    """The recipe that was begun in the folder, or that `init` has, or that is asked for."""
+    asked = request.recipe
+    if asked is not None and asked not in _RECIPES:
+        raise InputError(f"There is no voice recipe {asked!r}. {suggest(asked, _RECIPES)}")
+    found = {request.init: Parts.load(request.init).acoustic.card.kind} if request.init else {}
+    for name, stages in _RECIPES.items():
+        if any(Run.find(request.run_folder(stage)) for stage in stages):
+            found[request.out] = name
+    for folder, name in found.items():
+        if name != (asked := asked or name):
+            raise InputError(f"{folder} is a {name} voice, not a {asked} one. Name another folder.")
+    return asked or next(iter(_RECIPES))
+
+
+def _earlier_vocoder(out: Path) -> str | None:
+    with contextlib.suppress(InputError):
+        return Parts.load(out).vocoder
+    return None
+
+
+def _check(request: Request, stages: Mapping[str, str]) -> None:
     if request.minutes is not None:
         check_positive("--minutes", request.minutes)
-    if request.recipe not in _RECIPES:
-        raise InputError(
-            f"There is no voice recipe {request.recipe!r}. {suggest(request.recipe, _RECIPES)}"
-        )
-    known = {f"{s}.{name}" for s in _STAGES for name in flatten(RECIPES[s].presets["small"])}
-    known -= {f"{stage}.minutes" for stage in _STAGES}
+    known = {f"{s}.{name}" for s in stages for name in flatten(RECIPES[s].presets["small"])}
+    known -= {f"{stage}.minutes" for stage in stages}
     for name in request.changes.keys() - known:
+        for recipe, others in _RECIPES.items():
+            if name.partition(".")[0] in others.keys() - stages.keys():
+                raise InputError(f"--{name} is for another recipe. Add --recipe {recipe}.")
         raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
-    for stage in _STAGES:
+    for stage in stages:
         earlier = Run.find(request.run_folder(stage))
-        configure(RECIPES[stage], request.preset, request.changes_for(stage), earlier)
+        settings: Any = configure(
+            RECIPES[stage], request.preset, request.changes_for(stage), earlier
+        )
+        if stage == "tacotron" and request.vocoder == HARMONIC:
+            settings.audio.check_same(Bundle.load(shipped.PITCH).audio, "Tacotron and the vocoder")
+    if request.vocoder is not None:
+        check_vocoder(request.vocoder)
     if (request.out / "voice.json").exists() and not (request.out / "work").exists():
         raise InputError(
             f"{request.out} is a voice without its work folder, so it cannot resume. "
             f"Choose a new --out, and add --init {request.out} to build on it."
         )
-    if request.init:
-        Parts.load(request.init)
     _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
 
 
@@ -136,25 +170,29 @@ def _align(data: PreparedData, aligner: Bundle | None, clock: Clock) -> Alignmen
     return alignments
 
 
-def _check_same_data(request: Request, alignments: Alignments) -> None:
-    earlier = Run.find(request.run_folder("duration"))
+def _check_same_data(out: Path, first_run: Path, alignments: Alignments) -> None:
+    earlier = Run.find(first_run)
     if earlier and earlier.data != alignments.identity:
-        finished = (request.out / "voice.json").exists()
+        finished = (out / "voice.json").exists()
         raise InputError(
-            f"{request.out} was trained on other recordings, texts or text settings. Choose a "
-            f"new --out{f', and add --init {request.out} to build on this voice' * finished}."
+            f"{out} was trained on other recordings, texts or text settings. Choose a "
+            f"new --out{f', and add --init {out} to build on this voice' * finished}."
         )
 
 
-def _train(stage: str, request: Request, data: PreparedData, clock: Clock) -> bool:
+def _train(stage: str, part: str, request: Request, data: PreparedData, clock: Clock) -> bool:
     """Trains one model for its share of the time left. Returns whether it took any step."""
     began, recipe, out = time.monotonic(), RECIPES[stage], request.run_folder(stage)
     earlier, changes = Run.find(out), request.changes_for(stage)
-    settings = configure(recipe, request.preset, changes, earlier)
+    preset = request.preset
+    if stage == "parallel" and not (preset or earlier or request.init):
+        speech_minutes = sum(map(data.seconds, data.clips)) / 60
+        preset = preset_for(clock.minutes * machine_worth(), speech_minutes)
+    settings = configure(recipe, preset, changes, earlier)
     share = _DURATION_SHARE if stage == "duration" else 1.0
     seconds = max(share * (clock.left - _CLOSING_SECONDS), 1.0)
     plan: dict[str, Any] = {"minutes": ((earlier.seconds if earlier else 0) + seconds) / 60}
-    # The duration model is soon as good as it gets. Tacotron takes all the time that there is.
+    # The duration model is soon as good as it gets. The others take all the time that there is.
     plan["steps"] = settings.steps if stage == "duration" else None
     plan["buckets"] = max(min(settings.buckets, round(seconds / _SECONDS_A_BUCKET)), 1)
     if earlier:
@@ -166,9 +204,9 @@ def _train(stage: str, request: Request, data: PreparedData, clock: Clock) -> bo
         recipe,
         data.folder,
         out,
-        preset=request.preset,
+        preset=preset,
         changes=plan | changes,
-        init=request.init and request.init / _STAGES[stage],
+        init=request.init and request.init / part,
         began=began,
     )
     clock.finish(stage)

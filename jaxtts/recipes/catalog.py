@@ -8,7 +8,7 @@ from typing import Any
 from jaxtts.config import from_dict, override
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.recipes import aligner, duration, tacotron
+from jaxtts.recipes import aligner, duration, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
@@ -20,7 +20,9 @@ from jaxtts.training.task import TrainConfig
 
 _log = logging.getLogger(__name__)
 
-RECIPES = {recipe.name: recipe for recipe in (aligner.RECIPE, duration.RECIPE, tacotron.RECIPE)}
+RECIPES = {
+    module.RECIPE.name: module.RECIPE for module in (aligner, duration, parallel, pitch, tacotron)
+}
 
 _STAND_IN_VALIDATION_CLIPS = 4
 
@@ -37,7 +39,7 @@ def stored_settings(recipe: Recipe, run: Run) -> Any:
             f"{run.folder} is a run of {run.card['kind']}, not of {recipe.name}. "
             "Name another folder."
         )
-    return from_dict(type(recipe.presets["paper"]), run.config)
+    return from_dict(type(recipe.presets["small"]), run.config)
 
 
 def configure(
@@ -74,8 +76,11 @@ def train_recipe(
     elif earlier is None and saved and preset is None:
         changes = {**_shape_of(saved, recipe), **changes}
     settings = configure(recipe, preset, changes, earlier)
-    known = saved.bundle.symbols.names if saved else earlier.card["symbols"] if earlier else ()
-    task = recipe.task(settings, material_of(PreparedData(data), known or ()))
+    card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
+    prepared = PreparedData(data)
+    if recipe.needs_text:
+        prepared.check_has_text()
+    task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
@@ -89,7 +94,6 @@ def _shape_of(saved: Saved, recipe: Recipe) -> dict[str, Any]:
 
 def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:
     """The data's splits, and its training symbols after those that are `known` already."""
-    _ = data.tokenizer  # Refuses data without text before anything else is asked of it.
     training, validation = data.split("train"), data.split("validation")
     if not validation:
         _log.warning("No clip is in the validation split. Validating on training clips.")

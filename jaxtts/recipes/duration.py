@@ -11,7 +11,7 @@ import optax
 
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.alignments import Alignments, timed_tokens
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.layers import Mode
@@ -21,7 +21,6 @@ from jaxtts.recipes.recipe import (
     Material,
     Recipe,
     initialized,
-    timed_tokens,
     token_mask,
     with_room_for,
 )

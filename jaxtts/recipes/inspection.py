@@ -20,6 +20,7 @@ from jaxtts.recipes import tacotron
 from jaxtts.recipes.catalog import stored_settings
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.storage import claim_folder, replacing
+from jaxtts.text.symbols import Symbols
 from jaxtts.training import devices
 from jaxtts.training.checkpoints import under
 from jaxtts.training.logs import save_media
@@ -56,7 +57,8 @@ def evaluate_clips(
 ) -> dict[str, float]:
     """Writes each clip's plots, and its figures in `clips.jsonl`. Returns the overall figures."""
     saved, settings = _open_run(recipe, model)
-    task = recipe.task(settings, Material(data, saved.bundle.symbols, [], clips))
+    symbols = saved.bundle.card.symbols or Symbols.of([])
+    task = recipe.task(settings, Material(data, symbols, [], clips))
     claim_folder(out, "evaluation", [model, data.folder])
     terms, lines = [], []
     for result in _results(task, saved, "Evaluating"):

@@ -36,6 +36,12 @@ def curves(axes: Any, lines: Mapping[str, np.ndarray], unit: str) -> None:
     axes.legend()
 
 
+def pitch(axes: Any, predicted: np.ndarray, true: np.ndarray) -> None:
+    """Two contours in Hz, with gaps where they are unvoiced."""
+    lines = {"true": true, "predicted": predicted}
+    curves(axes, {name: np.where(hz > 0, hz, np.nan) for name, hz in lines.items()}, "Hz")
+
+
 def label_time(axes: Any, places: Sequence[float] | np.ndarray, labels: Sequence[str]) -> None:
     axes.set_xticks(places, map(_legible, labels), rotation=90, fontsize=7, parse_math=False)
 

@@ -16,7 +16,6 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
 from jaxtts.layers import length_mask
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokens import Alignment
 from jaxtts.training.task import Task, TrainConfig
 
 T = TypeVar("T")
@@ -53,6 +52,7 @@ class Recipe:
     name: str
     presets: Mapping[str, TrainConfig]
     task: Callable[[Any, Material], Task]
+    needs_text: bool = True
 
 
 def with_room_for(symbols: Symbols, model: Any) -> Any:
@@ -63,13 +63,6 @@ def with_room_for(symbols: Symbols, model: Any) -> Any:
 def initialized(build: Callable[[nnx.Rngs], T], seed: int) -> T:
     """Builds networks in one compiled call, which is quicker than a call for each array."""
     return nnx.jit(lambda key: build(nnx.Rngs(key)))(jax.random.key(seed))
-
-
-def timed_tokens(alignment: Alignment, symbols: Symbols) -> tuple[np.ndarray, np.ndarray]:
-    """Token ids and their ends in seconds. A token with no stand-in gives its time to the next."""
-    ids = [symbols.id_of(token) for token in alignment.utterance.tokens]
-    kept = [place for place, found in enumerate(ids) if found is not None]
-    return np.array([ids[place] for place in kept], np.int32), np.array(alignment.ends)[kept]
 
 
 def sample_frames(examples: Examples, spec: AudioSpec) -> np.ndarray:

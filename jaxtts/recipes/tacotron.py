@@ -14,7 +14,7 @@ from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.spec import HIFIGAN, VIETTTS, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.layers import Mode
@@ -28,7 +28,6 @@ from jaxtts.recipes.recipe import (
     initialized,
     mel_and_mask,
     sample_frames,
-    timed_tokens,
     token_mask,
     with_room_for,
 )
@@ -124,12 +123,6 @@ def without_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> 
         if is_pause(token) or token == UNKNOWN_SPEECH:
             wave[round(start * sample_rate) : round(end * sample_rate)] = 0
     return wave
-
-
-def frame_durations(ends: np.ndarray, frames: int, spec: AudioSpec) -> np.ndarray:
-    """Durations in frames that add up to `frames`, from the tokens' ends in seconds."""
-    edges = np.minimum(spec.seconds_to_frames(ends[:-1]), frames)
-    return np.diff(edges, prepend=0, append=frames).astype(np.float32)
 
 
 def task(settings: TacotronSettings, material: Material) -> Task:

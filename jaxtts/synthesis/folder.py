@@ -3,24 +3,57 @@
 import dataclasses
 from pathlib import Path
 
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
-from jaxtts.storage import read_record, write_record
+from jaxtts.storage import read_record, remove, write_record
+from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, check_vocoder
 from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
+_PARTS = "acoustic", "duration", "pitch"
 
 
 @dataclasses.dataclass(frozen=True)
 class Parts:
-    """Models that have been checked to agree with each other."""
+    """Models that have been checked to agree with each other.
+
+    The parallel model stands alone. Tacotron needs a duration model, and with the harmonic
+    vocoder also a pitch extractor.
+    """
 
     acoustic: Bundle
-    duration: Bundle
+    duration: Bundle | None = None
+    pitch: Bundle | None = None
+    vocoder: str = GRIFFIN_LIM
     espeak: str | None = None  # The version that the voice was made with, if it uses espeak-ng.
 
     def __post_init__(self) -> None:
-        self.acoustic.check_kind("tacotron")
+        acoustic = self.acoustic
+        acoustic.check_kind("parallel", "tacotron")
+        check_vocoder(self.vocoder)
+        if acoustic.card.kind == "tacotron":
+            self._check_durations()
+        elif extra := self.duration or self.pitch:
+            raise InputError(
+                f"{acoustic.source} predicts its own durations and pitch. Leave out {extra.source}."
+            )
+        if self.pitch:
+            self.pitch.check_kind("pitch")
+            acoustic.audio.check_same(
+                self.pitch.audio, f"{acoustic.source} and {self.pitch.source}"
+            )
+        if acoustic.tokenizer.kind == "lexicon" and not acoustic.tokenizer.lexicon:
+            raise InputError(
+                f"{acoustic.source} has no lexicon, so it cannot read text. "
+                "Prepare its data with --lexicon, or from TextGrids with a word tier."
+            )
+
+    def _check_durations(self) -> None:
+        if self.duration is None:
+            raise InputError(
+                f"{self.acoustic.source} needs a duration model to speak. Add --duration."
+            )
         self.duration.check_kind("duration")
         both = f"{self.acoustic.source} and {self.duration.source}"
         first, second = (
@@ -31,26 +64,37 @@ class Parts:
             raise InputError(f"{both} read {first} and {second}. Train them on the same data.")
         if odd := sorted(set(self.acoustic.symbols.names) ^ set(self.duration.symbols.names)):
             raise InputError(f"{both} do not both know {some(odd)}. Train them on the same data.")
-        if self.acoustic.tokenizer.kind == "lexicon" and not self.acoustic.tokenizer.lexicon:
-            raise InputError(
-                f"{self.acoustic.source} has no lexicon, so it cannot read text. "
-                "Prepare its data with --lexicon, or from TextGrids with a word tier."
-            )
+
+    def with_vocoder(self, name: str | None) -> "Parts":
+        """Adds the shipped pitch extractor if one is needed. With no name, the best that fits."""
+        pitch = self.pitch
+        if name != GRIFFIN_LIM and self.acoustic.card.kind == "tacotron" and pitch is None:
+            pitch = dataclasses.replace(Bundle.load(shipped.PITCH), source="the pitch extractor")
+            if name is None and pitch.audio != self.acoustic.audio:
+                name, pitch = GRIFFIN_LIM, None
+        return dataclasses.replace(self, vocoder=name or HARMONIC, pitch=pitch)
 
     def save(self, folder: Path) -> None:
-        self.acoustic.save(folder / "acoustic")
-        self.duration.save(folder / "duration")
+        bundles = {part: getattr(self, part) for part in _PARTS if getattr(self, part)}
+        for part, bundle in bundles.items():
+            bundle.save(folder / part)
         fields = {
             "recipe": self.acoustic.card.kind,
-            "vocoder": "griffin-lim",
+            "parts": list(bundles),
+            "vocoder": self.vocoder,
             "espeak": espeak.version() if self.acoustic.tokenizer.kind == "espeak" else None,
         }
         write_record(folder / "voice.json", "voice", fields)
+        for part in set(_PARTS) - bundles.keys():
+            remove(folder / part)
 
     @classmethod
     def load(cls, folder: Path) -> "Parts":
         if not folder.is_dir():
             raise InputError(f"There is no voice folder {folder}. {_CURE}")
-        stored = read_record(folder / "voice.json", "voice", _CURE, ["recipe", "espeak"])
-        acoustic, duration = (Bundle.load(folder / part) for part in ("acoustic", "duration"))
-        return cls(acoustic, duration, stored["espeak"])
+        stored = read_record(folder / "voice.json", "voice", _CURE, ["recipe", "vocoder", "espeak"])
+        parts = stored.get("parts", ["acoustic", "duration"])  # Version 1 always had these two.
+        acoustic = Bundle.load(folder / "acoustic")
+        duration, pitch = (Bundle.load(folder / p) if p in parts else None for p in _PARTS[1:])
+        loaded = cls(acoustic, duration, pitch, stored["vocoder"], stored["espeak"])
+        return loaded.with_vocoder(loaded.vocoder)

@@ -1,38 +1,30 @@
-"""A voice that speaks: text to tokens, to durations, to a mel, to a wave."""
+"""A voice that speaks: text to tokens, to a mel, to a wave."""
 
 import dataclasses
-import functools
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import jax
 import numpy as np
 
 from jaxtts.audio.files import write_audio
-from jaxtts.audio.griffin_lim import griffin_lim
-from jaxtts.audio.mel import padded_size
-from jaxtts.bundle.networks import network_of
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle import shipped
 from jaxtts.errors import InputError
-from jaxtts.layers import Mode
+from jaxtts.synthesis.acoustic import ParallelSpeaker, TacotronSpeaker
 from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.vocoder import Vocoder
 from jaxtts.text import espeak
 from jaxtts.text.normalize import normalize
 from jaxtts.text.pieces import pieces
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
-from jaxtts.text.tokens import SILENCE, is_mark, is_pause, is_phone
+from jaxtts.text.tokens import SILENCE, is_pause, is_phone
 
 _log = logging.getLogger(__name__)
 
 _SPEEDS = 0.25, 4.0
-_SHORTEST_PHONE = 0.02  # These are all in seconds.
-_SHORTEST_SILENCE = 0.1
-_LONGEST_TOKEN = 1.5
-_BETWEEN_PIECES = 0.2
+_BETWEEN_PIECES = 0.2  # Both in seconds.
 _FADE = 0.01
 
 
@@ -48,9 +40,9 @@ class Speech:
         write_audio(Path(path), self.wave, self.sample_rate)
 
 
-def load_voice(folder: str | os.PathLike[str]) -> "Voice":
-    """Loads a folder that `jaxtts voice` or `jaxtts assemble` made."""
-    return Voice(Parts.load(Path(folder)))
+def load_voice(folder: str | os.PathLike[str] | None = None) -> "Voice":
+    """Loads a folder that `jaxtts voice` or `jaxtts assemble` made, or else the bundled voice."""
+    return Voice(Parts.load(shipped.VOICE if folder is None else Path(folder)))
 
 
 class Voice:
@@ -59,18 +51,12 @@ class Voice:
     def __init__(self, _parts: Parts) -> None:
         self._parts, self._spec = _parts, _parts.acoustic.audio
         self._tokenizer = _parts.acoustic.tokenizer
-        duration = network_of(_parts.duration, "duration")
-        tacotron = network_of(_parts.acoustic, "tacotron")
-
-        def seconds(weights: dict, tokens: Any, mask: Any) -> jax.Array:
-            return with_weights(duration, weights)(tokens, mask, Mode.seeded(0))
-
-        def mel(weights: dict, text: tuple, frame_mask: Any, seed: Any) -> jax.Array:
-            network = with_weights(tacotron, weights)
-            return network.generate(*text, frame_mask, Mode.seeded(seed)).after_postnet
-
-        self._seconds = functools.partial(jax.jit(seconds), weights_of(duration))
-        self._mel = functools.partial(jax.jit(mel), weights_of(tacotron))
+        self._speaker = (
+            TacotronSpeaker(_parts.acoustic, _parts.duration)
+            if _parts.duration
+            else ParallelSpeaker(_parts.acoustic)
+        )
+        self._vocoder = Vocoder(_parts.vocoder, self._spec, _parts.pitch)
         if _parts.espeak and _parts.espeak != espeak.version():
             _log.warning(
                 "This voice learned from espeak-ng %s. With %s, some words may sound different.",
@@ -115,30 +101,13 @@ class Voice:
         """A wave for each piece, with the pause before it."""
         check_manner(seed, speed)
         for index, tokens in enumerate(script):
-            wave = griffin_lim(self._speak(tokens, seed, speed), self._spec, seed)
+            mel, hz = self._speaker(tokens, seed, speed)
+            wave = np.concatenate(list(self._vocoder.pieces(mel, hz, seed)))
             edge = np.minimum(np.arange(len(wave)), np.arange(len(wave))[::-1])
             wave = wave * np.minimum(edge / (_FADE * self.sample_rate), 1)
             wave /= max(np.abs(wave).max() / 0.99, 1)
             pause = round(_BETWEEN_PIECES / speed * self.sample_rate) if index else 0
             yield np.pad(wave, (pause, 0)).astype(np.float32)
-
-    def _speak(self, tokens: list[str], seed: int, speed: float) -> np.ndarray:
-        size = padded_size(len(tokens), 64)
-        mask = np.arange(size)[None] < len(tokens)
-
-        def padded(values: Any, kind: type) -> np.ndarray:
-            return np.pad(np.array(values, kind), (0, size - len(tokens)))[None]
-
-        def ids(symbols: Symbols) -> np.ndarray:
-            return padded([symbols.names.index(token) for token in tokens], np.int32)
-
-        seconds = np.asarray(self._seconds(ids(self._parts.duration.symbols), mask))[0]
-        least, most = np.array([_limits(token) for token in tokens]).T
-        durations = np.clip(seconds[: len(tokens)], least, most) * self._spec.frame_rate / speed
-        frames = int(durations.sum())
-        text = ids(self._parts.acoustic.symbols), mask, padded(durations, np.float32)
-        frame_mask = np.arange(padded_size(frames, 256))[None] < frames
-        return np.asarray(self._mel(text, frame_mask, seed))[0, :frames]
 
 
 def check_manner(seed: int, speed: float) -> None:
@@ -146,15 +115,6 @@ def check_manner(seed: int, speed: float) -> None:
         raise InputError(f"The speed is {speed}, but must be from {_SPEEDS[0]} to {_SPEEDS[1]}.")
     if not 0 <= seed < 2**31:
         raise InputError(f"The seed is {seed}, but must be from 0 to {2**31 - 1}.")
-
-
-def _limits(token: str) -> tuple[float, float]:
-    """The least and the most seconds that a token may take."""
-    if is_mark(token):
-        return 0.0, 0.0
-    if is_pause(token):
-        return _SHORTEST_SILENCE if token == SILENCE else 0.0, _LONGEST_TOKEN
-    return _SHORTEST_PHONE, _LONGEST_TOKEN
 
 
 def _known(tokens: Sequence[str], symbols: Symbols, notes: Notes) -> list[str]:

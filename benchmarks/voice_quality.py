@@ -1,0 +1,94 @@
+"""Scores voices beside Piper on the same sentences, and a corpus's own recordings.
+
+python benchmarks/voice_quality.py voices VOICE... [--lines FILE] [--nopiper]
+python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips 200]
+python benchmarks/voice_quality.py vocoders DATA [--clips 40]
+
+It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE/work/data.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import fire
+import numpy as np
+
+from jaxtts import Speech, load_voice
+from jaxtts.audio.mel import mels_of
+from jaxtts.bundle import shipped
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.evaluation.score import Judges
+from jaxtts.synthesis.vocoder import VOCODERS, Vocoder
+from jaxtts.textfile import read_lines
+
+SENTENCES = Path(__file__).parent / "sentences_test.txt"
+PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+
+
+def piper_speaker() -> Callable[[str], Speech]:
+    from huggingface_hub import hf_hub_download
+    from piper import PiperVoice
+
+    model, _ = (hf_hub_download(PIPER[0], PIPER[1] + suffix) for suffix in ("", ".json"))
+    voice = PiperVoice.load(model)
+
+    def say(text: str) -> Speech:
+        waves = [chunk.audio_float_array for chunk in voice.synthesize(text)]
+        return Speech(np.concatenate(waves), voice.config.sample_rate)
+
+    return say
+
+
+def report(
+    name: str, judges: Judges, texts: Sequence[str], speak: Callable, inputs: Sequence
+) -> None:
+    speak(inputs[0])  # Loading is not timed.
+    began = time.perf_counter()
+    spoken = [speak(item) for item in inputs]
+    speed = sum(len(s.wave) / s.sample_rate for s in spoken) / (time.perf_counter() - began)
+    score = judges(texts, spoken)
+    print(
+        f"{name}: word errors {score['word_error_rate']:.2%} of {score['words']}, "
+        f"DNSMOS {score['dnsmos_p808']:.3f}, {speed:.0f} times real time",
+        flush=True,
+    )
+
+
+def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> None:
+    texts, judges = [line for _, line in read_lines(Path(lines))], Judges(None, "en-us")
+    for folder in folders:
+        report(folder, judges, texts, load_voice(folder).say, texts)
+    if piper:
+        report("Piper", judges, texts, piper_speaker(), texts)
+
+
+def sample(data: PreparedData, count: int) -> list[PreparedClip]:
+    return data.clips[:: max(len(data.clips) // count, 1)][:count]
+
+
+def recordings(data: str, recognizer: str | None = None, clips: int = 200) -> None:
+    prepared = PreparedData(Path(data))
+    chosen, rate = sample(prepared, clips), prepared.sample_rate
+    judges = Judges(recognizer, prepared.tokenizer.language)
+    texts = [clip.text for clip in chosen]
+    report(data, judges, texts, lambda clip: Speech(prepared.wave(clip, rate), rate), chosen)
+
+
+def vocoders(data: str, clips: int = 40) -> None:
+    """Each vocoder on the true mels of the recordings."""
+    prepared, pitch = PreparedData(Path(data)), Bundle.load(shipped.PITCH)
+    chosen, spec, judges = sample(prepared, clips), pitch.audio, Judges(None, "en-us")
+    mels = list(mels_of((prepared.wave(clip, spec.sample_rate) for clip in chosen), spec))
+    for name in VOCODERS:
+        vocoder = Vocoder(name, spec, pitch)
+
+        def speak(mel: np.ndarray, vocoder: Vocoder = vocoder) -> Speech:
+            return Speech(np.concatenate(list(vocoder.pieces(mel, None, 0))), spec.sample_rate)
+
+        report(name, judges, [clip.text for clip in chosen], speak, mels)
+
+
+if __name__ == "__main__":
+    fire.Fire({"voices": voices, "recordings": recordings, "vocoders": vocoders})

@@ -1,0 +1,12 @@
+"""The parallel acoustic model. Its settings, losses and plots are in `jaxtts/recipes/parallel.py`.
+
+python experiments/parallel.py train DATA --out RUN --minutes 10
+python experiments/parallel.py evaluate RUN DATA --out DIR --ids a0001,a0002
+"""
+
+from jaxtts.cli import runner
+from jaxtts.cli.experiment import evaluate_command, train_command
+from jaxtts.recipes.parallel import RECIPE
+
+if __name__ == "__main__":
+    runner.run([train_command(RECIPE), evaluate_command(RECIPE)], "parallel.py")

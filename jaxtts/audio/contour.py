@@ -1,0 +1,82 @@
+"""Pitch over time. Throughout, 0 Hz means unvoiced."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float
+
+from jaxtts.errors import InputError
+from jaxtts.storage import replacing
+from jaxtts.textfile import read_lines
+
+_NO_PITCH = {"", "nan", "na", "none", "--undefined--"}
+_LONGEST_STEP = 1.0  # Seconds between rows. More, and the times are in another unit.
+
+
+@dataclasses.dataclass(frozen=True)
+class Contour:
+    """Pitch at rising times, in seconds. It carries its times, so it fits frames of any hop."""
+
+    times: Float[np.ndarray, "points"]
+    hz: Float[np.ndarray, "points"]
+
+    def at(self, times: Float[np.ndarray, "frames"]) -> Float[np.ndarray, "frames"]:
+        """Voiced where the nearest point is, and unvoiced more than a step from every point."""
+        if len(self.times) < 2:
+            return np.zeros(len(times), np.float32)
+        after = np.clip(np.searchsorted(self.times, times), 1, len(self.times) - 1)
+        (t0, t1), (a, b) = (x[np.stack([after - 1, after])] for x in (self.times, self.hz))
+        share = np.clip((times - t0) / (t1 - t0), 0, 1)
+        step = np.median(np.diff(self.times[:1000]))
+        joined = (a > 0) & (b > 0) & (t1 - t0 < 2 * step)
+        hz = np.where(joined, a ** (1 - share) * b**share, np.where(share < 0.5, a, b))
+        near = np.minimum(np.abs(times - t0), np.abs(times - t1)) <= step
+        return np.where(near, hz, 0).astype(np.float32)
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as partial:
+            rows = np.stack([self.times, self.hz], axis=1)
+            np.savetxt(partial, rows, ["%.5f", "%.2f"], ",", header="time,f0", comments="")
+
+
+def bridged(values: np.ndarray, voiced: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
+    """Straight lines across unvoiced gaps, and the nearest voiced value at each end."""
+    if not voiced.any():
+        return np.full(len(values), otherwise, np.float32)
+    places = np.arange(len(values))
+    return np.interp(places, places[voiced], values[voiced]).astype(np.float32)
+
+
+def coarse(hz: np.ndarray) -> np.ndarray:
+    """DiffSinger's pitch classes: 50 to 1,100 Hz as 1 to 255 on the mel scale. Unvoiced is 1."""
+    mel, low, high = (np.log1p(np.asarray(x) / 700) for x in (hz, 50.0, 1100.0))
+    return np.rint(np.clip(1 + 254 * (mel - low) / (high - low), 1, 255)).astype(np.int32)
+
+
+def read_contour(path: Path) -> Contour:
+    """Reads rows of seconds and Hz, as `jaxtts pitch`, Praat or a spreadsheet saves them."""
+    cure = "Write seconds and Hz on each line, as in `0.25,180.5`, with 0 for unvoiced."
+    rows: list[tuple[float, float]] = []
+    for place, (number, line) in enumerate(read_lines(path)):
+        if line.lstrip('"').startswith(("#", "sep=")) or not line.strip(',;"\t '):
+            continue
+        if re.search("[;\t]", line):  # Then a comma can only be a decimal point.
+            cells = re.split("[;\t]", line.replace(",", "."))
+        else:
+            cells = line.split(",") if "," in line else line.split()
+        time, hz, *_ = [cell.strip('" ').lower() for cell in cells] + [""]
+        try:
+            row = float(time), 0.0 if hz in _NO_PITCH else float(hz)
+        except ValueError:
+            if place < 2 and not rows and time[:1].isalpha():
+                continue  # The header.
+            raise InputError(f"{path}, line {number}: cannot read {line[:40]!r}. {cure}") from None
+        if not np.isfinite(row).all() or (rows and row[0] <= rows[-1][0]):
+            raise InputError(f"{path}, line {number}: times must rise, and be finite. {cure}")
+        rows.append(row)
+    times, hz_values = np.array(rows).reshape(-1, 2).T
+    if len(rows) < 2 or np.median(np.diff(times)) >= _LONGEST_STEP:
+        raise InputError(f"{path} needs several rows for each second. {cure}")
+    return Contour(times, np.maximum(hz_values, 0).astype(np.float32))

@@ -1,0 +1,63 @@
+"""Speech as a source through a filter: pulses or noise, shaped frame by frame.
+
+This is NumPy, since it has nothing to learn, and a new length then costs no compilation.
+"""
+
+import numpy as np
+import scipy.fft
+from jaxtyping import Complex, Float
+
+
+def pulses(
+    hz: Float[np.ndarray, "samples"], sample_rate: int, start: float = 0.0
+) -> Float[np.ndarray, "samples"]:
+    """Every harmonic below half the rate, equally strong, with the power of unit white noise.
+
+    `start` is the phase, in cycles.
+    """
+    cycles = hz / sample_rate
+    half_phase = (np.pi * ((np.cumsum(cycles, dtype=np.float64) + start + 0.5) % 1 - 0.5)).astype(
+        "f4"
+    )
+    half_phase[half_phase == 0] = 1e-12
+    # The sum of `count` cosines has a closed form. The next one fades in, or it would click.
+    fade, count = np.modf((0.5 / cycles - 1).astype(np.float32))
+    whole = np.sin((2 * count + 1) * half_phase) / (2 * np.sin(half_phase)) - 0.5
+    wave = whole + fade * np.cos(2 * (count + 1) * half_phase)
+    return (wave * np.sqrt(4 * cycles)).astype(np.float32)
+
+
+def stft(
+    padded: Float[np.ndarray, "samples"], size: int, hop: int
+) -> Complex[np.ndarray, "frames bins"]:
+    windows = np.lib.stride_tricks.sliding_window_view(padded, size)[::hop]
+    return scipy.fft.rfft(windows * hann(size))
+
+
+def istft(spectra: Complex[np.ndarray, "frames bins"], hop: int) -> Float[np.ndarray, "samples"]:
+    """The inverse of `stft`, but for a fade over the first and last hop."""
+    window = hann(2 * (spectra.shape[1] - 1))
+    overlap = overlap_add(np.broadcast_to(window**2, (len(spectra), len(window))), hop)
+    return overlap_add(scipy.fft.irfft(spectra) * window, hop) / np.maximum(overlap, 0.1)
+
+
+def hann(size: int) -> Float[np.ndarray, "size"]:
+    return np.hanning(size + 1)[:-1].astype(np.float32)
+
+
+def overlap_add(pieces: Float[np.ndarray, "frames size"], hop: int) -> Float[np.ndarray, "samples"]:
+    frames, size = pieces.shape
+    rows = np.zeros((frames + size // hop, hop), np.float32)
+    for shift, start in enumerate(range(0, size, hop)):
+        part = pieces[:, start : start + hop]
+        rows[shift : shift + frames, : part.shape[1]] += part
+    return rows.reshape(-1)[: (frames - 1) * hop + size]
+
+
+def minimum_phase(log_gains: Float[np.ndarray, "... bins"]) -> Complex[np.ndarray, "... bins"]:
+    """The filter with these gains that rings after a pulse and not before, as a throat does."""
+    cepstra = scipy.fft.irfft(log_gains)
+    half = cepstra.shape[-1] // 2
+    cepstra[..., 1:half] *= 2
+    cepstra[..., half + 1 :] = 0
+    return np.exp(scipy.fft.rfft(cepstra))

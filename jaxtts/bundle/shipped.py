@@ -1,0 +1,8 @@
+"""The models that come with the package. docs/shipped.md says how each was made."""
+
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent.parent / "shipped"
+
+PITCH = _FOLDER / "pitch"
+VOICE = _FOLDER / "voice"

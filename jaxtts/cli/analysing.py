@@ -1,0 +1,31 @@
+"""The commands that turn each of some audio or mel files into another file."""
+
+from jaxtts.cli.arguments import as_path
+
+
+def pitch(*file: str, out: str, model: str | None = None) -> None:
+    """Writes NAME.csv for each file: seconds, and the pitch in Hz, or 0 where it is unvoiced.
+
+    Args:
+        file: Audio, or a .npy log-mel of [mels, frames].
+        out: The folder to write to.
+        model: A pitch extractor: a bundle, a run or a checkpoint. Without it, the shipped one.
+    """
+    from jaxtts.pipeline.files import write_pitch
+
+    write_pitch(list(map(as_path, file)), as_path(out), as_path(model) if model else None)
+    print(out)
+
+
+def vocode(*file: str, out: str, vocoder: str = "harmonic") -> None:
+    """Writes NAME.wav for each file, from its mel alone.
+
+    Args:
+        file: Audio, or a .npy log-mel of [mels, frames] with HiFi-GAN's settings.
+        out: The folder to write to.
+        vocoder: harmonic or griffin-lim.
+    """
+    from jaxtts.pipeline.files import write_vocoded
+
+    write_vocoded(list(map(as_path, file)), as_path(out), vocoder)
+    print(out)

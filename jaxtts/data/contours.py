@@ -1,0 +1,73 @@
+"""The annotation that gives each clip of prepared data its pitch."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxtts.audio.contour import Contour, read_contour
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.errors import InputError, some
+from jaxtts.progress import track
+from jaxtts.storage import read_record, replacing, write_record
+
+_log = logging.getLogger(__name__)
+
+Contours = dict[str, Contour]  # By clip id, in the time of the trimmed clips.
+
+_LATE_SECONDS = 0.1  # How far supplied labels may run past their recording.
+
+
+def measured_contours(
+    data: PreparedData, method: str, measure: Callable[[Sequence[PreparedClip]], Iterable[Contour]]
+) -> Contours:
+    """Measures every clip once, and keeps the result with the data under the hash `method`."""
+    folder = data.folder / "annotations" / f"pitch-{method}"
+    with contextlib.suppress(InputError, OSError, ValueError, EOFError):
+        return _load(folder, data)
+    found = track(measure(data.clips), len(data.clips), "Finding the pitch")
+    contours = {clip.id: contour for contour, clip in zip(found, data.clips, strict=True)}
+    try:
+        _save(folder, data, contours)
+    except OSError as error:
+        _log.warning("The pitch will be found again next time: %s: %s.", folder, error.strerror)
+    return contours
+
+
+def _save(folder: Path, data: PreparedData, contours: Contours) -> None:
+    points = {name: len(contour.times) for name, contour in contours.items()}
+    with replacing(folder) as partial:
+        write_record(partial / "pitch.json", "pitch", {"data": data.identity, "points": points})
+        np.save(partial / "times.npy", np.concatenate([c.times for c in contours.values()]))
+        np.save(partial / "hz.npy", np.concatenate([c.hz for c in contours.values()]))
+
+
+def _load(folder: Path, data: PreparedData) -> Contours:
+    stored = read_record(folder / "pitch.json", "pitch", "", ["data", "points"])
+    if stored["data"] != data.identity:
+        raise InputError(f"{folder} was made for other data.")
+    ends = np.cumsum(list(stored["points"].values()))
+    times, hz = (
+        np.split(np.load(folder / name).reshape(ends[-1]), ends[:-1])
+        for name in ("times.npy", "hz.npy")
+    )
+    return dict(zip(stored["points"], map(Contour, times, hz), strict=True))
+
+
+def supplied_contours(folder: Path, clips: Sequence[PreparedClip]) -> Contours:
+    """Reads `ID.csv` for each clip. Its times are those of the recording before trimming."""
+    paths = {clip.id: folder / f"{clip.id}.csv" for clip in clips}
+    if missing := [f"{name}.csv" for name, path in paths.items() if not path.is_file()]:
+        raise InputError(f"{folder} lacks {some(missing)}. Give every clip its pitch labels.")
+    contours = {}
+    for clip in clips:
+        contour = read_contour(paths[clip.id])
+        if contour.times[-1] > clip.source_seconds + _LATE_SECONDS:
+            raise InputError(
+                f"{paths[clip.id]} runs to {contour.times[-1]:.2f} s, but its recording lasts "
+                f"{clip.source_seconds:.2f} s. Check that they belong together."
+            )
+        contours[clip.id] = Contour(contour.times - clip.trimmed_seconds, contour.hz)
+    return contours

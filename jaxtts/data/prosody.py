@@ -1,0 +1,88 @@
+"""Examples for the parallel model: a clip's tokens and prosody, and a window of its sound."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxtts.audio.contour import bridged
+from jaxtts.audio.mel import excerpt, excerpt_length
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
+from jaxtts.data.contours import Contours
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.text.folding import fold_marks
+from jaxtts.text.symbols import Symbols
+
+_USUAL_AMPLITUDE = 0.02  # Of levelled speech.
+_ENERGY_UNIT = 1.5
+_QUIETEST = 1e-4
+_CLIPS_IN_MEMORY = 20_000  # Without their waves.
+
+
+@dataclasses.dataclass(frozen=True)
+class ProsodyData:
+    data: PreparedData
+    alignments: Alignments
+    contours: Contours
+    symbols: Symbols
+    spec: AudioSpec
+    usual_octaves: float  # For a clip with no voiced frame.
+
+    def examples(self, clips: Sequence[PreparedClip], window: int | None = None) -> Examples:
+        """With a `window`, training takes that many frames from anywhere in each clip."""
+        spec, texts = self.spec, [self._text(clip) for clip in clips]
+        frames = [spec.frame_count(self.data.samples(clip, spec.sample_rate)) for clip in clips]
+        sizes = [min(count, window or count) for count in frames]
+        whole = functools.lru_cache(_CLIPS_IN_MEMORY)(lambda i: self._whole(clips[i], *texts[i]))
+
+        def load(index: int, first: int = 0) -> Batch:
+            wave, size = self.data.wave(clips[index], spec.sample_rate), sizes[index]
+            part = {name: whole(index)[name][first : first + size] for name in ("hz", "octaves")}
+            sound = {"wave": excerpt(wave, first, size, spec), "first": np.int32(first)}
+            return whole(index) | part | sound
+
+        def vary(index: int, random: np.random.RandomState) -> Batch:
+            # Starts beyond the ends are pulled in, or the first and last frames would be rare.
+            room, beyond = frames[index] - sizes[index], sizes[index] // 4
+            return load(index, min(max(random.randint(-beyond, room + beyond + 1), 0), room))
+
+        by_token = "tokens", "durations", "token_octaves", "token_energy"
+        lengths = dict.fromkeys(by_token, [len(tokens) for tokens, _ in texts])
+        lengths |= {"hz": sizes, "octaves": sizes}
+        lengths["wave"] = [excerpt_length(size, spec) for size in sizes]
+        return Examples([clip.id for clip in clips], load, lengths, vary if window else None)
+
+    def _text(self, clip: PreparedClip) -> tuple[np.ndarray, np.ndarray]:
+        ids, ends = timed_tokens(self.alignments.clips[clip.id], self.symbols)
+        tokens, places = fold_marks(ids, self.symbols)
+        return tokens, ends[places]
+
+    def _whole(self, clip: PreparedClip, tokens: np.ndarray, ends: np.ndarray) -> Batch:
+        spec, wave = self.spec, self.data.wave(clip, self.spec.sample_rate)
+        frames = spec.frame_count(len(wave))
+        durations = frame_durations(ends, frames, spec)
+        hz = self.contours[clip.id].at(spec.frame_times(frames))
+        octaves = bridged(np.log2(np.maximum(hz, 1)), hz > 0, self.usual_octaves)
+        hops = np.resize(wave, (frames, spec.hop_length))
+        energy = np.log((hops.std(axis=1) + _QUIETEST) / _USUAL_AMPLITUDE) / _ENERGY_UNIT
+        return {
+            "tokens": tokens,
+            "durations": durations,
+            "token_octaves": token_means(octaves, durations),
+            "token_energy": token_means(energy, durations),
+            "hz": hz,
+            "octaves": octaves,
+        }
+
+
+def token_means(values: np.ndarray, durations: np.ndarray) -> np.ndarray:
+    """The mean of a frame's value over each token. One without time takes the frame it is at."""
+    ends = np.cumsum(durations, dtype=np.float64)
+    starts = np.clip(ends - np.maximum(durations, 0.01), 0, len(values) - 0.01)
+    ends = np.clip(ends, starts + 0.01, len(values))
+    running = np.append(0, np.cumsum(values, dtype=np.float64))
+    first, last = (np.interp(edge, np.arange(len(running)), running) for edge in (starts, ends))
+    return ((last - first) / (ends - starts)).astype(np.float32)

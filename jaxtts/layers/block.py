@@ -1,0 +1,53 @@
+"""The block that the parallel model is built from.
+
+It is that of Liu et al., "A ConvNet for the 2020s" (2022), in one dimension.
+"""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float
+
+from jaxtts.layers.mode import Mode
+
+
+def projection(inputs: int, outputs: int, gain: float = 1.0, *, rngs: nnx.Rngs) -> nnx.Linear:
+    """A dense layer whose outputs start at `gain` times the size of its inputs."""
+    start = nnx.initializers.variance_scaling(gain**2, "fan_in", "uniform")
+    return nnx.Linear(inputs, outputs, kernel_init=start, rngs=rngs)
+
+
+def unit_length(x: Float[Array, "... channels"]) -> Float[Array, "... channels"]:
+    """Scales each step to a mean square of 1. The dense layer after it holds any gain."""
+    return x * jax.lax.rsqrt(jnp.square(x).mean(axis=-1, keepdims=True) + 1e-5)
+
+
+class Blocks(nnx.Module):
+    """Each block mixes every channel over time, and then the channels at every step."""
+
+    def __init__(
+        self, count: int, width: int, kernel_size: int, *, dropout: float = 0.0, rngs: nnx.Rngs
+    ) -> None:
+        self.dropout = dropout
+        start = nnx.initializers.variance_scaling(1.0, "fan_in", "uniform")
+        self.taps = nnx.List(
+            [nnx.Param(start(rngs.params(), (kernel_size, width))) for _ in range(count)]
+        )
+        self.widen = nnx.List([projection(width, 2 * width, rngs=rngs) for _ in range(count)])
+        self.narrow = nnx.List([projection(2 * width, width, 0.3, rngs=rngs) for _ in range(count)])
+
+    def __call__(
+        self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"], mode: Mode
+    ) -> Float[Array, "batch time channels"]:
+        for taps, widen, narrow in zip(self.taps, self.widen, self.narrow, strict=True):
+            mixed = unit_length(_depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
+            change = narrow(nnx.relu(widen(mixed.reshape(-1, x.shape[-1]))))
+            x += mode.dropout(change.reshape(x.shape), self.dropout)
+        return x
+
+
+def _depthwise(x: Array, taps: Array) -> Array:
+    """As shifted products: on a CPU, XLA's own depthwise convolution is tens of times slower."""
+    size, time = len(taps), x.shape[1]
+    padded = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
+    return jnp.asarray(sum(padded[:, tap : tap + time] * taps[tap] for tap in range(size)))

@@ -1,0 +1,165 @@
+"""The parallel acoustic model: from tokens to prosody, and to every mel frame at once.
+
+Ren et al., "FastSpeech 2" (2020), with pitch and energy for each token as in Łańcucki,
+"FastPitch" (2020). It has no attention: an hour of speech is too little to learn that from.
+
+The decoder does not paint harmonics. It gives a smooth envelope, and how much of each band is
+periodic, and the comb that a pulse train at the frame's pitch would show is laid over that.
+"""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxtts.audio.mel import filterbank
+from jaxtts.audio.source_filter import hann, pulses, stft
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.config import Config, fraction
+from jaxtts.layers import Mode
+from jaxtts.layers.block import Blocks, projection, unit_length
+from jaxtts.layers.norm import MelScale
+from jaxtts.layers.spread import CepstralSpread
+from jaxtts.layers.upsample import place_in_token, span_weights
+
+_COMB_OCTAVES = np.linspace(np.log2(45), np.log2(1280), 768)
+_PITCH_UNIT = 0.25  # Octaves.
+_USUAL_LOG_FRAMES = 2.0
+_BLUR = 0.3  # Frames.
+_NEAR_TOKENS = 8.0  # How soon the sense of a sentence's start and end fades.
+
+
+@dataclasses.dataclass(frozen=True)
+class ParallelConfig(Config):
+    vocab_size: int = 128
+    width: int = 160
+    encoder_blocks: int = 3
+    decoder_blocks: int = 4
+    prosody_width: int = 96
+    prosody_blocks: int = 3
+    dropout: float = fraction(0.1)
+    decoder_dropout: float = fraction(0.0)
+    prosody_dropout: float = fraction(0.3)
+
+
+class Prosody(NamedTuple):
+    durations: Float[Array, "batch tokens"]  # In frames, and not whole.
+    octaves: Float[Array, "batch tokens"]  # The mean log2 of the pitch.
+    energy: Float[Array, "batch tokens"]  # The mean log of the amplitude, about 0 in speech.
+
+
+class Frames(NamedTuple):
+    envelope: Float[Array, "batch frames mels"]  # A natural logarithm.
+    periodic: Float[Array, "batch frames mels"]  # The share of the band's power.
+    octaves: Float[Array, "batch frames"]
+    voiced_logit: Float[Array, "batch frames"]
+
+
+class ParallelModel(nnx.Module):
+    """Each of its tokens is a phone or pause together with its marks: see `fold_marks`."""
+
+    def __init__(self, config: ParallelConfig, spec: AudioSpec, *, rngs: nnx.Rngs) -> None:
+        self.spec = spec
+        width, narrow = config.width, config.prosody_width
+        start = nnx.initializers.normal(0.5)
+        self.embed = nnx.Embed(config.vocab_size, width, embedding_init=start, rngs=rngs)
+        self.encoder = Blocks(config.encoder_blocks, width, 5, dropout=config.dropout, rngs=rngs)
+
+        self.prosody_in = projection(width + 2, narrow, rngs=rngs)
+        self.prosody = Blocks(
+            config.prosody_blocks, narrow, 7, dropout=config.prosody_dropout, rngs=rngs
+        )
+        self.prosody_out = projection(narrow, 3, 0.1, rngs=rngs)
+
+        self.token_in = projection(4, width, 0.3, rngs=rngs)
+        self.frame_in = projection(4, width, 0.5, rngs=rngs)
+        self.decoder = Blocks(
+            config.decoder_blocks, width, 7, dropout=config.decoder_dropout, rngs=rngs
+        )
+        self.out = projection(width, 2 * spec.n_mels + 2, 0.3, rngs=rngs)
+
+        # What it knows of the corpus. Mels here are natural logarithms.
+        self.scale = MelScale(spec.n_mels)
+        self.room = nnx.BatchStat(jnp.zeros(spec.n_mels))  # The mel of a pause.
+        self.usual_octaves = nnx.BatchStat(jnp.full((), 7.5, jnp.float32))
+        self.spread = CepstralSpread(spec.n_mels)
+
+    def encode(
+        self,
+        tokens: Int[Array, "batch tokens parts"],
+        mask: Bool[Array, "batch tokens"],
+        mode: Mode,
+    ) -> tuple[Float[Array, "batch tokens channels"], Prosody]:
+        x = jnp.where(tokens[..., None] > 0, self.embed(tokens), 0.0).sum(axis=-2)
+        x = self.encoder(x, mask, mode)
+        hidden = self.prosody_in(jnp.concatenate([unit_length(x), _near_ends(mask)], axis=-1))
+        outputs = self.prosody_out(unit_length(self.prosody(hidden, mask, mode)))
+        return x, Prosody(
+            jnp.expm1(outputs[..., 0] + _USUAL_LOG_FRAMES),
+            outputs[..., 1] * _PITCH_UNIT + self.usual_octaves[...],
+            outputs[..., 2],
+        )
+
+    def decode(
+        self,
+        x: Float[Array, "batch tokens channels"],
+        prosody: Prosody,
+        token_mask: Bool[Array, "batch tokens"],
+        first: Int[Array, "batch"],
+        frame_mask: Bool[Array, "batch frames"],
+        mode: Mode,
+    ) -> Frames:
+        """The frames from `first` on, so that training can take a window of each clip."""
+        durations, octaves, energy = (jnp.where(token_mask, part, 0.0) for part in prosody)
+        pitch = jnp.where(token_mask, octaves - self.usual_octaves[...], 0.0) / _PITCH_UNIT
+        x += self.token_in(
+            jnp.concatenate([jnp.stack([pitch, energy], axis=-1), _near_ends(token_mask)], axis=-1)
+        )
+
+        def spread_out(durations: Array, mask: Array, first: Array) -> tuple[Array, Array]:
+            times = first + jnp.arange(frame_mask.shape[1]) + 0.5
+            weights = span_weights(durations[None], mask[None], times, _BLUR)
+            return weights[0], place_in_token(weights, durations[None], times)[0]
+
+        weights, places = jax.vmap(spread_out)(durations, token_mask, first)
+        hidden = self.decoder(weights @ x + self.frame_in(places), frame_mask, mode)
+        outputs, n_mels = self.out(unit_length(hidden)), self.spec.n_mels
+        frame_pitch = outputs[..., -2] + (weights @ pitch[..., None])[..., 0]
+        return Frames(
+            self.scale.undo(outputs[..., :n_mels]),
+            nnx.sigmoid(outputs[..., n_mels:-2]),
+            frame_pitch * _PITCH_UNIT + self.usual_octaves[...],
+            outputs[..., -1],
+        )
+
+    def mel(
+        self, frames: Frames, octaves: Float[Array, "batch frames"]
+    ) -> Float[Array, "batch frames mels"]:
+        """The natural-log mel of these frames at this pitch, which in training is the true one."""
+        table, (low, high) = jnp.asarray(_comb_power(self.spec)), _COMB_OCTAVES[[0, -1]]
+        place = jnp.clip((octaves - low) / (high - low), 0, 0.9999) * (len(table) - 1)
+        row, share = place.astype(int), (place % 1)[..., None]
+        comb = table[row] * (1 - share) + table[row + 1] * share
+        return frames.envelope + 0.5 * jnp.log(1 + frames.periodic * (comb - 1) + 1e-4)
+
+
+def _near_ends(mask: Bool[Array, "batch tokens"]) -> Float[Array, "batch tokens 2"]:
+    gone, left = jnp.cumsum(mask, axis=1), jnp.cumsum(mask[:, ::-1], axis=1)[:, ::-1]
+    return 2 * jnp.exp(-jnp.stack([gone, left], axis=-1) / _NEAR_TOKENS)
+
+
+@functools.cache
+def _comb_power(spec: AudioSpec) -> Float[np.ndarray, "pitches mels"]:
+    """The squared mel of a pulse train at each pitch, where white noise would give about 1."""
+    filters, rows = filterbank(spec), []
+    for hz in 2**_COMB_OCTAVES:
+        step = max(round(spec.sample_rate / hz / 4), 1)  # Four places in the period.
+        wave = pulses(np.full(spec.n_fft + 3 * step, hz), spec.sample_rate)
+        rows.append(np.abs(stft(wave, spec.n_fft, step)).mean(axis=0))
+    white = np.maximum(filters.sum(axis=1), 1e-9) * np.linalg.norm(hann(spec.n_fft))
+    return np.square(np.array(rows) @ filters.T / white).astype(np.float32)

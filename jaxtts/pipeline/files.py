@@ -1,0 +1,81 @@
+"""`jaxtts pitch` and `jaxtts vocode`: one result for each audio or mel file."""
+
+import collections
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from jaxtts.analysis.pitch import PitchTracker
+from jaxtts.audio.files import audio_writer, read_audio
+from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel_files import is_mel_file, read_mel
+from jaxtts.bundle import shipped
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.errors import InputError
+from jaxtts.progress import track
+from jaxtts.storage import claim_files
+from jaxtts.synthesis.vocoder import Vocoder
+from jaxtts.training.sources import open_model
+
+_log = logging.getLogger(__name__)
+
+
+def write_pitch(files: Sequence[Path], out: Path, model: Path | None) -> None:
+    tracker = PitchTracker(open_model(model).bundle if model else None)
+
+    def write(path: Path, target: Path) -> None:
+        if is_mel_file(path):
+            tracker.of_mel(read_mel(path, tracker.spec)).save(target)
+        else:
+            tracker.of_wave(read_audio(path, tracker.spec.sample_rate).wave).save(target)
+
+    _for_each(files, out, "pitch", ".csv", write)
+
+
+def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
+    pitch = Bundle.load(shipped.PITCH)
+    spec, vocoder = pitch.audio, Vocoder(name, pitch.audio, pitch)
+
+    def write(path: Path, target: Path) -> None:
+        if is_mel_file(path):
+            mel = read_mel(path, spec)
+        else:
+            (mel,) = mels_of([read_audio(path, spec.sample_rate).wave], spec)
+        if not len(mel):
+            raise InputError(f"{path} is shorter than one frame. Give a longer recording.")
+        with audio_writer(target, spec.sample_rate) as append:
+            for piece in vocoder.pieces(mel, None, seed=0):
+                append(piece)
+
+    _for_each(files, out, "vocoded", ".wav", write)
+
+
+def _for_each(
+    files: Sequence[Path], out: Path, kind: str, suffix: str, write: Callable[[Path, Path], None]
+) -> None:
+    """Names are checked first. A file that cannot be read fails the command after the others."""
+    if not files:
+        raise InputError("No file is given. Name some audio or .npy files.")
+    by_name = collections.defaultdict(list)
+    for path in dict.fromkeys(files):
+        if not path.is_file():
+            problem = "is a folder. Name the files in it" if path.is_dir() else None
+            raise InputError(f"{path} {problem or 'does not exist. Check the path'}.")
+        if (out / (path.stem + suffix)).resolve() == path.resolve():
+            raise InputError(f"{path} is also the input. Choose another --out.")
+        by_name[path.stem.casefold()].append(path)
+    for first, second, *_ in (paths for paths in by_name.values() if len(paths) > 1):
+        raise InputError(f"{first} and {second} would both give {first.stem}{suffix}. Rename one.")
+    paths = [paths[0] for paths in by_name.values()]
+    claim_files(out, kind, [path.stem + suffix for path in paths])
+    failures = []
+    for path in track(paths, len(paths), "Reading"):
+        try:
+            write(path, out / (path.stem + suffix))
+        except InputError as error:
+            failures.append(error)
+    for failure in failures[:-1]:
+        _log.warning("%s", failure)
+    if failures:
+        written = len(paths) - len(failures)
+        raise InputError(f"{failures[-1]}{f' {written} other files are done.' * bool(written)}")

@@ -1,0 +1,181 @@
+"""The parallel acoustic model: `jaxtts train parallel DATA --out RUN`."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array
+
+from jaxtts.analysis.pitch import PitchTracker
+from jaxtts.audio.files import Recording
+from jaxtts.audio.harmonic import harmonic_vocoder
+from jaxtts.audio.mel import log_mel_of_padded, mels_of
+from jaxtts.audio.spec import HIFIGAN, AudioSpec
+from jaxtts.bundle.bundle import Card
+from jaxtts.config import at_least, fraction
+from jaxtts.data.alignments import Alignments
+from jaxtts.data.contours import Contours, measured_contours
+from jaxtts.data.examples import Batch
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.prosody import ProsodyData
+from jaxtts.layers import Mode, length_mask
+from jaxtts.models.parallel import Frames, ParallelConfig, ParallelModel, Prosody
+from jaxtts.recipes import plots
+from jaxtts.recipes.recipe import Material, Recipe, initialized, token_mask, with_room_for
+from jaxtts.training.sources import open_model
+from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+
+_BLOCK_MATRIX = re.compile(r"/(widen|narrow)/\d+/kernel$")
+_CLIPS_FOR_STATISTICS = 64
+_PAUSE_SHARE = 0.08  # This share of the frames, the quietest, are taken for the room's own sound.
+
+
+@dataclasses.dataclass(frozen=True)
+class ParallelSettings(TrainConfig):
+    model: ParallelConfig = ParallelConfig()
+    audio: AudioSpec = HIFIGAN
+    pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
+    window_frames: int = 160  # Of each clip, in a step.
+    weight_decay: float = at_least(0, 0.05)
+    clip_norm: float = 1.0
+
+    steps: int | None = 2000
+    batch_size: int = 16
+    buckets: int = 1
+    learning_rate: float = 6e-3
+    warmup_steps: int = at_least(0, 60)
+    anneal: float = fraction(0.7)
+    validate_every: int = 500
+    save_every: int = 250
+
+    def optimizer(self) -> optax.GradientTransformation:
+        """Muon (Jordan, 2024) for the blocks' matrices, and Adam for the rest."""
+
+        def matrices(weights: Mapping[str, Any]) -> dict[str, Any]:
+            axes = optax.contrib.MuonDimensionNumbers()
+            return {name: axes if _BLOCK_MATRIX.search(name) else None for name in weights}
+
+        muon = optax.contrib.muon(
+            1.0,
+            ns_steps=4,
+            weight_decay=self.weight_decay,
+            adam_b2=0.98,
+            muon_weight_dimension_numbers=matrices,
+            consistent_rms=0.2,
+        )
+        return optax.chain(optax.clip_by_global_norm(self.clip_norm), muon)
+
+
+PRESETS = {"small": ParallelSettings()}
+
+
+class _Forced(NamedTuple):
+    """What the model makes of a batch, given its true prosody. Mels are natural logarithms."""
+
+    prosody: Prosody
+    frames: Frames
+    mel: Array
+    true_mel: Array
+    frame_mask: Array
+
+
+def teacher_forced(model: ParallelModel, batch: Batch, mode: Mode) -> _Forced:
+    size, spec = batch["hz"].shape[1], model.spec
+    mask, frame_mask = token_mask(batch), length_mask(batch["hz_length"], size)
+    x, prosody = model.encode(batch["tokens"], mask, mode)
+    true = Prosody(batch["durations"], batch["token_octaves"], batch["token_energy"])
+    frames = model.decode(x, true, mask, batch["first"], frame_mask, mode)
+    true_mel = log_mel_of_padded(batch["wave"], size, spec) * spec.log_unit
+    return _Forced(prosody, frames, model.mel(frames, batch["octaves"]), true_mel, frame_mask)
+
+
+def loss(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Term]:
+    model = networks["parallel"]
+    prosody, frames, mel, true_mel, frame_mask = teacher_forced(model, batch, mode)
+    mask, voiced, mean = token_mask(batch), batch["hz"] > 0, model.scale.mean[...]
+    model.spread.observe(true_mel - mean, mel - mean, frame_mask, mode)
+    log_ratio = jnp.log1p(prosody.durations) - jnp.log1p(batch["durations"])
+    voicing = optax.sigmoid_binary_cross_entropy(frames.voiced_logit, voiced)
+    return {
+        "mel": Term.mean(jnp.abs(mel - true_mel).mean(axis=-1), frame_mask),
+        "pitch": Term.mean(jnp.abs(frames.octaves - batch["octaves"]), frame_mask & voiced, 0.8),
+        "voicing": Term.mean(voicing, frame_mask, 0.1),
+        "duration": Term.mean(jnp.square(log_ratio), mask, 0.2),
+        "token_pitch": Term.mean(jnp.abs(prosody.octaves - batch["token_octaves"]), mask, 0.2),
+        "token_energy": Term.mean(jnp.square(prosody.energy - batch["token_energy"]), mask, 0.1),
+    }
+
+
+def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+    model = networks["parallel"]
+    _, frames, _, true_mel, _ = teacher_forced(model, batch, mode)
+    return {
+        "predicted": model.mel(frames, frames.octaves) / model.spec.log_unit,
+        "true": true_mel / model.spec.log_unit,
+        "predicted_hz": jnp.where(frames.voiced_logit > 0, jnp.exp2(frames.octaves), 0.0),
+    }
+
+
+def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any]:
+    """With each token's true prosody, and before `say` restores the detail."""
+    names = "predicted", "true", "predicted_hz", "hz"
+    mel, true_mel, hz, true_hz = (arrays[name][: arrays["hz_length"]] for name in names)
+    figure, axes = plots.panels(clip_id, 3)
+    plots.heatmap(axes[0], "Predicted mel", mel, like=true_mel)
+    plots.heatmap(axes[1], "True mel", true_mel)
+    plots.pitch(axes[2], hz, true_hz)
+    return {"mel": figure, "speech": Recording(harmonic_vocoder(mel, hz, spec), spec.sample_rate)}
+
+
+def _contours(data: PreparedData, extractor: str | None) -> Contours:
+    tracker = PitchTracker(open_model(Path(extractor).expanduser()).bundle if extractor else None)
+
+    def measure(clips: Sequence[PreparedClip]) -> Any:
+        return (tracker.of_wave(data.wave(clip, tracker.spec.sample_rate)) for clip in clips)
+
+    return measured_contours(data, tracker.bundle.identity, measure)
+
+
+def _fit_statistics(
+    model: ParallelModel, source: ProsodyData, clips: Sequence[PreparedClip]
+) -> None:
+    spec, sample = source.spec, clips[:: -(-len(clips) // _CLIPS_FOR_STATISTICS)]
+    waves = (source.data.wave(clip, spec.sample_rate) for clip in sample)
+    frames = np.concatenate(list(mels_of(waves, spec))) * spec.log_unit
+    levels = frames.mean(axis=1)
+    model.scale.fit(frames)
+    model.room[...] = jnp.asarray(frames[levels <= np.quantile(levels, _PAUSE_SHARE)].mean(axis=0))
+    model.usual_octaves[...] = jnp.float32(source.usual_octaves)
+
+
+def task(settings: ParallelSettings, material: Material) -> Task:
+    data, symbols, spec = material.data, material.symbols, settings.audio
+    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
+    contours = _contours(data, settings.pitch)
+    hz = np.concatenate([contours[clip.id].hz for clip in splits[0] or splits[1]])
+    usual = float(np.log2(np.median(hz[hz > 0]) if hz.any() else 180.0))
+    source = ProsodyData(data, alignments, contours, symbols, spec, usual)
+    network = initialized(lambda rngs: ParallelModel(config, spec, rngs=rngs), settings.seed)
+    if splits[0]:
+        _fit_statistics(network, source, splits[0])
+    return Task(
+        networks={"parallel": network},
+        phases=[Phase(loss, {"parallel": settings.optimizer()})],
+        training=source.examples(splits[0], settings.window_frames),
+        validation=source.examples(splits[1]),
+        card=Card("parallel", dataclasses.asdict(config), spec, data.tokenizer, symbols),
+        data=alignments.identity,
+        watch="mel",
+        predict=predict,
+        present=functools.partial(present, spec=spec),
+    )
+
+
+RECIPE = Recipe("parallel", PRESETS, task)

@@ -1,0 +1,124 @@
+"""From a sentence's tokens to its mel, with either kind of acoustic model."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Float
+
+from jaxtts.audio.mel import padded_size
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.networks import network_of
+from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.layers import Mode
+from jaxtts.models.parallel import Prosody
+from jaxtts.synthesis.detail import Detail
+from jaxtts.text.folding import fold_marks
+from jaxtts.text.tokens import SILENCE, is_mark, is_pause, is_phone
+
+_SHORTEST_PHONE = 0.02  # These are all in seconds.
+_SHORTEST_SILENCE = 0.1
+_LONGEST_TOKEN = 1.5
+# Short phones are lengthened towards this, as a careful speaker does. A prediction that is a frame
+# too short loses such a phone, while one that is a frame too long does no harm.
+_CARE = 0.04
+
+
+class Spoken(NamedTuple):
+    mel: Float[np.ndarray, "frames mels"]
+    hz: Float[np.ndarray, "frames"] | None = None  # If the model knows its own pitch.
+
+
+class ParallelSpeaker:
+    def __init__(self, bundle: Bundle) -> None:
+        self._symbols, self._spec = bundle.symbols, bundle.audio
+        model = network_of(bundle, "parallel")
+
+        def encode(model: Any, tokens: Any, mask: Any) -> Any:
+            return model.encode(tokens, mask, Mode.seeded(0))
+
+        def decode(model: Any, x: Any, prosody: Prosody, mask: Any, frame_mask: Any) -> Any:
+            frames = model.decode(x, prosody, mask, jnp.zeros(1), frame_mask, Mode.seeded(0))
+            return frames, model.mel(frames, frames.octaves)
+
+        self._encode, self._decode = _compiled(encode, model), _compiled(decode, model)
+        spread = model.spread
+        measured = model.scale.mean, model.room, spread.true, spread.predicted, spread.error
+        self._detail = Detail(self._spec, *(np.asarray(part[...]) for part in measured))
+
+    def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
+        rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
+        size, rate = padded_size(len(rows), 64), self._spec.frame_rate
+        mask = _mask(len(rows), size)
+        x, prosody = self._encode(_padded(rows, size), mask)
+        seconds = np.asarray(prosody.durations)[0, : len(rows)] / rate
+        names = [tokens[place] for place in places]
+        seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, names)), np.float32))
+        durations = _limited(seconds, names) * rate / speed
+        count = int(durations.sum())
+        prosody = prosody._replace(durations=_padded(durations, size))
+        outputs = self._decode(x, prosody, mask, _mask(count, padded_size(count, 256)))
+        frames, mel = jax.tree.map(lambda part: np.asarray(part)[0, :count], outputs)
+        mel = self._detail.restore(mel, frames.envelope, frames.octaves, seed)
+        hz = np.where(frames.voiced_logit > 0, np.exp2(frames.octaves), 0)
+        return Spoken(mel / self._spec.log_unit, hz)
+
+
+class TacotronSpeaker:
+    def __init__(self, bundle: Bundle, duration: Bundle) -> None:
+        self._bundles, self._spec = (duration, bundle), bundle.audio
+
+        def seconds(model: Any, tokens: Any, mask: Any) -> jax.Array:
+            return model(tokens, mask, Mode.seeded(0))
+
+        def mel(model: Any, text: tuple, frame_mask: Any, seed: Any) -> jax.Array:
+            return model.generate(*text, frame_mask, Mode.seeded(seed)).after_postnet
+
+        self._seconds = _compiled(seconds, network_of(duration, "duration"))
+        self._mel = _compiled(mel, network_of(bundle, "tacotron"))
+
+    def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
+        size = padded_size(len(tokens), 64)
+        mask = _mask(len(tokens), size)
+        duration_ids, ids = (
+            _padded(np.array([bundle.symbols.names.index(t) for t in tokens], np.int32), size)
+            for bundle in self._bundles
+        )
+        seconds = np.asarray(self._seconds(duration_ids, mask))[0, : len(tokens)]
+        durations = _limited(seconds, tokens) * self._spec.frame_rate / speed
+        count = int(durations.sum())
+        text = ids, mask, _padded(durations, size)
+        mel = self._mel(text, _mask(count, padded_size(count, 256)), seed)
+        return Spoken(np.asarray(mel)[0, :count])
+
+
+def _compiled(function: Callable[..., Any], model: Any) -> Callable[..., Any]:
+    """`function` with the model as its first argument. The weights stay out of the program."""
+    call = jax.jit(lambda weights, *inputs: function(with_weights(model, weights), *inputs))
+    return functools.partial(call, weights_of(model))
+
+
+def _mask(length: int, size: int) -> np.ndarray:
+    return np.arange(size)[None] < length
+
+
+def _padded(values: np.ndarray, size: int) -> np.ndarray:
+    """A batch of one."""
+    return np.pad(values, [(0, size - len(values))] + [(0, 0)] * (values.ndim - 1))[None]
+
+
+def _limited(seconds: np.ndarray, tokens: Sequence[str]) -> np.ndarray:
+    least, most = np.array([_limits(token) for token in tokens], np.float32).T
+    return np.clip(seconds, least, most)
+
+
+def _limits(token: str) -> tuple[float, float]:
+    """The least and the most seconds that a token may take."""
+    if is_mark(token):
+        return 0.0, 0.0
+    if is_pause(token):
+        return _SHORTEST_SILENCE if token == SILENCE else 0.0, _LONGEST_TOKEN
+    return _SHORTEST_PHONE, _LONGEST_TOKEN
