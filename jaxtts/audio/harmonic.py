@@ -18,7 +18,7 @@ from jaxtts.audio.spec import AudioSpec
 _HALF_NOISE_HZ = 2000.0  # In a voiced frame, harmonics lead below this, and noise above.
 _ROUNDS = 2  # More would iron the noise out: it has to flicker about its mel.
 _ENVELOPE_HZ = 120.0  # How much the envelope is smoothed.
-_FALL_A_KHZ = 0.5  # Above the mel's top, in nepers.
+_FALL_A_KHZ = 0.2  # Above the mel's top, in nepers.
 _PIECE_FRAMES = 2048
 _CONTEXT_FRAMES = 24
 _MOST_NOISE_SAMPLES = 1 << 21  # Then it repeats.

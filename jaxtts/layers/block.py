@@ -42,7 +42,7 @@ class Blocks(nnx.Module):
         for taps, widen, narrow in zip(self.taps, self.widen, self.narrow, strict=True):
             mixed = unit_length(_depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
             change = narrow(nnx.relu(widen(mixed.reshape(-1, x.shape[-1]))))
-            x += mode.dropout(change.reshape(x.shape), self.dropout)
+            x += mode._quick_dropout(change.reshape(x.shape), self.dropout)
         return x
 
 

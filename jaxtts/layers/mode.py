@@ -1,6 +1,7 @@
 """What a network needs to know about the call that it is in."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -29,19 +30,24 @@ class Mode:
 
     def chance(self, probability: float, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
         """A fresh mask that is true with this probability. `shape` starts with the batch."""
+        return self._draw(lambda key: jax.random.bernoulli(key, probability, shape[1:]))
+
+    def _draw(self, draw: Callable[[Array], Array]) -> Array:
         self._draws += 1
-
-        def draw(key: Array) -> Array:
-            return jax.random.bernoulli(
-                jax.random.fold_in(key, self._draws), probability, shape[1:]
-            )
-
-        return jax.vmap(draw)(self.keys)
+        return jax.vmap(lambda key: draw(jax.random.fold_in(key, self._draws)))(self.keys)
 
     def dropout(self, x: Array, rate: float) -> Array:
         if not self.training or rate == 0:
             return x
         return jnp.where(self.chance(rate, x.shape), 0.0, x / (1 - rate))
+
+    def _quick_dropout(self, x: Array, rate: float) -> Array:
+        """Dropout at the 256th below `rate`, from a quarter of the random numbers."""
+        if not self.training or (dropped := int(256 * rate)) == 0:
+            return x
+        words = self._draw(lambda key: jax.random.bits(key, (*x.shape[1:-1], -(-x.shape[-1] // 4))))
+        octets = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(*x.shape[:-1], -1)
+        return jnp.where(octets[..., : x.shape[-1]] < dropped, 0.0, x * (256 / (256 - dropped)))
 
     def total(self, values: Any) -> Any:
         """Sums over the devices that share the batch."""

@@ -42,9 +42,9 @@ class ParallelConfig(Config):
     decoder_blocks: int = 4
     prosody_width: int = 96
     prosody_blocks: int = 3
-    dropout: float = fraction(0.1)
-    decoder_dropout: float = fraction(0.0)
-    prosody_dropout: float = fraction(0.3)
+    encoder_dropout: float = fraction(0.3)
+    decoder_dropout: float = fraction(0.15)
+    prosody_dropout: float = fraction(0.4)
 
 
 class Prosody(NamedTuple):
@@ -68,7 +68,9 @@ class ParallelModel(nnx.Module):
         width, narrow = config.width, config.prosody_width
         start = nnx.initializers.normal(0.5)
         self.embed = nnx.Embed(config.vocab_size, width, embedding_init=start, rngs=rngs)
-        self.encoder = Blocks(config.encoder_blocks, width, 5, dropout=config.dropout, rngs=rngs)
+        self.encoder = Blocks(
+            config.encoder_blocks, width, 5, dropout=config.encoder_dropout, rngs=rngs
+        )
 
         self.prosody_in = projection(width + 2, narrow, rngs=rngs)
         self.prosody = Blocks(

@@ -42,10 +42,10 @@ class ParallelSettings(TrainConfig):
     audio: AudioSpec = HIFIGAN
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
     window_frames: int = 160  # Of each clip, in a step.
-    weight_decay: float = at_least(0, 0.05)
+    weight_decay: float = at_least(0, 0.25)
     clip_norm: float = 1.0
 
-    steps: int | None = 2000
+    steps: int | None = 2500
     batch_size: int = 16
     buckets: int = 1
     learning_rate: float = 6e-3
@@ -72,7 +72,31 @@ class ParallelSettings(TrainConfig):
         return optax.chain(optax.clip_by_global_norm(self.clip_norm), muon)
 
 
-PRESETS = {"small": ParallelSettings()}
+PRESETS = {
+    "small": ParallelSettings(),
+    "medium": ParallelSettings(
+        model=ParallelConfig(
+            width=224, encoder_blocks=4, decoder_blocks=6, encoder_dropout=0.4, decoder_dropout=0.2
+        ),
+        steps=5000,
+        batch_size=24,
+        learning_rate=5e-3,
+    ),
+    "large": ParallelSettings(
+        model=ParallelConfig(
+            width=384, encoder_blocks=6, decoder_blocks=8, prosody_width=192, prosody_blocks=4
+        ),
+        window_frames=256,
+        steps=50_000,
+        batch_size=32,
+        buckets=4,
+        learning_rate=2e-3,
+        weight_decay=0.1,
+        warmup_steps=500,
+        validate_every=2000,
+        save_every=1000,
+    ),
+}
 
 
 class _Forced(NamedTuple):

@@ -24,7 +24,7 @@ _SHORTEST_SILENCE = 0.1
 _LONGEST_TOKEN = 1.5
 # Short phones are lengthened towards this, as a careful speaker does. A prediction that is a frame
 # too short loses such a phone, while one that is a frame too long does no harm.
-_CARE = 0.04
+_CARE = 0.05
 
 
 class Spoken(NamedTuple):
