@@ -64,7 +64,7 @@ def compare(
         prepared = PreparedData(Path(data) if data else practice_data(Path(scratch)))
         print(f"{preset} presets on {devices.describe()}\n")
         print("| Recipe | 1 a call, ms | 10 a call, ms | Ratio | Range |\n|---|---|---|---|---|")
-        for recipe in RECIPES.values():
+        for recipe in (recipe for recipe in RECIPES.values() if preset in recipe.presets):
             config = configure(recipe, preset, settings)
             task = recipe.task(config, material_of(prepared))
             timers = timer(task, config, 1), timer(task, config, STEPS)

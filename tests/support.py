@@ -19,6 +19,12 @@ TINY = {
     "tacotron": _COMMON
     | {f"model.{part}_width": 8 for part in ("encoder", "prenet", "decoder", "postnet")}
     | {"model.postnet_dropout": 0.2, "zero_silence": True},
+    "parallel": _COMMON
+    | {"model.width": 8, "model.prosody_width": 8, "window_frames": 400}
+    | {f"model.{part}_blocks": 1 for part in ("encoder", "decoder", "prosody")},
+    "pitch": _COMMON
+    | {"model.width": 16, "model.dropout": 0.1, "model.encoder_blocks": 1}
+    | {"model.prenet_layers": 1, "model.predictor_layers": 1, "learning_rate": 3e-3},
     "aligner": _COMMON
     | {"model.conv_layers": 2, "model.conv_width": 8, "model.lstm_width": 8, "tts.width": 8}
     | {"reconstruction_steps": 4},

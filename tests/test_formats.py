@@ -1,6 +1,7 @@
 """What earlier releases stored must still open. Never regenerate a fixture: add the next one.
 
 `fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
+`fixtures/v2` was made from the same data.
 """
 
 import shutil
@@ -10,15 +11,18 @@ import pytest
 
 import jaxtts
 from jaxtts.analysis.align import align_data
+from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import Alignments
+from jaxtts.data.contours import measured_contours
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.storage import VERSIONS
+from jaxtts.synthesis.detail import Detail
 from tests.support import ROOT, metrics
 
 FIXTURES = ROOT / "tests" / "fixtures"
-V1 = FIXTURES / "v1"
+V1, V2 = FIXTURES / "v1", FIXTURES / "v2"
 
 
 def test_the_current_version_of_each_format_has_a_fixture():
@@ -47,6 +51,29 @@ def test_a_version_1_run_resumes(cli, tmp_path):
 
 def test_a_version_1_voice_makes_the_mel_that_it_made():
     voice = jaxtts.load_voice(V1 / "voice")
-    mel = voice._speak(list(voice._tokenizer("Ab ba.").tokens), seed=0, speed=1.0)
+    mel = voice._speaker(voice._tokenizer("Ab ba.").tokens, seed=0, speed=1.0).mel
     np.testing.assert_allclose(mel, np.load(V1 / "mel.npy"), atol=1e-3)
     assert len(voice.say("Ab ba.").wave) == len(mel) * 256
+
+
+def test_a_version_2_voice_makes_the_mel_that_it_made(monkeypatch):
+    monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
+    voice = jaxtts.load_voice(V2 / "voice")
+    mel = voice._speaker(voice._tokenizer("Ab ba.").tokens, seed=0, speed=1.0).mel
+    np.testing.assert_allclose(mel, np.load(V2 / "mel.npy"), atol=1e-3)
+
+
+def test_stored_pitch_and_a_stored_extractor(tmp_path):
+    folder = shutil.copytree(V1 / "data", tmp_path / "data")
+    shutil.copytree(V2 / "contours", folder / "annotations" / "pitch-stored")
+    data = PreparedData(folder)
+    assert measured_contours(data, "stored", None)["a"].at(np.array([0.3])) == pytest.approx(
+        150, 0.01
+    )
+    hz = PitchTracker(Bundle.load(V2 / "pitch")).of_wave(data.wave(data.clips[0], 22050)).hz
+    np.testing.assert_allclose(hz, np.load(V2 / "hz.npy"), rtol=1e-3)
+
+
+def test_a_parallel_run_resumes(cli, tmp_path):
+    data, run = (shutil.copytree(path, tmp_path / path.name) for path in (V1 / "data", V2 / "run"))
+    assert "resumed from step 2" in cli("train", "parallel", data, "-o", run, "--steps=3").err

@@ -66,7 +66,7 @@ def read_contour(path: Path) -> Contour:
             cells = re.split("[;\t]", line.replace(",", "."))
         else:
             cells = line.split(",") if "," in line else line.split()
-        time, hz, *_ = [cell.strip('" ').lower() for cell in cells] + [""]
+        time, hz, *_ = [cell.strip('" ').lower() for cell in cells] + ["?"]
         try:
             row = float(time), 0.0 if hz in _NO_PITCH else float(hz)
         except ValueError:

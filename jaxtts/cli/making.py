@@ -7,7 +7,7 @@ from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.config import check_positive
 
 
-def demo(*, out: str = "jaxtts-demo", minutes: float = 4.0) -> None:
+def demo(*, out: str = "jaxtts-demo", minutes: float = 3.0) -> None:
     """Does the whole job with no data: a practice corpus, a short training, speech and a report.
 
     Args:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from jaxtts.audio import files
 from jaxtts.audio.files import read_audio, write_audio
 from jaxtts.audio.level import levelled, speech_span
 from jaxtts.errors import InputError
@@ -18,11 +19,18 @@ def test_formats_are_decoded_by_content_and_mixed(tmp_path, kind, subtype, chann
     np.testing.assert_allclose(read_audio(tmp_path / "a.mp3").wave, wave, atol=1e-4)
 
 
-def test_channels_that_cancel_and_clipping_are_reported(tmp_path, caplog):
+def test_channels_that_cancel_are_reported(tmp_path, caplog):
     wave = np.clip(buzz(0.2) * 9, -1.5, 1.5)
     soundfile.write(tmp_path / "a.wav", np.stack([wave, -wave], 1), 22050, "FLOAT")
     np.testing.assert_array_equal(read_audio(tmp_path / "a.wav").wave, wave)
-    assert "cancel out" in caplog.text and "is clipped" in caplog.text
+    assert "cancel out" in caplog.text
+
+
+def test_resampling_block_by_block_equals_resampling_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK_SAMPLES", 1000)
+    soundfile.write(tmp_path / "a.wav", buzz(rate=48000), 48000, "FLOAT")
+    wanted = files.resample(buzz(rate=48000), 48000, 22050)
+    np.testing.assert_allclose(read_audio(tmp_path / "a.wav", 22050).wave, wanted, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +39,6 @@ def test_channels_that_cancel_and_clipping_are_reported(tmp_path, caplog):
         (lambda path: path.write_bytes(b""), "damaged, or not WAV"),
         (lambda path: path.write_text("<html>"), "ffmpeg"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut short"),
-        (lambda path: soundfile.write(path, np.zeros(9000), 22050), "no sound"),
         (lambda path: soundfile.write(path, np.full(9000, np.nan), 22050, "FLOAT"), "not numbers"),
         (lambda path: path.unlink(), "No such file"),
     ],

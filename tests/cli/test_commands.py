@@ -18,7 +18,13 @@ from tests.support import python
         ("say hi there --voice v --out x.wav", "Put text with spaces in quotes"),
         ("say hi --voice v", "say needs --out"),
         ("say hi --voice v --out", "--out needs a value"),
-        ("say hi --out x.wav", "needs --voice"),
+        ("say hi --out x.wav --vocoder harmonik", "Did you mean harmonic?"),
+        ("pitch --out d", "No file is given"),
+        ("pitch a.wav --out d", "a.wav does not exist"),
+        ("vocode a.wav --out d --vocoder x", "no vocoder 'x'"),
+        ("voice . --out v --vocoder x", "no vocoder 'x'"),
+        ("voice . --out v --recipe tacotron --preset paper --vocoder harmonic", "different mels"),
+        ("voice . --out v --tacotron.steps 3", "Add --recipe tacotron"),
         ("say hi --file f --voice v --out x.wav", "exactly one of"),
         ("say hi --voice v --out x.wav --speed 0", "from 0.25 to 4"),
         ("say hi --voice v --out x.wav --seed one", "must be a whole number"),
@@ -30,10 +36,10 @@ from tests.support import python
         ("voice . --out v --minuts 3", "Did you mean --minutes?"),
         ("voice . --out v --minutes -1", "above 0"),
         ("voice . --out v --recipe tacatron", "Did you mean tacotron?"),
-        ("voice . --out v --preset big", "Choose from: paper, small"),
-        ("voice . --out v --tacotron.batch_sise 3", "Did you mean --tacotron.batch_size?"),
-        ("voice . --out v --steps 3", "--duration.steps or --tacotron.steps?"),
-        ("voice . --out v --duration.steps 0", "above 0"),
+        ("voice . --out v --preset big", "Choose from: large, medium, small"),
+        ("voice . --out v --parallel.batch_sise 3", "Did you mean --parallel.batch_size?"),
+        ("voice . --out v --recipe tacotron --steps 3", "--duration.steps or --tacotron.steps?"),
+        ("voice . --out v --parallel.steps 0", "above 0"),
         ("voice . --out v --language xx", "no language 'xx'"),
         ("prepare . --out d --lexicon f --characters", "Give only one"),
         ("train tacatron d --out r", "Did you mean tacotron?"),
@@ -73,7 +79,7 @@ def test_normalize_prints_a_line_for_each_line(cli, tmp_path):
 
 @pytest.mark.parametrize("recipe", RECIPES.values())
 def test_no_setting_is_taken_for_a_misspelt_flag(recipe):
-    names = flatten(recipe.presets["paper"])
+    names = flatten(recipe.presets["small"])
     words = [recipe.name, "data", "--out=run", *(f"--{name}=1" for name in names)]
     assert len(checked(making.train, words)) == len(words)
 

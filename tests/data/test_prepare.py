@@ -137,3 +137,11 @@ def test_a_given_lexicon_is_stored_and_checked_against_the_phones(gridded, tmp_p
     tokenizer = choose_tokenizer("en", tmp_path / "dict", False)
     data = prepare(Source([gridded], tokenizer), tmp_path / "data")
     assert data.tokenizer == tokenizer and "phones that the lexicon lacks: A" in caplog.text
+
+
+def test_a_silent_clip_is_skipped_and_a_clipped_one_is_reported(tmp_path, caplog):
+    corpus = write_corpus(tmp_path / "in", {"loud": "A.", "mute": "B."})
+    soundfile.write(corpus / "wavs" / "loud.wav", np.clip(buzz() * 9, -1, 1), 22050)
+    soundfile.write(corpus / "wavs" / "mute.wav", np.zeros(9000), 22050)
+    assert [clip.id for clip in prepare(Source([corpus]), tmp_path / "data").clips] == ["loud"]
+    assert "loud.wav is clipped" in caplog.text and "mute.wav: there is no sound" in caplog.text

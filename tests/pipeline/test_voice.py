@@ -14,13 +14,12 @@ import jaxtts
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.prepared import PreparedData
+from jaxtts.pipeline import sizes
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.practice import practice_sentences
 from tests.support import ROOT, TINY, flags, metrics, shared
 
-STAGES = flags(TINY["duration"] | {"steps": 8}, "duration.") + flags(
-    TINY["tacotron"] | {"steps": 120}, "tacotron."
-)
+STAGES = flags(TINY["parallel"] | {"steps": 120}, "parallel.") + ["--vocoder=griffin-lim"]
 
 
 def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, tmp_path):
@@ -29,7 +28,7 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     out = tmp_path / "voice"
     words = ["voice", str(corpus), "--out", str(out), *STAGES]
     process = subprocess.Popen([sys.executable, "-m", "jaxtts", *words], stderr=subprocess.PIPE)
-    log = out / "work" / "tacotron" / "metrics.jsonl"
+    log = out / "work" / "parallel" / "metrics.jsonl"
     while process.poll() is None and not (log.exists() and "train/loss" in log.read_text()):
         time.sleep(0.02)
     process.terminate()
@@ -37,15 +36,17 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     assert process.returncode == -signal.SIGTERM and not (out / "voice.json").exists()
 
     resumed = cli(*words)
-    assert resumed.code == 0 and "tacotron: resumed from step" in resumed.err
-    assert "Aligning" not in resumed.err and "Training duration" not in resumed.err
-    assert max(metrics(out / "work" / "tacotron", "train/loss")) == 120
-    assert f"{out} is finished" in cli(*words).err
+    assert resumed.code == 0 and "parallel: resumed from step" in resumed.err
+    assert "Aligning" not in resumed.err and "Finding the pitch" not in resumed.err
+    assert max(metrics(out / "work" / "parallel", "train/loss")) == 120
+    assert f"{out} is finished" in cli(*words[:-1]).err
+    assert json.loads((out / "voice.json").read_text())["vocoder"] == "griffin-lim"
+    assert "is a parallel voice, not a tacotron one" in refused(*words[:4], "--recipe=tacotron")
 
     page = (out / "report.html").read_text()
     sounds = [base64.b64decode(found) for found in re.findall('audio/wav;base64,([^"]+)', page)]
     assert len(sounds) >= 2 and all(soundfile.info(io.BytesIO(s)).duration > 0.5 for s in sounds)
-    assert page.count("image/png") == 4 and "&lt;b&gt;" in page and "<b>" not in page
+    assert page.count("image/png") == 2 and "&lt;b&gt;" in page and "<b>" not in page
     (corpus / "wavs" / "practice_001.wav").unlink()
     assert (
         f"other recordings, texts or text settings. Choose a new --out, and add --init {out}"
@@ -55,6 +56,17 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     assert "cannot resume" in refused(*words)
     shutil.rmtree(corpus)
     assert len(jaxtts.load_voice(out.rename(tmp_path / "moved")).say("Hello.").wave) > 0
+
+
+def test_more_work_and_speech_choose_a_larger_model(monkeypatch):
+    chosen = [sizes.preset_for(*both) for both in [(10, 600), (900, 15), (30, 50), (900, 600)]]
+    assert chosen == ["small", "small", "medium", "large"]
+    on_cpu = sizes.machine_worth()
+    monkeypatch.setattr(sizes.jax, "default_backend", lambda: "tpu")
+    assert (
+        sizes.machine_worth() > on_cpu
+        and sizes.preset_for(30 * sizes.machine_worth(), 600) == "large"
+    )
 
 
 def test_minutes_count_across_restarts(tmp_path):

@@ -131,6 +131,8 @@ def test_tensorboard_gets_scalars_plots_and_audio_from_step_0(runs):
             ["practice_009", "practice_003"],
         ),
         ("tacotron", "mel", [], None),
+        ("parallel", "mel", [], None),
+        ("pitch", "pitch", [], None),
     ],
 )
 def test_each_script_evaluates_chosen_clips(script, runs, data, tmp_path, name, plot, choice, ids):

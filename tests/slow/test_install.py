@@ -38,6 +38,8 @@ def test_the_installed_package_runs_the_demo(environment, tmp_path, form):
     call(environment / "pip", "uninstall", "--yes", "jaxtts", cwd=tmp_path)
     call(environment / "pip", "install", "-c", ROOT / "constraints.txt", package, cwd=tmp_path)
 
+    call(environment / "jaxtts", "say", "Hello", "--out", "bundled.wav", cwd=tmp_path)
+    assert soundfile.read(tmp_path / "bundled.wav")[0].std() > 0.01
     done = call(environment / "jaxtts", "demo", "--minutes", "1", cwd=tmp_path)
 
     assert "hello.wav" in done.stdout and "Traceback" not in done.stderr

@@ -14,11 +14,13 @@ from tests.support import metrics
         ("duration", "error_seconds", 200, 1e-3, 0.2),
         ("tacotron", "loss", 200, 2e-3, 0.03),
         ("aligner", "ctc", 200, 3e-3, 0.01),
+        ("pitch", "f0", 100, 1e-3, 0.05),
     ],
 )
 def test_each_paper_preset_overfits_one_batch(data, tmp_path, name, figure, steps, rate, share):
     """Judged with dropout off, on the batch itself."""
     changes = {"batch_size": 2, "steps": steps, "learning_rate": rate, "anneal": 0.3}
+    changes["warmup_steps"] = 50 if name == "pitch" else 0
     settings = configure(RECIPES[name], "paper", changes)
     clips = sorted(data.split("train"), key=data.seconds)[:2]
     material = dataclasses.replace(material_of(data), training=clips, validation=clips)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from jaxtts.bundle import shipped
 from jaxtts.corpus.textgrid import read_textgrid, write_textgrid
 from tests.support import ROOT, python, shared
 
@@ -12,16 +13,23 @@ pytestmark = pytest.mark.slow
 SENTENCES = ROOT / "benchmarks" / "sentences_development.txt"
 
 
-def word_error_rate(voice):
+def score(voice):
     done = python("-m", "jaxtts", "evaluate", voice, "--lines", SENTENCES, "--json")
     print(done.stdout)
-    return json.loads(done.stdout)["word_error_rate"]
+    return json.loads(done.stdout)
 
 
-def test_a_voice_from_home_recordings_is_understood(tmp_path):
-    stages = ["--duration.steps=600", "--tacotron.steps=800", "--tacotron.buckets=3"]
-    python("-m", "jaxtts", "voice", shared("speech/kathleen"), "--out", tmp_path / "v", *stages)
-    assert word_error_rate(tmp_path / "v") <= 0.2  # espeak-ng itself scores about 0.3.
+def test_a_voice_from_home_recordings_is_understood_and_sounds_good(tmp_path):
+    settings = ["--preset=small", "--parallel.steps=500"]
+    python("-m", "jaxtts", "voice", shared("speech/kathleen"), "--out", tmp_path / "v", *settings)
+    found = score(tmp_path / "v")
+    assert found["word_error_rate"] <= 0.1  # espeak-ng itself scores about 0.3.
+    assert found["dnsmos_p808"] >= 3.5
+
+
+def test_the_bundled_voice_is_as_good_as_the_docs_say():
+    found = score(shipped.VOICE)
+    assert found["word_error_rate"] <= 0.045 and found["dnsmos_p808"] >= 3.8
 
 
 def test_stage_by_stage_from_audio_and_textgrids_whose_phones_are_not_ipa(tmp_path):
@@ -44,4 +52,4 @@ def test_stage_by_stage_from_audio_and_textgrids_whose_phones_are_not_ipa(tmp_pa
         python(f"experiments/{name}.py", "train", data, "--out", tmp_path / name, "--steps", steps)
     parts = ["--acoustic", tmp_path / "tacotron", "--duration", tmp_path / "duration"]
     python("-m", "jaxtts", "assemble", *parts, "--out", tmp_path / "v")
-    assert word_error_rate(tmp_path / "v") <= 0.3
+    assert score(tmp_path / "v")["word_error_rate"] <= 0.3

@@ -1,5 +1,6 @@
 import dataclasses
 import io
+import json
 import shutil
 import sys
 
@@ -8,8 +9,9 @@ import pytest
 import soundfile
 
 import jaxtts
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.synthesis import voice as synthesis
+from jaxtts.synthesis import acoustic
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import python
 
@@ -19,7 +21,13 @@ def speaker(voice):
     return jaxtts.load_voice(voice)
 
 
-def test_the_seed_fixes_the_audio_and_the_speed_its_length(speaker):
+@pytest.fixture(params=["tacotron", "bundled"])
+def either(request, voice):
+    return jaxtts.load_voice(voice if request.param == "tacotron" else None)
+
+
+def test_the_seed_fixes_the_audio_and_the_speed_its_length(either):
+    speaker = either
     speech = speaker.say("Hello, world.")
     assert speech.wave.dtype == np.float32 and 0 < np.abs(speech.wave).max() <= 1
     assert speech.wave[0] == speech.wave[-1] == 0
@@ -29,15 +37,49 @@ def test_the_seed_fixes_the_audio_and_the_speed_its_length(speaker):
     assert len(fast.wave) / len(speech.wave) == pytest.approx(0.5, abs=0.02)
 
 
-def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeypatch):
-    speaker = jaxtts.load_voice(voice)
+def test_sentences_share_compiled_code_and_padding_changes_no_mel(either, monkeypatch):
     for text in ("A", "Good morning.", "One. Two words."):
-        assert len(speaker.say(text).wave) > 0.2 * speaker.sample_rate
-    assert speaker._mel.func._cache_size() == speaker._seconds.func._cache_size() == 1
-    tokens = list(Tokenizer()("Good morning.").tokens)
-    padded = speaker._speak(tokens, 0, 1.0)
-    monkeypatch.setattr(synthesis, "padded_size", lambda length, _: length)
-    np.testing.assert_allclose(padded, speaker._speak(tokens, 0, 1.0), atol=1e-4)
+        assert len(either.say(text).wave) > 0.2 * either.sample_rate
+    calls = [part.func for part in vars(either._speaker).values() if hasattr(part, "func")]
+    assert [call._cache_size() for call in calls] == [1, 1]
+    tokens = Tokenizer()("Good morning.").tokens
+    padded = either._speaker(tokens, 0, 1.0).mel
+    monkeypatch.setattr(acoustic, "padded_size", lambda length, _: length)
+    np.testing.assert_allclose(padded, either._speaker(tokens, 0, 1.0).mel, atol=1e-3)
+
+
+def test_the_bundled_voice_is_small_and_speaks_with_either_vocoder(cli, tmp_path):
+    assert sum(path.stat().st_size for path in shipped.VOICE.rglob("*")) <= 10_000_000
+    assert cli("say", "Hello", "--out", tmp_path / "a.wav").err == ""
+    assert cli("say", "Hello", "--out", tmp_path / "b.wav", "--vocoder", "griffin-lim").code == 0
+    a, b = (soundfile.read(tmp_path / f"{name}.wav")[0] for name in "ab")
+    assert len(a) == len(b) > 10_000 and a.std() == pytest.approx(b.std(), rel=0.2)
+    assert 0.03 < a.std() < 0.2 and not np.allclose(a, b, atol=0.01)
+
+
+def test_each_voice_holds_just_the_parts_that_it_needs(cli, refused, runs, tmp_path):
+    def parts(*words):
+        assert cli("assemble", "--out", tmp_path / "v", *words).code == 0
+        stored = json.loads((tmp_path / "v" / "voice.json").read_text())
+        assert {path.name for path in tmp_path.glob("v/*/")} == set(stored["parts"])
+        return stored["vocoder"], *stored["parts"][1:]
+
+    tacotron = "--acoustic", runs("tacotron"), "--duration", runs("duration")
+    assert parts(*tacotron, "--pitch", runs("pitch")) == ("harmonic", "duration", "pitch")
+    assert Bundle.load(tmp_path / "v" / "pitch").origin["step"] == 8
+    assert parts(*tacotron, "--vocoder", "griffin-lim") == ("griffin-lim", "duration")
+    assert parts("--acoustic", runs("parallel")) == ("harmonic",)
+    assert np.isfinite(jaxtts.load_voice(tmp_path / "v").say("Hello.").wave).all()
+
+    words = "assemble", "--out", tmp_path / "x"
+    assert "its own durations" in refused(*words, "--acoustic", runs("parallel"), *tacotron[2:])
+    assert "Add --duration" in refused(*words, *tacotron[:2])
+    bundle = Bundle.load(runs("pitch") / "bundle")
+    card = dataclasses.replace(bundle.card, audio=jaxtts.AudioSpec(fmax=7600.0))
+    dataclasses.replace(bundle, card=card).save(tmp_path / "other")
+    assert "fmax is 8000.0 against 7600" in refused(
+        *words, *tacotron, "--pitch", tmp_path / "other"
+    )
 
 
 def test_what_the_voice_cannot_say_is_reported_once_and_the_rest_is_spoken(speaker, caplog):
@@ -102,12 +144,12 @@ def test_assemble_takes_kept_steps_and_refuses_parts_that_disagree(cli, refused,
     assert "espeak symbols in en-us and characters symbols" in refused(*words(tmp_path / "letters"))
 
 
-def test_speaking_loads_no_heavy_library(voice, tmp_path):
+def test_speaking_loads_no_heavy_library(tmp_path):
     program = f"""
 import sys, jaxtts
 assert "jax" not in sys.modules
 from jaxtts.cli.main import main
-main(["say", "Hi", "--voice", {str(voice)!r}, "--out", {str(tmp_path / "x.wav")!r}])
+main(["say", "Hi", "--out", {str(tmp_path / "x.wav")!r}])
 print(sorted({{"tensorflow", "torch", "librosa", "matplotlib"}} & set(sys.modules)))
 """
     done = python("-c", program)

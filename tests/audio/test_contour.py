@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from jaxtts.audio.contour import Contour, read_contour
+from jaxtts.audio.praat import LabelConfig, praat_contour
+from jaxtts.errors import InputError
+from tests.support import buzz
+
+
+def test_a_contour_is_read_off_by_time_and_never_glides_into_silence():
+    contour = Contour(np.array([1.0, 1.1, 1.2, 1.3]), np.array([100.0, 400.0, 0.0, 300.0]))
+    times = np.array([0.5, 0.95, 1.05, 1.14, 1.16, 1.26, 1.35, 1.5])
+    assert contour.at(times) == pytest.approx([0, 100, 200, 400, 0, 300, 300, 0])
+
+
+@pytest.mark.parametrize(("rate", "hop"), [(24000, 128), (22050, 256), (16000, 100)])
+def test_labels_line_up_at_any_hop(rate, hop):
+    wave = np.concatenate([buzz(0.4, rate, 120), buzz(0.4, rate, 190)])
+    times = np.arange(len(wave) // hop) * hop / rate
+    hz = praat_contour(wave, rate, hop / rate, LabelConfig()).at(times)
+    assert hz[(times > 0.05) & (times < 0.375)] == pytest.approx(120, rel=0.01)
+    assert hz[(times > 0.425) & (times < 0.75)] == pytest.approx(190, rel=0.01)
+
+
+def test_the_range_reaches_high_singing_and_a_tiny_clip_has_no_labels():
+    def median(config):
+        return np.median(praat_contour(buzz(0.3, pitch=1000), 22050, 0.01, config).hz)
+
+    assert median(LabelConfig()) <= 750
+    assert median(LabelConfig(high_hz=1100, narrow=True)) == pytest.approx(1000, rel=0.01)
+    assert not praat_contour(buzz(0.02), 22050, 0.01, LabelConfig()).at(np.zeros(3)).any()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,f0\n0.01,0\n0.02,180.5\n",
+        '"time","f0","confidence"\r\n"0.01","NaN","0.1"\r\n\r\n"0.02","180.5","0.9"\r\n,,\r\n',
+        "sep=;\nZeit;F0\n0,01;\n0,02;180,5\n",
+        "Time_s   F0_Hz\n0.01   --undefined--\n0.02   180.5",
+        "# from a tracker\n0.01\t-1\n2e-2\t180.5",
+    ],
+)
+def test_label_files_as_people_save_them(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text, "utf-16", newline="")
+    contour = read_contour(tmp_path / "a.csv")
+    assert (contour.times.tolist(), contour.hz.tolist()) == ([0.01, 0.02], [0, 180.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("0.01,100\n0.02,high", "line 2: cannot read"),
+        ("0.02,100\n0.01,100", "line 2: times must rise"),
+        ("10,100\n20,100", "several rows for each second"),
+        ("0.01\n0.02", "line 1: cannot read"),
+        ("time,f0", "several rows"),
+    ],
+)
+def test_a_bad_label_file_is_named(tmp_path, text, words):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=f"a.csv.*{words}"):
+        read_contour(tmp_path / "a.csv")
