@@ -1,6 +1,7 @@
 """Scores voices beside Piper on the same sentences, and a corpus's own recordings.
 
 python benchmarks/voice_quality.py voices VOICE... [--lines FILE] [--nopiper]
+python benchmarks/voice_quality.py choices VOICE
 python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips 200]
 python benchmarks/voice_quality.py vocoders DATA [--clips 40]
 
@@ -10,21 +11,30 @@ It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unittest import mock
 
 import fire
 import numpy as np
 
-from jaxtts import Speech, load_voice
+from jaxtts import Speech, Voice, load_voice
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Judges
+from jaxtts.synthesis import acoustic, detail
+from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.vocoder import VOCODERS, Vocoder
 from jaxtts.textfile import read_lines
 
 SENTENCES = Path(__file__).parent / "sentences_test.txt"
 PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+UNDONE = {
+    "No ripple": (detail, ["_RIPPLE_GAIN"]),
+    "No sharpening": (detail, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
+    "The room left in": (detail, ["_ROOM_CUT", "_RUMBLE_CUT"]),
+    "No care": (acoustic, ["_CARE"]),
+}
 
 
 def piper_speaker() -> Callable[[str], Speech]:
@@ -62,6 +72,17 @@ def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> No
         report(folder, judges, texts, load_voice(folder).say, texts)
     if piper:
         report("Piper", judges, texts, piper_speaker(), texts)
+
+
+def choices(folder: str) -> None:
+    """The voice on the development sentences, with one of its choices undone at a time."""
+    texts = [line for _, line in read_lines(SENTENCES.with_name("sentences_development.txt"))]
+    parts, judges = Parts.load(Path(folder)), Judges(None, "en-us")
+    report("As it is", judges, texts, Voice(parts).say, texts)
+    report("Griffin-Lim", judges, texts, Voice(parts.with_vocoder("griffin-lim")).say, texts)
+    for name, (module, constants) in UNDONE.items():
+        with mock.patch.multiple(module, **dict.fromkeys(constants, 0.0)):
+            report(name, judges, texts, Voice(parts).say, texts)
 
 
 def sample(data: PreparedData, count: int) -> list[PreparedClip]:

@@ -1,6 +1,6 @@
 """The pitch extractor. Its settings, losses and plots are in `jaxtts/recipes/pitch.py`.
 
-python experiments/pitch.py train DATA --out RUN --steps 6000
+python experiments/pitch.py train DATA --out RUN --steps 5000
 python experiments/pitch.py evaluate RUN DATA --out DIR --ids a0001,a0002
 """
 

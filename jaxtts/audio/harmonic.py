@@ -79,7 +79,8 @@ def _shaped(
 @functools.cache
 def _tables(spec: AudioSpec) -> tuple[np.ndarray, ...]:
     centres, bins = band_centres(spec), np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
-    to_bins = [np.interp(bins, centres, band) for band in np.eye(spec.n_mels)]
+    used = filterbank(spec).any(axis=1)  # A narrow band can fall between two bins.
+    to_bins = [np.interp(bins, centres[used], band[used]) for band in np.eye(spec.n_mels)]
     smooth = np.exp(-0.5 * np.square((centres[:, None] - centres) / _ENVELOPE_HZ))
     periodic_share = 0.9999 / (1 + (bins / _HALF_NOISE_HZ) ** 4)
     falling = -_FALL_A_KHZ * np.maximum(bins - centres.max(), 0) / 1000

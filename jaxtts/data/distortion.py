@@ -31,6 +31,8 @@ def melody(times: np.ndarray, low_hz: float, high_hz: float, random: Random) -> 
 
 def resynthesised(wave: np.ndarray, hz: np.ndarray, sample_rate: int, random: Random) -> np.ndarray:
     """The wave's changing envelope, or one held timbre, on a source of exactly this pitch."""
+    if hz.all() and random.rand() < 0.45:
+        return _few_harmonics(hz, sample_rate, random)
     frequencies = np.linspace(0, sample_rate / 2, _FFT // 2 + 1, dtype=np.float32)
     noise = random.standard_normal(len(wave)).astype(np.float32)
     breath = np.float32(10 ** random.uniform(-3, -0.5))
@@ -39,10 +41,22 @@ def resynthesised(wave: np.ndarray, hz: np.ndarray, sample_rate: int, random: Ra
     power = scipy.ndimage.gaussian_filter1d(np.abs(own) ** 2, 110 / frequencies[1], axis=1)
     if hz.all() and random.rand() < 0.5:
         power = power[power.sum(axis=1).argmax()]
-    elif hz.all():  # From a bright buzz to a pure tone.
-        falling = 10 ** random.uniform(-0.3, 1.3)
+    elif hz.all():  # From a bright buzz to a dull hum.
+        falling = random.uniform(0, 6)
         power = np.maximum(frequencies / np.float32(hz.mean()), 1) ** -np.float32(falling)
     return istft(shaped * np.sqrt(power), _FFT // 2)[_FFT : _FFT + len(wave)]
+
+
+def _few_harmonics(hz: np.ndarray, sample_rate: int, random: Random) -> np.ndarray:
+    """A pure tone, a flute or a reed. With enough harmonics, the first may be missing."""
+    count = min(random.choice([1, 1, 2, 3, 4, 6, 9]), int(sample_rate / 2 / hz.max()))
+    numbers = np.arange(1, count + 1, dtype=np.float32)
+    strengths = numbers ** -random.uniform(0, 2) * np.exp(random.normal(0, 0.7, count))
+    strengths[0] *= count < 4 or random.rand() < 0.7
+    strengths[1::2] *= not strengths[0] or random.rand() < 0.8
+    phase = (2 * np.pi * (np.cumsum(hz / sample_rate) % 1)).astype(np.float32)
+    starts = random.uniform(0, 2 * np.pi, (count, 1)).astype(np.float32)
+    return strengths.astype(np.float32) @ np.sin(numbers[:, None] * phase + starts)
 
 
 def coloured(wave: np.ndarray, sample_rate: int, random: Random) -> np.ndarray:

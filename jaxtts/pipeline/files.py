@@ -5,6 +5,8 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.files import audio_writer, read_audio
 from jaxtts.audio.mel import mels_of
@@ -44,8 +46,12 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
         if not len(mel):
             raise InputError(f"{path} is shorter than one frame. Give a longer recording.")
         with audio_writer(target, spec.sample_rate) as append:
+            peak = 0.0
             for piece in vocoder.pieces(mel, None, seed=0):
                 append(piece)
+                peak = max(peak, np.abs(piece).max())
+        if peak > 1:
+            _log.warning("%s is clipped from a peak of %.2f. Give quieter input.", target, peak)
 
     _for_each(files, out, "vocoded", ".wav", write)
 

@@ -37,6 +37,7 @@ def test_the_range_reaches_high_singing_and_a_tiny_clip_has_no_labels():
         "time,f0\n0.01,0\n0.02,180.5\n",
         '"time","f0","confidence"\r\n"0.01","NaN","0.1"\r\n\r\n"0.02","180.5","0.9"\r\n,,\r\n',
         "sep=;\nZeit;F0\n0,01;\n0,02;180,5\n",
+        "Pitch of take two\n\nf0,frame,time\nHz,-,s\n0,1,0.01\n180.5,2,0.02",
         "Time_s   F0_Hz\n0.01   --undefined--\n0.02   180.5",
         "# from a tracker\n0.01\t-1\n2e-2\t180.5",
     ],
@@ -54,6 +55,7 @@ def test_label_files_as_people_save_them(tmp_path, text):
         ("0.02,100\n0.01,100", "line 2: times must rise"),
         ("10,100\n20,100", "several rows for each second"),
         ("0.01\n0.02", "line 1: cannot read"),
+        ("time,f0\nn/a,0\n0.02,0\n0.03,0", "line 2: cannot read"),
         ("time,f0", "several rows"),
     ],
 )

@@ -39,6 +39,13 @@ def test_it_gives_back_the_mel_and_is_more_periodic_than_griffin_lim(spec):
     assert ours > theirs + 3  # Decibels of harmonics over noise.
 
 
+def test_bands_that_hold_no_bin_do_no_harm():
+    spec, wave = dataclasses.replace(HIFIGAN, n_fft=256, hop_length=64, n_mels=128), buzz()
+    mel = mel_of(wave, spec)
+    made = harmonic_vocoder(mel, np.full(len(mel), 150.0), spec)
+    assert made.std() == pytest.approx(wave.std(), rel=0.2)
+
+
 def test_pieces_join_without_a_seam(monkeypatch):
     mel = mel_of(buzz(3.0), HIFIGAN)
     hz = np.where(np.arange(len(mel)) % 70 < 55, np.linspace(120, 190, len(mel)), 0)

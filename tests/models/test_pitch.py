@@ -66,7 +66,7 @@ def test_normalisation_and_coarse_pitch_match_diffsinger(reference):
 
 def test_losses_match_diffsinger_and_no_voiced_frame_gives_0(reference):
     for case in reference["loss_cases"]:
-        inputs = {k: np.array(v) for k, v in reference["loss_inputs"][case["inputs"]].items()}
+        inputs = {k: np.array(v, "f4") for k, v in reference["loss_inputs"][case["inputs"]].items()}
         settings = dataclasses.replace(
             PAPER,
             model=PitchConfig(voicing=case["use_uv"]),
