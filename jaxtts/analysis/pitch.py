@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 from jaxtyping import Float
+from scipy.ndimage import binary_opening
 
 from jaxtts.audio.contour import Contour
 from jaxtts.audio.mel import excerpt, excerpt_length, log_mel_of_padded
@@ -17,6 +18,7 @@ from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.layers import Mode
 
 _CONTEXT = 48  # Frames on each side of a piece. It is more than the small preset can see.
+_SHORTEST_VOICING = 0.035  # Seconds. Noise looks periodic for less than this now and then.
 _SIZES = 384, 2048  # The only lengths that are compiled.
 
 
@@ -66,4 +68,5 @@ class PitchTracker:
             count = min(size, frames - first)
             hz[done : first + count] = np.asarray(run(first, count, size))[done - first : count]
             done = frames if first + count == frames else first + count - _CONTEXT
-        return Contour(self.spec.frame_times(frames), hz)
+        least = np.ones(max(round(_SHORTEST_VOICING * self.spec.frame_rate), 1), bool)
+        return Contour(self.spec.frame_times(frames), hz * binary_opening(hz > 0, least))
