@@ -81,7 +81,7 @@ def choices(folder: str) -> None:
     report("As it is", judges, texts, Voice(parts).say, texts)
     report("Griffin-Lim", judges, texts, Voice(parts.with_vocoder("griffin-lim")).say, texts)
     for name, (module, constants) in UNDONE.items():
-        with mock.patch.multiple(module, **dict.fromkeys(constants, 0.0)):
+        with mock.patch.dict(vars(module), dict.fromkeys(constants, 0.0)):
             report(name, judges, texts, Voice(parts).say, texts)
 
 
@@ -112,4 +112,6 @@ def vocoders(data: str, clips: int = 40) -> None:
 
 
 if __name__ == "__main__":
-    fire.Fire({"voices": voices, "recordings": recordings, "vocoders": vocoders})
+    fire.Fire(
+        {"voices": voices, "choices": choices, "recordings": recordings, "vocoders": vocoders}
+    )

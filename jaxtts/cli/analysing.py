@@ -1,6 +1,6 @@
 """The commands that turn each of some audio or mel files into another file."""
 
-from jaxtts.cli.arguments import as_path
+from jaxtts.cli.arguments import as_path, path_or_none
 
 
 def pitch(*file: str, out: str, model: str | None = None) -> None:
@@ -13,7 +13,7 @@ def pitch(*file: str, out: str, model: str | None = None) -> None:
     """
     from jaxtts.pipeline.files import write_pitch
 
-    write_pitch(list(map(as_path, file)), as_path(out), as_path(model) if model else None)
+    write_pitch(list(map(as_path, file)), as_path(out), path_or_none(model))
     print(out)
 
 

@@ -3,7 +3,7 @@
 import json as jsonlib
 import sys
 
-from jaxtts.cli.arguments import as_path
+from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import InputError
 from jaxtts.storage import claim_file
 from jaxtts.textfile import decode, numbered_lines, read_text
@@ -40,7 +40,7 @@ def say(
 
     name, content = _one_text({"TEXT": text, "--file": file, "--lines": lines})
     check_manner(seed, speed)
-    parts = Parts.load(shipped.VOICE if voice is None else as_path(voice))
+    parts = Parts.load(path_or_none(voice) or shipped.VOICE)
     speaker, path = Voice(parts.with_vocoder(vocoder or parts.vocoder)), as_path(out)
     if lines is None:
         check_audio_name(path)
@@ -73,18 +73,21 @@ def normalize(
     notes.report()
 
 
-def evaluate(voice: str, *, lines: str, recognizer: str | None = None, json: bool = False) -> None:
+def evaluate(
+    voice: str | None = None, *, lines: str, recognizer: str | None = None, json: bool = False
+) -> None:
     """Has a speech recogniser listen to a voice, and reports errors, sound quality and speed.
 
     Args:
-        voice: The voice folder.
+        voice: The voice folder. Without it, the bundled voice.
         lines: A file of sentences that the voice never trained on, one a line.
         recognizer: A Hugging Face model or a folder. English has facebook/wav2vec2-base-960h.
         json: Print the figures as JSON.
     """
+    from jaxtts.bundle import shipped
     from jaxtts.evaluation.score import score_voice
 
-    score = score_voice(as_path(voice), as_path(lines), recognizer)
+    score = score_voice(path_or_none(voice) or shipped.VOICE, as_path(lines), recognizer)
     if json:
         print(jsonlib.dumps(score, ensure_ascii=False, indent=1))
         return

@@ -64,9 +64,10 @@ def _for_each(
         raise InputError("No file is given. Name some audio or .npy files.")
     by_name = collections.defaultdict(list)
     for path in dict.fromkeys(files):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name the files in it.")
         if not path.is_file():
-            problem = "is a folder. Name the files in it" if path.is_dir() else None
-            raise InputError(f"{path} {problem or 'does not exist. Check the path'}.")
+            raise InputError(f"{path} does not exist. Check the path.")
         if (out / (path.stem + suffix)).resolve() == path.resolve():
             raise InputError(f"{path} is also the input. Choose another --out.")
         by_name[path.stem.casefold()].append(path)

@@ -1,8 +1,7 @@
 """How large a parallel model the minutes, the machine and the corpus are worth."""
 
-import os
-
 import jax
+import joblib
 
 # The least work and speech that each preset needs. Work is in minutes on two CPU cores.
 _NEEDS = {"large": (240, 120), "medium": (20, 30), "small": (0, 0)}
@@ -14,8 +13,7 @@ def machine_worth() -> float:
     """How many pairs of CPU cores this machine is worth."""
     if jax.default_backend() != "cpu":
         return _ACCELERATOR_WORTH
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_CORES) / 2
+    return min(joblib.cpu_count(), _MOST_CORES) / 2  # Unlike `os`, it sees a container's limit.
 
 
 def preset_for(work_minutes: float, speech_minutes: float) -> str:

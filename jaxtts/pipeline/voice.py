@@ -111,7 +111,8 @@ def _recipe_of(request: Request) -> str:
         if any(Run.find(request.run_folder(stage)) for stage in stages):
             found[request.out] = name
     for folder, name in found.items():
-        if name != (asked := asked or name):
+        asked = asked or name
+        if name != asked:
             raise InputError(f"{folder} is a {name} voice, not a {asked} one. Name another folder.")
     return asked or next(iter(_RECIPES))
 

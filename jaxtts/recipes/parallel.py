@@ -199,6 +199,7 @@ def task(settings: ParallelSettings, material: Material) -> Task:
         watch="mel",
         predict=predict,
         present=functools.partial(present, spec=spec),
+        _measured=("scale/", "room", "usual_octaves", "spread/"),
     )
 
 

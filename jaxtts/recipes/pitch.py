@@ -131,10 +131,8 @@ def _extract(
     networks: Networks, batch: Batch, mode: Mode, spec: AudioSpec
 ) -> tuple[Pitch, Array, Array]:
     frames = batch["hz"].shape[1]
-    mel, mask = (
-        log_mel_of_padded(batch["wave"], frames, spec),
-        length_mask(batch["hz_length"], frames),
-    )
+    mel = log_mel_of_padded(batch["wave"], frames, spec)
+    mask = length_mask(batch["hz_length"], frames)
     return networks["pitch"](mel, mask, mode), mel, mask
 
 

@@ -151,8 +151,8 @@ class _Loop:
                 self._advance([next(batches) for _ in range(self._steps_to_take())])
                 self._replan()
                 self._chores(last=self.step >= self.planned, stopping=bool(signals))
-                total = self.step if math.isinf(self.planned) else int(self.planned)
-                show(self.step, total, self.note)
+                if math.isfinite(self.planned):  # With minutes, not until the speed is known.
+                    show(self.step, int(self.planned), self.note)
             if signals:
                 self._chores(last=False, stopping=True)
                 _log.warning("Stopped and saved at step %d. Run it again to resume.", self.step)

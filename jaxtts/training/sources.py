@@ -54,7 +54,8 @@ def started_from(saved: Saved, task: Task, fresh: State) -> State:
     main, *helpers = task.networks
     if misfit := first_misfit(saved.bundle.weights, fresh.weights[main]):
         raise InputError(f"{saved.bundle.source} has another size: {misfit}. Use its settings.")
-    weights, new = fresh.weights | {main: dict(saved.bundle.weights)}, []
+    taken = {n: x for n, x in saved.bundle.weights.items() if not n.startswith(task._measured)}
+    weights, new = fresh.weights | {main: fresh.weights[main] | taken}, []
     for name in helpers:
         found = under(f"weights/{name}/", saved.arrays)
         if first_misfit(found, weights[name]):

@@ -63,6 +63,8 @@ class Task:
     watch: str = "loss"  # The validation figure whose lowest value marks the best checkpoint.
     predict: Callable[[Networks, Batch, Mode], Mapping[str, Array]] | None = None
     present: Callable[[str, Batch], Mapping[str, Any]] | None = None
+    # How the names start of the first network's arrays that describe the data. `init` skips them.
+    _measured: tuple[str, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,3 +1,5 @@
+import math
+
 import jax
 import numpy as np
 import pytest
@@ -7,15 +9,19 @@ from jaxtts.audio.source_filter import pulses
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
+from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prosody import token_means
 from jaxtts.layers import Mode
 from jaxtts.layers.spread import CepstralSpread
 from jaxtts.models.parallel import Frames
+from jaxtts.pipeline.align import align
 from jaxtts.recipes import parallel
 from jaxtts.recipes.catalog import configure, material_of
 from jaxtts.text.folding import fold_marks
 from jaxtts.text.symbols import Symbols
-from tests.support import TINY
+from jaxtts.training.sources import open_model, started_from
+from jaxtts.training.step import first_state
+from tests.support import TINY, write_corpus
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +58,22 @@ def test_a_window_is_the_same_as_that_part_of_the_whole_clip(data, model):
     found = forced(batch)
     np.testing.assert_allclose(found.true_mel, wanted.true_mel[:, first : first + 40], atol=1e-3)
     np.testing.assert_allclose(found.mel[0, 3:-3], wanted.mel[0, first + 3 : first + 37], atol=1e-3)
+
+
+def test_init_takes_what_was_learned_and_measures_the_new_speaker(runs, tmp_path):
+    corpus = write_corpus(tmp_path / "in", {"a": "Hello.", "b": "Low."}, pitch=300, silence=0.3)
+    data = prepare(Source([corpus]), tmp_path / "data")
+    align(Source([data.folder]), tmp_path / "grids", None, math.inf)
+    saved = open_model(runs("parallel"))
+    settings = configure(parallel.RECIPE, None, TINY["parallel"])
+    task = parallel.task(settings, material_of(data, saved.bundle.symbols.names))
+    old, new = (
+        saved.bundle.weights,
+        started_from(saved, task, first_state(task)).weights["parallel"],
+    )
+    np.testing.assert_array_equal(new["out/kernel"], old["out/kernel"])
+    assert 2 ** new["usual_octaves"] == pytest.approx(300, rel=0.02) and new["spread/updates"] == 0
+    assert np.abs(new["room"] - old["room"]).max() > 0.5
 
 
 def test_the_comb_is_the_mel_of_a_pulse_train(model):

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from jaxtts.bundle import shipped
 from jaxtts.corpus.textgrid import read_textgrid, write_textgrid
 from tests.support import ROOT, python, shared
 
@@ -13,8 +12,8 @@ pytestmark = pytest.mark.slow
 SENTENCES = ROOT / "benchmarks" / "sentences_development.txt"
 
 
-def score(voice):
-    done = python("-m", "jaxtts", "evaluate", voice, "--lines", SENTENCES, "--json")
+def score(*voice):
+    done = python("-m", "jaxtts", "evaluate", *voice, "--lines", SENTENCES, "--json")
     print(done.stdout)
     return json.loads(done.stdout)
 
@@ -28,7 +27,7 @@ def test_a_voice_from_home_recordings_is_understood_and_sounds_good(tmp_path):
 
 
 def test_the_bundled_voice_is_as_good_as_the_docs_say():
-    found = score(shipped.VOICE)
+    found = score()
     assert found["word_error_rate"] <= 0.045 and found["dnsmos_p808"] >= 3.8
 
 
