@@ -3,6 +3,7 @@
 python benchmarks/steps_per_update.py [--preset paper --batch_size 2] [--data DATA]
 """
 
+import dataclasses
 import math
 import statistics
 import sys
@@ -12,14 +13,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jaxtts.cli.runner import run
-from jaxtts.data.order import BatchOrder
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.align import align
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
 from jaxtts.training import devices
-from jaxtts.training.step import Update, first_state
+from jaxtts.training.step import Update, batch_order, first_state
 from jaxtts.training.task import Task, TrainConfig
 
 STEPS = 10
@@ -27,7 +27,7 @@ STEPS = 10
 
 def timer(task: Task, config: TrainConfig, length: int) -> Callable[[], float]:
     """A function that runs the same ten batches in updates of `length`, and times one step."""
-    order = BatchOrder(task.training, config.batch_size, 1, config.seed)
+    order = batch_order(task, dataclasses.replace(config, buckets=1))
     batches = [task.training.batch(order.indices(step), order.sizes[0]) for step in range(STEPS)]
     update, state = Update(task, config, length), devices.replicate(first_state(task))
 

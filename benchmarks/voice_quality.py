@@ -106,7 +106,7 @@ def vocoders(data: str, clips: int = 40) -> None:
         vocoder = Vocoder(name, spec, pitch)
 
         def speak(mel: np.ndarray, vocoder: Vocoder = vocoder) -> Speech:
-            return Speech(np.concatenate(list(vocoder.pieces(mel, None, 0))), spec.sample_rate)
+            return Speech(np.concatenate(list(vocoder.pieces([mel], None, 0))), spec.sample_rate)
 
         report(name, judges, [clip.text for clip in chosen], speak, mels)
 

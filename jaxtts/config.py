@@ -1,5 +1,6 @@
 """Settings are frozen dataclasses. This module bounds, overrides, stores and compares them."""
 
+import ast
 import dataclasses
 import math
 import types
@@ -31,6 +32,8 @@ class Config:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
+            if isinstance(value, tuple):
+                _check_all_positive(field.name, value)
             if isinstance(value, bool) or not isinstance(value, int | float):
                 continue
             if "range" not in field.metadata:
@@ -47,6 +50,13 @@ def check_positive(name: str, value: float) -> None:
         raise InputError(f"{name} is {value}, but must be a number above 0.")
 
 
+def _check_all_positive(name: str, values: tuple) -> None:
+    if not values:
+        raise InputError(f"{name} is empty. Give it at least one number.")
+    for value in values:
+        (_check_all_positive if isinstance(value, tuple) else check_positive)(name, value)
+
+
 def parse(name: str, value: Any, kind: Any) -> Any:
     """Converts `value`, which may be text as typed, to the annotated type `kind`."""
     options = typing.get_args(kind)
@@ -58,6 +68,8 @@ def parse(name: str, value: Any, kind: Any) -> Any:
         if value is None or (options[0] is not str and str(value).lower() == "none"):
             return None
         return parse(name, value, options[0])
+    if typing.get_origin(kind) is tuple:
+        return tuple(parse(name, item, options[0]) for item in _items(name, value))
     try:
         if kind is bool:
             return _TRUTH[str(value).lower()]
@@ -69,6 +81,20 @@ def parse(name: str, value: Any, kind: Any) -> Any:
         raise InputError(f"{name} is {value!r}, but must be {wanted}.") from None
 
 
+def _items(name: str, value: Any) -> list | tuple:
+    """The items of a list, which may be text such as `8,8,4` or `[1,2],[2,6]`."""
+    try:
+        found = ast.literal_eval(value) if isinstance(value, str) else value
+    except (ValueError, SyntaxError):
+        raise InputError(f"{name} is {value!r}, but must be a list such as 8,8,4.") from None
+    return found if isinstance(found, list | tuple) else [found]
+
+
+def _frozen(value: Any) -> Any:
+    """JSON gives lists back for tuples."""
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+
+
 def flatten(settings: Any) -> dict[str, Any]:
     """A config or a nested dictionary, by dotted names."""
     nested = settings if isinstance(settings, Mapping) else dataclasses.asdict(settings)
@@ -77,7 +103,7 @@ def flatten(settings: Any) -> dict[str, Any]:
         if isinstance(value, Mapping):
             flat.update({f"{name}.{inner}": item for inner, item in flatten(value).items()})
         else:
-            flat[name] = value
+            flat[name] = _frozen(value)
     return flat
 
 
@@ -118,4 +144,4 @@ def differences(old: Any, new: Any) -> dict[str, str]:
 
 
 def _brief(value: Any) -> str:
-    return f"{len(value)} entries" if isinstance(value, list | tuple) else str(value)
+    return f"{len(value)} entries" if isinstance(value, tuple) and len(value) > 8 else str(value)

@@ -12,7 +12,12 @@ from typing import Any
 from jaxtts.errors import InputError
 
 # The version that each stored format is written in. See docs/formats.md before raising one.
-VERSIONS = {"data": 1, "annotation": 1, "pitch": 1, "run": 1, "bundle": 1, "voice": 2, "clock": 1}
+VERSIONS = {
+    **dict.fromkeys(
+        ["data", "annotation", "pitch", "gta", "run", "bundle", "training", "clock"], 1
+    ),
+    "voice": 2,
+}
 
 _MARKER = ".jaxtts"
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"}

@@ -4,13 +4,14 @@ import logging
 from pathlib import Path
 
 from jaxtts.analysis import gaussian
-from jaxtts.analysis.ctc import align_with_ctc
+from jaxtts.analysis.ctc import align_with_ctc, spellable
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.textgrid import Interval, write_textgrid
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.progress import track
+from jaxtts.text import toucan
 from jaxtts.text.tokenizer import Notes
 from jaxtts.text.tokens import Alignment
 
@@ -25,6 +26,23 @@ def check_aligner(model: Bundle) -> None:
 
 def align_data(data: PreparedData, model: Bundle) -> Alignments:
     check_aligner(model)
+    if release := model.card.model.get("phones"):
+        toucan.check_reading(data.tokenizer, release)
+        clips = spellable(data.clips, release)
+    else:
+        _check_symbols(data, model)
+        clips = data.clips
+    aligned = {}
+    results = _ALIGNERS[model.card.kind](model, data, clips)
+    for clip, alignment in track(results, len(clips), "Aligning"):
+        if alignment is None:
+            _log.warning("Skipped %s: its text is too long for it. Check the text.", clip.id)
+        else:
+            aligned[clip.id] = alignment
+    return Alignments(aligned, data.identity, model.identity)
+
+
+def _check_symbols(data: PreparedData, model: Bundle) -> None:
     if model.tokenizer.kind != data.tokenizer.kind:
         raise InputError(
             f"{model.source} reads {model.tokenizer.kind} symbols, but the data has "
@@ -32,14 +50,6 @@ def align_data(data: PreparedData, model: Bundle) -> Alignments:
         )
     phones = {phone for clip in data.clips for phone in clip.utterance.phones}
     Notes(stand_ins=model.symbols.stand_ins(phones)).report()
-    aligned = {}
-    results = _ALIGNERS[model.card.kind](model, data, data.clips)
-    for clip, alignment in track(results, len(data.clips), "Aligning"):
-        if alignment is None:
-            _log.warning("Skipped %s: its text is too long for it. Check the text.", clip.id)
-        else:
-            aligned[clip.id] = alignment
-    return Alignments(aligned, data.identity, model.identity)
 
 
 def textgrid_name(clip: PreparedClip) -> str:

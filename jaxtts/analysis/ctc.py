@@ -1,36 +1,75 @@
 """Alignment with the CTC aligner, as IMS-Toucan does it."""
 
 import itertools
+import logging
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jaxtyping import Float, Int
 
 from jaxtts.analysis.search import best_paths
-from jaxtts.audio.mel import batch_of_one, log_mel
+from jaxtts.audio.mel import mels_of, padded_size
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.weights import compiled
 from jaxtts.data.prepared import PreparedClip, PreparedData
-from jaxtts.layers import Mode, length_mask
+from jaxtts.errors import InputError, some
+from jaxtts.layers import Mode
+from jaxtts.text import toucan
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import SILENCE, Alignment, Utterance, is_mark, is_pause
 
+_log = logging.getLogger(__name__)
 
-def heard_tokens(utterance: Utterance) -> list[str]:
-    """What the aligner listens for: the phones, and one silence for each run of pauses."""
-    timed = (token for token in utterance.tokens if not is_mark(token))
-    runs = itertools.groupby(timed, is_pause)
-    return [token for pause, run in runs for token in ([SILENCE] if pause else run)]
+_NO_PHONE = -1
 
 
-def heard_ids(utterance: Utterance, symbols: Symbols) -> Int[np.ndarray, "tokens"]:
-    """A phone with no stand-in keeps its place, and is listened for as silence."""
-    silence = symbols.id_of(SILENCE)
-    return np.array(
-        [symbols.id_of(token) or silence for token in heard_tokens(utterance)], np.int32
-    )
+class Heard(NamedTuple):
+    """What the aligner listens for in an utterance."""
+
+    ids: Int[np.ndarray, "tokens"]
+    phones: Int[np.ndarray, "tokens"]  # Which phone each is, or is part of.
+    runs: Int[np.ndarray, "tokens"]  # Neighbours that sound the same have the same number.
+
+
+def heard(utterance: Utterance, symbols: Symbols, release: str | None = None) -> Heard:
+    """Its spelling in a `release` of Toucan, or else its phones and a silence for each pause.
+
+    A phone of our own that has no stand-in keeps its place, and is listened for as silence.
+    """
+    if release:
+        spelling = toucan.spell(utterance, release)
+        return Heard(
+            *(np.array(x, np.int32) for x in (spelling.ids, spelling.pieces, spelling.runs))
+        )
+    runs = itertools.groupby((token for token in utterance.tokens if not is_mark(token)), is_pause)
+    tokens = [token for pause, run in runs for token in ([SILENCE] if pause else run)]
+    ids = np.array([symbols.id_of(token) or symbols.id_of(SILENCE) for token in tokens], np.int32)
+    is_phone = np.array([token != SILENCE for token in tokens])
+    return Heard(ids, np.where(is_phone, np.cumsum(is_phone) - 1, _NO_PHONE), ids)
+
+
+def spellable(clips: Sequence[PreparedClip], release: str) -> list[PreparedClip]:
+    """The clips that Toucan's table can spell. The others are named, and get no stand-ins."""
+    unknown = {clip.id: toucan.spell(clip.utterance, release).unknown for clip in clips}
+    kept = [clip for clip in clips if not unknown[clip.id]]
+    lacking = some(sorted({letter for letters in unknown.values() for letter in letters}), 20)
+    if clips and not kept:
+        raise InputError(
+            f"Every clip has phones that Toucan {release} lacks: {lacking}. "
+            "Give a --lexicon with each word's phones as Toucan writes them."
+        )
+    if skipped := [name for name, letters in unknown.items() if letters]:
+        details = len(skipped), release, lacking, some(skipped, 100)
+        _log.warning("Skipped %d clips, as Toucan %s lacks %s: %s", *details)
+    return kept
+
+
+def fits_ctc(ids: np.ndarray, frames: int) -> bool:
+    """CTC needs a frame for each token, and a blank between two that are equal."""
+    return len(ids) + int(np.count_nonzero(ids[1:] == ids[:-1])) <= frames
 
 
 def search_durations(logits: Float[np.ndarray, "frames tokens"]) -> Int[np.ndarray, "tokens"]:
@@ -50,28 +89,38 @@ def share_repeats(durations: np.ndarray, ids: np.ndarray) -> Int[np.ndarray, "to
     return durations
 
 
+class Listener:
+    """Gives the aligner's logits for a wave at its rate."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        def logits(network: Any, mel: jax.Array, mask: jax.Array) -> jax.Array:
+            return network(mel[None], mask[None], Mode.seeded(0))[0]
+
+        self._spec, self._logits = bundle.audio, compiled(logits, network_of(bundle, "aligner"))
+
+    def __call__(self, wave: np.ndarray) -> Float[np.ndarray, "frames symbols"]:
+        (mel,) = mels_of([wave], self._spec)
+        size = padded_size(len(mel), 256)
+        whole = np.pad(mel, ((0, size - len(mel)), (0, 0)))
+        return np.asarray(self._logits(whole, np.arange(size) < len(mel)))[: len(mel)]
+
+
 def align_with_ctc(
     bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip]
 ) -> Iterator[tuple[PreparedClip, Alignment | None]]:
     """Each clip with its alignment, or with None if it has more tokens than frames."""
-    network, spec = network_of(bundle, "aligner"), bundle.audio
-
-    @jax.jit
-    def logits_of(weights: dict, wave: jax.Array, samples: jax.Array) -> jax.Array:
-        mel = log_mel(wave, samples, spec)
-        mask = length_mask(spec.frame_count(samples), mel.shape[1])
-        return with_weights(network, weights)(mel, mask, Mode.seeded(0))[0]
-
-    weights = weights_of(network)
+    listen, spec = Listener(bundle), bundle.audio
     for clip in clips:
-        wave, ids = data.wave(clip, spec.sample_rate), heard_ids(clip.utterance, bundle.symbols)
-        frames, seconds = spec.frame_count(len(wave)), data.seconds(clip)
-        if frames <= len(ids):
+        ids, phones, runs = heard(clip.utterance, bundle.symbols, bundle.card.model.get("phones"))
+        wave, seconds = data.wave(clip, spec.sample_rate), data.seconds(clip)
+        if spec.frame_count(len(wave)) <= len(ids):
             yield clip, None
             continue
-        logits = np.asarray(logits_of(weights, *batch_of_one(wave)))
-        durations = share_repeats(search_durations(logits[:frames, ids]), ids)
+        durations = share_repeats(search_durations(listen(wave)[:, ids]), runs)
         edges = np.clip(spec.frames_to_seconds(np.cumsum([0, *durations])), 0, seconds).tolist()
-        timed = zip(heard_tokens(clip.utterance), itertools.pairwise(edges), strict=True)
-        spans = [span for token, span in timed if token != SILENCE]
+        spans, end = [], edges[1]
+        for phone in range(len(clip.utterance.phones)):
+            own = np.flatnonzero(phones == phone)  # Toucan drops a few sounds. They take no time.
+            start, end = (edges[own[0]], edges[own[-1] + 1]) if len(own) else (end, end)
+            spans.append((start, end))
         yield clip, Alignment.of(clip.utterance, spans, seconds)

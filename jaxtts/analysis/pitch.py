@@ -1,6 +1,5 @@
 """Runs a pitch extractor over audio or a mel of any length."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,7 @@ from jaxtts.audio.mel import excerpt, excerpt_length, log_mel_of_padded
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.weights import compiled
 from jaxtts.layers import Mode
 
 _CONTEXT = 48  # Frames on each side of a piece. It is more than the small preset can see.
@@ -30,15 +29,13 @@ class PitchTracker:
         network = network_of(self.bundle, "pitch")
         self.spec = spec = self.bundle.audio
 
-        def from_mel(weights: dict, mel: Any, mask: Any) -> jax.Array:
-            own = with_weights(network, weights)
+        def from_mel(own: Any, mel: Any, mask: Any) -> jax.Array:
             return own.hz(own(mel[None], mask[None], Mode.seeded(0)), mask[None])[0]
 
-        def from_wave(weights: dict, wave: Any, mask: Any) -> jax.Array:
-            return from_mel(weights, log_mel_of_padded(wave, len(mask), spec), mask)
+        def from_wave(own: Any, wave: Any, mask: Any) -> jax.Array:
+            return from_mel(own, log_mel_of_padded(wave, len(mask), spec), mask)
 
-        self._from_mel = functools.partial(jax.jit(from_mel), weights_of(network))
-        self._from_wave = functools.partial(jax.jit(from_wave), weights_of(network))
+        self._from_mel, self._from_wave = compiled(from_mel, network), compiled(from_wave, network)
 
     def of_mel(self, mel: Float[np.ndarray, "frames mels"]) -> Contour:
         def run(first: int, count: int, size: int) -> jax.Array:

@@ -1,5 +1,6 @@
 """Reading and writing audio files."""
 
+import collections
 import contextlib
 import dataclasses
 import logging
@@ -40,43 +41,66 @@ def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
 
     It is mixed, and brought to `sample_rate`, a block at a time: only the result is in memory.
     """
-    recording, mixed_peak, peaks = _decode(path, sample_rate, channel=None)
-    if _is_cut_short(path):
-        raise InputError(f"{path}: the file is cut short. Copy it again.")
-    if not np.isfinite(peaks).all():
-        raise InputError(f"{path}: some samples are not numbers. Export it again.")
-    if mixed_peak < 0.1 * peaks.max():
-        _log.warning("%s: its channels cancel out, so only the loudest is used.", path)
-        recording, _, _ = _decode(path, sample_rate, int(peaks.argmax()))
-    return recording
+
+    def decode(mixer: _Mixer) -> Recording:
+        pcm = bytearray()
+        for block in mixer:
+            pcm += block.tobytes()
+        return Recording(np.frombuffer(pcm, np.float32), mixer.rate)
+
+    mixer = _Mixer(path, sample_rate, channel=None)
+    recording, channel = decode(mixer), mixer.channel_to_use()
+    return recording if channel is None else decode(_Mixer(path, sample_rate, channel))
 
 
-def _decode(
-    path: Path, sample_rate: int | None, channel: int | None
-) -> tuple[Recording, float, np.ndarray]:
-    """One channel or the mean of all, with its peak and each channel's."""
-    try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream) as file:
-            rate = sample_rate or file.samplerate
-            resampler = soxr.ResampleStream(file.samplerate, rate, 1)
-            pcm, peak, peaks, is_last = bytearray(), 0.0, np.zeros(file.channels), False
-            while not is_last:
-                block = file.read(_BLOCK_SAMPLES, "float32", always_2d=True)
-                is_last = not len(block)
-                mono = block.mean(axis=1) if channel is None else block[:, channel].copy()
-                peak = max(peak, np.abs(mono).max(initial=0))
-                peaks = np.maximum(peaks, [np.abs(own).max(initial=0) for own in block.T])
-                if rate != file.samplerate:
-                    mono = resampler.resample_chunk(mono, is_last)
-                pcm += mono.tobytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the file.") from None
-    except soundfile.SoundFileError:
-        raise InputError(
-            f"{path}: damaged, or not WAV, FLAC, Ogg or MP3. Replace it, or convert it with "
-            "`ffmpeg -i FILE new.wav`."
-        ) from None
-    return Recording(np.frombuffer(pcm, np.float32), rate), peak, peaks
+def audio_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
+    """The wave of `read_audio`, a block at a time. The whole file is checked first."""
+    mixer = _Mixer(path, None, channel=None)
+    collections.deque(mixer, maxlen=0)
+    return iter(_Mixer(path, sample_rate, mixer.channel_to_use()))
+
+
+class _Mixer:
+    """Yields blocks of one channel, or of the mean of all, and notes the peaks on the way."""
+
+    def __init__(self, path: Path, sample_rate: int | None, channel: int | None) -> None:
+        self._path, self._channel, self.rate = path, channel, sample_rate or 0
+        self._mixed_peak, self._peaks = 0.0, np.zeros(1)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        try:
+            with self._path.open("rb") as stream, soundfile.SoundFile(stream) as file:
+                self.rate = self.rate or file.samplerate
+                resampler, is_last = soxr.ResampleStream(file.samplerate, self.rate, 1), False
+                while not is_last:
+                    block = file.read(_BLOCK_SAMPLES, "float32", always_2d=True)
+                    is_last, mono = not len(block), self._mixed(block)
+                    same_rate = self.rate == file.samplerate
+                    yield mono if same_rate else resampler.resample_chunk(mono, is_last)
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}. Check the file.") from None
+        except soundfile.SoundFileError:
+            raise InputError(
+                f"{self._path}: damaged, or not WAV, FLAC, Ogg or MP3. Replace it, or convert it "
+                "with `ffmpeg -i FILE new.wav`."
+            ) from None
+
+    def _mixed(self, block: np.ndarray) -> np.ndarray:
+        mono = block.mean(axis=1) if self._channel is None else block[:, self._channel].copy()
+        self._mixed_peak = max(self._mixed_peak, np.abs(mono).max(initial=0))
+        self._peaks = np.maximum(self._peaks, [np.abs(own).max(initial=0) for own in block.T])
+        return mono
+
+    def channel_to_use(self) -> int | None:
+        """After the last block: refuses a broken file, and gives None if the mean will do."""
+        if _is_cut_short(self._path):
+            raise InputError(f"{self._path}: the file is cut short. Copy it again.")
+        if not np.isfinite(self._peaks).all():
+            raise InputError(f"{self._path}: some samples are not numbers. Export it again.")
+        if self._mixed_peak >= 0.1 * self._peaks.max():
+            return None
+        _log.warning("%s: its channels cancel out, so only the loudest is used.", self._path)
+        return int(self._peaks.argmax())
 
 
 def _is_cut_short(path: Path) -> bool:

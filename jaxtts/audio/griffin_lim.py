@@ -12,7 +12,6 @@ import numpy as np
 from jaxtyping import Array, Complex, Float
 
 from jaxtts.audio.mel import filterbank, padded_size, spectra
-from jaxtts.audio.source_filter import hann
 from jaxtts.audio.spec import AudioSpec
 
 _ROUNDS = 48
@@ -34,11 +33,11 @@ def griffin_lim(
 @functools.partial(jax.jit, static_argnums=2)
 def _invert(mel: Float[Array, "frames mels"], key: Array, spec: AudioSpec) -> Array:
     magnitude = _unmix(mel, spec)
-    overlap = _overlap_add(jnp.tile(hann(spec.n_fft) ** 2, (len(mel), 1)), spec)
+    overlap = _overlap_add(jnp.tile(spec.window**2, (len(mel), 1)), spec)
 
     def to_wave(estimate: Complex[Array, "frames bins"]) -> Array:
         stft = estimate * (magnitude / (jnp.abs(estimate) + 1e-12))
-        windows = jnp.fft.irfft(stft, spec.n_fft) * hann(spec.n_fft)
+        windows = jnp.fft.irfft(stft, spec.n_fft) * spec.window
         return _overlap_add(windows, spec) / jnp.maximum(overlap, 1e-2)
 
     def refine(_: int, pair: tuple[Array, Array]) -> tuple[Array, Array]:

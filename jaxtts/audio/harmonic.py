@@ -59,20 +59,20 @@ def harmonic_pieces(
 def _shaped(
     harmonics: np.ndarray, noise: np.ndarray, mel: np.ndarray, voiced: np.ndarray, spec: AudioSpec
 ) -> np.ndarray:
-    filters, size, hop = filterbank(spec), spec.n_fft, spec.hop_length
+    filters, window, hop = filterbank(spec), spec.window, spec.hop_length
     to_bins, smooth, periodic_share, falling = _tables(spec)
     wanted = np.exp(np.asarray(mel, np.float32) * np.float32(spec.log_unit))
 
     periodic = voiced[:, None] * periodic_share
-    spectra = stft(harmonics, size, hop) * np.sqrt(periodic)
-    spectra += stft(noise, size, hop) * np.sqrt(1 - periodic)
+    spectra = stft(harmonics, window, hop) * np.sqrt(periodic)
+    spectra += stft(noise, window, hop) * np.sqrt(1 - periodic)
     powers = [np.square(x) @ smooth + 1e-20 for x in (wanted, np.abs(spectra) @ filters.T)]
     envelope = 0.5 * np.log(powers[0] / powers[1]) @ to_bins + falling
-    wave = istft(spectra * minimum_phase(envelope), hop)
+    wave = istft(spectra * minimum_phase(envelope), window, hop)
     for _ in range(_ROUNDS):
-        spectra = stft(wave, size, hop)
+        spectra = stft(wave, window, hop)
         gains = np.log((wanted + 1e-10) / (np.abs(spectra) @ filters.T + 1e-10)) @ to_bins
-        wave = istft(spectra * np.exp(gains), hop)
+        wave = istft(spectra * np.exp(gains), window, hop)
     return wave
 
 

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float, Int
 
-from jaxtts.audio.source_filter import hann
+from jaxtts.audio.blocks import windows, with_ends
 from jaxtts.audio.spec import AudioSpec
 
-_PIECE_FRAMES = 192  # The one length that `mels_of` compiles.
+_PIECE_FRAMES = 192  # The one length that `mel_blocks` compiles.
 
 
 @functools.cache
@@ -46,8 +46,8 @@ def spectra(
     size = (frames + hops - 1) * spec.hop_length
     lacking = [(0, 0)] * (padded.ndim - 1) + [(0, max(size - padded.shape[-1], 0))]
     rows = jnp.pad(padded, lacking)[..., :size].reshape(*padded.shape[:-1], -1, spec.hop_length)
-    windows = jnp.concatenate([rows[..., hop : hop + frames, :] for hop in range(hops)], axis=-1)
-    return jnp.fft.rfft(windows[..., : spec.n_fft] * hann(spec.n_fft))
+    pieces = jnp.concatenate([rows[..., hop : hop + frames, :] for hop in range(hops)], axis=-1)
+    return jnp.fft.rfft(pieces[..., : spec.n_fft] * spec.window)
 
 
 def log_mel(
@@ -64,7 +64,7 @@ def log_mel(
     if spec.edges == "zeros":
         padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
     else:
-        padded = jax.vmap(functools.partial(_reflect, size=spec.pad_length))(wave, lengths)
+        padded = jax.vmap(functools.partial(reflected, size=spec.pad_length))(wave, lengths)
     return log_mel_of_padded(padded, spec.frame_count(wave.shape[1]), spec)
 
 
@@ -83,9 +83,7 @@ def excerpt(wave: np.ndarray, first: int, frames: int, spec: AudioSpec) -> np.nd
     start = first * spec.hop_length - spec.pad_length
     end = start + excerpt_length(frames, spec)
     before, after = max(-start, 0), max(end - len(wave), 0)
-    part = wave[start + before : end]
-    if spec.peak is not None:
-        part = part * np.float32(spec.peak / max(wave.max(), -wave.min(), 1e-8))
+    part = wave[start + before : end] * _gain(wave, spec)
     return np.pad(part, (before, after), "reflect" if spec.edges == "reflect" else "constant")
 
 
@@ -93,11 +91,12 @@ def excerpt_length(frames: int, spec: AudioSpec) -> int:
     return (frames - 1) * spec.hop_length + spec.n_fft
 
 
-def _reflect(wave: Array, length: Array, size: int) -> Array:
+def reflected(signal: Float[Array, "time ..."], length: Array, size: int) -> Array:
+    """Mirrors `size` steps at the start of a padded signal, and at its own end."""
     steps = jnp.arange(size)
-    head, tail = wave[size - steps], wave[jnp.maximum(length - 2 - steps, 0)]
-    padded = jnp.concatenate([head, wave, jnp.zeros(size)])
-    return jax.lax.dynamic_update_slice(padded, tail, (size + length,))
+    head, tail = signal[size - steps], signal[jnp.maximum(length - 2 - steps, 0)]
+    padded = jnp.concatenate([head, signal, jnp.zeros_like(tail)])
+    return jax.lax.dynamic_update_slice_in_dim(padded, tail, size + length, 0)
 
 
 def padded_size(length: int, least: int) -> int:
@@ -105,23 +104,28 @@ def padded_size(length: int, least: int) -> int:
     return least << (max(length - 1, 0) // least).bit_length()
 
 
-def batch_of_one(wave: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A wave and its length as `log_mel` takes them, padded to one of a few sizes."""
-    padded = np.pad(wave, (0, padded_size(len(wave), 1 << 16) - len(wave)))
-    return padded[None], np.array([len(wave)], np.int32)
-
-
 _compiled = jax.jit(log_mel_of_padded, static_argnums=(1, 2))
+
+
+def mel_blocks(blocks: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
+    """From blocks of one wave, which is already scaled, to blocks of its log-mel."""
+    size, overlap = excerpt_length(_PIECE_FRAMES, spec), spec.n_fft - spec.hop_length
+    for piece in windows(
+        with_ends(blocks, spec.pad_length, spec.edges == "reflect"), size, overlap
+    ):
+        if (frames := (len(piece) - overlap) // spec.hop_length) > 0:
+            whole = np.pad(piece, (0, size - len(piece)))
+            yield np.asarray(_compiled(whole, _PIECE_FRAMES, spec))[:frames]
 
 
 def mels_of(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """The log-mel `[frames, mels]` of each wave, for use outside a training step."""
-    size = excerpt_length(_PIECE_FRAMES, spec)
     for wave in waves:
-        mel = np.zeros((spec.frame_count(len(wave)), spec.n_mels), np.float32)
-        for first in range(0, len(mel), _PIECE_FRAMES):
-            rows = mel[first : first + _PIECE_FRAMES]
-            piece = excerpt(wave, first, len(rows), spec)
-            piece = np.pad(piece, (0, size - len(piece)))
-            rows[:] = np.asarray(_compiled(piece, _PIECE_FRAMES, spec))[: len(rows)]
-        yield mel
+        blocks = mel_blocks([wave * _gain(wave, spec)], spec)
+        yield np.concatenate([np.zeros((0, spec.n_mels), np.float32), *blocks])
+
+
+def _gain(wave: np.ndarray, spec: AudioSpec) -> np.float32:
+    if spec.peak is None:
+        return np.float32(1)
+    return np.float32(spec.peak / max(wave.max(initial=0), -wave.min(initial=0), 1e-8))

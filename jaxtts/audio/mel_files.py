@@ -1,22 +1,44 @@
 """A mel on disk is a `.npy` file of `[mels, frames]`, as `gta` and the legacy tools write it."""
 
+import dataclasses
+import logging
 from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.config import from_dict
 from jaxtts.errors import InputError
+from jaxtts.storage import read_record, write_record
+
+_log = logging.getLogger(__name__)
 
 _HIGHEST = 7.0  # As a natural logarithm. Audio at full scale stays under 4.
 _BELOW_FLOOR = 15.0
+# The quietest tenth of a mel of speech lies near -9 as a natural logarithm, and near -4 in base 10.
+_QUIET_IN_BASE_TEN = -5.2
+_LOUDEST_IN_BASE_TEN = 1.2
 
 
 def is_mel_file(path: Path) -> bool:
     return path.suffix.lower() == ".npy"
 
 
+def record_spec(folder: Path, spec: AudioSpec) -> None:
+    """A `.npy` file cannot say how its mel was made, so its folder does."""
+    write_record(folder / "gta.json", "gta", {"audio": dataclasses.asdict(spec)})
+
+
+def check_recorded_spec(folder: Path, spec: AudioSpec) -> None:
+    if (folder / "gta.json").exists():
+        stored = read_record(folder / "gta.json", "gta", "Make the mels again.", ["audio"])
+        from_dict(AudioSpec, stored["audio"]).check_same(spec, f"{folder} and this model")
+
+
 def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
+    """A view of the file, which is read only as far as it is used."""
+    check_recorded_spec(path.parent, spec)
     wanted = f"[{spec.n_mels}, frames]"
     try:
         mel = np.lib.format.open_memmap(path, "r")
@@ -32,13 +54,16 @@ def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
         swapped = mel.ndim == 2 and mel.shape[1] == spec.n_mels
         cure = "Transpose it." if swapped else "Make it with this model's mel settings."
         raise InputError(f"{path} has shape {list(mel.shape)}, but must be {wanted}. {cure}")
-    if mel.dtype.kind != "f" or not np.isfinite(mel).all():
+    low, high = (float(mel.min()), float(mel.max())) if mel.dtype.kind == "f" else (np.nan,) * 2
+    if not np.isfinite([low, high]).all():
         raise InputError(f"{path}: some values are not finite floats. Make the mel again.")
-    low, high = float(mel.min()), float(mel.max())
     lowest = np.log(spec.floor) - _BELOW_FLOOR
     if low * spec.log_unit < lowest or high * spec.log_unit > _HIGHEST or high > low >= 0:
         raise InputError(
             f"{path} runs from {low:.3g} to {high:.3g}, which is no log-mel in base "
             f"{spec.log_base}. Give the logarithm of the magnitudes, not decibels."
         )
-    return np.array(mel.T, np.float32, order="C")
+    quiet = np.percentile(mel[:, :: mel.shape[1] // 2000 + 1], 10)
+    if spec.log_base == "e" and quiet > _QUIET_IN_BASE_TEN and high < _LOUDEST_IN_BASE_TEN:
+        _log.warning("%s looks like a mel in base 10. If it is, multiply it by 2.3026.", path)
+    return np.asarray(mel.T, np.float32)

@@ -28,15 +28,16 @@ def pulses(
 
 
 def stft(
-    padded: Float[np.ndarray, "samples"], size: int, hop: int
+    padded: Float[np.ndarray, "samples"], window: Float[np.ndarray, "size"], hop: int
 ) -> Complex[np.ndarray, "frames bins"]:
-    windows = np.lib.stride_tricks.sliding_window_view(padded, size)[::hop]
-    return scipy.fft.rfft(windows * hann(size))
+    pieces = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
+    return scipy.fft.rfft(pieces * window)
 
 
-def istft(spectra: Complex[np.ndarray, "frames bins"], hop: int) -> Float[np.ndarray, "samples"]:
+def istft(
+    spectra: Complex[np.ndarray, "frames bins"], window: Float[np.ndarray, "size"], hop: int
+) -> Float[np.ndarray, "samples"]:
     """The inverse of `stft`, but for a fade over the first and last hop."""
-    window = hann(2 * (spectra.shape[1] - 1))
     overlap = overlap_add(np.broadcast_to(window**2, (len(spectra), len(window))), hop)
     return overlap_add(scipy.fft.irfft(spectra) * window, hop) / np.maximum(overlap, 0.1)
 

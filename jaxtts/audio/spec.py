@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from jaxtts.audio.source_filter import hann
 from jaxtts.config import Config, at_least, differences
 from jaxtts.errors import InputError
 
@@ -14,8 +15,7 @@ from jaxtts.errors import InputError
 class AudioSpec(Config):
     """The settings of a log-mel. The defaults are HiFi-GAN's.
 
-    The window is a periodic Hann of `n_fft` samples, and the filters are Slaney's, applied to
-    magnitudes.
+    The window is a periodic Hann, and the filters are Slaney's, applied to magnitudes.
     """
 
     sample_rate: int = 22050
@@ -32,6 +32,7 @@ class AudioSpec(Config):
     floor: float = 1e-5  # The least value before the logarithm.
     power_offset: float = at_least(0, 1e-9)  # Added under the magnitude's square root.
     peak: float | None = None  # If set, each clip is scaled to this peak first.
+    window_length: int | None = None  # If it is shorter than `n_fft`, which it is centred in.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,6 +46,24 @@ class AudioSpec(Config):
                 f"hop_length is {self.hop_length}, but must be at most half of n_fft "
                 f"({self.n_fft}) and differ from it by an even number."
             )
+        if self.window_length == self.n_fft:  # Equal mels must have equal settings.
+            object.__setattr__(self, "window_length", None)
+        if self.window_length and not 2 * self.hop_length <= self.window_length < self.n_fft:
+            raise InputError(
+                f"window_length is {self.window_length}, but must be from twice the hop "
+                f"({2 * self.hop_length}) to n_fft ({self.n_fft})."
+            )
+
+    @property
+    def window(self) -> np.ndarray:
+        """`n_fft` samples."""
+        spare = self.n_fft - (self.window_length or self.n_fft)
+        return np.pad(hann(self.n_fft - spare), (spare // 2, spare - spare // 2))
+
+    @property
+    def silence(self) -> float:
+        """The lowest value in a mel."""
+        return math.log(self.floor) / self.log_unit
 
     @property
     def frame_rate(self) -> float:

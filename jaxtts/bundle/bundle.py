@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.arrays import read_arrays, write_arrays
+from jaxtts.bundle.training import Training
 from jaxtts.config import from_dict
 from jaxtts.errors import InputError
 from jaxtts.storage import digest, read_record, replacing, write_record
@@ -53,7 +53,7 @@ class Card:
 class Bundle:
     card: Card
     weights: Mapping[str, np.ndarray] = dataclasses.field(repr=False)
-    origin: Mapping[str, Any]  # For people: the data, step and code that made it.
+    origin: Mapping[str, Any]  # The data or file, the step and the code that made it.
     source: str = "the model"  # Where it was read from, for messages.
 
     # A card may lack these, but the kinds of model that are asked for them have them.
@@ -79,6 +79,10 @@ class Bundle:
         arrays = (self.weights[name].tobytes() for name in sorted(self.weights))
         return digest(self.card.to_json(), *arrays)
 
+    @property
+    def is_converted(self) -> bool:
+        return "converted_from" in self.origin
+
     def check_kind(self, *kinds: str) -> None:
         if self.card.kind not in kinds:
             raise InputError(
@@ -86,22 +90,17 @@ class Bundle:
                 f"Give one of kind {' or '.join(kinds)}."
             )
 
-    def save(self, folder: Path) -> None:
-        arrays = {name: np.array(array, order="C") for name, array in self.weights.items()}
+    def save(self, folder: Path, training: Training | None = None) -> None:
         with replacing(folder) as partial:
             fields = {**self.card.to_json(), "origin": dict(self.origin)}
             write_record(partial / "bundle.json", "bundle", fields)
-            (partial / "weights.safetensors").write_bytes(safetensors.numpy.save(arrays))
+            write_arrays(partial / "weights.safetensors", self.weights)
+            if training:
+                training.save(partial)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         needs = ["kind", "model", "audio", "text", "symbols", "origin"]
         stored = read_record(folder / "bundle.json", "bundle", _CURE, needs)
-        path = folder / "weights.safetensors"
-        if not path.is_file():
-            raise InputError(f"{path} is missing. {_CURE}")
-        try:
-            weights = safetensors.numpy.load(path.read_bytes())
-        except safetensors.SafetensorError:
-            raise InputError(f"{path} is damaged or incomplete. {_CURE}") from None
+        weights = read_arrays(folder / "weights.safetensors", _CURE)
         return cls(Card.from_json(stored), weights, stored["origin"], str(folder))

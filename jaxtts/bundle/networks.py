@@ -19,6 +19,12 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
     "duration": lambda bundle, rngs: models.DurationModel(
         from_dict(models.DurationConfig, bundle.card.model), rngs=rngs
     ),
+    "hifigan": lambda bundle, rngs: models.HifiGan(
+        from_dict(models.HifiGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+    ),
+    "melgan": lambda bundle, rngs: models.MelGan(
+        from_dict(models.MelGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+    ),
     "parallel": lambda bundle, rngs: models.ParallelModel(
         from_dict(models.ParallelConfig, bundle.card.model), bundle.audio, rngs=rngs
     ),

@@ -1,6 +1,7 @@
 """A network's arrays as a flat dictionary, under names that do not depend on Flax."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import jax
@@ -23,6 +24,12 @@ def with_weights(network: M, weights: Mapping[str, Any]) -> M:
         for path, variable in nnx.to_flat_state(state)
     ]
     return nnx.merge(graph, nnx.from_flat_state(filled))
+
+
+def compiled(function: Callable[..., Any], network: nnx.Module) -> Callable[..., Any]:
+    """`function` with the network as its first argument. The weights stay out of the program."""
+    call = jax.jit(lambda weights, *inputs: function(with_weights(network, weights), *inputs))
+    return functools.partial(call, weights_of(network))
 
 
 def _name(path: tuple) -> str:

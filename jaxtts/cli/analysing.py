@@ -21,9 +21,9 @@ def vocode(*file: str, out: str, vocoder: str = "harmonic") -> None:
     """Writes NAME.wav for each file, from its mel alone.
 
     Args:
-        file: Audio, or a .npy log-mel of [mels, frames] with HiFi-GAN's settings.
+        file: Audio, or a .npy log-mel of [mels, frames] with the vocoder's settings.
         out: The folder to write to.
-        vocoder: harmonic or griffin-lim.
+        vocoder: harmonic, griffin-lim, or a generator: a bundle, a run or a PyTorch file.
     """
     from jaxtts.pipeline.files import write_vocoded
 

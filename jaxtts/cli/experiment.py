@@ -7,7 +7,7 @@ from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.data.prepared import PreparedData
 from jaxtts.recipes.catalog import train_recipe
-from jaxtts.recipes.inspection import choose_clips, evaluate_clips
+from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta
 from jaxtts.recipes.recipe import Recipe
 
 
@@ -26,9 +26,10 @@ def train_command(recipe: Recipe) -> Callable[..., None]:
         Args:
             data: The folder that `jaxtts prepare` made.
             out: The run folder to make. The model ends up in its `bundle` folder.
-            preset: small (the default) or paper; for parallel, small, medium or large.
-            init: A bundle, run or checkpoint whose weights to start from.
-            continue_from: A run or checkpoint whose weights, step and moments to go on from.
+            preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
+                also v1, v2 or v3.
+            init: A bundle, run, checkpoint or PyTorch file whose weights to start from.
+            continue_from: The same, but it also takes the step and the moments.
             settings: Such as --steps, --minutes or --batch_size. See docs/training.md.
         """
         step = train_recipe(
@@ -71,3 +72,30 @@ def evaluate_command(recipe: Recipe) -> Callable[..., None]:
         print(json.dumps(evaluate_clips(recipe, as_path(run), prepared, clips, as_path(out))))
 
     return evaluate
+
+
+def gta_command(recipe: Recipe) -> Callable[..., None]:
+    def gta(
+        run: str,
+        data: str,
+        *,
+        out: str,
+        split: str = "all",
+        ids: str | None = None,
+        limit: int | None = None,
+    ) -> None:
+        """Writes each clip's teacher-forced mel and its audio, to fine-tune a vocoder on.
+
+        Args:
+            run: A run, RUN/checkpoints/STEP or RUN/checkpoints/best.
+            data: The prepared data.
+            out: The folder for ID.npy, which is [mels, frames], and ID.wav.
+            split: train, validation, test or all.
+            ids: Clip ids with commas between them, in place of a split.
+            limit: Only this many clips.
+        """
+        prepared = PreparedData(as_path(data))
+        clips = choose_clips(prepared, split, ids, limit)
+        print(f"{out}: {export_gta(recipe, as_path(run), prepared, clips, as_path(out))} mels")
+
+    return gta

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import analysing, making, speaking
+from jaxtts.cli import analysing, converting, making, speaking
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
@@ -19,6 +19,8 @@ COMMANDS: list[Callable[..., None]] = [
     making.assemble,
     analysing.pitch,
     analysing.vocode,
+    converting.convert,
+    converting.export,
 ]
 
 

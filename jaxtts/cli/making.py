@@ -35,6 +35,7 @@ def voice(
     seed: int | None = None,
     init: str | None = None,
     aligner: str | None = None,
+    phones: str | None = None,
     vocoder: str | None = None,
     **settings: str,
 ) -> None:
@@ -53,8 +54,10 @@ def voice(
         preset: small, medium or large, which the minutes choose; for tacotron, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
         init: A voice whose weights to start from.
-        aligner: A trained aligner to use in place of learning one.
-        vocoder: harmonic (the default) or griffin-lim.
+        aligner: A trained aligner or Toucan's aligner.pt, in place of learning one.
+        phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
+        vocoder: harmonic (the default), griffin-lim, or a generator's bundle or PyTorch file,
+            whose mels the voice then learns.
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
     from jaxtts.data.prepare import Source, choose_tokenizer
@@ -63,7 +66,7 @@ def voice(
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     folders = list(map(as_path, corpus))
     source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits))
-    folder, models = as_path(out), (path_or_none(init), path_or_none(aligner))
+    folder, models = as_path(out), (path_or_none(init), path_or_none(aligner), phones)
     request = Request(source, folder, minutes, recipe, preset, seed, *models, vocoder, settings)
     make_voice(request, runner.BEGAN)
     print(f"Voice: {folder}\nReport: {folder / 'report.html'}")
@@ -104,6 +107,7 @@ def align(
     *,
     out: str,
     model: str | None = None,
+    phones: str | None = None,
     minutes: float | None = None,
     language: str = "en-us",
     lexicon: str | None = None,
@@ -114,7 +118,9 @@ def align(
     Args:
         corpus: A folder of recordings. Or prepared data, which also keeps the times for `train`.
         out: The folder for the TextGrids.
-        model: A trained aligner, which brings its own language. Without it, one is learned.
+        model: A trained aligner, which brings its own language, or Toucan's aligner.pt. Without
+            it, one is learned.
+        phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
         minutes: Stop learning after this long.
         language: An espeak-ng language, such as en-us, de or vi.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
@@ -122,6 +128,7 @@ def align(
     """
     from jaxtts.data.prepare import Source, choose_tokenizer
     from jaxtts.pipeline import align as stage
+    from jaxtts.pipeline.models import open_aligner
 
     if minutes is not None:
         check_positive("--minutes", minutes)
@@ -129,7 +136,8 @@ def align(
         [as_path(corpus)], choose_tokenizer(language, path_or_none(lexicon), characters)
     )
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
-    print(f"{out}: {stage.align(source, as_path(out), path_or_none(model), deadline)} TextGrids")
+    aligner = open_aligner(path_or_none(model), phones)
+    print(f"{out}: {stage.align(source, as_path(out), aligner, deadline)} TextGrids")
 
 
 def train(
@@ -145,12 +153,13 @@ def train(
     """Trains one model on prepared data. Run it again to resume.
 
     Args:
-        experiment: aligner, duration, parallel, pitch or tacotron.
+        experiment: aligner, duration, hifigan, melgan, parallel, pitch or tacotron.
         data: The folder that `prepare` made.
         out: The run folder to make. The model ends up in its `bundle` folder.
-        preset: small (the default) or paper; for parallel, small, medium or large.
-        init: A bundle, run or checkpoint whose weights to start from.
-        continue_from: A run or checkpoint whose weights, step and moments to go on from.
+        preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
+            also v1, v2 or v3.
+        init: A bundle, run, checkpoint or PyTorch file whose weights to start from.
+        continue_from: The same, but it also takes the step and the moments.
         settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
             --steps_per_update or --model.decoder_width. See docs/training.md.
     """
@@ -174,7 +183,7 @@ def assemble(
     Args:
         acoustic: A parallel model or Tacotron: a bundle, a run or RUN/checkpoints/STEP or best.
         duration: For Tacotron, the duration model, in any of the same forms.
-        vocoder: harmonic or griffin-lim. Without it, harmonic if the pitch can be had.
+        vocoder: harmonic, griffin-lim or a generator. Without it, harmonic if the pitch can be had.
         pitch: For Tacotron, an extractor for its mels. Without it, the shipped one.
         out: The voice folder to make.
     """

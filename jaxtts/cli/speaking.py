@@ -30,10 +30,12 @@ def say(
         lines: A text file to speak as one recording a line: 0001.wav, 0002.wav and so on.
         seed: The same seed gives the same audio.
         speed: From 0.25 to 4. 2 is twice as fast.
-        vocoder: harmonic or griffin-lim, in place of the voice's own.
+        vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file, in place of the
+            voice's own.
     """
     from jaxtts.audio.files import check_audio_name
     from jaxtts.bundle import shipped
+    from jaxtts.pipeline.models import open_vocoder
     from jaxtts.synthesis import reading
     from jaxtts.synthesis.folder import Parts
     from jaxtts.synthesis.voice import Voice, check_manner
@@ -41,7 +43,8 @@ def say(
     name, content = _one_text({"TEXT": text, "--file": file, "--lines": lines})
     check_manner(seed, speed)
     parts = Parts.load(path_or_none(voice) or shipped.VOICE)
-    speaker, path = Voice(parts.with_vocoder(vocoder or parts.vocoder)), as_path(out)
+    speaker = Voice(parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts)
+    path = as_path(out)
     if lines is None:
         check_audio_name(path)
         claim_file(path, [as_path(file)] if file else [])

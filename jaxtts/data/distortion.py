@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 import scipy.ndimage
 
-from jaxtts.audio.source_filter import istft, minimum_phase, pulses, stft
+from jaxtts.audio.source_filter import hann, istft, minimum_phase, pulses, stft
 
 Random = np.random.RandomState
 
@@ -37,14 +37,14 @@ def resynthesised(wave: np.ndarray, hz: np.ndarray, sample_rate: int, random: Ra
     noise = random.standard_normal(len(wave)).astype(np.float32)
     breath = np.float32(10 ** random.uniform(-3, -0.5))
     source = np.where(hz > 0, pulses(np.maximum(hz, 20), sample_rate) + breath * noise, noise)
-    own, shaped = (stft(np.pad(x, _FFT), _FFT, _FFT // 2) for x in (wave, source))
+    own, shaped = (stft(np.pad(x, _FFT), hann(_FFT), _FFT // 2) for x in (wave, source))
     power = scipy.ndimage.gaussian_filter1d(np.abs(own) ** 2, 110 / frequencies[1], axis=1)
     if hz.all() and random.rand() < 0.5:
         power = power[power.sum(axis=1).argmax()]
     elif hz.all():  # From a bright buzz to a dull hum.
         falling = random.uniform(0, 6)
         power = np.maximum(frequencies / np.float32(hz.mean()), 1) ** -np.float32(falling)
-    return istft(shaped * np.sqrt(power), _FFT // 2)[_FFT : _FFT + len(wave)]
+    return istft(shaped * np.sqrt(power), hann(_FFT), _FFT // 2)[_FFT : _FFT + len(wave)]
 
 
 def _few_harmonics(hz: np.ndarray, sample_rate: int, random: Random) -> np.ndarray:

@@ -1,6 +1,18 @@
 """One network family a file. Models read no files and compute no losses."""
 
 from jaxtts.models.aligner import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
+from jaxtts.models.hifigan import (
+    HifiGan,
+    HifiGanConfig,
+    HifiGanDiscriminator,
+    HifiGanDiscriminatorConfig,
+)
+from jaxtts.models.melgan import (
+    MelGan,
+    MelGanConfig,
+    MelGanDiscriminator,
+    MelGanDiscriminatorConfig,
+)
 from jaxtts.models.parallel import ParallelConfig, ParallelModel
 from jaxtts.models.pitch import PitchConfig, PitchExtractor
 from jaxtts.models.tacotron import DurationConfig, DurationModel, Tacotron, TacotronConfig
@@ -10,6 +22,14 @@ __all__ = [
     "AlignerConfig",
     "DurationConfig",
     "DurationModel",
+    "HifiGan",
+    "HifiGanConfig",
+    "HifiGanDiscriminator",
+    "HifiGanDiscriminatorConfig",
+    "MelGan",
+    "MelGanConfig",
+    "MelGanDiscriminator",
+    "MelGanDiscriminatorConfig",
     "ParallelConfig",
     "ParallelModel",
     "PitchConfig",

@@ -17,6 +17,7 @@ from jaxtts.config import Config, fraction
 from jaxtts.layers import BatchNorm, BiLSTM, Conv, Mode
 from jaxtts.layers.conv import dense
 from jaxtts.layers.norm import MelScale
+from jaxtts.text.toucan import Phones
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +27,7 @@ class AlignerConfig(Config):
     conv_width: int = 512
     lstm_width: int = 512
     dropout: float = fraction(0.5)
+    phones: Phones | None = None  # A release of Toucan whose table it uses, in place of its own.
 
     @property
     def blank(self) -> int:
@@ -34,6 +36,8 @@ class AlignerConfig(Config):
 
 class Aligner(nnx.Module):
     """Scores every symbol, and the blank, in every frame."""
+
+    _leaks = False  # For tests against the original, whose convolutions and norms see the padding.
 
     def __init__(self, config: AlignerConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.conv_width
@@ -47,9 +51,9 @@ class Aligner(nnx.Module):
     def __call__(
         self, mel: Float[Array, "batch frames mels"], mask: Bool[Array, "batch frames"], mode: Mode
     ) -> Float[Array, "batch frames symbols"]:
-        x = self.scale(mel)
+        x, seen = self.scale(mel), mask | self._leaks
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            x = mode.dropout(norm(nnx.relu(conv(x, mask)), mask, mode), self.config.dropout)
+            x = mode.dropout(norm(nnx.relu(conv(x, seen)), seen, mode), self.config.dropout)
         return self.output(self.lstm(x, mask, mode))
 
 

@@ -18,7 +18,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxtts.audio.mel import filterbank
-from jaxtts.audio.source_filter import hann, pulses, stft
+from jaxtts.audio.source_filter import pulses, stft
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import Config, fraction
 from jaxtts.layers import Mode
@@ -162,6 +162,6 @@ def _comb_power(spec: AudioSpec) -> Float[np.ndarray, "pitches mels"]:
     for hz in 2**_COMB_OCTAVES:
         step = max(round(spec.sample_rate / hz / 4), 1)  # Four places in the period.
         wave = pulses(np.full(spec.n_fft + 3 * step, hz), spec.sample_rate)
-        rows.append(np.abs(stft(wave, spec.n_fft, step)).mean(axis=0))
-    white = np.maximum(filters.sum(axis=1), 1e-9) * np.linalg.norm(hann(spec.n_fft))
+        rows.append(np.abs(stft(wave, spec.window, step)).mean(axis=0))
+    white = np.maximum(filters.sum(axis=1), 1e-9) * np.linalg.norm(spec.window)
     return np.square(np.array(rows) @ filters.T / white).astype(np.float32)

@@ -5,27 +5,25 @@ import logging
 import tempfile
 from pathlib import Path
 
-from jaxtts.analysis.align import align_data, check_aligner, textgrid_name, write_textgrids
+from jaxtts.analysis.align import align_data, textgrid_name, write_textgrids
 from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.analysis.phone_table import settled
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.storage import claim_files
-from jaxtts.training.sources import open_model
 
 _log = logging.getLogger(__name__)
 
 
-def align(source: Source, out: Path, model: Path | None, deadline: float) -> int:
+def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> int:
     """Writes a TextGrid for each clip, and returns their number.
 
     Prepared data also gains the alignments that `train duration` and `train tacotron` need. With
-    no `model`, one is learned until `deadline` at the latest, and is kept in `out/aligner`.
+    no `bundle`, one is learned until `deadline` at the latest, and is kept in `out/aligner`.
     """
-    bundle = open_model(model).bundle if model else None
-    if bundle:
-        check_aligner(bundle)
+    if bundle and bundle.card.tokenizer:
         source = dataclasses.replace(source, tokenizer=bundle.tokenizer)
     if (source.folders[0] / "data.json").exists():
         data = PreparedData(source.folders[0])
@@ -41,6 +39,7 @@ def align(source: Source, out: Path, model: Path | None, deadline: float) -> int
 
 def _write(data: PreparedData, bundle: Bundle | None, out: Path, deadline: float) -> Alignments:
     data.check_has_text()
+    bundle = bundle and settled(bundle, data)
     claim_files(out, "alignment", [*map(textgrid_name, data.clips), *["aligner"] * (not bundle)])
     if bundle is None:
         bundle = learn_gaussians(data, deadline)

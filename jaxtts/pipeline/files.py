@@ -1,6 +1,7 @@
 """`jaxtts pitch` and `jaxtts vocode`: one result for each audio or mel file."""
 
 import collections
+import itertools
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,22 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.analysis.pitch import PitchTracker
-from jaxtts.audio.files import audio_writer, read_audio
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.files import audio_blocks, audio_writer, read_audio
+from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.mel_files import is_mel_file, read_mel
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
+from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
 from jaxtts.storage import claim_files
 from jaxtts.synthesis.vocoder import Vocoder
-from jaxtts.training.sources import open_model
 
 _log = logging.getLogger(__name__)
 
 
 def write_pitch(files: Sequence[Path], out: Path, model: Path | None) -> None:
-    tracker = PitchTracker(open_model(model).bundle if model else None)
+    tracker = PitchTracker(open_bundle(model) if model else None)
 
     def write(path: Path, target: Path) -> None:
         if is_mel_file(path):
@@ -35,19 +36,20 @@ def write_pitch(files: Sequence[Path], out: Path, model: Path | None) -> None:
 
 
 def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
-    pitch = Bundle.load(shipped.PITCH)
-    spec, vocoder = pitch.audio, Vocoder(name, pitch.audio, pitch)
+    choice, pitch = open_vocoder(name), Bundle.load(shipped.PITCH)
+    spec = choice.audio if isinstance(choice, Bundle) else pitch.audio
+    vocoder = Vocoder(choice, spec, pitch)
 
     def write(path: Path, target: Path) -> None:
         if is_mel_file(path):
-            mel = read_mel(path, spec)
+            blocks = iter([read_mel(path, spec)])
         else:
-            (mel,) = mels_of([read_audio(path, spec.sample_rate).wave], spec)
-        if not len(mel):
+            blocks = mel_blocks(audio_blocks(path, spec.sample_rate), spec)
+        if (first := next(blocks, None)) is None:
             raise InputError(f"{path} is shorter than one frame. Give a longer recording.")
         with audio_writer(target, spec.sample_rate) as append:
             peak = 0.0
-            for piece in vocoder.pieces(mel, None, seed=0):
+            for piece in vocoder.pieces(itertools.chain([first], blocks), None, seed=0):
                 append(piece)
                 peak = max(peak, np.abs(piece).max())
         if peak > 1:

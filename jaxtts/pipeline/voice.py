@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxtts.analysis.align import align_data, check_aligner
+from jaxtts.analysis.align import align_data
 from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.analysis.phone_table import settled
+from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import check_positive, flatten
@@ -18,14 +20,14 @@ from jaxtts.data.prepare import Source, describe, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
 from jaxtts.pipeline.clock import Clock
+from jaxtts.pipeline.models import open_aligner, open_bundle, open_vocoder
 from jaxtts.pipeline.report import write_report
 from jaxtts.pipeline.sizes import machine_worth, preset_for
 from jaxtts.recipes.catalog import RECIPES, configure, train_recipe
-from jaxtts.storage import claim_folder
+from jaxtts.storage import claim_folder, remove
 from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.vocoder import HARMONIC, check_vocoder
+from jaxtts.synthesis.vocoder import HARMONIC, Choice
 from jaxtts.training.run import Run
-from jaxtts.training.sources import open_model
 
 _log = logging.getLogger(__name__)
 
@@ -53,6 +55,7 @@ class Request:
     seed: int | None = None
     init: Path | None = None
     aligner: Path | None = None
+    phones: str | None = None
     vocoder: str | None = None
     changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.
 
@@ -63,19 +66,34 @@ class Request:
     def run_folder(self, stage: str) -> Path:
         return self.out / "work" / stage
 
+    def with_mels_of(self, vocoder: Choice | None, stage: str) -> "Request":
+        if (
+            not isinstance(vocoder, Bundle)
+            or self.init
+            or Run.find(self.run_folder(stage))
+            and not self.preset
+        ):
+            return self  # Mels that are settled already are checked, not changed.
+        mels = flatten({stage: {"audio": dataclasses.asdict(vocoder.audio)}})
+        return dataclasses.replace(self, changes={**mels, **self.changes})
+
 
 def make_voice(request: Request, began: float) -> None:
     """Does whatever is left to do. The minutes count from `began`, on the monotonic clock."""
-    stages = _RECIPES[_recipe_of(request)]
+    recipe = _recipe_of(request)
+    stages, out = _RECIPES[recipe], request.out
+    vocoder = open_vocoder(request.vocoder) if request.vocoder else _earlier_vocoder(request)
+    request = request.with_mels_of(vocoder, recipe)
     _check(request, stages)
-    aligner = open_model(request.aligner).bundle if request.aligner else None
-    if aligner:
-        check_aligner(aligner)
-    out, inputs = request.out, filter(None, [*request.source.folders, request.init])
-    claim_folder(out, "voice", inputs)
+    spec = _mels(request, recipe, vocoder)
+    aligner = open_aligner(request.aligner, request.phones)
+    claim_folder(out, "voice", filter(None, [*request.source.folders, request.init]))
     # A corpus that is refused costs none of the minutes.
-    data = prepare(request.source, out / "work" / "data")
+    rate = max(request.source.sample_rate, spec.sample_rate)
+    data = prepare(dataclasses.replace(request.source, sample_rate=rate), out / "work" / "data")
     _check_data(data)
+    aligner = aligner and settled(aligner, data)
+    _remember(vocoder, request.run_folder("vocoder"))
     clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
     with clock.running():
         runs = {part: request.run_folder(stage) for stage, part in stages.items()}
@@ -83,7 +101,7 @@ def make_voice(request: Request, began: float) -> None:
         trained = [_train(stage, part, request, data, clock) for stage, part in stages.items()]
         bundles = {part: Bundle.load(run / "bundle") for part, run in runs.items()}
         parts = Parts(bundles["acoustic"], bundles.get("duration"))
-        parts.with_vocoder(request.vocoder or _earlier_vocoder(out)).save(out)
+        parts.with_vocoder(vocoder).save(out)
         write_report(out, data, list(runs.values()), clock.used)
     if not any(trained):
         _log.info("%s is finished. Give more --minutes to train it further.", out)
@@ -95,8 +113,9 @@ def assemble(
     acoustic: Path, duration: Path | None, pitch: Path | None, vocoder: str | None, out: Path
 ) -> None:
     """Makes a voice from bundles, runs or kept checkpoints."""
-    helpers = (open_model(path).bundle if path else None for path in (duration, pitch))
-    parts = Parts(open_model(acoustic).bundle, next(helpers), next(helpers)).with_vocoder(vocoder)
+    helpers = (open_bundle(path) if path else None for path in (duration, pitch))
+    parts = Parts(open_bundle(acoustic), next(helpers), next(helpers))
+    parts = parts.with_vocoder(open_vocoder(vocoder) if vocoder else None)
     claim_folder(out, "voice", filter(None, [acoustic, duration, pitch]))
     parts.save(out)
 
@@ -117,10 +136,36 @@ def _recipe_of(request: Request) -> str:
     return asked or next(iter(_RECIPES))
 
 
-def _earlier_vocoder(out: Path) -> str | None:
+def _earlier_vocoder(request: Request) -> Choice | None:
+    """The one that this voice was begun with, or the generator of the voice that it builds on."""
+    if request.run_folder("vocoder").exists():
+        return Bundle.load(request.run_folder("vocoder"))
     with contextlib.suppress(InputError):
-        return Parts.load(out).vocoder
-    return None
+        return Parts.load(request.out).vocoder
+    inherited = request.init and Parts.load(request.init).vocoder
+    return inherited if isinstance(inherited, Bundle) else None
+
+
+def _remember(vocoder: Choice | None, folder: Path) -> None:
+    """So that a command that resumes the voice need not name its generator again."""
+    if isinstance(vocoder, Bundle):
+        vocoder.save(folder)
+    else:
+        remove(folder)
+
+
+def _mels(request: Request, stage: str, vocoder: Choice | None) -> AudioSpec:
+    """The mels that the acoustic model is to make. Refuses a vocoder that cannot read them."""
+    earlier, changes = Run.find(request.run_folder(stage)), request.changes_for(stage)
+    settings: Any = configure(RECIPES[stage], request.preset, changes, earlier)
+    spec = settings.audio
+    if request.init and not earlier:
+        spec = Parts.load(request.init).acoustic.audio
+    if isinstance(vocoder, Bundle):
+        spec.check_same(vocoder.audio, f"The voice and {vocoder.source}")
+    elif stage == "tacotron" and vocoder == HARMONIC:
+        spec.check_same(Bundle.load(shipped.PITCH).audio, "Tacotron and the vocoder")
+    return spec
 
 
 def _check(request: Request, stages: Mapping[str, str]) -> None:
@@ -135,13 +180,7 @@ def _check(request: Request, stages: Mapping[str, str]) -> None:
         raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
     for stage in stages:
         earlier = Run.find(request.run_folder(stage))
-        settings: Any = configure(
-            RECIPES[stage], request.preset, request.changes_for(stage), earlier
-        )
-        if stage == "tacotron" and request.vocoder == HARMONIC:
-            settings.audio.check_same(Bundle.load(shipped.PITCH).audio, "Tacotron and the vocoder")
-    if request.vocoder is not None:
-        check_vocoder(request.vocoder)
+        configure(RECIPES[stage], request.preset, request.changes_for(stage), earlier)
     if (request.out / "voice.json").exists() and not (request.out / "work").exists():
         raise InputError(
             f"{request.out} is a voice without its work folder, so it cannot resume. "

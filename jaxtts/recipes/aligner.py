@@ -13,7 +13,7 @@ import scipy.special
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxtts.analysis.ctc import heard_ids, search_durations, share_repeats
+from jaxtts.analysis.ctc import fits_ctc, heard, search_durations, share_repeats, spellable
 from jaxtts.audio.spec import TOUCAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least
@@ -32,6 +32,7 @@ from jaxtts.recipes.recipe import (
     token_mask,
     with_room_for,
 )
+from jaxtts.text import toucan
 from jaxtts.text.symbols import Symbols
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
@@ -134,19 +135,19 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec, symbols: Symbols) -
 
 
 def task(settings: AlignerSettings, material: Material) -> Task:
-    data, symbols, spec = material.data, material.symbols, settings.audio
+    data, spec, release = material.data, settings.audio, settings.model.phones
+    if release:
+        material = _in_toucans_phones(material, release)
+    symbols, clips = material.symbols, [*material.training, *material.validation]
     config, tts = with_room_for(symbols, settings.model), settings.tts
-    clips = [*material.training, *material.validation]
-    tokens = {clip.id: heard_ids(clip.utterance, symbols) for clip in clips}
+    tokens = {clip.id: heard(clip.utterance, symbols, release).ids for clip in clips}
     speakers: Mapping[str, Any] = {c.id: np.int32(data.speakers.index(c.speaker)) for c in clips}
     if settings.speaker_vectors:
         speakers = _read_vectors(settings.speaker_vectors, clips)
         tts = dataclasses.replace(tts, speaker_width=len(speakers[clips[0].id]))
 
     def fits(clip: PreparedClip) -> bool:
-        """CTC needs a frame for each token, and a blank between two that are equal."""
-        ids, samples = tokens[clip.id], data.samples(clip, spec.sample_rate)
-        return len(ids) + np.count_nonzero(ids[1:] == ids[:-1]) <= spec.frame_count(samples)
+        return fits_ctc(tokens[clip.id], spec.frame_count(data.samples(clip, spec.sample_rate)))
 
     def examples(clips: Sequence[PreparedClip]) -> Examples:
         def load(index: int) -> Batch:
@@ -172,17 +173,30 @@ def task(settings: AlignerSettings, material: Material) -> Task:
         networks["aligner"].scale.fit(sample_frames(training, spec))
     # Each network has its own RAdam, and its gradient is clipped alone.
     radam = optax.chain(optax.clip_by_global_norm(settings.clip_norm), optax.radam(1.0))
+    tokenizer = None if release else data.tokenizer  # Toucan's table serves any language.
     return Task(
         networks=networks,
         phases=[Phase(functools.partial(loss, settings=settings), dict.fromkeys(networks, radam))],
         training=training,
         validation=validation,
-        card=Card("aligner", dataclasses.asdict(config), spec, data.tokenizer, symbols),
+        card=Card("aligner", dataclasses.asdict(config), spec, tokenizer, symbols),
         data=data.identity,
         watch="ctc",  # The total's weighting changes as the run goes on.
         predict=functools.partial(predict, spec=spec),
         present=functools.partial(present, spec=spec, symbols=symbols),
     )
+
+
+def _in_toucans_phones(material: Material, release: str) -> Material:
+    if release == toucan.UNKNOWN:
+        raise InputError("--model.phones is unknown. Name a release of IMS-Toucan, such as v2.5.")
+    toucan.check_reading(material.data.tokenizer, release)
+    kept = {clip.id for clip in spellable([*material.training, *material.validation], release)}
+    training, validation = (
+        [clip for clip in clips if clip.id in kept]
+        for clips in (material.training, material.validation)
+    )
+    return Material(material.data, toucan.symbols_of(release), training, validation)
 
 
 def _read_vectors(path: str, clips: Sequence[PreparedClip]) -> dict[str, np.ndarray]:

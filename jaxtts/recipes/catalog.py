@@ -1,14 +1,16 @@
 """The recipes by name, and training one of them on prepared data."""
 
+import dataclasses
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxtts.config import from_dict, override
+from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
+from jaxtts.config import flatten, from_dict, override
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.recipes import aligner, duration, parallel, pitch, tacotron
+from jaxtts.recipes import aligner, duration, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
@@ -21,7 +23,8 @@ from jaxtts.training.task import TrainConfig
 _log = logging.getLogger(__name__)
 
 RECIPES = {
-    module.RECIPE.name: module.RECIPE for module in (aligner, duration, parallel, pitch, tacotron)
+    module.RECIPE.name: module.RECIPE
+    for module in (aligner, duration, hifigan, melgan, parallel, pitch, tacotron)
 }
 
 _STAND_IN_VALIDATION_CLIPS = 4
@@ -71,25 +74,33 @@ def train_recipe(
 ) -> int:
     """Trains or resumes, and returns the last step. Minutes count from `began`."""
     saved, earlier = open_start(out, init, continue_from), Run.find(out)
-    if earlier is None and saved and saved.run and continue_from:
-        earlier = saved.run
-    elif earlier is None and saved and preset is None:
-        changes = {**_shape_of(saved, recipe), **changes}
-    settings = configure(recipe, preset, changes, earlier)
-    card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
     prepared = PreparedData(data)
     if recipe.needs_text:
         prepared.check_has_text()
+    if saved:
+        saved.bundle.check_kind(recipe.name)
+    if saved and is_unsettled(saved.bundle):
+        bundle = with_phones(saved.bundle, changes.get("model.phones"))
+        saved = dataclasses.replace(saved, bundle=settled(bundle, prepared, "--model.phones"))
+    if earlier is None and saved and saved.run and continue_from:
+        earlier = saved.run
+    elif saved and saved.bundle.is_converted and continue_from:
+        preset = preset or "paper"
+        changes = {**_shape_of(saved), **saved.training.settings, **changes}
+    elif saved and (preset is None and earlier is None or saved.bundle.is_converted):
+        changes = {**_shape_of(saved), **changes}
+    settings = configure(recipe, preset, changes, earlier)
+    card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
     task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
-def _shape_of(saved: Saved, recipe: Recipe) -> dict[str, Any]:
-    """The settings that a run must share with the model whose weights it starts from."""
-    saved.bundle.check_kind(recipe.name)
+def _shape_of(saved: Saved) -> dict[str, Any]:
+    """The settings that a run must share with the networks whose weights it starts from."""
     card = saved.bundle.card.to_json()
-    parts = ("model", "audio")
-    return {f"{part}.{name}": value for part in parts for name, value in (card[part] or {}).items()}
+    shape = flatten({part: card[part] or {} for part in ("model", "audio")})
+    others = flatten(saved.run.config) if saved.run else saved.training.settings
+    return shape | {k: v for k, v in others.items() if k.startswith(("discriminator.", "tts."))}
 
 
 def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:

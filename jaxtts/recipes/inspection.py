@@ -6,26 +6,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from jaxtts.audio.files import write_audio
+from jaxtts.bundle.arrays import under
 from jaxtts.bundle.weights import first_misfit, weights_of
 from jaxtts.config import check_positive
-from jaxtts.data.examples import Batch
+from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.layers import Mode
 from jaxtts.progress import track
-from jaxtts.recipes import tacotron
 from jaxtts.recipes.catalog import stored_settings
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.storage import claim_folder, replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.training import devices
-from jaxtts.training.checkpoints import under
 from jaxtts.training.logs import save_media
 from jaxtts.training.sources import Saved, open_model
-from jaxtts.training.task import Networks, Task
+from jaxtts.training.task import Task
 from jaxtts.training.validation import Result, Validator, means
 
 _BATCH_SIZE = 8
@@ -71,25 +66,19 @@ def evaluate_clips(
     return means(terms)
 
 
-def export_gta(model: Path, data: PreparedData, clips: Sequence[PreparedClip], out: Path) -> int:
-    """Writes `ID.npy`, Tacotron's teacher-forced mel as `[mels, frames]`, and `ID.wav`.
-
-    The audio is what the model was taught from: trimmed, at its rate, and with its pauses zeroed
-    if they were in training. A vocoder can be fine-tuned on the pairs. Returns their number.
-    """
-    saved, settings = _open_run(tacotron.RECIPE, model)
-    spec = settings.audio
-
-    def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
-        return {"mel": tacotron.teacher_forced(networks, batch, mode, spec)[0].after_postnet}
-
-    task = tacotron.task(settings, Material(data, saved.bundle.symbols, [], clips))
+def export_gta(
+    recipe: Recipe, model: Path, data: PreparedData, clips: Sequence[PreparedClip], out: Path
+) -> int:
+    """Writes each clip's teacher-forced mel and the audio that matches it. Returns their number."""
+    assert recipe.gta
+    saved, settings = _open_run(recipe, model)
+    task = recipe.task(settings, Material(data, saved.bundle.symbols, [], clips))
+    predict, pair = recipe.gta(saved.bundle)
     claim_folder(out, "gta", [model, data.folder])
+    folder = GtaFolder(out, settings.audio)
+    folder.begin()
     for result in _results(dataclasses.replace(task, phases=[], predict=predict), saved, "Mels"):
-        wave = result.arrays["wave"][: result.arrays["wave_length"]]
-        write_audio(out / f"{result.id}.wav", wave, spec.sample_rate)
-        mel = result.arrays["mel"][: spec.frame_count(len(wave))]
-        np.save(out / f"{result.id}.npy", np.ascontiguousarray(mel.T))
+        folder.write(result.id, *pair(result.arrays))
     return len(task.validation)
 
 

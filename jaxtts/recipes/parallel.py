@@ -17,7 +17,8 @@ from jaxtts.audio.files import Recording
 from jaxtts.audio.harmonic import harmonic_vocoder
 from jaxtts.audio.mel import log_mel_of_padded, mels_of
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
-from jaxtts.bundle.bundle import Card
+from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.networks import network_of
 from jaxtts.config import at_least, fraction
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.contours import Contours, measured_contours
@@ -27,7 +28,8 @@ from jaxtts.data.prosody import ProsodyData
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.parallel import Frames, ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
-from jaxtts.recipes.recipe import Material, Recipe, initialized, token_mask, with_room_for
+from jaxtts.recipes.recipe import Gta, Material, Recipe, initialized, token_mask, with_room_for
+from jaxtts.synthesis.detail import Detail
 from jaxtts.training.sources import open_model
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
@@ -203,4 +205,20 @@ def task(settings: ParallelSettings, material: Material) -> Task:
     )
 
 
-RECIPE = Recipe("parallel", PRESETS, task)
+def gta(bundle: Bundle) -> Gta:
+    """At the true pitch, and with its detail restored, as a vocoder gets it from `say`."""
+    spec, detail = bundle.audio, Detail.of(network_of(bundle, "parallel"))
+
+    def forced(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+        found = teacher_forced(networks["parallel"], batch, mode)
+        return {"mel": found.mel, "envelope": found.frames.envelope}
+
+    def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
+        parts = [arrays[name][: arrays["hz_length"]] for name in ("mel", "envelope", "octaves")]
+        mel = detail.restore(parts[0], parts[1], parts[2], int(arrays["index"])) / spec.log_unit
+        return mel, arrays["wave"][spec.pad_length :][: len(mel) * spec.hop_length]
+
+    return Gta(forced, mel_and_wave)
+
+
+RECIPE = Recipe("parallel", PRESETS, task, gta=gta)

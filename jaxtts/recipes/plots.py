@@ -36,6 +36,13 @@ def curves(axes: Any, lines: Mapping[str, np.ndarray], unit: str) -> None:
     axes.legend()
 
 
+def waves(axes: Any, lines: Mapping[str, np.ndarray], hop: int) -> None:
+    """Waveforms against time in frames, so that they line up with a mel."""
+    for name, wave in lines.items():
+        axes.plot(np.arange(len(wave)) / hop - 0.5, wave, linewidth=0.4, alpha=0.7, label=name)
+    axes.legend(loc="upper right")
+
+
 def pitch(axes: Any, predicted: np.ndarray, true: np.ndarray) -> None:
     """Two contours in Hz, with gaps where they are unvoiced."""
     lines = {"true": true, "predicted": predicted}

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import numpy as np
@@ -11,12 +11,13 @@ from flax import nnx
 
 from jaxtts.audio.mel import log_mel, mels_of
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
-from jaxtts.layers import length_mask
+from jaxtts.layers import Mode, length_mask
 from jaxtts.text.symbols import Symbols
-from jaxtts.training.task import Task, TrainConfig
+from jaxtts.training.task import Networks, Task, TrainConfig
 
 T = TypeVar("T")
 
@@ -43,8 +44,15 @@ class Material:
         training = list(filter(keep, self.training))
         validation = list(filter(keep, self.validation)) or training[:1]
         if not validation or (self.training and not training):
-            raise InputError(f"No clip of {self.data.folder} is left, as {cause}. Check the texts.")
+            raise InputError(f"No clip of {self.data.folder} is left, as {cause}. Check the data.")
         return training, validation
+
+
+class Gta(NamedTuple):
+    """How an acoustic model gives a clip's mel at the true timing, to fine-tune a vocoder on."""
+
+    predict: Callable[[Networks, Batch, Mode], Mapping[str, jax.Array]]  # As a task's.
+    mel_and_wave: Callable[[Batch], tuple[np.ndarray, np.ndarray]]  # From one clip's rows.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Recipe:
     presets: Mapping[str, TrainConfig]
     task: Callable[[Any, Material], Task]
     needs_text: bool = True
+    gta: Callable[[Bundle], Gta] | None = None
 
 
 def with_room_for(symbols: Symbols, model: Any) -> Any:

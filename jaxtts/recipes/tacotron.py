@@ -12,7 +12,7 @@ from jaxtyping import Array, Bool, Float
 from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.spec import HIFIGAN, VIETTTS, AudioSpec
-from jaxtts.bundle.bundle import Card
+from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
 from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
 from jaxtts.data.examples import Batch, Examples
@@ -23,6 +23,7 @@ from jaxtts.models.tacotron import Mels
 from jaxtts.recipes import plots
 from jaxtts.recipes.duration import VietTTSSettings
 from jaxtts.recipes.recipe import (
+    Gta,
     Material,
     Recipe,
     initialized,
@@ -161,4 +162,18 @@ def task(settings: TacotronSettings, material: Material) -> Task:
     )
 
 
-RECIPE = Recipe("tacotron", PRESETS, task)
+def gta(bundle: Bundle) -> Gta:
+    """The audio has its pauses zeroed, if they were in training."""
+    spec = bundle.audio
+
+    def forced(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+        return {"mel": teacher_forced(networks, batch, mode, spec)[0].after_postnet}
+
+    def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
+        wave = arrays["wave"][: arrays["wave_length"]]
+        return arrays["mel"][: spec.frame_count(len(wave))], wave
+
+    return Gta(forced, mel_and_wave)
+
+
+RECIPE = Recipe("tacotron", PRESETS, task, gta=gta)

@@ -1,7 +1,6 @@
 """From a sentence's tokens to its mel, with either kind of acoustic model."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -12,7 +11,7 @@ from jaxtyping import Float
 from jaxtts.audio.mel import padded_size
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.weights import compiled
 from jaxtts.layers import Mode
 from jaxtts.models.parallel import Prosody
 from jaxtts.synthesis.detail import Detail
@@ -44,10 +43,8 @@ class ParallelSpeaker:
             frames = model.decode(x, prosody, mask, jnp.zeros(1), frame_mask, Mode.seeded(0))
             return frames, model.mel(frames, frames.octaves)
 
-        self._encode, self._decode = _compiled(encode, model), _compiled(decode, model)
-        spread = model.spread
-        measured = model.scale.mean, model.room, spread.true, spread.predicted, spread.error
-        self._detail = Detail(self._spec, *(np.asarray(part[...]) for part in measured))
+        self._encode, self._decode = compiled(encode, model), compiled(decode, model)
+        self._detail = Detail.of(model)
 
     def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
@@ -77,8 +74,8 @@ class TacotronSpeaker:
         def mel(model: Any, text: tuple, frame_mask: Any, seed: Any) -> jax.Array:
             return model.generate(*text, frame_mask, Mode.seeded(seed)).after_postnet
 
-        self._seconds = _compiled(seconds, network_of(duration, "duration"))
-        self._mel = _compiled(mel, network_of(bundle, "tacotron"))
+        self._seconds = compiled(seconds, network_of(duration, "duration"))
+        self._mel = compiled(mel, network_of(bundle, "tacotron"))
 
     def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
         size = padded_size(len(tokens), 64)
@@ -93,12 +90,6 @@ class TacotronSpeaker:
         text = ids, mask, _padded(durations, size)
         mel = self._mel(text, _mask(count, padded_size(count, 256)), seed)
         return Spoken(np.asarray(mel)[0, :count])
-
-
-def _compiled(function: Callable[..., Any], model: Any) -> Callable[..., Any]:
-    """`function` with the model as its first argument. The weights stay out of the program."""
-    call = jax.jit(lambda weights, *inputs: function(with_weights(model, weights), *inputs))
-    return functools.partial(call, weights_of(model))
 
 
 def _mask(length: int, size: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from jaxtts.audio.mel import band_centres
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.models import ParallelModel
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -46,6 +47,12 @@ class Detail:
     true_variance: Float[np.ndarray, "cepstra"]
     predicted_variance: Float[np.ndarray, "cepstra"]
     error_variance: Float[np.ndarray, "cepstra"]
+
+    @classmethod
+    def of(cls, model: ParallelModel) -> "Detail":
+        spread = model.spread
+        measured = model.scale.mean, model.room, spread.true, spread.predicted, spread.error
+        return cls(model.spec, *(np.asarray(part[...]) for part in measured))
 
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int

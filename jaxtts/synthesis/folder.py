@@ -7,11 +7,11 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
 from jaxtts.storage import read_record, remove, write_record
-from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, check_vocoder
+from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocoder
 from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
-_PARTS = "acoustic", "duration", "pitch"
+_PARTS = "acoustic", "duration", "pitch", "vocoder"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Parts:
     acoustic: Bundle
     duration: Bundle | None = None
     pitch: Bundle | None = None
-    vocoder: str = GRIFFIN_LIM
+    vocoder: Choice = GRIFFIN_LIM
     espeak: str | None = None  # The version that the voice was made with, if it uses espeak-ng.
 
     def __post_init__(self) -> None:
@@ -40,9 +40,9 @@ class Parts:
             )
         if self.pitch:
             self.pitch.check_kind("pitch")
-            acoustic.audio.check_same(
-                self.pitch.audio, f"{acoustic.source} and {self.pitch.source}"
-            )
+        for reader in (self.pitch, self.vocoder):
+            if isinstance(reader, Bundle):
+                acoustic.audio.check_same(reader.audio, f"{acoustic.source} and {reader.source}")
         if acoustic.tokenizer.kind == "lexicon" and not acoustic.tokenizer.lexicon:
             raise InputError(
                 f"{acoustic.source} has no lexicon, so it cannot read text. "
@@ -65,23 +65,24 @@ class Parts:
         if odd := sorted(set(self.acoustic.symbols.names) ^ set(self.duration.symbols.names)):
             raise InputError(f"{both} do not both know {some(odd)}. Train them on the same data.")
 
-    def with_vocoder(self, name: str | None) -> "Parts":
-        """Adds the shipped pitch extractor if one is needed. With no name, the best that fits."""
+    def with_vocoder(self, choice: Choice | None) -> "Parts":
+        """Adds the shipped pitch extractor if one is needed. With no choice, the best that fits."""
         pitch = self.pitch
-        if name != GRIFFIN_LIM and self.acoustic.card.kind == "tacotron" and pitch is None:
+        if choice in (None, HARMONIC) and self.acoustic.card.kind == "tacotron" and pitch is None:
             pitch = dataclasses.replace(Bundle.load(shipped.PITCH), source="the pitch extractor")
-            if name is None and pitch.audio != self.acoustic.audio:
-                name, pitch = GRIFFIN_LIM, None
-        return dataclasses.replace(self, vocoder=name or HARMONIC, pitch=pitch)
+            if choice is None and pitch.audio != self.acoustic.audio:
+                choice, pitch = GRIFFIN_LIM, None
+        return dataclasses.replace(self, vocoder=choice or HARMONIC, pitch=pitch)
 
     def save(self, folder: Path) -> None:
-        bundles = {part: getattr(self, part) for part in _PARTS if getattr(self, part)}
+        parts = {part: getattr(self, part) for part in _PARTS}
+        bundles = {part: own for part, own in parts.items() if isinstance(own, Bundle)}
         for part, bundle in bundles.items():
             bundle.save(folder / part)
         fields = {
             "recipe": self.acoustic.card.kind,
             "parts": list(bundles),
-            "vocoder": self.vocoder,
+            "vocoder": self.vocoder.card.kind if isinstance(self.vocoder, Bundle) else self.vocoder,
             "espeak": espeak.version() if self.acoustic.tokenizer.kind == "espeak" else None,
         }
         write_record(folder / "voice.json", "voice", fields)
@@ -95,6 +96,8 @@ class Parts:
         stored = read_record(folder / "voice.json", "voice", _CURE, ["recipe", "vocoder", "espeak"])
         parts = stored.get("parts", ["acoustic", "duration"])  # Version 1 always had these two.
         acoustic = Bundle.load(folder / "acoustic")
-        duration, pitch = (Bundle.load(folder / p) if p in parts else None for p in _PARTS[1:])
-        loaded = cls(acoustic, duration, pitch, stored["vocoder"], stored["espeak"])
+        duration, pitch, generator = (
+            Bundle.load(folder / part) if part in parts else None for part in _PARTS[1:]
+        )
+        loaded = cls(acoustic, duration, pitch, generator or stored["vocoder"], stored["espeak"])
         return loaded.with_vocoder(loaded.vocoder)

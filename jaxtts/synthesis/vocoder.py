@@ -1,6 +1,6 @@
-"""Chooses a vocoder by name, and finds it the pitch that it needs."""
+"""Any vocoder behind one call: a trained generator, or one of the two that learn nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -10,26 +10,37 @@ from jaxtts.audio.harmonic import harmonic_pieces
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, suggest
+from jaxtts.synthesis.generator import KINDS, Generator
 
 HARMONIC, GRIFFIN_LIM = VOCODERS = "harmonic", "griffin-lim"
 
+Choice = str | Bundle  # One of `VOCODERS`, or a generator.
 
-def check_vocoder(name: str) -> None:
-    if name not in VOCODERS:
-        raise InputError(f"There is no vocoder {name!r}. {suggest(name, VOCODERS)}")
+
+def check_vocoder(choice: Choice) -> None:
+    if isinstance(choice, Bundle):
+        choice.check_kind(*KINDS)
+    elif choice not in VOCODERS:
+        raise InputError(f"There is no vocoder {choice!r}. {suggest(choice, VOCODERS)}")
 
 
 class Vocoder:
-    """`pitch` is the extractor for mels that come without their pitch."""
+    """`pitch` is the extractor for mels that come to the harmonic vocoder without their pitch."""
 
-    def __init__(self, name: str, spec: AudioSpec, pitch: Bundle | None = None) -> None:
-        check_vocoder(name)
-        self._name, self._spec = name, spec
-        self._tracker = PitchTracker(pitch) if pitch else None
+    def __init__(self, choice: Choice, spec: AudioSpec, pitch: Bundle | None = None) -> None:
+        check_vocoder(choice)
+        self._choice, self._spec = choice, spec
+        self._generator = Generator(choice) if isinstance(choice, Bundle) else None
+        self._tracker = PitchTracker(pitch) if pitch and choice == HARMONIC else None
 
-    def pieces(self, mel: np.ndarray, hz: np.ndarray | None, seed: int) -> Iterator[np.ndarray]:
-        """Pieces of one wave, with `hop_length` samples for each frame."""
-        if self._name == GRIFFIN_LIM:
+    def pieces(
+        self, blocks: Iterable[np.ndarray], hz: np.ndarray | None, seed: int
+    ) -> Iterator[np.ndarray]:
+        """From blocks of one mel to pieces of one wave, with `hop_length` samples a frame."""
+        if self._generator:
+            return self._generator.pieces(blocks)
+        mel = np.concatenate(list(blocks))
+        if self._choice == GRIFFIN_LIM:
             return iter([griffin_lim(mel, self._spec, seed)])
         if hz is None:
             assert self._tracker

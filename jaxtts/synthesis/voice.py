@@ -102,7 +102,7 @@ class Voice:
         check_manner(seed, speed)
         for index, tokens in enumerate(script):
             mel, hz = self._speaker(tokens, seed, speed)
-            wave = np.concatenate(list(self._vocoder.pieces(mel, hz, seed)))
+            wave = np.concatenate(list(self._vocoder.pieces([mel], hz, seed)))
             edge = np.minimum(np.arange(len(wave)), np.arange(len(wave))[::-1])
             wave = wave * np.minimum(edge / (_FADE * self.sample_rate), 1)
             wave /= max(np.abs(wave).max() / 0.99, 1)

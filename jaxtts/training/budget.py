@@ -25,6 +25,9 @@ class Budget:
             self._step_seconds[bucket] = collections.deque(maxlen=20)
             self._compile_seconds = seconds
 
+    def forget_speeds(self) -> None:
+        self._step_seconds.clear()
+
     def note_chore(self, name: str, every: int, seconds: float) -> None:
         """Validation or saving, which recurs `every` so many steps, and once more at the end."""
         self._chores[name] = every, seconds

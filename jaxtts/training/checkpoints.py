@@ -1,7 +1,7 @@
 """Orbax checkpoints: one folder a step, of flat arrays under stable names."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,10 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
+from jaxtts.bundle.arrays import Arrays
 from jaxtts.errors import InputError
 from jaxtts.storage import remove
 from jaxtts.training.step import State
-
-Arrays = dict[str, np.ndarray]
 
 _log = logging.getLogger(__name__)
 
@@ -26,11 +25,6 @@ def to_arrays(state: State) -> Arrays:
 
 def from_arrays(arrays: Mapping[str, Any], like: State) -> State:
     return jax.tree.unflatten(jax.tree.structure(like), [arrays[name] for name in to_arrays(like)])
-
-
-def under(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
-    """The arrays whose names start with `prefix`, by the rest of their names."""
-    return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
 
 
 class Checkpoints:
@@ -74,7 +68,7 @@ class Checkpoints:
             if "orbax-checkpoint-tmp" in path.name or path.name.isdigit() and int(path.name) > step:
                 remove(path)
 
-    def prune(self, last: int, every: int, best: int | None) -> None:
+    def prune(self, last: int, every: int, marked: Container[int | None]) -> None:
         for step in self.steps()[:-last]:
-            if step != best and (step == 0 or step % every):
+            if step not in marked and (step == 0 or step % every):
                 remove(self.path(step))

@@ -1,6 +1,7 @@
 """The one training loop. It knows no model's name."""
 
 import contextlib
+import dataclasses
 import logging
 import math
 import os
@@ -10,7 +11,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from jaxtts.data.order import BLOCK_STEPS, BatchOrder
+from jaxtts.data.order import BLOCK_STEPS
 from jaxtts.data.stream import stream
 from jaxtts.errors import InputError, TrainingError, some
 from jaxtts.progress import progress
@@ -21,7 +22,7 @@ from jaxtts.training.checkpoints import Checkpoints, to_arrays
 from jaxtts.training.logs import Logs
 from jaxtts.training.run import Run
 from jaxtts.training.signals import deferred_signals
-from jaxtts.training.step import Figures, State, Update, first_state
+from jaxtts.training.step import Figures, State, Update, batch_order, first_state
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.training.validation import Validator, means
 
@@ -70,6 +71,10 @@ def run_task(
     devices.check_batch_size(config.batch_size)
     if not len(task.training) or not len(task.validation):
         raise InputError("The task has no examples to train or validate on. Give it some.")
+    if (config.join_step or config.join_share) and not any(phase.late for phase in task.phases):
+        raise InputError(
+            "No phase of this model joins late. Leave out --join_step and --join_share."
+        )
     claim_folder(out, "run")
     run, old = Run.of(out, task, config), Run.find(out)
     state, step = first_state(task), 0
@@ -90,6 +95,7 @@ def run_task(
         )
     elif saved and with_moments:
         state, step = sources.continued_from(saved, task, state), saved.step
+        run.joined_at = saved.run.joined_at if saved.run else None
         if config.steps is not None and config.steps <= step:
             raise InputError(f"{saved.bundle.source} is at step {step}. Give more --steps.")
     elif saved:
@@ -106,6 +112,16 @@ def _is_finished(run: Run, step: int, config: TrainConfig) -> bool:
     return run.finished_at == step and config.minutes is not None and config.minutes <= spent
 
 
+def _join_step(run: Run, config: TrainConfig) -> float:
+    """When the late phases join. It is infinite while only the clock can tell."""
+    for step in (config.join_step, run.joined_at):
+        if step is not None:
+            return step
+    if not config.join_share:
+        return 0
+    return round(config.join_share * config.steps) if config.steps else math.inf
+
+
 class _Loop:
     def __init__(
         self,
@@ -120,8 +136,8 @@ class _Loop:
         self.task, self.config, self.run, self.logs = task, config, run, logs
         self.state, self.step, self.origin = devices.replicate(state), step, origin
         self.length = min(config.steps_per_update, BLOCK_STEPS)
-        self.order = BatchOrder(task.training, config.batch_size, config.buckets, config.seed)
-        self.update = Update(task, config, self.length)
+        self.order, self.join = batch_order(task, config), _join_step(run, config)
+        self.update = Update(task, config, self.length, joined=step > self.join)
         self.validator = Validator(task, task.validation, config.batch_size)
         self.checkpoints = Checkpoints(run.folder)
         self.budget = Budget(origin + 60 * (config.minutes or math.inf), len(self.order.sizes))
@@ -148,6 +164,8 @@ class _Loop:
             progress(self.task.card.kind) as show,
         ):
             while self.step < self.planned and not signals:
+                if self.step == self.join:
+                    self._let_late_phases_join()
                 self._advance([next(batches) for _ in range(self._steps_to_take())])
                 self._replan()
                 self._chores(last=self.step >= self.planned, stopping=bool(signals))
@@ -174,11 +192,28 @@ class _Loop:
         config = self.config
         periods = BLOCK_STEPS, config.validate_every, config.save_every, config.keep_every
         room = (period - self.step % period for period in periods)
-        return int(min(self.length, self.planned - self.step, *room))
+        end = min(self.planned, self.join) if self.step < self.join else self.planned
+        return int(min(self.length, end - self.step, *room))
+
+    def _let_late_phases_join(self) -> None:
+        self.update = Update(self.task, self.config, self.length)
+        if self.step:
+            _log.info("The late phases join at step %d.", self.step)
+            self.run.joined_at = self.step
+            self.budget.forget_speeds()
+            unknown = np.full(len(self.task.phases), np.inf, np.float32)  # The losses gain terms.
+            self.state = self.state._replace(usual_loss=devices.replicate(unknown))
+
+    def _schedule(self) -> TrainConfig:
+        """The settings, with what they leave to the data and the clock filled in."""
+        config = self.config
+        epoch = config.epoch_steps or max(len(self.task.training) // config.batch_size, 1)
+        return dataclasses.replace(config, epoch_steps=epoch, join_step=int(min(self.join, 2**62)))
 
     def _advance(self, batches: list) -> None:
         first, began = self.step, time.monotonic()
-        rates = [self.config.rate(first + n, self.planned) for n in range(len(batches))]
+        schedule = self._schedule()
+        rates = [schedule.rate(first + n, self.planned) for n in range(len(batches))]
         self.state, figures = self.update(self.state, first, batches, rates)
         self.budget.note_update(self.order.bucket(first), len(batches), time.monotonic() - began)
         self.step += len(batches)
@@ -213,6 +248,10 @@ class _Loop:
     def _replan(self) -> None:
         if self.config.minutes is None or self.step >= self.most:
             return
+        is_open = self.config.join_step is None and self.run.joined_at is None
+        waited = (time.monotonic() - self.origin) / (60 * self.config.minutes)
+        if is_open and self.step < self.join and waited >= self.config.join_share:
+            self.join = self.run.joined_at = self.step
         planned = min(self.budget.replan(self.step, self.planned), self.most)
         if planned != self.planned:
             self.planned = planned
@@ -222,12 +261,13 @@ class _Loop:
         config = self.config
         since = self.step - sum(len(figures["taken"]) for figures in self.unlogged)
         crossed = self.step // config.log_every > since // config.log_every
-        if self.unlogged and (last or stopping or crossed):
+        turning = last or self.step == self.join
+        if self.unlogged and (turning or stopping or crossed):
             self._log_figures()
         if self.step == self.saved_at:
             return
         is_best = False
-        if last or self.step % config.validate_every == 0:
+        if turning or self.step % config.validate_every == 0:
             validation = self._validate()
             if last and self._has_exploded(validation):
                 self._give_up(f"The run ended at a validation loss of {validation:.3g}", validation)
@@ -235,7 +275,7 @@ class _Loop:
         if last:
             self.run.finished_at = self.step
         is_due = self.step % config.save_every == 0 or self.step % config.keep_every == 0
-        if last or stopping or is_best or is_due:
+        if turning or stopping or is_best or is_due:
             self._save()
 
     def _log_figures(self) -> None:
@@ -283,7 +323,8 @@ class _Loop:
         self.saved_at = self.step
         self.logs.flush()
         self._record()
-        self.checkpoints.prune(config.keep_last, config.keep_every, best["step"] if best else None)
+        marked = best["step"] if best else None, self.run.joined_at
+        self.checkpoints.prune(config.keep_last, config.keep_every, marked)
         self.budget.note_chore("save", config.save_every, time.monotonic() - began)
 
     def _record(self) -> None:

@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from jaxtts.bundle.arrays import Arrays, under
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import differences
 from jaxtts.errors import InputError
 from jaxtts.storage import read_record, write_record
 from jaxtts.training import devices
-from jaxtts.training.checkpoints import Arrays, under
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.version import VERSION
 
@@ -35,12 +35,14 @@ class Run:
     seconds: float = 0.0
     best: dict[str, Any] | None = None  # Its step and its value.
     finished_at: int | None = None
+    joined_at: int | None = None  # The step at which the late phases joined.
 
     @classmethod
     def load(cls, folder: Path) -> "Run":
-        needs = [field.name for field in dataclasses.fields(cls)[1:]]
+        names = [field.name for field in dataclasses.fields(cls)[1:]]
+        needs = [name for name in names if name != "joined_at"]  # An older record lacks it.
         stored = read_record(folder / "run.json", "run", _CURE, needs)
-        return cls(folder, **{name: stored[name] for name in needs})
+        return cls(folder, **{name: stored[name] for name in names if name in stored})
 
     @classmethod
     def find(cls, folder: Path) -> "Run | None":
@@ -71,13 +73,21 @@ class Run:
             _log.info("Changed settings: %s.", "; ".join(changes))
         self.config, self.finished_at = dataclasses.asdict(config), None
         versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+        revision = _revision()
+        if self.starts:
+            last = self.starts[-1]
+            before, now = last["revision"] or last["versions"]["jaxtts"], revision or VERSION
+            if before != now:
+                _log.warning(
+                    "The code has changed from %s to %s since the last start.", before, now
+                )
         self.starts.append(
             {
                 "step": step,
                 "command": sys.argv,
                 "changes": changes,
                 "devices": devices.describe(),
-                "revision": _revision(),
+                "revision": revision,
                 "versions": {"jaxtts": VERSION, **versions},
             }
         )

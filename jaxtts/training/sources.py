@@ -1,13 +1,20 @@
-"""Reads a model from wherever one is kept: a bundle, a run, or one of a run's checkpoints."""
+"""Reads a model from wherever one is kept, and starts a run from it."""
 
 import dataclasses
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+import optax
+
+from jaxtts.bundle.arrays import Arrays, under
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.training import Training
 from jaxtts.bundle.weights import first_misfit
 from jaxtts.errors import InputError
-from jaxtts.training.checkpoints import Arrays, Checkpoints, from_arrays, to_arrays, under
+from jaxtts.legacy.convert import convert
+from jaxtts.training.checkpoints import Checkpoints, from_arrays, to_arrays
 from jaxtts.training.run import Run
 from jaxtts.training.step import State
 from jaxtts.training.task import Task
@@ -17,18 +24,30 @@ _log = logging.getLogger(__name__)
 
 @dataclasses.dataclass(frozen=True)
 class Saved:
-    """A model. If it came from a run, also the run, the step, and all of its checkpoint."""
+    """A model. From a run, also the run and all of its checkpoint; from PyTorch, what that had."""
 
     bundle: Bundle
     run: Run | None = None
     step: int = 0
     arrays: Arrays = dataclasses.field(default_factory=dict)
+    training: Training = Training()
+
+    def helper(self, name: str) -> Arrays:
+        """The weights of a network that only training needs. They may be missing."""
+        return self.training.helpers.get(name) or under(f"weights/{name}/", self.arrays)
 
 
-def open_model(path: Path) -> Saved:
-    """`path` is a bundle, a run, `RUN/checkpoints/STEP` or `RUN/checkpoints/best`."""
+def open_model(path: Path, whole: bool = True) -> Saved:
+    """`path` is a bundle, a run, `RUN/checkpoints/STEP` or `best`, or a PyTorch file.
+
+    Without `whole`, what only training needs may be left unread.
+    """
+    if path.is_file():
+        bundle, training = convert(path, whole=whole)
+        return Saved(bundle, step=training.step or 0, training=training)
     if (path / "bundle.json").exists() or (path / "weights.safetensors").exists():
-        return Saved(Bundle.load(path))
+        training = (whole and Training.find(path)) or Training()
+        return Saved(Bundle.load(path), step=training.step or 0, training=training)
     if (path / "run.json").exists():
         run, newest = Run.load(path), Checkpoints(path).newest()
         if newest is None:  # Checkpoints are large, and get deleted.
@@ -44,12 +63,54 @@ def open_model(path: Path) -> Saved:
         step, arrays = kept[path.name], checkpoints.restore(kept[path.name])
     else:
         problem = "holds no model" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}. Give a bundle, a run or RUN/checkpoints/STEP.")
+        raise InputError(
+            f"{path} {problem}. Give a bundle, a run, RUN/checkpoints/STEP or a PyTorch file."
+        )
     return Saved(run.bundle(step, arrays), run, step, arrays)
 
 
 def started_from(saved: Saved, task: Task, fresh: State) -> State:
     """A fresh state with the saved weights, for `--init`."""
+    state, new = _with_weights(saved, task, fresh)
+    fresh_parts = ", ".join([*new, "the step", "the schedule"])
+    _log.info("Took the weights of %s. Starting fresh: %s.", saved.bundle.source, fresh_parts)
+    return state
+
+
+def continued_from(saved: Saved, task: Task, fresh: State) -> State:
+    """The saved weights and moments, for `--continue-from`."""
+    source = saved.bundle.source
+    if saved.run is None and saved.training.step is None:
+        raise InputError(
+            f"{source} holds no step and no optimiser moments. "
+            "Give its run or its whole checkpoint, or use --init."
+        )
+    _check_same_meaning(saved.bundle, task)
+    _log.info("Continuing from step %d of %s.", saved.step, source)
+    if saved.run:
+        return restored(saved.arrays, fresh, source)
+    state, new = _with_weights(saved, task, fresh)
+    moments = [dict(by_network) for by_network in state.moments]
+    for by_network, name in ((own, name) for own in moments for name in own):
+        found, empty = saved.training.moments.get(name), optax.tree.get(by_network[name], "nu")
+        if found is None or name in new or not _is_part_of(found.second, empty or {}):
+            new.append(f"the moments of {name}")
+            continue
+        by_network[name] = optax.tree.set(
+            by_network[name],
+            count=np.int32(found.updates),
+            mu=empty | found.first,
+            nu=empty | found.second,
+        )
+    if new:
+        _log.warning(
+            "%s has nothing that fits these, which start fresh: %s.", source, ", ".join(new)
+        )
+    return state._replace(moments=moments)
+
+
+def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[str]]:
+    """Also returns the names of the networks and arrays that keep their fresh values."""
     _check_same_meaning(saved.bundle, task)
     main, *helpers = task.networks
     if misfit := first_misfit(saved.bundle.weights, fresh.weights[main]):
@@ -57,24 +118,22 @@ def started_from(saved: Saved, task: Task, fresh: State) -> State:
     taken = {n: x for n, x in saved.bundle.weights.items() if not n.startswith(task._measured)}
     weights, new = fresh.weights | {main: fresh.weights[main] | taken}, []
     for name in helpers:
-        found = under(f"weights/{name}/", saved.arrays)
-        if first_misfit(found, weights[name]):
-            new.append(name)
+        found = saved.helper(name)
+        # One of our own runs has every array. Toucan's TinyTTS lacks our table of speakers.
+        if (
+            found
+            and _is_part_of(found, weights[name])
+            and (not saved.run or len(found) == len(weights[name]))
+        ):
+            new += [f"{name}/{key}" for key in weights[name] if key not in found]
+            weights[name] = weights[name] | found
         else:
-            weights[name] = found
-    fresh_parts = ", ".join([*new, "the step", "the schedule"])
-    _log.info("Took the weights of %s. Starting fresh: %s.", saved.bundle.source, fresh_parts)
-    return fresh._replace(weights=weights)
+            new.append(name)
+    return fresh._replace(weights=weights), new
 
 
-def continued_from(saved: Saved, task: Task, fresh: State) -> State:
-    """The saved weights and moments, for `--continue-from`."""
-    source = saved.bundle.source
-    if saved.run is None:
-        raise InputError(f"{source} holds no optimiser moments. Give its run, or use --init.")
-    _check_same_meaning(saved.bundle, task)
-    _log.info("Continuing from step %d of %s.", saved.step, source)
-    return restored(saved.arrays, fresh, source)
+def _is_part_of(found: Mapping[str, np.ndarray], wanted: Mapping[str, np.ndarray]) -> bool:
+    return first_misfit(found, {name: wanted[name] for name in found if name in wanted}) is None
 
 
 def restored(arrays: Arrays, fresh: State, source: str) -> State:

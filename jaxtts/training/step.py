@@ -1,5 +1,7 @@
 """The compiled update: `pmap(scan(step))` over a few batches."""
 
+import functools
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from jaxtyping import Array
 
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.examples import Batch
+from jaxtts.data.order import BatchOrder
 from jaxtts.layers import Mode
 from jaxtts.training import devices
 from jaxtts.training.task import Networks, Phase, Task, TrainConfig
@@ -47,7 +50,13 @@ def first_state(task: Task) -> State:
 
 
 def networks_with(task: Task, weights: Weights) -> Networks:
-    return {name: with_weights(network, weights[name]) for name, network in task.networks.items()}
+    return {name: with_weights(task.networks[name], own) for name, own in weights.items()}
+
+
+def batch_order(task: Task, config: TrainConfig) -> BatchOrder:
+    """The rows of a step: the batch that phases share, and then those that are a phase's own."""
+    rows = config.batch_size * (1 + sum(phase.own_batches for phase in task.phases))
+    return BatchOrder(task.training, rows, config.buckets, config.seed)
 
 
 def example_keys(seed: Any, step: Any, phase: int, places: Array) -> Array:
@@ -56,26 +65,38 @@ def example_keys(seed: Any, step: Any, phase: int, places: Array) -> Array:
 
 
 class Update:
-    """Runs up to `length` steps in one call. Fewer steps use the same compiled program."""
+    """Runs up to `length` steps in one call. Fewer steps use the same compiled program.
 
-    def __init__(self, task: Task, config: TrainConfig, length: int) -> None:
+    Without `joined`, it leaves the late phases out, and is a smaller program.
+    """
+
+    def __init__(self, task: Task, config: TrainConfig, length: int, joined: bool = True) -> None:
         self._task, self._config, self._length = task, config, length
         self._call = devices.parallel(self._scan, donate_first=True)
+        self._phases = {n: phase for n, phase in enumerate(task.phases) if joined or not phase.late}
+        running = {name for phase in self._phases.values() for name in phase.optimizers}
+        self._waiting = {name for phase in task.phases for name in phase.optimizers} - running
 
     def __call__(
         self, state: State, first: int, batches: Sequence[Batch], rates: Sequence[float]
     ) -> tuple[State, Figures]:
         """The state after steps `first` and on, and each figure's value in each step."""
         count, idle = len(batches), self._length - len(batches)
-        stacked = jax.tree.map(lambda *rows: np.stack(rows), *batches, *[batches[0]] * idle)
+        stacked = jax.tree.map(self._stacked, *batches, *[batches[0]] * idle)
         plan = {
             "step": np.arange(first, first + self._length, dtype=np.int32),
             "rate": np.array([*rates, *[0.0] * idle], np.float32),
             "seed": np.full(self._length, self._config.seed, np.int32),
             "active": np.arange(self._length) < count,
         }
-        state, figures = self._call(state, devices.shard(stacked, axis=1), devices.copies(plan))
+        state, figures = self._call(state, devices.shard(stacked, axis=2), devices.copies(plan))
         return state, {name: row[:count] for name, row in devices.unreplicate(figures).items()}
+
+    def _stacked(self, *steps: np.ndarray) -> np.ndarray:
+        """By step, then by batch, then by row."""
+        return np.stack(
+            [rows.reshape(-1, self._config.batch_size, *rows.shape[1:]) for rows in steps]
+        )
 
     def _scan(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
         step: Callable[..., Any] = jax.jit(self._step)  # So that it is traced only once.
@@ -90,28 +111,36 @@ class Update:
 
         return jax.lax.scan(body, state, (batches, plan))
 
-    def _step(self, state: State, batch: Batch, plan: Figures) -> tuple[State, Figures]:
-        weights, moments, reports = state.weights, [], []
-        places = devices.places(len(batch["index"]))
-        for index, phase in enumerate(self._task.phases):
-            keys = example_keys(plan["seed"], plan["step"], index, places)
-            mode = Mode(keys, training=True, step=plan["step"], _axis=devices.AXIS)
-            weights, moved, report = self._run_phase(
-                phase, weights, state.moments[index], batch, mode, plan["rate"]
-            )
-            moments.append(moved)
-            reports.append(report)
+    def _step(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
+        weights = {name: own for name, own in state.weights.items() if name not in self._waiting}
+        moments, reports = list(state.moments), []
+        places = devices.places(batches["index"].shape[1])
+        turns, unused = itertools.count(), itertools.count(1)
+        for index, phase in self._phases.items():
+            repeats = []
+            for draw in list(itertools.islice(unused, phase.own_batches)) or [0]:
+                batch = {name: rows[draw] for name, rows in batches.items()}
+                keys = example_keys(plan["seed"], plan["step"], next(turns), places)
+                mode = Mode(keys, training=True, step=plan["step"], _axis=devices.AXIS)
+                weights, moments[index], report = self._run_phase(
+                    phase, weights, moments[index], batch, mode, plan["rate"]
+                )
+                repeats.append(report)
+            reports.append(jax.tree.map(lambda *values: sum(values) / len(values), *repeats))
 
         # The guard. Comparisons with NaN are false, so those fail it too.
+        running = np.array(list(self._phases))
         losses = jnp.stack([report["loss"] for report in reports])
         norms = jnp.stack([report["gradient_norm"] for report in reports])
-        limit = self._config.explosion * jnp.maximum(state.usual_loss, 1.0)
+        usual = state.usual_loss[running]
+        limit = self._config.explosion * jnp.maximum(usual, 1.0)
         sound = (jnp.abs(losses) < jnp.minimum(limit, _LARGEST_LOSS)).all()
         sound &= jnp.isfinite(norms).all() & jnp.isfinite(optax.tree.norm(weights))
-        usual = jnp.where(jnp.isinf(state.usual_loss), losses, state.usual_loss)
-        taken = State(weights, moments, 0.9 * usual + 0.1 * jnp.abs(losses), 0, state.skips)
+        usual = 0.9 * jnp.where(jnp.isinf(usual), losses, usual) + 0.1 * jnp.abs(losses)
+        usual = state.usual_loss.at[running].set(usual)
+        taken = State(state.weights | weights, moments, usual, 0, state.skips)
         skipped = state._replace(skips_in_a_row=state.skips_in_a_row + 1, skips=state.skips + 1)
-        state = jax.tree.map(lambda new, old: jnp.where(sound, new, old), taken, skipped)
+        state = jax.tree.map(functools.partial(jnp.where, sound), taken, skipped)
 
         figures = {name: value for report in reports for name, value in report.items()}
         totals = {"loss": losses.sum(), "gradient_norm": jnp.linalg.norm(norms)}

@@ -34,16 +34,25 @@ class Term(NamedTuple):
         return cls(jnp.where(mask, values, 0.0).sum(), mask.sum(), weight)
 
 
+Loss = Callable[[Networks, Batch, Mode], Mapping[str, Term]]
+
+
 @dataclasses.dataclass(frozen=True)
 class Phase:
     """A loss, and the optimiser of each network that it updates.
 
     Build the optimisers with a learning rate of 1. The loop multiplies their updates by the
     scheduled rate, so that a new plan for the time left needs no new compilation.
+
+    A `late` phase joins when `join_step` or `join_share` says. Until then, the networks that only
+    it updates are left out of those that the other losses get. With `own_batches`, a phase runs
+    that many times in a step, each on a batch that no other phase sees.
     """
 
-    loss: Callable[[Networks, Batch, Mode], Mapping[str, Term]]
+    loss: Loss
     optimizers: Mapping[str, optax.GradientTransformation]
+    late: bool = False
+    own_batches: int = 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,6 +72,7 @@ class Task:
     watch: str = "loss"  # The validation figure whose lowest value marks the best checkpoint.
     predict: Callable[[Networks, Batch, Mode], Mapping[str, Array]] | None = None
     present: Callable[[str, Batch], Mapping[str, Any]] | None = None
+    validation_loss: Loss | None = None  # In place of the phases' losses.
     # How the names start of the first network's arrays that describe the data. `init` skips them.
     _measured: tuple[str, ...] = ()
 
@@ -81,7 +91,12 @@ class TrainConfig(Config):
     learning_rate: float = 1e-3
     warmup_steps: int = at_least(0, 0)
     half_life_steps: int | None = None
+    epoch_decay: float = 1.0  # The rate is multiplied by this after each epoch...
+    epoch_steps: int | None = None  # ...which is this long, or else one pass over the data.
     anneal: float = fraction(0.0)  # The last share of the run, in which the rate falls to 0.
+
+    join_step: int | None = at_least(0, None)  # Late phases join at this step, or else...
+    join_share: float = fraction(0.0)  # ...after this share of the run's steps or minutes.
 
     log_every: int = 20
     validate_every: int = 1000
@@ -98,11 +113,16 @@ class TrainConfig(Config):
             raise InputError("The run has no end. Give --steps or --minutes.")
         if self.seed >= 2**31:
             raise InputError(f"seed is {self.seed}, but must be below {2**31}.")
+        if self.epoch_decay > 1:
+            raise InputError(f"epoch_decay is {self.epoch_decay}, but must be at most 1.")
 
     def rate(self, step: int, planned: float) -> float:
         """The learning rate of the step that follows `step` others, in a run of `planned`."""
         rate = self.learning_rate * min((step + 1) / (self.warmup_steps + 1), 1.0)
         if self.half_life_steps:
             rate *= 0.5 ** (step // self.half_life_steps)
-        turn = max(planned * (1 - self.anneal), self.warmup_steps)
+        if self.epoch_steps:
+            rate *= self.epoch_decay ** (step // self.epoch_steps)
+        # Steps slow down when late phases join, so the end cannot be foreseen before they have.
+        turn = max(planned * (1 - self.anneal), self.warmup_steps, self.join_step or 0)
         return rate if step <= turn else rate * (planned - step) / (planned - turn)

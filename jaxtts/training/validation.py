@@ -49,8 +49,9 @@ class Validator:
         batch = jax.tree.map(lambda x: x[None], example)
         keys = example_keys(0, 0, 0, batch["index"])  # The same in every validation.
         terms: dict[str, Term] = {}
-        for phase in self._task.phases:
-            terms |= phase.loss(networks, batch, Mode(keys, step=step))
+        own = self._task.validation_loss
+        for loss in [own] if own else [phase.loss for phase in self._task.phases]:
+            terms |= loss(networks, batch, Mode(keys, step=step))
         predict = self._task.predict
         predictions = predict(networks, batch, Mode(keys, step=step)) if predict else {}
         return jax.tree.map(jnp.asarray, terms), {name: x[0] for name, x in predictions.items()}

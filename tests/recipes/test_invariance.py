@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from flax import nnx
 
+from jaxtts.bundle.arrays import under
 from jaxtts.bundle.weights import weights_of
 from jaxtts.layers import Mode
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
-from jaxtts.training.checkpoints import Checkpoints, under
+from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.step import networks_with
 from tests.support import TINY, flags, metrics, python
 

@@ -1,0 +1,36 @@
+"""Flat dictionaries of arrays, and the safetensors files that hold them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from jaxtts.errors import InputError
+
+Arrays = dict[str, np.ndarray]
+
+
+def under(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
+    """The arrays whose names start with `prefix`, by the rest of their names."""
+    return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
+    return {prefix + name: x for name, x in arrays.items()}
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    in_order = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    path.write_bytes(safetensors.numpy.save(in_order))
+
+
+def read_arrays(path: Path, cure: str) -> Arrays:
+    if not path.is_file():
+        raise InputError(f"{path} is missing. {cure}")
+    try:
+        return safetensors.numpy.load(path.read_bytes())
+    except safetensors.SafetensorError:
+        raise InputError(f"{path} is damaged or incomplete. {cure}") from None

@@ -1,0 +1,52 @@
+"""What only training needs of a converted checkpoint. It lies in two extra files of its bundle."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxtts.bundle.arrays import Arrays, prefixed, read_arrays, under, write_arrays
+from jaxtts.storage import read_record, write_record
+
+_CURE = "Convert the checkpoint again."
+
+
+class Moments(NamedTuple):
+    """The state of Adam or RAdam, by the names of the parameters."""
+
+    updates: int
+    first: Arrays
+    second: Arrays
+
+
+@dataclasses.dataclass(frozen=True)
+class Training:
+    step: int | None = None
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # By their flags' names.
+    helpers: Mapping[str, Arrays] = dataclasses.field(default_factory=dict)  # These two by network.
+    moments: Mapping[str, Moments] = dataclasses.field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        arrays: Arrays = {}
+        for name, weights in self.helpers.items():
+            arrays |= prefixed(f"weights/{name}/", weights)
+        for name, (_, first, second) in self.moments.items():
+            arrays |= prefixed(f"first/{name}/", first) | prefixed(f"second/{name}/", second)
+        write_arrays(folder / "training.safetensors", arrays)
+        fields = {"step": self.step, "settings": dict(self.settings), "helpers": list(self.helpers)}
+        updates = {name: moments.updates for name, moments in self.moments.items()}
+        write_record(folder / "training.json", "training", fields | {"updates": updates})
+
+    @classmethod
+    def find(cls, folder: Path) -> "Training | None":
+        if not any((folder / f"training.{end}").exists() for end in ("json", "safetensors")):
+            return None
+        needs = ["step", "settings", "helpers", "updates"]
+        stored = read_record(folder / "training.json", "training", _CURE, needs)
+        arrays = read_arrays(folder / "training.safetensors", _CURE)
+        moments = {
+            name: Moments(count, under(f"first/{name}/", arrays), under(f"second/{name}/", arrays))
+            for name, count in stored["updates"].items()
+        }
+        helpers = {name: under(f"weights/{name}/", arrays) for name in stored["helpers"]}
+        return cls(stored["step"], stored["settings"], helpers, moments)

@@ -1,0 +1,68 @@
+"""A folder of teacher-forced mels: `ID.npy`, the `ID.wav` that it was made from, and `gta.json`."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from jaxtts.audio.files import write_audio
+from jaxtts.audio.mel_files import check_recorded_spec, read_mel, record_spec
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.errors import InputError
+from jaxtts.storage import digest
+
+_CURE = "Make the folder with the `gta` command of experiments/tacotron.py or parallel.py."
+_SLACK_FRAMES = 2  # Tools differ in whether a last, partial frame counts.
+
+
+@dataclasses.dataclass(frozen=True)
+class GtaFolder:
+    folder: Path
+    spec: AudioSpec
+
+    def begin(self) -> None:
+        record_spec(self.folder, self.spec)
+
+    def write(self, name: str, mel: np.ndarray, wave: np.ndarray) -> None:
+        write_audio(self.folder / f"{name}.wav", wave, self.spec.sample_rate)
+        np.save(self.folder / f"{name}.npy", np.ascontiguousarray(mel.T, np.float32))
+
+    def check(self) -> None:
+        if not self.folder.is_dir():
+            raise InputError(f"There is no folder {self.folder}. {_CURE}")
+        check_recorded_spec(self.folder, self.spec)
+
+    def has(self, name: str) -> bool:
+        return (self.folder / f"{name}.npy").is_file()
+
+    def survey(self, name: str) -> tuple[int, str]:
+        """Checks a pair, and returns its number of frames and a hash of its mel."""
+        mel, path = read_mel(self.folder / f"{name}.npy", self.spec), self.folder / f"{name}.wav"
+        try:
+            sound = soundfile.info(path)
+        except soundfile.SoundFileError:
+            raise InputError(f"{path} is missing or damaged. {_CURE}") from None
+        frames = self.spec.frame_count(sound.frames)
+        if sound.samplerate != self.spec.sample_rate or abs(frames - len(mel)) > _SLACK_FRAMES:
+            raise InputError(
+                f"{path} has {frames} frames at {sound.samplerate} Hz, but its mel has "
+                f"{len(mel)} and the vocoder's rate is {self.spec.sample_rate} Hz. {_CURE}"
+            )
+        return len(mel), digest(mel.tobytes())
+
+    def segment(self, name: str, first: int, frames: int) -> tuple[np.ndarray, np.ndarray]:
+        """These frames and their samples, with silence beyond the end. It reads only that part."""
+        spec, stored = self.spec, np.load(self.folder / f"{name}.npy", mmap_mode="r")
+        part = stored.reshape(spec.n_mels, -1)[:, first : first + frames].T
+        mel = np.full((frames, spec.n_mels), spec.silence, np.float32)
+        mel[: len(part)] = part
+        wave, _ = soundfile.read(
+            self.folder / f"{name}.wav",
+            frames * spec.hop_length,
+            first * spec.hop_length,
+            dtype="float32",
+            always_2d=True,
+            fill_value=0,
+        )
+        return mel, wave.mean(axis=1)

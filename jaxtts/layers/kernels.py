@@ -1,0 +1,103 @@
+"""Strided, dilated and grouped convolution of long signals, in a form that suits the device.
+
+Accelerators get XLA's own convolution. On a CPU, XLA has a fast one only for dense kernels with
+their axes in one order, and inside a scan it does not put a gradient's axes in that order: it
+runs tens of times slower. So there, every case is rearranged into a dense convolution whose
+gradient is written out, or into a matrix product for each group.
+"""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+_GOOD_WIDTH = 32  # A matrix product with fewer columns leaves the processor idle.
+_MOST_FOLDS = 16
+
+
+@functools.partial(jax.jit, static_argnames=("stride", "dilation"))
+def convolve(
+    x: Float[Array, "batch time inputs"],
+    kernel: Float[Array, "taps inputs_a_group outputs"],
+    *,
+    stride: int = 1,
+    dilation: int = 1,
+) -> Float[Array, "batch steps outputs"]:
+    """Cross-correlation without padding. The kernel's shape gives the number of groups."""
+    cpu, default = (
+        functools.partial(way, stride=stride, dilation=dilation) for way in (_rearranged, _native)
+    )
+    return jax.lax.platform_dependent(x, kernel, cpu=cpu, default=default)
+
+
+def _native(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
+    return jax.lax.conv_general_dilated(
+        x,
+        kernel,
+        (stride,),
+        "VALID",
+        rhs_dilation=(dilation,),
+        dimension_numbers=("NWC", "WIO", "NWC"),
+        feature_group_count=x.shape[-1] // kernel.shape[1],
+    )
+
+
+def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
+    """Folds neighbouring steps into the channels, which removes strides and widens thin layers."""
+    assert stride == 1 or dilation == 1
+    (batch, time, _), (size, inputs, outputs) = x.shape, kernel.shape
+    groups = x.shape[-1] // inputs
+    folds = min(max(_GOOD_WIDTH * groups // outputs, 1), _MOST_FOLDS)  # Output steps in a row.
+    span = folds * stride  # Input steps in a row.
+    if span == groups == 1:
+        return _dense(x, kernel, dilation)
+    steps = (time - (size - 1) * dilation - 1) // stride + 1
+    rows, taps = -(-steps // (folds * dilation)), -(-(span - stride + size) // span)
+
+    # A dilated kernel sees every so many steps, so those are dealt out as examples of their own.
+    x = jax.lax.pad(
+        x, 0.0, [(0, 0, 0), (0, (rows + taps - 1) * span * dilation - time, 0), (0,) * 3]
+    )
+    x = x.reshape(batch, -1, span, dilation, groups, inputs).transpose(4, 0, 3, 1, 2, 5)
+    x = x.reshape(groups, batch * dilation, -1, span * inputs)
+    shifts = np.stack([np.eye(taps * span, size, -fold * stride, "f4") for fold in range(folds)])
+    banded = jnp.einsum("fpk,kigo->gpifo", shifts, kernel.reshape(size, inputs, groups, -1))
+    banded = banded.reshape(groups, taps, span * inputs, -1)
+    if groups == 1:
+        y = _dense(x[0], banded[0], 1)
+    else:
+        windows = jnp.concatenate([x[:, :, tap : tap + rows] for tap in range(taps)], axis=-1)
+        columns = banded.shape[-1]
+        y = windows.reshape(groups, -1, windows.shape[-1]) @ banded.reshape(groups, -1, columns)
+    y = y.reshape(groups, batch, dilation, rows * folds, -1).transpose(1, 3, 2, 0, 4)
+    return y.reshape(batch, -1, outputs)[:, :steps]
+
+
+def _dense(x: Array, kernel: Array, dilation: int) -> Array:
+    if len(kernel) == 1:
+        return (x.reshape(-1, x.shape[-1]) @ kernel[0]).reshape(*x.shape[:2], -1)
+    return _in_order(x, kernel, dilation)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
+def _in_order(x: Array, kernel: Array, dilation: int) -> Array:
+    return _native(x, kernel, 1, dilation)
+
+
+def _forward(x: Array, kernel: Array, dilation: int) -> tuple[Array, tuple[Array, Array]]:
+    return _native(x, kernel, 1, dilation), (x, kernel)
+
+
+def _backward(dilation: int, saved: tuple[Array, Array], d_y: Array) -> tuple[Array, Array]:
+    # The barriers keep XLA from folding the rearrangements back into the convolutions.
+    (x, kernel), apart = saved, jax.lax.optimization_barrier
+    reach = (len(kernel) - 1) * dilation
+    padded = jnp.pad(d_y, ((0, 0), (reach, reach), (0, 0)))
+    d_x = _native(padded, apart(kernel[::-1].swapaxes(1, 2)), 1, dilation)
+    d_kernel = _native(apart(x.transpose(2, 1, 0)), apart(d_y.swapaxes(0, 1)), dilation, 1)
+    return d_x, apart(d_kernel).swapaxes(0, 1)
+
+
+_in_order.defvjp(_forward, _backward)

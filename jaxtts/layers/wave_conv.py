@@ -1,0 +1,132 @@
+"""The convolutions of the GAN vocoders, whose kernels are normalised.
+
+Salimans and Kingma, "Weight normalization" (2016). Miyato et al., "Spectral normalization for
+generative adversarial networks" (2018). Both follow PyTorch, so that its checkpoints carry on.
+
+A `mask` here marks real frames, and covers a signal at any multiple of the frame rate. Without
+one, all of the signal is real.
+"""
+
+import functools
+import math
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float
+
+from jaxtts.audio.mel import reflected
+from jaxtts.layers.kernels import convolve
+from jaxtts.layers.mode import Mode, length_mask
+
+Signal = Float[Array, "batch time channels"]
+FrameMask = Bool[Array, "batch frames"] | None
+Edges = Literal["zeros", "reflect"]
+
+
+class WaveConv(nnx.Module):
+    """Its kernel is a direction and a gain for each output. It pads both ends by half its reach."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        size: int,
+        *,
+        stride: int = 1,
+        dilation: int = 1,
+        groups: int = 1,
+        edges: Edges = "zeros",
+        rngs: nnx.Rngs,
+    ) -> None:
+        self.stride, self.dilation, self.edges = stride, dilation, edges
+        direction, bias = _drawn(rngs.params(), (size, inputs // groups, outputs), outputs)
+        self.direction, self.bias = nnx.Param(direction), nnx.Param(bias)
+        self.gain = nnx.Param(_lengths(direction))
+
+    def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
+        kernel = self.direction[...] * (self.gain[...] / _lengths(self.direction[...]))
+        x = _padded(x, mask, (len(kernel) - 1) * self.dilation // 2, self.edges)
+        return convolve(x, kernel, stride=self.stride, dilation=self.dilation) + self.bias[...]
+
+
+class WaveUpsample(nnx.Module):
+    """A transposed convolution that gives exactly `rate` steps for each one.
+
+    It has a gain for each input. Each of the `rate` phases is an ordinary convolution, and they
+    are computed side by side, so no work is spent on the zeros between the steps.
+    """
+
+    def __init__(self, inputs: int, outputs: int, size: int, rate: int, *, rngs: nnx.Rngs) -> None:
+        self.rate = rate
+        direction, bias = _drawn(rngs.params(), (size, outputs, inputs), outputs)
+        self.direction, self.bias = nnx.Param(direction), nnx.Param(bias)
+        self.gain = nnx.Param(_lengths(direction))
+
+    def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
+        kernel = self.direction[...] * (self.gain[...] / _lengths(self.direction[...]))
+        (size, outputs, inputs), rate = kernel.shape, self.rate
+        taps = -(-size // rate)
+        kernel = jnp.pad(kernel, ((0, taps * rate - size), (0, 0), (0, 0)))
+        phases = kernel.reshape(taps, rate * outputs, inputs)[::-1].swapaxes(1, 2)
+        y = convolve(_padded(x, mask, taps - 1, "zeros"), phases).reshape(len(x), -1, outputs)
+        return y[:, (size - rate) // 2 :][:, : rate * x.shape[1]] + self.bias[...]
+
+
+class SpectralConv(nnx.Module):
+    """Its kernel is divided by its largest singular value, which each training call refines."""
+
+    def __init__(
+        self, inputs: int, outputs: int, size: int, *, stride: int, groups: int, rngs: nnx.Rngs
+    ) -> None:
+        self.stride = stride
+        kernel, bias = _drawn(rngs.params(), (size, inputs // groups, outputs), outputs)
+        self.kernel, self.bias = nnx.Param(kernel), nnx.Param(bias)
+        # The singular vectors start one round from the bias, which is as good as any random one.
+        self.right = nnx.BatchStat(_unit(kernel @ bias))
+        self.left = nnx.BatchStat(_unit(jnp.tensordot(self.right[...], kernel, 2)))
+
+    def singular_value(self) -> Array:
+        return jnp.tensordot(self.right[...], self.kernel[...], 2) @ self.left[...]
+
+    def __call__(self, x: Signal, mode: Mode) -> Signal:
+        if mode.training:
+            fixed = jax.lax.stop_gradient(self.kernel[...])
+            self.right[...] = _unit(fixed @ self.left[...])
+            self.left[...] = _unit(jnp.tensordot(self.right[...], fixed, 2))
+        kernel = self.kernel[...] / self.singular_value()
+        x = _padded(x, None, (len(kernel) - 1) // 2, "zeros")
+        return convolve(x, kernel, stride=self.stride) + self.bias[...]
+
+
+def leaky(x: Array, slope: float) -> Array:
+    return jnp.where(x > 0, x, slope * x)
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2))
+def _drawn(key: Array, shape: tuple[int, int, int], outputs: int) -> tuple[Array, Array]:
+    """A kernel and a bias as PyTorch draws them. One draw for both compiles in half the time."""
+    bound = 1 / math.sqrt(shape[0] * shape[1])
+    values = jax.random.uniform(key, (outputs + math.prod(shape),), minval=-bound, maxval=bound)
+    return values[outputs:].reshape(shape), values[:outputs]
+
+
+def _lengths(kernel: Array) -> Array:
+    return jnp.sqrt(jnp.square(kernel).sum(axis=(0, 1)))
+
+
+def _unit(vector: Array) -> Array:
+    return vector / jnp.maximum(jnp.sqrt(jnp.square(vector).sum()), 1e-12)
+
+
+def _padded(x: Signal, mask: FrameMask, size: int, edges: Edges) -> Signal:
+    """Pads each example at its own end."""
+    if size == 0:
+        return x
+    if mask is not None:
+        lengths = mask.sum(axis=1) * (x.shape[1] // mask.shape[1])
+        if edges == "reflect":
+            return jax.vmap(functools.partial(reflected, size=size))(x, lengths)
+        x = jnp.where(length_mask(lengths, x.shape[1])[..., None], x, 0.0)
+    return jnp.pad(x, ((0, 0), (size, size), (0, 0)), "constant" if edges == "zeros" else edges)

@@ -1,0 +1,1 @@
+"""PyTorch checkpoints of IMS-Toucan, MelGAN and HiFi-GAN: to bundles, and back."""

@@ -1,0 +1,35 @@
+"""The way back: an aligner or a generator as a file that the original code loads."""
+
+import json
+from pathlib import Path
+
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.networks import network_of
+from jaxtts.errors import InputError
+from jaxtts.legacy import hifigan, melgan, toucan
+from jaxtts.legacy.torch_file import write_torch_file
+from jaxtts.storage import claim_file, replacing
+
+_FAMILIES = {"aligner": toucan, "hifigan": hifigan, "melgan": melgan}
+
+
+def export(bundle: Bundle, out: Path) -> list[Path]:
+    """Returns the files that it wrote. It replaces none: one may be somebody's only copy."""
+    kind = bundle.card.kind
+    bundle.check_kind(*_FAMILIES)
+    network_of(bundle, kind)  # Checks the weights against the settings.
+    content = _FAMILIES[kind].content(bundle)
+    config, beside = None, out.with_name("config.json")
+    if kind == "hifigan":
+        config = json.dumps(hifigan.config_json(bundle), indent=1).encode()
+        if beside == out or beside.exists() and beside.read_bytes() != config:
+            raise InputError(f"{beside} is needed for this model's settings. Choose another --out.")
+    claim_file(out)
+    if out.exists():
+        raise InputError(f"{out} exists already. Move it, or choose another --out.")
+    write_torch_file(out, content)
+    if config is None:
+        return [out]
+    with replacing(beside) as partial:
+        partial.write_bytes(config)
+    return [out, beside]

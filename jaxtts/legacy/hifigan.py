@@ -1,0 +1,187 @@
+"""The checkpoints of jik876/hifi-gan: `g_STEP` and `do_STEP`, with `config.json` beside them."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any
+
+from jaxtts.audio.spec import HIFIGAN, AudioSpec
+from jaxtts.bundle.arrays import Arrays
+from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.training import Training
+from jaxtts.config import from_dict, parse
+from jaxtts.errors import InputError
+from jaxtts.legacy.checkpoint import Checkpoint, Shapes
+from jaxtts.legacy.layout import Entry, shapes_of, spectrally_normed, state_dict, weight_normed
+from jaxtts.legacy.settings import Settings, audio_of, their_audio
+from jaxtts.models import HifiGan, HifiGanConfig, HifiGanDiscriminator, HifiGanDiscriminatorConfig
+from jaxtts.models.gan import check_rates
+from jaxtts.textfile import read_text
+
+_log = logging.getLogger(__name__)
+
+_AUDIO = {
+    "sample_rate": "sampling_rate",
+    "n_fft": "n_fft",
+    "hop_length": "hop_size",
+    "window_length": "win_size",
+    "n_mels": "num_mels",
+    "fmin": "fmin",
+    "fmax": "fmax",
+}
+_MODEL = {
+    "width": "upsample_initial_channel",
+    "rates": "upsample_rates",
+    "upsample_kernels": "upsample_kernel_sizes",
+    "block_kernels": "resblock_kernel_sizes",
+    "block_dilations": "resblock_dilation_sizes",
+    "paired": "resblock",
+}
+_TRAINING = {
+    "batch_size": "batch_size",
+    "epoch_decay": "lr_decay",
+    "mel_fmax": "fmax_for_loss",
+    "segment": "segment_size",
+}
+_DISCRIMINATOR_CONFIG = HifiGanDiscriminatorConfig()  # It has no others.
+_ENDS = [*weight_normed("conv_pre", "input"), *weight_normed("ups.0", "stages/0/upsample")]
+
+
+def generator_layout(config: HifiGanConfig) -> list[Entry]:
+    stages, blocks = range(len(config.rates)), len(config.block_kernels)
+    kinds = {"convs1": "dilated", "convs2": "plain"} if config.paired else {"convs": "dilated"}
+    layers = [("conv_pre", "input"), *((f"ups.{n}", f"stages/{n}/upsample") for n in stages)]
+    layers += [
+        (
+            f"resblocks.{stage * blocks + block}.{key}.{n}",
+            f"stages/{stage}/blocks/{block}/{ours}/{n}",
+        )
+        for stage in stages
+        for block, dilations in enumerate(config.block_dilations)
+        for key, ours in kinds.items()
+        for n in range(len(dilations))
+    ]
+    layers.append(("conv_post", "output"))
+    return [entry for names in layers for entry in weight_normed(*names)]
+
+
+def _judges_layout(kind: str, judges: int, convs: int) -> list[Entry]:
+    layers = {f"convs.{n}": f"convs/{n}" for n in range(convs)} | {"conv_post": "output"}
+    layout = []
+    for judge in range(judges):
+        for key, ours in layers.items():
+            names = f"discriminators.{judge}.{key}", f"{kind}/{judge}/{ours}"
+            if (kind, judge) == ("scales", 0):
+                layout += spectrally_normed(*names)
+            else:  # A period's kernels have a second spatial axis.
+                layout += weight_normed(*names, ones=kind == "periods")
+    return layout
+
+
+# In the order of their optimiser.
+DISCRIMINATORS = {"msd": _judges_layout("scales", 3, 7), "mpd": _judges_layout("periods", 5, 5)}
+
+
+def recognises(file: Checkpoint) -> bool:
+    return (
+        _generator_prefix(file) is not None or file.find("mpd", DISCRIMINATORS["mpd"]) is not None
+    )
+
+
+def _generator_prefix(file: Checkpoint) -> str | None:
+    return file.find("generator", _ENDS)
+
+
+def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arrays, Training]:
+    """`file` may be either of the pair."""
+    rest = file
+    if _generator_prefix(file) is None:
+        partner = _partner(file.path, "do_", "g_")
+        if partner is None:
+            raise InputError(
+                f"{file.path} holds only HiFi-GAN's discriminators. Put its generator beside it, "
+                "and name the two do_STEP and g_STEP."
+            )
+        file = Checkpoint(partner)
+    settings = _settings(file.path, config)
+    audio, model = audio_of(settings, _AUDIO, HIFIGAN), settings.required(_MODEL)
+    with settings.blamed():
+        model["paired"] = parse("resblock", model["paired"], int) == 1
+        spec, shape = from_dict(AudioSpec, audio), from_dict(HifiGanConfig, model)
+        check_rates(shape.rates, spec)
+    card, layout = Card("hifigan", dataclasses.asdict(shape), spec), generator_layout(shape)
+    shapes = shapes_of(lambda rngs: HifiGan(shape, spec.n_mels, rngs=rngs))
+    what = f"the HiFi-GAN in {settings.source}"
+    weights = file.weights(_generator_prefix(file) or "", layout, shapes, what)
+    if not whole:
+        return card, weights, Training()
+    if rest is file and (partner := _partner(file.path, "g_", "do_")):
+        _log.info("Reading %s too.", partner)
+        rest = Checkpoint(partner)
+    return card, weights, _training(rest, settings, spec, layout, shapes)
+
+
+def _training(
+    file: Checkpoint, settings: Settings, spec: AudioSpec, layout: list[Entry], shapes: Shapes
+) -> Training:
+    helpers, moments = {}, {"generator": file.moments("optim_g", layout, shapes)}
+    step, epochs = file.count("steps"), file.count("epoch")
+    carried: dict[str, Any] = settings.optional(_TRAINING) | file.optimizer_settings("optim_g")
+    with settings.blamed():
+        if "segment" in carried:
+            samples = parse("segment_size", carried.pop("segment"), int)
+            carried["segment_frames"] = -(-samples // spec.hop_length)
+        decay = parse("lr_decay", carried.get("epoch_decay", 0.999), float)
+    if step and "learning_rate" in carried:
+        # The rate goes on from where it was, and falls as fast, whatever the new data's size.
+        carried["epoch_steps"] = max(step // max(epochs or 1, 1), 1)
+        carried["learning_rate"] /= decay ** (step // carried["epoch_steps"])
+    if file.find("mpd", DISCRIMINATORS["mpd"]) is not None:
+        own = shapes_of(lambda rngs: HifiGanDiscriminator(_DISCRIMINATOR_CONFIG, rngs=rngs))
+        weights: Arrays = {}
+        for name, part in DISCRIMINATORS.items():
+            prefix = file.find(name, part) or f"{name}."
+            weights |= file.weights(prefix, part, own, f"HiFi-GAN's {name}")
+        helpers["discriminator"] = weights
+        both = [entry for part in DISCRIMINATORS.values() for entry in part]
+        moments["discriminator"] = file.moments("optim_d", both, own)
+        carried |= {f"discriminator.{k}": v for k, v in vars(_DISCRIMINATOR_CONFIG).items()}
+    return Training(step, carried, helpers, {name: own for name, own in moments.items() if own})
+
+
+def _partner(path: Path, own: str, other: str) -> Path | None:
+    partner = path.with_name(other + path.name.removeprefix(own))
+    return partner if path.name.startswith(own) and partner.exists() else None
+
+
+def _settings(path: Path, config: Path | None) -> Settings:
+    config = config or path.with_name("config.json")
+    if not config.exists():
+        raise InputError(
+            f"{config} is missing, so the sizes and audio settings of {path} are unknown. "
+            "Put the model's own there, or convert it with --config."
+        )
+    return Settings.of_json(read_text(config), str(config))
+
+
+def content(bundle: Bundle) -> dict[str, Any]:
+    config = from_dict(HifiGanConfig, bundle.card.model)
+    return {"generator": state_dict(bundle.weights, generator_layout(config))}
+
+
+def config_json(bundle: Bundle) -> dict[str, Any]:
+    """All that the original code reads. What training alone needs has its published value."""
+    config = from_dict(HifiGanConfig, bundle.card.model)
+    if {len(own) for own in config.block_dilations} != {3 if config.paired else 2}:
+        raise InputError(
+            f"{bundle.source} has dilations {config.block_dilations}, and the original code three "
+            "in a paired block, or two in a plain one. Train it with those."
+        )
+    model = vars(config) | {"paired": "1" if config.paired else "2"}
+    return {
+        **{theirs: model[ours] for ours, theirs in _MODEL.items()},
+        **their_audio(bundle.audio, _AUDIO, HIFIGAN, bundle.source),
+        **{"segment_size": 32 * bundle.audio.hop_length, "fmax_for_loss": None, "batch_size": 16},
+        **{"learning_rate": 2e-4, "adam_b1": 0.8, "adam_b2": 0.99, "lr_decay": 0.999},
+        **{"seed": 1234, "num_gpus": 0, "num_workers": 4},
+    }

@@ -1,0 +1,77 @@
+"""The settings that come with a vocoder: HiFi-GAN's `config.json`, or MelGAN's YAML."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.config import differences, flatten
+from jaxtts.errors import InputError
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    values: Mapping[str, Any]  # By dotted names.
+    source: str
+
+    @classmethod
+    def of_json(cls, text: str, source: str) -> "Settings":
+        try:
+            return cls(flatten(dict(json.loads(text))), source)
+        except (ValueError, TypeError) as error:
+            place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise InputError(f"{source}{place}: not a JSON object. Give the model's own.") from None
+
+    @classmethod
+    def of_yaml(cls, text: str, source: str) -> "Settings":
+        """Its documents are merged."""
+        merged: dict[str, Any] = {}
+        try:
+            for document in yaml.safe_load_all(text):
+                merged.update(document or {})
+        except (yaml.YAMLError, ValueError, TypeError):
+            raise InputError(
+                f"{source}: not YAML settings. Give --config the model's own."
+            ) from None
+        return cls(flatten(merged), source)
+
+    def required(self, names: Mapping[str, str]) -> dict[str, Any]:
+        """Their values by our names, where `names` gives theirs for each of ours."""
+        if missing := [theirs for theirs in names.values() if theirs not in self.values]:
+            raise InputError(f"{self.source} lacks {missing[0]}. Give --config the model's own.")
+        return {ours: self.values[theirs] for ours, theirs in names.items()}
+
+    def optional(self, names: Mapping[str, str]) -> dict[str, Any]:
+        found = {ours: self.values.get(theirs) for ours, theirs in names.items()}
+        return {name: value for name, value in found.items() if value is not None}
+
+    @contextlib.contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Names the file in an error about one of its values."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.source}: {str(error).removeprefix('--')}") from None
+
+
+def audio_of(settings: Settings, names: Mapping[str, str], base: AudioSpec) -> dict[str, Any]:
+    """The fields of an `AudioSpec`. The original code fixes those that `names` leaves out."""
+    found = settings.required(names)
+    with contextlib.suppress(ValueError, TypeError):  # The spec will name a wrong rate.
+        found["fmax"] = found["fmax"] or float(found["sample_rate"]) / 2
+    return dataclasses.asdict(base) | found | {"fmin": found["fmin"] or 0}
+
+
+def their_audio(spec: AudioSpec, names: Mapping[str, str], base: AudioSpec, source: str) -> dict:
+    """The inverse of `audio_of`."""
+    if fixed := [text for name, text in differences(base, spec).items() if name not in names]:
+        raise InputError(
+            f"{source} has mels that the original code cannot make: {'; '.join(fixed)}. "
+            "Train it with the preset's audio settings."
+        )
+    values = dataclasses.asdict(spec) | {"window_length": spec.window_length or spec.n_fft}
+    return {theirs: values[ours] for ours, theirs in names.items()}

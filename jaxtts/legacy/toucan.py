@@ -1,0 +1,141 @@
+"""The `aligner.pt` of IMS-Toucan v2.0 to v2.5."""
+
+import dataclasses
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxtts.audio.spec import TOUCAN
+from jaxtts.bundle.arrays import Arrays
+from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.training import Training
+from jaxtts.config import differences
+from jaxtts.errors import InputError
+from jaxtts.legacy.checkpoint import Checkpoint
+from jaxtts.legacy.layout import Entry, shapes_of, state_dict
+from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
+from jaxtts.text.toucan import UNKNOWN
+
+_log = logging.getLogger(__name__)
+
+_CONFIG = AlignerConfig(phones=UNKNOWN)  # It has no other sizes.
+_CARD = "jaxtts_card"  # An export keeps its symbols under this key, which the original ignores.
+
+
+def _linear(theirs: str, ours: str) -> list[Entry]:
+    return [Entry(f"{theirs}.weight", f"{ours}/kernel"), Entry(f"{theirs}.bias", f"{ours}/bias")]
+
+
+def _lstm(theirs: str, ours: str) -> list[Entry]:
+    parts = {"weight_ih": "input_kernel", "weight_hh": "hidden_kernel"}
+    parts |= {"bias_ih": "bias", "bias_hh": "hidden_bias"}
+    return [
+        Entry(f"{theirs}.{key}_l0{suffix}", f"{ours}/{side}/{name}")
+        for suffix, side in (("", "forward"), ("_reverse", "backward"))
+        for key, name in parts.items()
+    ]
+
+
+def _block(n: int) -> list[Entry]:
+    theirs = f"convs.{2 * n}"
+    return [
+        Entry(f"{theirs}.conv.weight", f"convs/{n}/kernel"),
+        Entry(f"{theirs}.bnorm.weight", f"norms/{n}/scale"),
+        Entry(f"{theirs}.bnorm.bias", f"norms/{n}/bias"),
+        Entry(f"{theirs}.bnorm.running_mean", f"norms/{n}/mean", is_parameter=False),
+        Entry(f"{theirs}.bnorm.running_var", f"norms/{n}/variance", is_parameter=False),
+    ]
+
+
+ALIGNER = [
+    *(entry for n in range(_CONFIG.conv_layers) for entry in _block(n)),
+    *_lstm("rnn", "lstm"),
+    *_linear("proj", "output"),
+]
+TINY_TTS = [
+    *_linear("in_proj", "input"),
+    *_lstm("rnn1", "lower"),
+    *_lstm("rnn2", "upper"),
+    *_linear("out_proj", "output"),
+]
+
+
+def recognises(file: Checkpoint) -> bool:
+    return file.find("asr_model", ALIGNER) is not None
+
+
+def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arrays, Training]:
+    if config:
+        raise InputError(
+            f"{file.path} is an aligner, whose settings are fixed. Leave out --config."
+        )
+    shapes = shapes_of(lambda rngs: Aligner(_CONFIG, TOUCAN.n_mels, rngs=rngs))
+    weights = file.weights(
+        file.find("asr_model", ALIGNER) or "", ALIGNER, shapes, "Toucan's aligner"
+    )
+    weights |= _no_scaling()
+    weights |= {f"norms/{n}/updates": np.zeros((), "f4") for n in range(_CONFIG.conv_layers)}
+    if not whole:
+        return _card(file), weights, Training()
+
+    helpers, moments = {}, {"aligner": file.moments("optimizer", ALIGNER, shapes)}
+    rate = file.optimizer_settings("optimizer").get("learning_rate")
+    carried: dict[str, Any] = {"learning_rate": rate} if rate else {}
+    if (prefix := file.find("tts_model", TINY_TTS)) is not None:
+        sizes = TinyTTSConfig(), _CONFIG.vocab_size + 1, TOUCAN.n_mels, 0
+        own = shapes_of(lambda rngs: TinyTTS(*sizes, rngs=rngs))
+        helpers["tts"] = file.weights(prefix, TINY_TTS, own, "Toucan's TinyTTS")
+        moments["tts"] = file.moments("tts_optimizer", TINY_TTS, own)
+        carried |= {f"tts.{name}": value for name, value in vars(sizes[0]).items()}
+    else:
+        carried["reconstruction"] = 0
+    kept = {name: own for name, own in moments.items() if own}
+    return _card(file), weights, Training(file.count("step_counter"), carried, helpers, kept)
+
+
+def _no_scaling() -> Arrays:
+    return {
+        "scale/mean": np.zeros(TOUCAN.n_mels, "f4"),
+        "scale/spread": np.ones(TOUCAN.n_mels, "f4"),
+    }
+
+
+def _card(file: Checkpoint) -> Card:
+    if _CARD not in file.fields:
+        return Card("aligner", dataclasses.asdict(_CONFIG), TOUCAN)
+    try:
+        return Card.from_json(json.loads(file.fields[_CARD]))
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{file.path}: its {_CARD} is damaged. Export it again.") from None
+
+
+def content(bundle: Bundle) -> dict[str, Any]:
+    sizes = {
+        name: value for name, value in vars(_CONFIG).items() if name not in ("dropout", "phones")
+    }
+    odd = [
+        *differences(sizes, bundle.card.model).values(),
+        *differences(TOUCAN, bundle.audio).values(),
+    ]
+    if not odd and any((bundle.weights[name] != x).any() for name, x in _no_scaling().items()):
+        odd = ["it scales its mels"]
+    if odd:
+        raise InputError(
+            f"{bundle.source} does not fit Toucan's code: {'; '.join(odd)}. "
+            "Train it with --preset paper."
+        )
+    if not bundle.card.model.get("phones"):
+        _log.warning(
+            "%s numbers its symbols its own way, so Toucan's text front end does not fit it. "
+            "Train with --model.phones for one that it does.",
+            bundle.source,
+        )
+    state: Arrays = {}
+    for key, array in state_dict(bundle.weights, ALIGNER).items():
+        state[key] = array
+        if key.endswith("running_var"):
+            state[key.replace("running_var", "num_batches_tracked")] = np.zeros((), np.int64)
+    return {"asr_model": state, _CARD: json.dumps(bundle.card.to_json())}

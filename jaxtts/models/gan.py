@@ -1,0 +1,42 @@
+"""What MelGAN and HiFi-GAN share."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.errors import InputError
+
+Wave = Float[Array, "batch samples"]
+
+
+class Verdict(NamedTuple):
+    """What one part of a discriminator makes of a wave. Real speech should score 1, and fake 0."""
+
+    scores: Float[Array, "batch places"]
+    features: list[Array]  # Each has the batch first.
+
+
+def sums_of_four(wave: Wave, padding: int) -> Wave:
+    """The sum of four samples, at every second one."""
+    padded = jnp.pad(wave, ((0, 0), (padding, padding)))
+    pairs = padded[:, : padded.shape[1] // 2 * 2].reshape(len(wave), -1, 2).sum(axis=-1)
+    return pairs[:, :-1] + pairs[:, 1:]
+
+
+def check_width(width: int, rates: Sequence[int]) -> None:
+    if width < 2 ** len(rates):
+        raise InputError(
+            f"width is {width}, but {len(rates)} stages halve it. Give at least {2 ** len(rates)}."
+        )
+
+
+def check_rates(rates: Sequence[int], spec: AudioSpec) -> None:
+    if math.prod(rates) != spec.hop_length:
+        raise InputError(
+            f"The upsampling rates {' x '.join(map(str, rates))} make {math.prod(rates)} samples "
+            f"a frame, but the hop is {spec.hop_length}. Change the rates or the hop."
+        )

@@ -1,0 +1,165 @@
+"""HiFi-GAN. The configs' defaults are V1's.
+
+Kong, Kim and Bae, "HiFi-GAN: generative adversarial networks for efficient and high fidelity
+speech synthesis" (2020).
+"""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float
+
+from jaxtts.config import Config
+from jaxtts.errors import InputError
+from jaxtts.layers import Mode
+from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
+from jaxtts.models.gan import Verdict, Wave, check_width, sums_of_four
+
+_SLOPE = 0.1
+_LAST_SLOPE = 0.01
+# The discriminators' layers at full width: outputs, kernel size, stride and groups.
+_PERIOD_LAYERS = (32, 5, 3, 1), (128, 5, 3, 1), (512, 5, 3, 1), (1024, 5, 3, 1), (1024, 5, 1, 1)
+_SCALE_LAYERS = (
+    *((128, 15, 1, 1), (128, 41, 2, 4), (256, 41, 2, 16), (512, 41, 4, 16)),
+    *((1024, 41, 4, 16), (1024, 41, 1, 16), (1024, 5, 1, 1)),
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class HifiGanConfig(Config):
+    width: int = 512  # Each stage halves it.
+    rates: tuple[int, ...] = (8, 8, 2, 2)
+    upsample_kernels: tuple[int, ...] = (16, 16, 4, 4)
+    block_kernels: tuple[int, ...] = (3, 7, 11)
+    block_dilations: tuple[tuple[int, ...], ...] = ((1, 3, 5),) * 3
+    paired: bool = True  # Whether a plain convolution follows each dilated one.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_width(self.width, self.rates)
+        kernels, rates = self.upsample_kernels, self.rates
+        if len(kernels) != len(rates) or any(k < r for k, r in zip(kernels, rates, strict=True)):
+            raise InputError(
+                f"upsample_kernels is {kernels}, and rates {rates}. "
+                "Give each rate a kernel that is at least as long."
+            )
+        sizes = self.block_kernels
+        if len(sizes) != len(self.block_dilations) or not all(size % 2 for size in sizes):
+            raise InputError(
+                f"block_kernels is {sizes}, and block_dilations {self.block_dilations}. "
+                "Give an odd kernel for each list of dilations."
+            )
+
+    @property
+    def reach(self) -> int:
+        """How many frames on each side a sample can depend on."""
+        blocks = zip(self.block_kernels, self.block_dilations, strict=True)
+        steps = max(size // 2 * (sum(own) + self.paired * len(own)) for size, own in blocks)
+        frames = 3 + 3 / math.prod(self.rates)
+        for stage, (rate, size) in enumerate(zip(self.rates, self.upsample_kernels, strict=True)):
+            frames += (size / 2 + steps) / rate / math.prod(self.rates[:stage])
+        return math.ceil(frames)
+
+
+class HifiGan(nnx.Module):
+    """The generator."""
+
+    def __init__(self, config: HifiGanConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
+        self.config, stages = config, len(config.rates)
+        self.input = WaveConv(n_mels, config.width, 7, rngs=rngs)
+        self.stages = nnx.List([_Stage(config, stage, rngs) for stage in range(stages)])
+        self.output = WaveConv(config.width >> stages, 1, 7, rngs=rngs)
+
+    def __call__(self, mel: Float[Array, "batch frames mels"], mask: FrameMask = None) -> Wave:
+        x = self.input(mel, mask)
+        for stage in self.stages:
+            x = stage(x, mask)
+        return jnp.tanh(self.output(leaky(x, _LAST_SLOPE), mask))[..., 0]
+
+
+class _Stage(nnx.Module):
+    def __init__(self, config: HifiGanConfig, stage: int, rngs: nnx.Rngs) -> None:
+        inputs, size = config.width >> stage, config.upsample_kernels[stage]
+        self.upsample = WaveUpsample(inputs, inputs // 2, size, config.rates[stage], rngs=rngs)
+        shapes = zip(config.block_kernels, config.block_dilations, strict=True)
+        self.blocks = nnx.List([_Block(inputs // 2, *own, config.paired, rngs) for own in shapes])
+
+    def __call__(self, x: Signal, mask: FrameMask) -> Signal:
+        x = self.upsample(leaky(x, _SLOPE), mask)
+        return sum(block(x, mask) for block in self.blocks) / jnp.float32(len(self.blocks))
+
+
+class _Block(nnx.Module):
+    def __init__(
+        self, width: int, size: int, dilations: Sequence[int], paired: bool, rngs: nnx.Rngs
+    ) -> None:
+        self.dilated = nnx.List(
+            [WaveConv(width, width, size, dilation=d, rngs=rngs) for d in dilations]
+        )
+        self.plain = nnx.List(
+            [WaveConv(width, width, size, rngs=rngs) for _ in dilations if paired]
+        )
+
+    def __call__(self, x: Signal, mask: FrameMask) -> Signal:
+        for index, dilated in enumerate(self.dilated):
+            change = dilated(leaky(x, _SLOPE), mask)
+            x += self.plain[index](leaky(change, _SLOPE), mask) if self.plain else change
+        return x
+
+
+@dataclasses.dataclass(frozen=True)
+class HifiGanDiscriminatorConfig(Config):
+    width: int = 1024  # Of the widest layers. The others keep their share of it.
+    periods: tuple[int, ...] = (2, 3, 5, 7, 11)
+    scales: int = 3
+
+
+class HifiGanDiscriminator(nnx.Module):
+    """Both discriminators: a verdict for each period, then one for each scale."""
+
+    def __init__(self, config: HifiGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
+        self.config, width = config, config.width
+        self.periods = nnx.List(
+            [_Judge(_PERIOD_LAYERS, width, False, rngs) for _ in config.periods]
+        )
+        self.scales = nnx.List(
+            [_Judge(_SCALE_LAYERS, width, scale == 0, rngs) for scale in range(config.scales)]
+        )
+
+    def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
+        verdicts = []
+        for period, judge in zip(self.config.periods, self.periods, strict=True):
+            whole = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
+            verdicts.append(judge(whole.reshape(len(wave), -1, period), mode))
+        for judge in self.scales:
+            verdicts.append(judge(wave[..., None], mode))
+            wave = sums_of_four(wave, 2) / 4
+        return verdicts
+
+
+class _Judge(nnx.Module):
+    """Reads each column as a signal of its own."""
+
+    def __init__(
+        self, layers: Sequence[tuple[int, ...]], width: int, spectral: bool, rngs: nnx.Rngs
+    ) -> None:
+        kind, convs, inputs = SpectralConv if spectral else WaveConv, [], 1
+        for outputs, size, stride, groups in layers:
+            outputs = max(outputs * width // 1024, 1)
+            groups = math.gcd(groups, inputs, outputs)
+            convs.append(kind(inputs, outputs, size, stride=stride, groups=groups, rngs=rngs))
+            inputs = outputs
+        self.convs = nnx.List(convs)
+        self.output = kind(inputs, 1, 3, stride=1, groups=1, rngs=rngs)
+
+    def __call__(self, columns: Float[Array, "batch time columns"], mode: Mode) -> Verdict:
+        batch, time, count = columns.shape
+        x, features = columns.swapaxes(1, 2).reshape(-1, time, 1), []
+        for conv in [*self.convs, self.output]:
+            x = conv(x, mode) if isinstance(conv, SpectralConv) else conv(x)
+            x = x if conv is self.output else leaky(x, _SLOPE)
+            features.append(x.reshape(batch, count, *x.shape[1:]))
+        return Verdict(features[-1][..., 0].swapaxes(1, 2).reshape(batch, -1), features)

@@ -1,0 +1,112 @@
+"""MelGAN, as in seungwonpark/melgan, whose sizes are the configs' defaults.
+
+Kumar et al., "MelGAN: generative adversarial networks for conditional waveform synthesis" (2019).
+"""
+
+import dataclasses
+import math
+
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float
+
+from jaxtts.config import Config
+from jaxtts.layers import Mode
+from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky
+from jaxtts.models.gan import Verdict, Wave, check_width, sums_of_four
+
+_SLOPE = 0.2
+_DILATIONS = 1, 3, 9
+
+
+@dataclasses.dataclass(frozen=True)
+class MelGanConfig(Config):
+    width: int = 512  # Each stage halves it.
+    rates: tuple[int, ...] = (8, 8, 2, 2)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_width(self.width, self.rates)
+
+    @property
+    def reach(self) -> int:
+        """How many frames on each side a sample can depend on."""
+        frames = 3 + 3 / math.prod(self.rates)
+        for stage, rate in enumerate(self.rates):
+            frames += (1 + sum(_DILATIONS) / rate) / math.prod(self.rates[:stage])
+        return math.ceil(frames)
+
+
+class MelGan(nnx.Module):
+    """The generator. It reflects at the ends, so it needs four frames or more."""
+
+    def __init__(self, config: MelGanConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
+        self.config, width = config, config.width
+        self.input = WaveConv(n_mels, width, 7, edges="reflect", rngs=rngs)
+        self.stages = nnx.List(
+            [_Stage(width >> stage, rate, rngs) for stage, rate in enumerate(config.rates)]
+        )
+        self.output = WaveConv(width >> len(config.rates), 1, 7, edges="reflect", rngs=rngs)
+
+    def __call__(self, mel: Float[Array, "batch frames mels"], mask: FrameMask = None) -> Wave:
+        x = self.input((mel + 5) / 5, mask)
+        for stage in self.stages:
+            x = stage(x, mask)
+        return jnp.tanh(self.output(leaky(x, _SLOPE), mask))[..., 0]
+
+
+class _Stage(nnx.Module):
+    def __init__(self, inputs: int, rate: int, rngs: nnx.Rngs) -> None:
+        width = inputs // 2
+        self.upsample = WaveUpsample(inputs, width, 2 * rate, rate, rngs=rngs)
+        self.dilated = nnx.List(
+            [WaveConv(width, width, 3, dilation=d, edges="reflect", rngs=rngs) for d in _DILATIONS]
+        )
+        self.mixers = nnx.List([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
+        self.shortcuts = nnx.List([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
+
+    def __call__(self, x: Signal, mask: FrameMask) -> Signal:
+        x = self.upsample(leaky(x, _SLOPE), mask)
+        for dilated, mixer, shortcut in zip(self.dilated, self.mixers, self.shortcuts, strict=True):
+            x = shortcut(x) + mixer(leaky(dilated(leaky(x, _SLOPE), mask), _SLOPE))
+        return x
+
+
+@dataclasses.dataclass(frozen=True)
+class MelGanDiscriminatorConfig(Config):
+    first_width: int = 16  # Each strided layer has four times the channels...
+    width: int = 1024  # ...up to this many.
+    scales: int = 3
+
+
+class MelGanDiscriminator(nnx.Module):
+    """Judges the wave at its own rate, then at half of it, and so on."""
+
+    def __init__(self, config: MelGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
+        self.scales = nnx.List([_Scale(config, rngs) for _ in range(config.scales)])
+
+    def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
+        verdicts = []
+        for scale in self.scales:
+            verdicts.append(scale(wave))
+            wave = sums_of_four(wave, 1) / sums_of_four(jnp.ones_like(wave[:1]), 1)
+        return verdicts
+
+
+class _Scale(nnx.Module):
+    def __init__(self, config: MelGanDiscriminatorConfig, rngs: nnx.Rngs) -> None:
+        width = config.first_width
+        convs = [WaveConv(1, width, 15, edges="reflect", rngs=rngs)]
+        for _ in range(4):
+            inputs, width = width, min(4 * width, config.width)
+            groups = math.gcd(max(inputs // 4, 1), inputs, width)
+            convs.append(WaveConv(inputs, width, 41, stride=4, groups=groups, rngs=rngs))
+        self.convs = nnx.List([*convs, WaveConv(width, width, 5, rngs=rngs)])
+        self.output = WaveConv(width, 1, 3, rngs=rngs)
+
+    def __call__(self, wave: Wave) -> Verdict:
+        x, features = wave[..., None], []
+        for conv in self.convs:
+            x = leaky(conv(x), _SLOPE)
+            features.append(x)
+        return Verdict(self.output(x)[..., 0], features)

@@ -1,0 +1,70 @@
+"""Opens the models that commands are given, and converts and exports them."""
+
+import logging
+from pathlib import Path
+
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.errors import InputError, suggest
+from jaxtts.storage import claim_folder
+from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
+
+_log = logging.getLogger(__name__)
+
+
+def open_bundle(path: Path) -> Bundle:
+    """The model in a bundle, a run, one of a run's checkpoints, or a PyTorch file."""
+    if (path / "bundle.json").exists():
+        return Bundle.load(path)
+    from jaxtts.training.sources import open_model  # Slow to import, and seldom needed to speak.
+
+    return open_model(path, whole=False).bundle
+
+
+def open_vocoder(name: str) -> Choice:
+    """What `--vocoder` names."""
+    if name in VOCODERS:
+        return name
+    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    if not path.exists():
+        raise InputError(
+            f"There is no vocoder {name!r}, and no such file or folder. {suggest(name, VOCODERS)}"
+        )
+    bundle = open_bundle(path)
+    check_vocoder(bundle)
+    return bundle
+
+
+def open_aligner(path: Path | None, phones: str | None) -> Bundle | None:
+    from jaxtts.analysis.align import check_aligner
+    from jaxtts.analysis.phone_table import with_phones
+
+    if path is None:
+        if phones:
+            raise InputError(
+                "--phones is for an aligner of IMS-Toucan's. Give one, or leave it out."
+            )
+        return None
+    bundle = open_bundle(path)
+    check_aligner(bundle)
+    return with_phones(bundle, phones)
+
+
+def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path | None) -> str:
+    """Writes the bundle, and returns a line on what it holds."""
+    from jaxtts.analysis.phone_table import is_unsettled, with_phones
+    from jaxtts.legacy.convert import convert
+
+    bundle, training = convert(path, config)
+    bundle = with_phones(bundle, phones)
+    claim_folder(out, "bundle", filter(None, [path, config]))
+    bundle.save(out, training if training.step is not None or training.helpers else None)
+    if is_unsettled(bundle):
+        _log.warning(
+            "%s does not say which of two phone tables it has. Each use will choose by the CTC "
+            "loss on its corpus. To settle it now, convert with --phones and its release.",
+            path,
+        )
+    step = f" at step {training.step}" if training.step is not None else ""
+    extras = [*training.helpers, *(f"{name}'s moments" for name in training.moments)]
+    kept = f"with {', '.join(extras)}" if extras else "alone"
+    return f"{bundle.card.kind} for {bundle.audio.sample_rate} Hz{step}, {kept}"

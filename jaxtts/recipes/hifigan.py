@@ -1,0 +1,76 @@
+"""HiFi-GAN: `jaxtts train hifigan DATA --out RUN`."""
+
+import dataclasses
+import functools
+
+from flax import nnx
+
+from jaxtts.config import at_least
+from jaxtts.models import HifiGan, HifiGanConfig, HifiGanDiscriminator, HifiGanDiscriminatorConfig
+from jaxtts.recipes.recipe import Material, Recipe
+from jaxtts.recipes.vocoder import VocoderSettings, discriminator_loss, generator_loss, vocoder_task
+from jaxtts.training.task import Phase, Task
+
+
+@dataclasses.dataclass(frozen=True)
+class HifiGanSettings(VocoderSettings):
+    model: HifiGanConfig = HifiGanConfig()
+    discriminator: HifiGanDiscriminatorConfig = HifiGanDiscriminatorConfig()
+
+    steps: int | None = 2_500_000
+    learning_rate: float = 2e-4
+    epoch_decay: float = 0.999
+    weight_decay: float = at_least(0, 0.01)
+    save_every: int = 5000
+    keep_every: int = 100_000
+
+
+_V2 = HifiGanConfig(width=128)
+_V3 = HifiGanConfig(
+    width=256,
+    rates=(8, 8, 4),
+    upsample_kernels=(16, 16, 8),
+    block_kernels=(3, 5, 7),
+    block_dilations=((1, 2), (2, 6), (3, 12)),
+    paired=False,
+)
+
+PRESETS = {
+    "paper": HifiGanSettings(),
+    "v1": HifiGanSettings(),
+    "v2": HifiGanSettings(model=_V2),
+    "v3": HifiGanSettings(model=_V3),
+    "small": HifiGanSettings(
+        model=_V2,
+        discriminator=HifiGanDiscriminatorConfig(width=128),
+        gain_db=6.0,
+        steps=3000,
+        join_share=0.6,
+        batch_size=4,
+        learning_rate=5e-4,
+        epoch_decay=1.0,
+        warmup_steps=50,
+        anneal=0.9,
+        save_every=250,
+    ),
+}
+
+
+def task(settings: HifiGanSettings, material: Material) -> Task:
+    def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
+        generator = HifiGan(settings.model, settings.audio.n_mels, rngs=rngs)
+        return generator, HifiGanDiscriminator(settings.discriminator, rngs=rngs)
+
+    # Both phases run the same generator on the same batch, which XLA computes only once.
+    judging = Phase(
+        functools.partial(discriminator_loss, settings=settings),
+        {"discriminator": settings.optimizer(settings.discriminator_rate)},
+        late=True,
+    )
+    generating = Phase(
+        functools.partial(generator_loss, settings=settings), {"generator": settings.optimizer()}
+    )
+    return vocoder_task("hifigan", build, [judging, generating], settings, material)
+
+
+RECIPE = Recipe("hifigan", PRESETS, task, needs_text=False)

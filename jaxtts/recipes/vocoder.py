@@ -1,0 +1,227 @@
+"""What the MelGAN and HiFi-GAN recipes share: settings, losses, validation and data."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+import optax
+from flax import nnx
+from jaxtyping import Array
+
+from jaxtts.audio.files import Recording
+from jaxtts.audio.mel import log_mel, log_mel_of_padded, spectra
+from jaxtts.audio.spec import HIFIGAN, AudioSpec
+from jaxtts.bundle.bundle import Card
+from jaxtts.config import at_least, fraction
+from jaxtts.data.examples import Batch
+from jaxtts.data.gta import GtaFolder
+from jaxtts.data.prepared import PreparedClip
+from jaxtts.data.segments import Segments
+from jaxtts.errors import InputError
+from jaxtts.layers import Mode, length_mask
+from jaxtts.models.gan import Wave, check_rates
+from jaxtts.recipes import plots
+from jaxtts.recipes.recipe import Material, initialized, mel_and_mask
+from jaxtts.storage import digest
+from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+
+_STFT_SIZES = 256, 512, 2048  # Beside the mel's own.
+_TINY_POWER = 1e-9  # A square root has no gradient at 0.
+_QUIET_MAGNITUDE = 1e-4  # For each sample of the window's root. Less is not worth matching.
+
+
+@dataclasses.dataclass(frozen=True)
+class VocoderSettings(TrainConfig):
+    model: Any = None  # Each recipe gives these two their types.
+    discriminator: Any = None
+    audio: AudioSpec = HIFIGAN
+
+    gta: str | None = None  # A folder of predicted mels, to take the place of the true ones.
+    segment_frames: int = at_least(4, 32)
+    segment_cut: int = at_least(0, 0)  # Samples at a segment's end that no loss sees.
+    gain_db: float = at_least(0, 0.0)  # Segments are up to this much louder or softer.
+    dither: bool = False  # Noise of one 16-bit step in the real audio.
+    validation_frames: int = 400  # From the start of each clip.
+
+    mel_weight: float = at_least(0, 45.0)
+    mel_fmax: float | None = None  # The top of the loss's mel. Without it, half the rate.
+    stft_weight: float = at_least(0, 0.0)
+    keep_spectral: bool = True  # Whether those two losses stay once the discriminator joins.
+    feature_weight: float = at_least(0, 2.0)
+    sum_over_time: bool = False  # The scores' errors are summed, not averaged.
+
+    beta1: float = fraction(0.8)
+    beta2: float = fraction(0.99)
+    weight_decay: float = at_least(0, 0.0)
+    clip_norm: float | None = None
+    discriminator_rate: float = 1.0  # As a multiple of the learning rate.
+    buckets: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_rates(self.model.rates, self.audio)
+        _ = self.loss_audio
+        if self.audio.peak is not None:
+            raise InputError("A vocoder keeps the level of its mel. Set --audio.peak=none.")
+        if self.segment_frames * self.audio.hop_length - self.segment_cut < self.audio.n_fft:
+            raise InputError(
+                f"{self.segment_frames} frames less {self.segment_cut} samples are shorter than "
+                f"one window of {self.audio.n_fft}. Raise --segment_frames."
+            )
+        warms_up = self.join_share if self.join_step is None else self.join_step
+        if warms_up and not (self.mel_weight or self.stft_weight):
+            raise InputError("The warm-up has no loss. Give --mel_weight or --stft_weight.")
+
+    @property
+    def loss_audio(self) -> AudioSpec:
+        top = self.mel_fmax or self.audio.sample_rate / 2
+        return dataclasses.replace(self.audio, fmax=top, power_offset=_TINY_POWER)
+
+    def optimizer(self, rate: float = 1.0) -> optax.GradientTransformation:
+        clip = optax.clip_by_global_norm(self.clip_norm) if self.clip_norm else optax.identity()
+        adam = optax.adamw(rate, self.beta1, self.beta2, weight_decay=self.weight_decay)
+        return optax.chain(clip, adam)
+
+
+def input_mel(batch: Batch, spec: AudioSpec) -> Array:
+    if "mel" in batch:
+        return batch["mel"]
+    return log_mel_of_padded(batch["context"], batch["wave"].shape[1] // spec.hop_length, spec)
+
+
+def real_and_fake(networks: Networks, batch: Batch, settings: VocoderSettings) -> tuple[Wave, Wave]:
+    fake = networks["generator"](input_mel(batch, settings.audio))
+    kept = fake.shape[1] - settings.segment_cut
+    return batch["wave"][:, :kept], fake[:, :kept]
+
+
+def generator_loss(
+    networks: Networks, batch: Batch, mode: Mode, *, settings: VocoderSettings
+) -> dict[str, Term]:
+    real, fake = real_and_fake(networks, batch, settings)
+    if "discriminator" not in networks:  # It has not joined yet.
+        return spectral_terms(real, fake, settings)
+    of_real, of_fake = (networks["discriminator"](wave, mode) for wave in (real, fake))
+    gaps = [
+        jnp.abs(theirs - ours).reshape(len(real), -1).mean(axis=1)
+        for true, made in zip(of_real, of_fake, strict=True)
+        for theirs, ours in zip(true.features, made.features, strict=True)
+    ]
+    return {
+        "adversarial": _squares([verdict.scores - 1 for verdict in of_fake], settings),
+        "features": Term(jnp.stack(gaps).sum(), len(real), settings.feature_weight),
+        **(spectral_terms(real, fake, settings) if settings.keep_spectral else {}),
+    }
+
+
+def discriminator_loss(
+    networks: Networks, batch: Batch, mode: Mode, *, settings: VocoderSettings
+) -> dict[str, Term]:
+    waves = real_and_fake(networks, batch, settings)
+    of_real, of_fake = (networks["discriminator"](wave, mode) for wave in waves)
+    return {
+        "judging_real": _squares([verdict.scores - 1 for verdict in of_real], settings),
+        "judging_fake": _squares([verdict.scores for verdict in of_fake], settings),
+    }
+
+
+def _squares(errors: Sequence[Array], settings: VocoderSettings) -> Term:
+    over_time = jnp.sum if settings.sum_over_time else jnp.mean
+    by_part = jnp.stack([over_time(jnp.square(part), axis=1) for part in errors])
+    return Term(by_part.sum(), by_part.shape[1])
+
+
+def spectral_terms(real: Wave, fake: Wave, settings: VocoderSettings) -> dict[str, Term]:
+    """The mel's error, and the STFT's at several sizes (Yamamoto, Song and Kim, 2020)."""
+    terms, lengths = {}, jnp.full(len(real), real.shape[1])
+    if settings.mel_weight:
+        true, made = (log_mel(wave, lengths, settings.loss_audio) for wave in (real, fake))
+        terms["mel"] = Term(jnp.abs(true - made).sum(), true.size, settings.mel_weight)
+    if settings.stft_weight:
+        true, made = _magnitudes(real), _magnitudes(fake)
+        ratios = jnp.log((true + _QUIET_MAGNITUDE) / (made + _QUIET_MAGNITUDE))
+        terms["log_stft"] = Term(jnp.abs(ratios).sum(), true.size, settings.stft_weight)
+        terms["stft"] = Term(jnp.abs(true - made).sum(), true.sum(), settings.stft_weight)
+    return terms
+
+
+def _magnitudes(wave: Wave) -> Array:
+    parts = []
+    for size in _STFT_SIZES:
+        spec = AudioSpec(n_fft=size, hop_length=size // 4)
+        padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
+        stft = spectra(padded, max(spec.frame_count(wave.shape[1]), 1), spec)
+        power = (stft.real**2 + stft.imag**2 + _TINY_POWER) / size
+        parts.append(jnp.sqrt(power).reshape(len(wave), -1))
+    return jnp.concatenate(parts, axis=1)
+
+
+def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:
+    mel, lengths = input_mel(batch, spec), batch["wave_length"]
+    fake = networks["generator"](mel, length_mask(lengths // spec.hop_length, mel.shape[1]))
+    true_mel, mask = mel_and_mask(batch, spec)
+    made_mel = log_mel(fake, lengths, spec)
+    return {"fake": fake, "made_mel": made_mel, "true_mel": true_mel, "mask": mask}
+
+
+def mel_error(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Term]:
+    """What validation watches. A discriminator's scores say little: it changes too."""
+    found = predict(networks, batch, mode, spec=spec)
+    errors = jnp.abs(found["made_mel"] - found["true_mel"]).mean(axis=-1)
+    return {"mel": Term.mean(errors, found["mask"])}
+
+
+def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any]:
+    made, true = (arrays[name][arrays["mask"]] for name in ("made_mel", "true_mel"))
+    fake, real = (arrays[name][: arrays["wave_length"]] for name in ("fake", "wave"))
+    figure, axes = plots.panels(clip_id, 3)
+    plots.heatmap(axes[0], "Mel of the generated wave", made, like=true)
+    plots.heatmap(axes[1], "Mel of the recording", true)
+    plots.waves(axes[2], {"recording": real, "generated": fake}, spec.hop_length)
+    rate = spec.sample_rate
+    return {"mel": figure, "speech": Recording(fake, rate), "recording": Recording(real, rate)}
+
+
+def vocoder_task(
+    kind: str,
+    build: Callable[[nnx.Rngs], tuple[nnx.Module, nnx.Module]],
+    phases: Sequence[Phase],
+    settings: VocoderSettings,
+    material: Material,
+) -> Task:
+    """`build` makes the generator and the discriminator."""
+    spec = settings.audio
+    segments, training, validation, identity = _segments(settings, material)
+    variety = settings.segment_frames, settings.gain_db, settings.dither
+    generator, discriminator = initialized(build, settings.seed)
+    return Task(
+        networks={"generator": generator, "discriminator": discriminator},
+        phases=phases,
+        training=segments.at_random(training, *variety),
+        validation=segments.from_the_start(validation, settings.validation_frames),
+        card=Card(kind, dataclasses.asdict(settings.model), spec),
+        data=identity,
+        watch="mel",
+        validation_loss=functools.partial(mel_error, spec=spec),
+        predict=functools.partial(predict, spec=spec),
+        present=functools.partial(present, spec=spec),
+    )
+
+
+def _segments(
+    settings: VocoderSettings, material: Material
+) -> tuple[Segments, Sequence[PreparedClip], Sequence[PreparedClip], str]:
+    """The source of segments, the training and validation clips, and the data's identity."""
+    data, spec = material.data, settings.audio
+    if settings.gta is None:
+        frames = {c.id: data.samples(c, spec.sample_rate) // spec.hop_length for c in data.clips}
+        return Segments(data, spec, frames), material.training, material.validation, data.identity
+    gta = GtaFolder(Path(settings.gta).expanduser(), spec)
+    gta.check()
+    training, validation = material.usable(lambda c: gta.has(c.id), f"{gta.folder} has no mel")
+    found = {clip.id: gta.survey(clip.id) for clip in [*training, *validation]}
+    frames = {name: count for name, (count, _) in found.items()}
+    return Segments(data, spec, frames, gta), training, validation, digest(data.identity, found)
