@@ -13,6 +13,12 @@ import soundfile
 ROOT = Path(__file__).parent.parent
 
 _COMMON = {"batch_size": 4, "buckets": 1, "warmup_steps": 0, "anneal": 0, "log_every": 1}
+_VOCODER = (
+    _COMMON
+    | {"model.width": 8, "model.rates": "16,16", "segment_frames": 6, "segment_cut": 100}
+    | {"discriminator.width": 8, "discriminator.scales": 1, "validation_frames": 20}
+    | {"join_step": 4, "learning_rate": 2e-3}
+)
 # Every part of each model, at a size that compiles and runs quickly.
 TINY = {
     "duration": _COMMON | {"model.encoder_width": 8},
@@ -25,6 +31,10 @@ TINY = {
     "pitch": _COMMON
     | {"model.width": 16, "model.dropout": 0.1, "model.encoder_blocks": 1}
     | {"model.prenet_layers": 1, "model.predictor_layers": 1, "learning_rate": 3e-3},
+    "melgan": _VOCODER | {"discriminator.first_width": 4, "rep_discriminator": 2, "dither": True},
+    "hifigan": _VOCODER
+    | {"model.upsample_kernels": "32,32", "model.block_kernels": 3, "model.block_dilations": 2}
+    | {"discriminator.periods": 3},
     "aligner": _COMMON
     | {"model.conv_layers": 2, "model.conv_width": 8, "model.lstm_width": 8, "tts.width": 8}
     | {"reconstruction_steps": 4},

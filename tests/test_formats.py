@@ -1,7 +1,7 @@
 """What earlier releases stored must still open. Never regenerate a fixture: add the next one.
 
 `fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
-`fixtures/v2` was made from the same data.
+`fixtures/v2` was made from the same data, but for its generators, whose weights are random.
 """
 
 import shutil
@@ -13,12 +13,16 @@ import jaxtts
 from jaxtts.analysis.align import align_data
 from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.training import Training
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.contours import measured_contours
+from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.storage import VERSIONS
 from jaxtts.synthesis.detail import Detail
+from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.generator import Generator
 from tests.support import ROOT, metrics
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -77,3 +81,31 @@ def test_stored_pitch_and_a_stored_extractor(tmp_path):
 def test_a_parallel_run_resumes(cli, tmp_path):
     data, run = (shutil.copytree(path, tmp_path / path.name) for path in (V1 / "data", V2 / "run"))
     assert "resumed from step 2" in cli("train", "parallel", data, "-o", run, "--steps=3").err
+
+
+@pytest.mark.parametrize("kind", ["hifigan", "melgan"])
+def test_a_stored_generator_makes_the_wave_that_it_made(kind):
+    wave = np.concatenate(
+        list(Generator(Bundle.load(V2 / kind)).pieces([np.load(V2 / "mel.npy")[:6]]))
+    )
+    np.testing.assert_allclose(wave, np.load(V2 / f"{kind}.npy"), atol=1e-4)
+
+
+def test_a_stored_voice_with_a_generator():
+    parts = Parts.load(V2 / "generator-voice")
+    assert parts.vocoder.identity == Bundle.load(V2 / "hifigan").identity
+
+
+def test_stored_moments_and_gta_mels():
+    training = Training.find(V2 / "hifigan")
+    assert (training.step, training.settings, list(training.helpers)) == (
+        5,
+        {"beta1": 0.5},
+        ["other"],
+    )
+    updates, first, second = training.moments["generator"]
+    assert (updates, first["output/bias"], second["output/bias"]) == (4, 1, 2)
+    gta = GtaFolder(V2 / "gta", jaxtts.AudioSpec())
+    gta.check()
+    assert gta.survey("a")[0] == 6
+    np.testing.assert_array_equal(gta.segment("a", 2, 4)[0], np.load(V2 / "mel.npy")[2:6])

@@ -87,10 +87,13 @@ def make_voice(request: Request, began: float) -> None:
     _check(request, stages)
     spec = _mels(request, recipe, vocoder)
     aligner = open_aligner(request.aligner, request.phones)
+    _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
     claim_folder(out, "voice", filter(None, [*request.source.folders, request.init]))
     # A corpus that is refused costs none of the minutes.
-    rate = max(request.source.sample_rate, spec.sample_rate)
-    data = prepare(dataclasses.replace(request.source, sample_rate=rate), out / "work" / "data")
+    source = request.source
+    if spec.sample_rate > source.sample_rate:
+        source = dataclasses.replace(source, sample_rate=spec.sample_rate)
+    data = prepare(source, out / "work" / "data")
     _check_data(data)
     aligner = aligner and settled(aligner, data)
     _remember(vocoder, request.run_folder("vocoder"))
@@ -186,7 +189,6 @@ def _check(request: Request, stages: Mapping[str, str]) -> None:
             f"{request.out} is a voice without its work folder, so it cannot resume. "
             f"Choose a new --out, and add --init {request.out} to build on it."
         )
-    _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
 
 
 def _check_data(data: PreparedData) -> None:

@@ -74,14 +74,13 @@ def train_recipe(
 ) -> int:
     """Trains or resumes, and returns the last step. Minutes count from `began`."""
     saved, earlier = open_start(out, init, continue_from), Run.find(out)
-    prepared = PreparedData(data)
-    if recipe.needs_text:
-        prepared.check_has_text()
     if saved:
         saved.bundle.check_kind(recipe.name)
     if saved and is_unsettled(saved.bundle):
         bundle = with_phones(saved.bundle, changes.get("model.phones"))
-        saved = dataclasses.replace(saved, bundle=settled(bundle, prepared, "--model.phones"))
+        saved = dataclasses.replace(
+            saved, bundle=settled(bundle, PreparedData(data), "--model.phones")
+        )
     if earlier is None and saved and saved.run and continue_from:
         earlier = saved.run
     elif saved and saved.bundle.is_converted and continue_from:
@@ -91,6 +90,9 @@ def train_recipe(
         changes = {**_shape_of(saved), **changes}
     settings = configure(recipe, preset, changes, earlier)
     card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
+    prepared = PreparedData(data)
+    if recipe.needs_text:
+        prepared.check_has_text()
     task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 

@@ -82,7 +82,7 @@ def continued_from(saved: Saved, task: Task, fresh: State) -> State:
     source = saved.bundle.source
     if saved.run is None and saved.training.step is None:
         raise InputError(
-            f"{source} holds no step and no optimiser moments. "
+            f"{source} holds no optimiser moments and no step. "
             "Give its run or its whole checkpoint, or use --init."
         )
     _check_same_meaning(saved.bundle, task)

@@ -1,0 +1,59 @@
+import functools
+
+import jax
+import numpy as np
+import pytest
+import torch
+from flax import nnx
+
+from jaxtts.layers import kernels, length_mask
+from jaxtts.layers.wave_conv import WaveConv, WaveUpsample
+
+
+def noise(*shape):
+    return np.random.RandomState(shape).standard_normal(shape).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("time", "inputs", "outputs", "size", "stride", "dilation", "groups"),
+    [
+        (40, 5, 40, 3, 1, 9, 1),
+        (9, 3, 33, 1, 1, 1, 1),
+        (101, 8, 8, 11, 1, 5, 1),
+        (7, 4, 1, 7, 1, 1, 1),
+        (50, 1, 32, 5, 3, 1, 1),
+        (203, 16, 64, 41, 4, 1, 4),
+        (44, 8, 64, 41, 1, 1, 2),
+    ],
+)
+def test_the_cpu_kernels_equal_the_native_one(
+    time, inputs, outputs, size, stride, dilation, groups
+):
+    x, kernel = noise(2, time, inputs), noise(size, inputs // groups, outputs)
+
+    def with_gradients(way):
+        y, pull_back = jax.vjp(functools.partial(way, stride=stride, dilation=dilation), x, kernel)
+        return y, *pull_back(noise(*y.shape))
+
+    ways = kernels._rearranged, kernels._native
+    for found, wanted in zip(
+        *(jax.jit(with_gradients, static_argnums=0)(w) for w in ways), strict=True
+    ):
+        np.testing.assert_allclose(found, wanted, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("size", "rate"), [(16, 8), (4, 4), (11, 5), (10, 5), (7, 3)])
+def test_upsampling_is_torchs_transposed_convolution_at_an_exact_length(size, rate):
+    layer, x = WaveUpsample(3, 2, size, rate, rngs=nnx.Rngs(0)), noise(2, 6, 3)
+    weight, bias = (torch.tensor(np.array(p[...]).T) for p in (layer.direction, layer.bias))
+    wanted = torch.conv_transpose1d(torch.tensor(x).mT, weight, bias, rate, (size - rate) // 2).mT
+    assert layer(x).shape == (2, 6 * rate, 2)
+    np.testing.assert_allclose(layer(x), wanted[:, : 6 * rate], atol=1e-5)
+
+
+@pytest.mark.parametrize("edges", ["zeros", "reflect"])
+def test_each_example_is_padded_at_its_own_end(edges):
+    layer, x = WaveConv(2, 3, 5, dilation=2, edges=edges, rngs=nnx.Rngs(0)), noise(2, 24, 2)
+    padded = layer(x, length_mask(np.array([6, 2]), 6))
+    np.testing.assert_allclose(padded[:1], layer(x[:1]), atol=1e-5)
+    np.testing.assert_allclose(padded[1:, :8], layer(x[1:, :8]), atol=1e-5)

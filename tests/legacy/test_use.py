@@ -1,0 +1,127 @@
+"""Converted models in the commands."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pytest
+import soundfile
+
+import jaxtts
+from jaxtts.analysis import phone_table
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.corpus.textgrid import read_textgrid
+from jaxtts.data.prepare import Source, prepare
+from jaxtts.errors import InputError
+from jaxtts.legacy.convert import convert
+from jaxtts.text import toucan
+from tests.legacy.originals import checkpoint
+from tests.support import ROOT, TINY, flags, write_corpus
+
+FIXTURES = ROOT / "tests" / "fixtures" / "v2"
+
+
+@pytest.fixture(scope="module")
+def aligner(tmp_path_factory):
+    return checkpoint("toucan_aligner", tmp_path_factory.mktemp("toucan"))
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    return write_corpus(tmp_path / "corpus", {"a": "Hi, Joe.", "b": "Go home."})
+
+
+@pytest.mark.parametrize("release", ["v2.1", "v2.5"])
+def test_the_table_is_chosen_by_ctc_loss(aligner, tmp_path, monkeypatch, caplog, release):
+    data = prepare(Source([write_corpus(tmp_path / "c", {"a": "Hi, Joe."})]), tmp_path / "d")
+    ids = toucan.spell(data.clips[0].utterance, release).ids
+    logits = 8 * np.eye(145, dtype=np.float32)[np.repeat(ids, 4)]
+    monkeypatch.setattr(phone_table, "Listener", lambda bundle: lambda wave: logits)
+    chosen = phone_table.settled(convert(aligner, whole=False)[0], data)
+    assert (chosen.card.model["phones"], chosen.symbols) == (release, toucan.symbols_of(release))
+    assert f"took --phones {release}, since its CTC loss is" in caplog.text
+    with pytest.raises(InputError, match=f"has the phones of {release}"):
+        phone_table.with_phones(chosen, "v2.0" if release == "v2.5" else "v2.2")
+
+
+def test_it_never_guesses(aligner, tiny, cli, refused, tmp_path):
+    assert "which of two phone tables" in cli("convert", aligner, "--out", tmp_path / "b").err
+    words = "align", tiny, "--out", tmp_path / "out", "--model", tmp_path / "b"
+    assert "neither clearly fits" in refused(*words)
+    assert "Choose from: v2.0, v2.1" in refused(*words, "--phones=2")
+    assert "rules of its own for Vietnamese" in refused(*words, "--phones=v2.4", "--language=vi")
+    assert "not letters" in refused(*words, "--phones=v2.4", "--characters")
+    assert "no aligner of IMS-Toucan" in refused(
+        *words[:-1], FIXTURES / "../v1/ctc", "--phones=v2.4"
+    )
+
+
+def test_align_takes_the_file_and_the_users_own_phones(aligner, tiny, cli, refused, tmp_path):
+    lexicon = tmp_path / "lexicon.txt"
+    lexicon.write_text("hi h aɪ\njoe dʒ oʊ\ngo G OW\nhome HH OW M\n", encoding="utf-8")
+    words = "align", tiny, "-o", tmp_path / "out", "--model", aligner, "--phones=v2.5"
+    done = cli(*words, "--language=vi", "--lexicon", lexicon)
+    assert "Skipped 1 clips, as Toucan v2.5 lacks G, H, M, O, W: b" in done.err
+    grid = read_textgrid(tmp_path / "out" / "a.TextGrid")
+    assert [label for *_, label in grid.phones] == ["h", "aɪ", "dʒ", "oʊ"]
+    assert all(end - start > 0.031 for start, end, _ in grid.phones[1:])  # A frame for each letter.
+    lexicon.write_text("hi HH AY\njoe JH OW\ngo G OW\nhome HH OW M\n")
+    assert "Every clip has phones that" in refused(*words, "--lexicon", lexicon)
+
+
+def test_one_voice_from_a_16_khz_aligner_and_a_22_khz_vocoder(
+    aligner, tiny, cli, refused, tmp_path
+):
+    vocoder, out = tmp_path / "melgan.pt", tmp_path / "voice"
+    cli("export", FIXTURES / "melgan", "--out", vocoder)
+    words = "voice", tiny, "--out", out, *flags(TINY["parallel"] | {"steps": 2}, "parallel.")
+    done = cli(*words, "--aligner", aligner, "--phones=v2.1", "--vocoder", vocoder)
+    assert done.code == 0, done.err
+    assert Bundle.load(out / "acoustic").audio == convert(vocoder)[0].audio != jaxtts.AudioSpec()
+    vocoder.unlink()
+    (out / "voice.json").unlink()  # As if it had been stopped.
+    assert cli(*words).code == 0
+    assert json.loads((out / "voice.json").read_text())["vocoder"] == "melgan"
+    assert np.ptp(jaxtts.load_voice(out).say("Go, Joe.").wave) > 0
+    assert "padding is center against hop" in refused(*words, "--vocoder", FIXTURES / "hifigan")
+
+
+def test_a_voice_is_prepared_at_a_faster_vocoders_rate(tiny, cli, tmp_path):
+    bundle = Bundle.load(FIXTURES / "hifigan")
+    spec = dataclasses.replace(bundle.audio, sample_rate=24000, window_length=800)
+    dataclasses.replace(bundle, card=dataclasses.replace(bundle.card, audio=spec)).save(
+        tmp_path / "b"
+    )
+    settings = flags(TINY["parallel"] | {"steps": 1}, "parallel.")
+    assert (
+        cli("voice", tiny, "-o", tmp_path / "v", "--vocoder", tmp_path / "b", *settings).code == 0
+    )
+    assert json.loads((tmp_path / "v/work/data/data.json").read_text())["sample_rate"] == 24000
+    assert jaxtts.load_voice(tmp_path / "v").sample_rate == 24000
+
+
+def test_say_and_assemble_take_a_generator_with_the_same_mels(cli, refused, tmp_path):
+    cli("export", FIXTURES / "hifigan", "--out", tmp_path / "g")
+    voice = FIXTURES / "voice"
+    cli(
+        "assemble",
+        "--acoustic",
+        voice / "acoustic",
+        "--vocoder",
+        tmp_path / "g",
+        "-o",
+        tmp_path / "v",
+    )
+    choices = {
+        "own": [voice],
+        "file": [voice, "--vocoder", tmp_path / "g"],
+        "kept": [tmp_path / "v"],
+    }
+    for name, words in choices.items():
+        assert cli("say", "Ab ba.", "--out", tmp_path / f"{name}.wav", "--voice", *words).code == 0
+    own, file, kept = (soundfile.read(tmp_path / f"{name}.wav")[0] for name in choices)
+    assert len(own) == len(file) and (file == kept).all() and (own != file).any()
+    words = "say", "Hi.", "--out", tmp_path / "a.wav", "--vocoder"
+    assert "padding is hop against center" in refused(*words, FIXTURES / "melgan")
+    assert "of kind pitch" in refused(*words, FIXTURES / "pitch")
+    assert "Did you mean harmonic" in refused(*words, "harmonics")

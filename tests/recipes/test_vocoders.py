@@ -1,0 +1,145 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+from flax import nnx
+from tensorboardX.proto.event_pb2 import Event
+
+from jaxtts.audio.mel import mels_of
+from jaxtts.data.prepare import Source, prepare
+from jaxtts.layers import Mode
+from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.recipes.vocoder import input_mel
+from jaxtts.training.checkpoints import Checkpoints
+from tests.support import TINY, buzz, metrics, python
+
+both = pytest.mark.parametrize("name", ["hifigan", "melgan"])
+
+
+def task_of(name, data, **changes):
+    settings = configure(RECIPES[name], None, TINY[name] | changes)
+    return RECIPES[name].task(settings, material_of(data)), settings
+
+
+@both
+def test_the_discriminator_waits_and_then_learns(name, runs):
+    start, joined, end = (Checkpoints(runs(name)).restore(step) for step in (0, 4, 8))
+
+    def moved(before, after):
+        return {k.split("/")[1] for k in before if k[0] == "w" and (before[k] != after[k]).any()}
+
+    assert (moved(start, joined), moved(joined, end)) == (
+        {"generator"},
+        {"generator", "discriminator"},
+    )
+    assert (
+        min(metrics(runs(name), "train/adversarial"))
+        == min(metrics(runs(name), "train/judging_fake"))
+        == 5
+    )
+    counts = [int(x) for key, x in end.items() if key.endswith("count")]
+    assert counts == {"melgan": [8, 8], "hifigan": [4, 8]}[name]  # In the order of the phases.
+
+
+def test_validation_puts_audio_and_plots_in_tensorboard(runs):
+    (path,) = (runs("melgan") / "tensorboard").iterdir()
+    raw, found = path.read_bytes(), set()
+    while raw:
+        size = int.from_bytes(raw[:8], "little")
+        event, raw = Event.FromString(raw[12 : 12 + size]), raw[16 + size :]
+        found |= {(value.tag, value.WhichOneof("value")) for value in event.summary.value}
+    assert {("speech", "audio"), ("mel", "image"), ("validation/mel", "simple_value")} <= found
+
+
+@both
+def test_a_segment_is_a_cut_from_the_whole_mel_and_its_own_samples(name, data):
+    task, settings = task_of(name, data, gain_db=0, dither=False)
+    spec, clip = settings.audio, data.split("train")[0]
+    wave, batch = data.wave(clip, 22050), task.training.batch([0] * 4, {}, seed=(0, 0))
+    (mel,) = mels_of([wave], spec)
+    hops = wave[: len(wave) // 256 * 256].reshape(-1, 256)
+    firsts = [np.abs(hops - row[:256]).sum(axis=1).argmin() for row in batch["wave"]]
+    assert len(set(firsts)) > 2
+    for first, cut in zip(firsts, input_mel(batch, spec), strict=True):
+        np.testing.assert_allclose(cut[2:-2], mel[first + 2 : first + 4], atol=1e-2)
+
+
+def test_audio_alone_and_clips_of_any_length_are_used(tmp_path):
+    (tmp_path / "corpus").mkdir()
+    for name, seconds in (("long", 50), ("short", 0.12)):
+        soundfile.write(tmp_path / "corpus" / f"{name}.wav", buzz(seconds), 22050)
+    data = prepare(Source([tmp_path / "corpus"]), tmp_path / "data")
+    task, _ = task_of("hifigan", data, segment_frames=32)
+    assert task.training.ids == ["long"] * 4 + ["short"]
+    short = task.training.load(4)["wave"]
+    assert len(short) == 8192 and short[:2600].any() and not short[2700:].any()
+
+
+@both
+def test_padding_changes_no_validation_figure(name, data):
+    task, _ = task_of(name, data)
+    sizes = task.validation.sizes([0])
+    loose = task.validation.batch([0], {key: size + 2560 for key, size in sizes.items()})
+    for key, size in sizes.items():
+        loose[key][:, size:] = 0.5
+    error = nnx.jit(lambda networks, batch: task.validation_loss(networks, batch, Mode.seeded(0)))
+    terms = [
+        error(task.networks, batch)["mel"] for batch in (task.validation.batch([0], sizes), loose)
+    ]
+    np.testing.assert_allclose(*terms, rtol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def gta(runs, data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("gta")
+    python("experiments/parallel.py", "gta", runs("parallel"), data.folder, "--out", out)
+    return out
+
+
+def test_fine_tuning_takes_predicted_mels_with_the_true_audio(gta, data, runs, cli, tmp_path):
+    task, settings = task_of("hifigan", data, gta=str(gta))
+    clip, example = data.split("train")[0], task.training.load(0)
+    np.testing.assert_array_equal(example["mel"], np.load(gta / f"{clip.id}.npy").T[:6])
+    np.testing.assert_allclose(example["wave"], data.wave(clip, 22050)[: 6 * 256], atol=1e-4)
+    words = "train", "hifigan", data.folder, "--out", tmp_path, "--init", runs("hifigan")
+    done = cli(*words, "--gta", gta, "--steps=2", "--join_step=9", "--segment_frames=6")
+    assert "Starting fresh: the step, the schedule" in done.err and done.code == 0
+    assert json.loads((tmp_path / "run.json").read_text())["data"] == task.data != data.identity
+
+
+def test_gta_mels_that_do_not_fit_are_named(gta, data, refused, tmp_path):
+    folder, name = shutil.copytree(gta, tmp_path / "gta"), data.split("train")[0].id
+
+    def line(recipe="hifigan"):
+        return refused("train", recipe, data.folder, "--out", tmp_path / "run", "--gta", folder)
+
+    assert "padding is hop against center" in line("melgan")
+    mel = np.load(folder / f"{name}.npy")
+    np.save(folder / f"{name}.npy", mel[:, :-9])
+    assert f"{name}.wav has {mel.shape[1]} frames" in line()
+    (folder / f"{name}.wav").unlink()
+    assert f"{name}.wav is missing" in line()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (
+            ["melgan", "--model.rates=8,8,2"],
+            "8 x 8 x 2 make 128 samples a frame, but the hop is 256",
+        ),
+        (["melgan", "--model.rates=8;8"], "must be a list such as"),
+        (["melgan", "--model.rates=8,0"], "rates is 0"),
+        (["melgan", "--model.width=8"], "Give at least 16"),
+        (["melgan", "--audio.peak=1"], "keeps the level"),
+        (["melgan", "--mel_weight=0", "--stft_weight=0"], "warm-up has no loss"),
+        (["hifigan", "--model.block_kernels=3,4,5"], "an odd kernel"),
+        (["hifigan", "--model.upsample_kernels=16,16"], "Give each rate a kernel"),
+        (["hifigan", "--segment_cut=8000"], "shorter than one window"),
+        (["duration", "--join_step=5"], "No phase of this model joins late"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(data, refused, tmp_path, words, cause):
+    assert cause in refused("train", words[0], data.folder, "--out", tmp_path / "run", *words[1:])
