@@ -3,14 +3,15 @@
 python benchmarks/voice_quality.py voices VOICE... [--lines FILE] [--nopiper]
 python benchmarks/voice_quality.py choices VOICE
 python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips 200]
-python benchmarks/voice_quality.py vocoders DATA [--clips 40]
+python benchmarks/voice_quality.py vocoders DATA [VOCODER...] [--split test] [--clips 40]
 
 It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE/work/data.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import fire
@@ -22,6 +23,8 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Judges
+from jaxtts.pipeline.models import open_vocoder
+from jaxtts.recipes.inspection import choose_clips
 from jaxtts.synthesis import acoustic, detail
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.vocoder import VOCODERS, Vocoder
@@ -58,12 +61,12 @@ def report(
     began = time.perf_counter()
     spoken = [speak(item) for item in inputs]
     speed = sum(len(s.wave) / s.sample_rate for s in spoken) / (time.perf_counter() - began)
-    score = judges(texts, spoken)
-    print(
-        f"{name}: word errors {score['word_error_rate']:.2%} of {score['words']}, "
-        f"DNSMOS {score['dnsmos_p808']:.3f}, {speed:.0f} times real time",
-        flush=True,
-    )
+    print(f"{name}: {summary(judges(texts, spoken))}, {speed:.0f} times real time", flush=True)
+
+
+def summary(score: Mapping[str, Any]) -> str:
+    errors = f"word errors {score['word_error_rate']:.2%} of {score['words']}"
+    return f"{errors}, DNSMOS {score['dnsmos_p808']:.3f}"
 
 
 def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> None:
@@ -85,30 +88,34 @@ def choices(folder: str) -> None:
             report(name, judges, texts, Voice(parts).say, texts)
 
 
-def sample(data: PreparedData, count: int) -> list[PreparedClip]:
-    return data.clips[:: max(len(data.clips) // count, 1)][:count]
+def sample(clips: Sequence[PreparedClip], count: int) -> Sequence[PreparedClip]:
+    return clips[:: max(len(clips) // count, 1)][:count]
 
 
 def recordings(data: str, recognizer: str | None = None, clips: int = 200) -> None:
     prepared = PreparedData(Path(data))
-    chosen, rate = sample(prepared, clips), prepared.sample_rate
+    chosen, rate = sample(prepared.clips, clips), prepared.sample_rate
     judges = Judges(recognizer, prepared.tokenizer.language)
     texts = [clip.text for clip in chosen]
     report(data, judges, texts, lambda clip: Speech(prepared.wave(clip, rate), rate), chosen)
 
 
-def vocoders(data: str, clips: int = 40) -> None:
-    """Each vocoder on the true mels of the recordings."""
+def vocoders(data: str, *names: str, split: str = "all", clips: int = 40) -> None:
+    """Each vocoder on the true mels of the recordings, and for "recordings", those themselves."""
     prepared, pitch = PreparedData(Path(data)), Bundle.load(shipped.PITCH)
-    chosen, spec, judges = sample(prepared, clips), pitch.audio, Judges(None, "en-us")
-    mels = list(mels_of((prepared.wave(clip, spec.sample_rate) for clip in chosen), spec))
-    for name in VOCODERS:
-        vocoder = Vocoder(name, spec, pitch)
-
-        def speak(mel: np.ndarray, vocoder: Vocoder = vocoder) -> Speech:
-            return Speech(np.concatenate(list(vocoder.pieces([mel], None, 0))), spec.sample_rate)
-
-        report(name, judges, [clip.text for clip in chosen], speak, mels)
+    chosen, judges = sample(choose_clips(prepared, split, None, None), clips), Judges(None, "en-us")
+    for name in names or VOCODERS:
+        choice = None if name == "recordings" else open_vocoder(name)
+        spec = choice.audio if isinstance(choice, Bundle) else pitch.audio
+        waves = [prepared.wave(clip, spec.sample_rate) for clip in chosen]
+        mels = list(mels_of(waves, spec))
+        if choice:
+            vocoder = Vocoder(choice, spec, pitch)
+            waves = [np.concatenate(list(vocoder.pieces([mel], None, 0))) for mel in mels]
+        pairs = zip(mels, mels_of(waves, spec), strict=True)
+        error = np.concatenate([np.abs(made[: len(true)] - true) for true, made in pairs]).mean()
+        score = judges([clip.text for clip in chosen], [Speech(w, spec.sample_rate) for w in waves])
+        print(f"{name}: mel error {error:.3f}, {summary(score)}", flush=True)
 
 
 if __name__ == "__main__":

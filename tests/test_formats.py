@@ -21,7 +21,6 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.storage import VERSIONS
 from jaxtts.synthesis.detail import Detail
-from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.generator import Generator
 from tests.support import ROOT, metrics
 
@@ -86,14 +85,14 @@ def test_a_parallel_run_resumes(cli, tmp_path):
 @pytest.mark.parametrize("kind", ["hifigan", "melgan"])
 def test_a_stored_generator_makes_the_wave_that_it_made(kind):
     wave = np.concatenate(
-        list(Generator(Bundle.load(V2 / kind)).pieces([np.load(V2 / "mel.npy")[:6]]))
+        list(Generator(Bundle.load(V2 / kind)).pieces([np.load(V2 / "gta" / "a.npy").T]))
     )
     np.testing.assert_allclose(wave, np.load(V2 / f"{kind}.npy"), atol=1e-4)
 
 
 def test_a_stored_voice_with_a_generator():
-    parts = Parts.load(V2 / "generator-voice")
-    assert parts.vocoder.identity == Bundle.load(V2 / "hifigan").identity
+    voice = jaxtts.load_voice(V2 / "generator-voice")
+    assert voice._parts.vocoder.card.kind == "hifigan" and voice.say("Ab.").wave.any()
 
 
 def test_stored_moments_and_gta_mels():
@@ -108,4 +107,4 @@ def test_stored_moments_and_gta_mels():
     gta = GtaFolder(V2 / "gta", jaxtts.AudioSpec())
     gta.check()
     assert gta.survey("a")[0] == 6
-    np.testing.assert_array_equal(gta.segment("a", 2, 4)[0], np.load(V2 / "mel.npy")[2:6])
+    np.testing.assert_array_equal(gta.segment("a", 2, 4)[0], np.load(V2 / "gta" / "a.npy").T[2:6])

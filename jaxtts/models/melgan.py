@@ -17,6 +17,7 @@ from jaxtts.models.gan import Verdict, Wave, check_width, sums_of_four
 
 _SLOPE = 0.2
 _DILATIONS = 1, 3, 9
+_KEEPING_GAIN = 2.4  # What a fresh layer and the activation before it lose.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +54,23 @@ class MelGan(nnx.Module):
         for stage in self.stages:
             x = stage(x, mask)
         return jnp.tanh(self.output(leaky(x, _SLOPE), mask))[..., 0]
+
+    def start_open(self) -> None:
+        """Rescales fresh weights so that the mel reaches the output from the first step.
+
+        As PyTorch draws them, each layer in its way passes on only about half.
+        """
+        self.input.gain[...] *= 3
+        for stage in self.stages:
+            stage.upsample.gain[...] *= _KEEPING_GAIN * math.sqrt(stage.upsample.rate / 2)
+            stage.upsample.bias[...] *= 0
+            for dilated, shortcut in zip(stage.dilated, stage.shortcuts, strict=True):
+                width = len(shortcut.gain[...])
+                dilated.gain[...] *= _KEEPING_GAIN
+                shortcut.direction[...], shortcut.gain[...] = jnp.eye(width)[None], jnp.ones(width)
+                shortcut.bias[...] *= 0
+        self.output.gain[...] *= 0.2  # Speech is far below full scale.
+        self.output.bias[...] *= 0
 
 
 class _Stage(nnx.Module):

@@ -19,6 +19,7 @@ class MelGanSettings(VocoderSettings):
     discriminator: MelGanDiscriminatorConfig = MelGanDiscriminatorConfig()
     audio: AudioSpec = MELGAN
     rep_discriminator: int = 1  # Its updates in a step, each on a batch of its own.
+    start_open: bool = False  # See `MelGan.start_open`.
 
     segment_frames: int = at_least(4, 64)
     segment_cut: int = at_least(0, 384)  # Which leaves 16,000 samples.
@@ -51,7 +52,9 @@ PRESETS = {
         steps=6000,
         join_share=0.6,
         batch_size=8,
-        learning_rate=2e-3,
+        start_open=True,
+        muon=True,
+        learning_rate=4e-3,
         warmup_steps=50,
         anneal=0.9,
         beta1=0.8,
@@ -66,6 +69,8 @@ PRESETS = {
 def task(settings: MelGanSettings, material: Material) -> Task:
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = MelGan(settings.model, settings.audio.n_mels, rngs=rngs)
+        if settings.start_open:
+            generator.start_open()
         return generator, MelGanDiscriminator(settings.discriminator, rngs=rngs)
 
     generating = Phase(

@@ -29,6 +29,7 @@ from jaxtts.storage import digest
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _STFT_SIZES = 256, 512, 2048  # Beside the mel's own.
+_LEAST_MUON_WIDTH = 32
 _TINY_POWER = 1e-9  # A square root has no gradient at 0.
 _QUIET_MAGNITUDE = 1e-4  # For each sample of the window's root. Less is not worth matching.
 
@@ -53,6 +54,7 @@ class VocoderSettings(TrainConfig):
     feature_weight: float = at_least(0, 2.0)
     sum_over_time: bool = False  # The scores' errors are summed, not averaged.
 
+    muon: bool = False  # For the wider kernels, in place of Adam.
     beta1: float = fraction(0.8)
     beta2: float = fraction(0.99)
     weight_decay: float = at_least(0, 0.0)
@@ -82,8 +84,29 @@ class VocoderSettings(TrainConfig):
 
     def optimizer(self, rate: float = 1.0) -> optax.GradientTransformation:
         clip = optax.clip_by_global_norm(self.clip_norm) if self.clip_norm else optax.identity()
-        adam = optax.adamw(rate, self.beta1, self.beta2, weight_decay=self.weight_decay)
-        return optax.chain(clip, adam)
+        if not self.muon:
+            adam = optax.adamw(rate, self.beta1, self.beta2, weight_decay=self.weight_decay)
+            return optax.chain(clip, adam)
+        muon = optax.contrib.muon(
+            rate,
+            ns_steps=4,
+            beta=0.9,
+            weight_decay=self.weight_decay,
+            adam_b1=self.beta1,
+            adam_b2=self.beta2,
+            muon_weight_dimension_numbers=_wide_kernels,
+            consistent_rms=0.2,
+        )
+        return optax.chain(clip, muon)
+
+
+def _wide_kernels(weights: Mapping[str, Any]) -> dict[str, Any]:
+    def is_wide(shape: tuple[int, ...]) -> bool:
+        return len(shape) == 3 and min(shape[0] * shape[1], shape[2]) >= _LEAST_MUON_WIDTH
+
+    axes = optax.contrib.MuonDimensionNumbers((0, 1), 2)
+    # optax asks again with stand-ins, which have no shape, for those that were left to Adam.
+    return {name: axes if is_wide(getattr(x, "shape", ())) else None for name, x in weights.items()}
 
 
 def input_mel(batch: Batch, spec: AudioSpec) -> Array:

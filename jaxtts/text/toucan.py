@@ -94,7 +94,7 @@ def rules_of(release: str) -> _Rules:
     minor, nothing = int(release[-1]), [(mark, "") for mark in "—¡¿"]
     if minor < 2:
         pauses = [("...", "~"), *swaps(';:"-,', "~" * 5), ("/", " ")]
-        return _Rules(_FIRST_TABLE, nothing + pauses, f"ˌːˑ˘|‖ {_NASAL}\u0329\u032a")
+        return _Rules(_FIRST_TABLE, nothing + pauses, f"ˈˌːˑ˘|‖ {_NASAL}\u0329\u032a")
     sounds = swaps("ɫɚᵻɧɥɬɮɺ", "ləɨçjszɾ") + swaps("\u030b\u0301\u0304\u0300\u030f", "˥˦˧˨˩")
     modifiers = "ˈːˑ\u0306˥˦˧˨˩" + ("\u030c\u0302" if minor == 2 else "⭧⭨⮁⮃")
     dropped = f"ˌ|ʰʷˁˠ‖•‿↗↘ꜛꜜ{_ACCENTS}"

@@ -139,11 +139,11 @@ def test_one_update_from_non_zero_moments_equals_torchs(kind, updates, start, tm
                 )
 
 
-def test_what_the_file_lacks_is_named(start, tmp_path, caplog):
+def test_what_the_file_lacks_is_named(start, tmp_path, capsys):
     held = content("toucan_aligner")
     _, settings, _, _ = start(save("toucan_aligner", held, tmp_path), "aligner", "--phones=v2.4")
     assert (
-        "fresh: tts/speakers/embedding, the moments of aligner, the moments of tts" in caplog.text
+        "fresh: tts/speakers/embedding, the moments of aligner, the moments of tts" in capsys.readouterr().err
     )
     assert dataclasses.replace(settings.model, phones=None) == type(settings.model)()
     bare = save("toucan_aligner", {"asr_model": held["asr_model"], "step_counter": 7}, tmp_path)

@@ -9,6 +9,7 @@ import soundfile
 
 import jaxtts
 from jaxtts.analysis import phone_table
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.prepare import Source, prepare
@@ -102,7 +103,7 @@ def test_a_voice_is_prepared_at_a_faster_vocoders_rate(tiny, cli, tmp_path):
 
 def test_say_and_assemble_take_a_generator_with_the_same_mels(cli, refused, tmp_path):
     cli("export", FIXTURES / "hifigan", "--out", tmp_path / "g")
-    voice = FIXTURES / "voice"
+    voice = shipped.VOICE
     cli(
         "assemble",
         "--acoustic",

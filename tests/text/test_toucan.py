@@ -44,7 +44,8 @@ def test_each_rule_about_a_sound_is_toucans(release):
 def test_our_front_end_gives_toucans_ids(release):
     name, _, rules = release
     for example in rules["examples"][:2]:  # The others have quotation marks and Toucan's "Dr.".
-        assert toucan.spell(Tokenizer()(example["text"]), name).ids == example["ids"]
+        spelling = toucan.spell(Tokenizer()(example["text"]), name)
+        assert (spelling.ids, spelling.unknown) == (example["ids"], [])
 
 
 @pytest.mark.parametrize(
