@@ -34,6 +34,14 @@ def test_matches_the_legacy_front_ends(name, spec, wave, mel):
     np.testing.assert_allclose(mel_of(reference[wave], spec), wanted, atol=1e-3)
 
 
+def test_a_shorter_window_is_librosas():
+    spec, wave = dataclasses.replace(MELGAN, window_length=800), buzz()
+    options = {"n_fft": 1024, "hop_length": 256, "win_length": 800, "pad_mode": "reflect"}
+    wanted = np.log(np.maximum(filterbank(spec) @ np.abs(librosa.stft(wave, **options)), 1e-5))
+    np.testing.assert_allclose(mel_of(wave, spec), wanted.T, atol=2e-2)
+    assert dataclasses.replace(MELGAN, window_length=1024) == MELGAN
+
+
 def test_matches_viettts():
     reference = vectors("models/viettts")
     found = mel_of(reference["mel_wav_int16"] / np.float32(32768), VIETTTS)

@@ -143,7 +143,8 @@ def test_what_the_file_lacks_is_named(start, tmp_path, capsys):
     held = content("toucan_aligner")
     _, settings, _, _ = start(save("toucan_aligner", held, tmp_path), "aligner", "--phones=v2.4")
     assert (
-        "fresh: tts/speakers/embedding, the moments of aligner, the moments of tts" in capsys.readouterr().err
+        "fresh: tts/speakers/embedding, the moments of aligner, the moments of tts"
+        in capsys.readouterr().err
     )
     assert dataclasses.replace(settings.model, phones=None) == type(settings.model)()
     bare = save("toucan_aligner", {"asr_model": held["asr_model"], "step_counter": 7}, tmp_path)

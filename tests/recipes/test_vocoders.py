@@ -10,8 +10,9 @@ from tensorboardX.proto.event_pb2 import Event
 from jaxtts.audio.mel import mels_of
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.layers import Mode
+from jaxtts.models.gan import Verdict
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
-from jaxtts.recipes.vocoder import input_mel
+from jaxtts.recipes.vocoder import discriminator_loss, input_mel
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import TINY, buzz, metrics, python
 
@@ -41,6 +42,40 @@ def test_the_discriminator_waits_and_then_learns(name, runs):
     )
     counts = [int(x) for key, x in end.items() if key.endswith("count")]
     assert counts == {"melgan": [8, 8], "hifigan": [4, 8]}[name]  # In the order of the phases.
+
+
+def test_new_betas_and_rates_take_effect_on_a_resume(cli, data, runs, tmp_path):
+    run = shutil.copytree(
+        runs("melgan"), tmp_path / "run", ignore=lambda *_: ["4", "6", "8", "bundle"]
+    )
+    done = cli(
+        "train",
+        "melgan",
+        data.folder,
+        "-o",
+        run,
+        "--steps=3",
+        "--beta1=0",
+        "--beta2=0",
+        "--learning_rate=0.01",
+    )
+    assert "beta1 is 0.0 against 0.8" in done.err and "resumed from step 2" in done.err
+    before, after = (
+        Checkpoints(run).restore(step)["weights/generator/input/bias"] for step in (2, 3)
+    )
+    np.testing.assert_allclose(np.abs(after - before), 0.01, rtol=1e-2)  # Adam with no memory.
+
+
+@pytest.mark.parametrize(("summed", "ratio"), [(True, 2), (False, 1)])
+def test_only_summed_scores_grow_with_the_segment(summed, ratio):
+    settings = configure(RECIPES["melgan"], "small", {"sum_over_time": summed})
+    networks = {
+        "generator": lambda mel: mel[..., 0],
+        "discriminator": lambda wave, mode: [Verdict(wave, [])],
+    }
+    batches = [{"mel": np.ones((2, n, 1)), "wave": np.zeros((2, n))} for n in (5, 10)]
+    short, long = (discriminator_loss(networks, b, None, settings=settings) for b in batches)
+    assert [long[name].total / short[name].total for name in long] == [ratio] * 2
 
 
 def test_validation_puts_audio_and_plots_in_tensorboard(runs):

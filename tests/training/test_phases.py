@@ -1,7 +1,9 @@
 """Phases that join late or take batches of their own, on a task that counts what it sees."""
 
+import dataclasses
 import json
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -91,6 +93,35 @@ def test_each_repeat_has_a_batch_of_its_own(tmp_path):
     early, late = (found[f"weights/{name}/seen"] for name in ("early", "late"))
     assert (early.sum(), late.sum(), steps_taken(tmp_path, 1)) == (4, 8, [1, 2])
     np.testing.assert_array_equal(early + late, 1)
+
+
+def test_a_bad_late_phase_takes_back_the_whole_step(tmp_path):
+    task = tally_task()
+
+    def spoiled(networks, batch, mode):
+        value = networks["late"].value[...]
+        return {"late": jaxtts.Term(jnp.where(mode.step == 1, jnp.nan, -value), 1)}
+
+    phases = [task.phases[0], dataclasses.replace(task.phases[1], loss=spoiled)]
+    jaxtts.train(dataclasses.replace(task, phases=phases), config(steps=3), tmp_path)
+    assert steps_taken(tmp_path, 3) == [2, 2]
+
+
+def test_a_phase_differentiates_only_its_own_networks(tmp_path):
+    def loss(networks, batch, mode):  # A callback has no gradient, and asking for one would raise.
+        other = networks["late"].value[...]
+        return {
+            "early": jaxtts.Term(
+                jax.pure_callback(np.abs, other, other, vmap_method="sequential")
+                - networks["early"].value[...],
+                1,
+            )
+        }
+
+    task = tally_task()
+    phases = [dataclasses.replace(task.phases[0], loss=loss), task.phases[1]]
+    jaxtts.train(dataclasses.replace(task, phases=phases), config(steps=2), tmp_path)
+    assert steps_taken(tmp_path, 2) == [2, 2]
 
 
 def test_the_rate_falls_after_each_epoch(tmp_path):
