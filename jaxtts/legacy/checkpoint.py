@@ -68,7 +68,7 @@ class Checkpoint:
         weights = {}
         for entry in layout:
             if entry.theirs.endswith(".weight_g") and _unfold(state, entry.theirs):
-                self._folded.add(what)
+                self._folded.add(entry.ours)
             name, array = prefix + entry.theirs, state.pop(entry.theirs, None)
             if array is None:
                 raise InputError(f"{self.path} lacks {name}. {cure}")
@@ -88,6 +88,9 @@ class Checkpoint:
         optimizer = self.fields.get(name, {})
         if not _is_optimizer(optimizer) or not optimizer["state"]:
             return None
+        if any(entry.ours in self._folded for entry in layout):
+            _log.warning("%s: weight norm was removed, so %s is left out.", self.path, name)
+            return None
         parameters = [entry for entry in layout if entry.is_parameter]
         first, second = {}, {}
         try:
@@ -104,9 +107,6 @@ class Checkpoint:
             updates = int(states[0]["step"])
         except (KeyError, ValueError, TypeError, AttributeError):
             _log.warning("%s: %s does not fit the weights, so it is left out.", self.path, name)
-            return None
-        if self._folded:
-            _log.warning("%s: weight norm was removed, so %s is left out.", self.path, name)
             return None
         return Moments(updates, first, second)
 

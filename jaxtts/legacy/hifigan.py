@@ -94,7 +94,7 @@ def _generator_prefix(file: Checkpoint) -> str | None:
 
 def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arrays, Training]:
     """`file` may be either of the pair."""
-    rest = file
+    given = rest = file
     if _generator_prefix(file) is None:
         partner = _partner(file.path, "do_", "g_")
         if partner is None:
@@ -118,7 +118,10 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
     if rest is file and (partner := _partner(file.path, "g_", "do_")):
         _log.info("Reading %s too.", partner)
         rest = Checkpoint(partner)
-    return card, weights, _training(rest, settings, spec, layout, shapes)
+    training = _training(rest, settings, spec, layout, shapes)
+    for other in {file, rest} - {given}:
+        other.report_unused()
+    return card, weights, training
 
 
 def _training(

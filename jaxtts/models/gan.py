@@ -9,8 +9,12 @@ from jaxtyping import Array, Float
 
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.errors import InputError
+from jaxtts.layers.wave_conv import WaveConv
 
 Wave = Float[Array, "batch samples"]
+
+KEEPING_GAIN = 2.4  # Makes up for what a fresh layer, and the activation before it, lose.
+_SPEECH_LEVEL = 0.05
 
 
 class Verdict(NamedTuple):
@@ -18,6 +22,16 @@ class Verdict(NamedTuple):
 
     scores: Float[Array, "batch places"]
     features: list[Array]  # Each has the batch first.
+
+
+def open_up(convs: Sequence[WaveConv]) -> None:
+    """Rescales a discriminator's fresh layers, so that each passes on a signal of about 1.
+
+    As PyTorch draws them, quiet speech is lost under the biases for thousands of steps.
+    """
+    for conv in convs:
+        conv.gain[...] *= 1 / _SPEECH_LEVEL if conv is convs[0] else KEEPING_GAIN
+        conv.bias[...] *= 0
 
 
 def sums_of_four(wave: Wave, padding: int) -> Wave:

@@ -12,11 +12,11 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
-from jaxtts.config import Config
+from jaxtts.config import Config, at_least
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
-from jaxtts.models.gan import Verdict, Wave, check_width, sums_of_four
+from jaxtts.models.gan import Verdict, Wave, check_width, open_up, sums_of_four
 
 _SLOPE = 0.1
 _LAST_SLOPE = 0.01
@@ -114,7 +114,7 @@ class _Block(nnx.Module):
 class HifiGanDiscriminatorConfig(Config):
     width: int = 1024  # Of the widest layers. The others keep their share of it.
     periods: tuple[int, ...] = (2, 3, 5, 7, 11)
-    scales: int = 3
+    scales: int = at_least(0, 3)
 
 
 class HifiGanDiscriminator(nnx.Module):
@@ -138,6 +138,10 @@ class HifiGanDiscriminator(nnx.Module):
             verdicts.append(judge(wave[..., None], mode))
             wave = sums_of_four(wave, 2) / 4
         return verdicts
+
+    def _start_open(self) -> None:
+        for judge in [*self.periods, *self.scales]:  # Spectral norm has no gains to set.
+            open_up([conv for conv in judge.convs if isinstance(conv, WaveConv)])
 
 
 class _Judge(nnx.Module):

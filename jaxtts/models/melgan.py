@@ -13,11 +13,10 @@ from jaxtyping import Array, Float
 from jaxtts.config import Config
 from jaxtts.layers import Mode
 from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky
-from jaxtts.models.gan import Verdict, Wave, check_width, sums_of_four
+from jaxtts.models.gan import KEEPING_GAIN, Verdict, Wave, check_width, open_up, sums_of_four
 
 _SLOPE = 0.2
 _DILATIONS = 1, 3, 9
-_KEEPING_GAIN = 2.4  # What a fresh layer and the activation before it lose.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,18 +54,18 @@ class MelGan(nnx.Module):
             x = stage(x, mask)
         return jnp.tanh(self.output(leaky(x, _SLOPE), mask))[..., 0]
 
-    def start_open(self) -> None:
+    def _start_open(self) -> None:
         """Rescales fresh weights so that the mel reaches the output from the first step.
 
         As PyTorch draws them, each layer in its way passes on only about half.
         """
         self.input.gain[...] *= 3
         for stage in self.stages:
-            stage.upsample.gain[...] *= _KEEPING_GAIN * math.sqrt(stage.upsample.rate / 2)
+            stage.upsample.gain[...] *= KEEPING_GAIN * math.sqrt(stage.upsample.rate / 2)
             stage.upsample.bias[...] *= 0
             for dilated, shortcut in zip(stage.dilated, stage.shortcuts, strict=True):
                 width = len(shortcut.gain[...])
-                dilated.gain[...] *= _KEEPING_GAIN
+                dilated.gain[...] *= KEEPING_GAIN
                 shortcut.direction[...], shortcut.gain[...] = jnp.eye(width)[None], jnp.ones(width)
                 shortcut.bias[...] *= 0
         self.output.gain[...] *= 0.2  # Speech is far below full scale.
@@ -109,6 +108,10 @@ class MelGanDiscriminator(nnx.Module):
             verdicts.append(scale(wave))
             wave = sums_of_four(wave, 1) / sums_of_four(jnp.ones_like(wave[:1]), 1)
         return verdicts
+
+    def _start_open(self) -> None:
+        for scale in self.scales:
+            open_up(scale.convs)
 
 
 class _Scale(nnx.Module):

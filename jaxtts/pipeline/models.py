@@ -4,8 +4,9 @@ import logging
 from pathlib import Path
 
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.training import Training
 from jaxtts.errors import InputError, suggest
-from jaxtts.storage import claim_folder
+from jaxtts.storage import claim_folder, remove
 from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
 
 _log = logging.getLogger(__name__)
@@ -56,8 +57,10 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
 
     bundle, training = convert(path, config)
     bundle = with_phones(bundle, phones)
+    if (out / "bundle.json").exists() and not Bundle.load(out).is_converted:
+        raise InputError(f"{out} holds a model that was trained here. Choose another --out.")
     claim_folder(out, "bundle", filter(None, [path, config]))
-    bundle.save(out, training if training.step is not None or training.helpers else None)
+    _save_into(out, bundle, training if training.step is not None or training.helpers else None)
     if is_unsettled(bundle):
         _log.warning(
             "%s does not say which of two phone tables it has. Each use will choose by the CTC "
@@ -68,3 +71,14 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
     extras = [*training.helpers, *(f"{name}'s moments" for name in training.moments)]
     kept = f"with {', '.join(extras)}" if extras else "alone"
     return f"{bundle.card.kind} for {bundle.audio.sample_rate} Hz{step}, {kept}"
+
+
+def _save_into(folder: Path, bundle: Bundle, training: Training | None) -> None:
+    """Leaves the folder itself alone: it may be the working one, or hold the user's own notes."""
+    new = folder / ".new"
+    bundle.save(new, training)
+    for name in ("bundle.json", "training.json", "training.safetensors"):
+        remove(folder / name)
+    for file in sorted(new.iterdir(), reverse=True):  # The record comes last.
+        file.replace(folder / file.name)
+    remove(new)

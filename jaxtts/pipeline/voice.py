@@ -119,7 +119,8 @@ def assemble(
     helpers = (open_bundle(path) if path else None for path in (duration, pitch))
     parts = Parts(open_bundle(acoustic), next(helpers), next(helpers))
     parts = parts.with_vocoder(open_vocoder(vocoder) if vocoder else None)
-    claim_folder(out, "voice", filter(None, [acoustic, duration, pitch]))
+    generator = [Path(parts.vocoder.source)] if isinstance(parts.vocoder, Bundle) else []
+    claim_folder(out, "voice", filter(None, [acoustic, duration, pitch, *generator]))
     parts.save(out)
 
 

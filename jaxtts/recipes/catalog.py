@@ -17,7 +17,7 @@ from jaxtts.text.tokenizer import Notes
 from jaxtts.training import devices
 from jaxtts.training.loop import open_start, run_task
 from jaxtts.training.run import Run
-from jaxtts.training.sources import Saved
+from jaxtts.training.sources import Saved, open_model
 from jaxtts.training.task import TrainConfig
 
 _log = logging.getLogger(__name__)
@@ -74,19 +74,21 @@ def train_recipe(
 ) -> int:
     """Trains or resumes, and returns the last step. Minutes count from `began`."""
     saved, earlier = open_start(out, init, continue_from), Run.find(out)
+    source = init or continue_from
     if saved:
-        saved.bundle.check_kind(recipe.name)
-    if saved and is_unsettled(saved.bundle):
-        bundle = with_phones(saved.bundle, changes.get("model.phones"))
-        saved = dataclasses.replace(
-            saved, bundle=settled(bundle, PreparedData(data), "--model.phones")
-        )
-    if earlier is None and saved and saved.run and continue_from:
+        saved = _checked(saved, recipe, data, changes.get("model.phones"))
+    # A preset would undo what a converted model brings, so a run that resumes looks at it again.
+    origin = saved or (preset and source and source.exists() and open_model(source))
+    if origin and origin.bundle.is_converted:
+        brought = _shape_of(origin) | (dict(origin.training.settings) if continue_from else {})
+        if earlier and not saved:
+            brought = {
+                name: value for name, value in flatten(earlier.config).items() if name in brought
+            }
+        preset, changes = preset or ("paper" if continue_from else None), {**brought, **changes}
+    elif earlier is None and saved and saved.run and continue_from:
         earlier = saved.run
-    elif saved and saved.bundle.is_converted and continue_from:
-        preset = preset or "paper"
-        changes = {**_shape_of(saved), **saved.training.settings, **changes}
-    elif saved and (preset is None and earlier is None or saved.bundle.is_converted):
+    elif earlier is None and saved and preset is None:
         changes = {**_shape_of(saved), **changes}
     settings = configure(recipe, preset, changes, earlier)
     card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
@@ -95,6 +97,15 @@ def train_recipe(
         prepared.check_has_text()
     task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
     return run_task(task, settings, out, saved, continue_from is not None, began)
+
+
+def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Saved:
+    """Refuses a model of another kind, and settles a Toucan aligner's phone table."""
+    saved.bundle.check_kind(recipe.name)
+    if not is_unsettled(saved.bundle):
+        return saved
+    bundle = settled(with_phones(saved.bundle, phones), PreparedData(data), "--model.phones")
+    return dataclasses.replace(saved, bundle=bundle)
 
 
 def _shape_of(saved: Saved) -> dict[str, Any]:

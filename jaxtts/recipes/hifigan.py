@@ -44,6 +44,7 @@ PRESETS = {
         model=_V2,
         discriminator=HifiGanDiscriminatorConfig(width=128),
         gain_db=6.0,
+        start_open=True,
         steps=3000,
         join_share=0.6,
         batch_size=4,
@@ -59,7 +60,10 @@ PRESETS = {
 def task(settings: HifiGanSettings, material: Material) -> Task:
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = HifiGan(settings.model, settings.audio.n_mels, rngs=rngs)
-        return generator, HifiGanDiscriminator(settings.discriminator, rngs=rngs)
+        discriminator = HifiGanDiscriminator(settings.discriminator, rngs=rngs)
+        if settings.start_open:  # The generator's own shortcuts already carry the signal.
+            discriminator._start_open()
+        return generator, discriminator
 
     # Both phases run the same generator on the same batch, which XLA computes only once.
     judging = Phase(

@@ -19,7 +19,6 @@ class MelGanSettings(VocoderSettings):
     discriminator: MelGanDiscriminatorConfig = MelGanDiscriminatorConfig()
     audio: AudioSpec = MELGAN
     rep_discriminator: int = 1  # Its updates in a step, each on a batch of its own.
-    start_open: bool = False  # See `MelGan.start_open`.
 
     segment_frames: int = at_least(4, 64)
     segment_cut: int = at_least(0, 384)  # Which leaves 16,000 samples.
@@ -69,9 +68,11 @@ PRESETS = {
 def task(settings: MelGanSettings, material: Material) -> Task:
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = MelGan(settings.model, settings.audio.n_mels, rngs=rngs)
+        discriminator = MelGanDiscriminator(settings.discriminator, rngs=rngs)
         if settings.start_open:
-            generator.start_open()
-        return generator, MelGanDiscriminator(settings.discriminator, rngs=rngs)
+            generator._start_open()
+            discriminator._start_open()
+        return generator, discriminator
 
     generating = Phase(
         functools.partial(generator_loss, settings=settings), {"generator": settings.optimizer()}

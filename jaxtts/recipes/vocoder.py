@@ -54,6 +54,7 @@ class VocoderSettings(TrainConfig):
     feature_weight: float = at_least(0, 2.0)
     sum_over_time: bool = False  # The scores' errors are summed, not averaged.
 
+    start_open: bool = False  # Fresh weights are scaled to pass the signal on, unlike PyTorch's.
     muon: bool = False  # For the wider kernels, in place of Adam.
     beta1: float = fraction(0.8)
     beta2: float = fraction(0.99)

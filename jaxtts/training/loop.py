@@ -198,7 +198,8 @@ class _Loop:
     def _let_late_phases_join(self) -> None:
         self.update = Update(self.task, self.config, self.length)
         if self.step:
-            _log.info("The late phases join at step %d.", self.step)
+            late = (name for phase in self.task.phases if phase.late for name in phase.optimizers)
+            _log.info("From step %d on, also training: %s.", self.step, some(late))
             self.run.joined_at = self.step
             self.budget.forget_speeds()
             unknown = np.full(len(self.task.phases), np.inf, np.float32)  # The losses gain terms.

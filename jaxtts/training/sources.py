@@ -10,7 +10,7 @@ import optax
 
 from jaxtts.bundle.arrays import Arrays, under
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.training import Training
+from jaxtts.bundle.training import Moments, Training
 from jaxtts.bundle.weights import first_misfit
 from jaxtts.errors import InputError
 from jaxtts.legacy.convert import convert
@@ -92,21 +92,25 @@ def continued_from(saved: Saved, task: Task, fresh: State) -> State:
     state, new = _with_weights(saved, task, fresh)
     moments = [dict(by_network) for by_network in state.moments]
     for by_network, name in ((own, name) for own in moments for name in own):
-        found, empty = saved.training.moments.get(name), optax.tree.get(by_network[name], "nu")
-        if found is None or name in new or not _is_part_of(found.second, empty or {}):
+        found = None if name in new else saved.training.moments.get(name)
+        if found and (filled := _with_moments(by_network[name], found)):
+            by_network[name] = filled
+        else:
             new.append(f"the moments of {name}")
-            continue
-        by_network[name] = optax.tree.set(
-            by_network[name],
-            count=np.int32(found.updates),
-            mu=empty | found.first,
-            nu=empty | found.second,
-        )
     if new:
         _log.warning(
             "%s has nothing that fits these, which start fresh: %s.", source, ", ".join(new)
         )
     return state._replace(moments=moments)
+
+
+def _with_moments(fresh: optax.OptState, found: Moments) -> optax.OptState | None:
+    """None unless the optimiser is a plain Adam or RAdam over these parameters."""
+    firsts = [moment for _, moment in optax.tree.get_all_with_path(fresh, "mu")]
+    if len(firsts) != 1 or not _is_part_of(found.first, firsts[0]):
+        return None
+    first, second = firsts[0] | found.first, firsts[0] | found.second
+    return optax.tree.set(fresh, count=np.int32(found.updates), mu=first, nu=second)
 
 
 def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[str]]:
@@ -118,13 +122,8 @@ def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[s
     taken = {n: x for n, x in saved.bundle.weights.items() if not n.startswith(task._measured)}
     weights, new = fresh.weights | {main: fresh.weights[main] | taken}, []
     for name in helpers:
-        found = saved.helper(name)
-        # One of our own runs has every array. Toucan's TinyTTS lacks our table of speakers.
-        if (
-            found
-            and _is_part_of(found, weights[name])
-            and (not saved.run or len(found) == len(weights[name]))
-        ):
+        # Toucan's TinyTTS is given speaker vectors, so it lacks the table that ours learns.
+        if (found := saved.helper(name)) and _is_part_of(found, weights[name]):
             new += [f"{name}/{key}" for key in weights[name] if key not in found]
             weights[name] = weights[name] | found
         else:

@@ -242,6 +242,24 @@ def test_export_refuses_what_the_original_cannot_load_and_replaces_nothing(
     assert "config.json is needed" in line("hifigan", small[0].with_name("other"))
 
 
+def test_convert_replaces_only_its_own_files(small, cli, refused, tmp_path, monkeypatch):
+    (tmp_path / "b").mkdir()
+    monkeypatch.chdir(tmp_path / "b")
+    assert cli("convert", small[0], "--out", ".").code == 0
+    for name in ("notes.txt", "training.json"):
+        (tmp_path / "b" / name).write_text("earlier")
+    assert cli("convert", small[0], "--out", ".").code == 0
+    assert sorted(path.name for path in (tmp_path / "b").iterdir()) == [
+        ".jaxtts",
+        "bundle.json",
+        "notes.txt",
+        "weights.safetensors",
+    ]
+    trained = shutil.copytree(FIXTURES / "melgan", tmp_path / "trained")
+    assert "trained here" in refused("convert", small[0], "--out", trained)
+    assert "holds the input" in refused("convert", small[0], "--out", small[0].parent)
+
+
 def test_only_the_file_needs_torch(small, refused, tmp_path, monkeypatch):
     script = "import sys; sys.modules['torch'] = None; from jaxtts.cli.main import main; main()"
     python("-c", script, "say", "Hi.", "-o", tmp_path / "a.wav", "--vocoder", FIXTURES / "hifigan")

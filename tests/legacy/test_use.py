@@ -126,3 +126,22 @@ def test_say_and_assemble_take_a_generator_with_the_same_mels(cli, refused, tmp_
     assert "padding is hop against center" in refused(*words, FIXTURES / "melgan")
     assert "of kind pitch" in refused(*words, FIXTURES / "pitch")
     assert "Did you mean harmonic" in refused(*words, "harmonics")
+
+
+def test_a_converted_generator_keeps_its_size_under_any_preset_and_resumes(
+    data, cli, refused, tmp_path
+):
+    cli("export", FIXTURES / "hifigan", "--out", tmp_path / "g")
+    words = "train", "hifigan", data.folder, "--out", tmp_path / "run", "--preset=paper"
+    assert "use --init" in refused(*words, "--continue-from", tmp_path / "g")
+    small = ["--batch_size=2", "--join_step=9", "--validation_frames=8", "--discriminator.width=8"]
+    words = (
+        *words,
+        *small,
+        "--discriminator.periods=2",
+        "--discriminator.scales=0",
+        "--init",
+        tmp_path / "g",
+    )
+    assert "Starting fresh: discriminator, the step" in cli(*words, "--steps=1").err
+    assert "resumed from step 1" in cli(*words, "--steps=2").err
