@@ -50,6 +50,16 @@ def spectra(
     return jnp.fft.rfft(pieces[..., : spec.n_fft] * spec.window)
 
 
+def power_spectra(
+    wave: Float[Array, "batch samples"], window: int
+) -> Float[Array, "batch frames bins"]:
+    """The STFT's power at a hop of a quarter window. Noise has one level at every window."""
+    spec = AudioSpec(n_fft=window, hop_length=window // 4)
+    padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
+    stft = spectra(padded, max(spec.frame_count(wave.shape[1]), 1), spec)
+    return (stft.real**2 + stft.imag**2) / window
+
+
 def log_mel(
     wave: Float[ArrayLike, "batch samples"], lengths: Int[ArrayLike, "batch"], spec: AudioSpec
 ) -> Float[Array, "batch frames mels"]:

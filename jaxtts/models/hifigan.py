@@ -17,6 +17,7 @@ from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
 from jaxtts.models.gan import Verdict, Wave, check_width, open_up, sums_of_four
+from jaxtts.models.spectrum_judge import WINDOWS, SpectrumJudge
 
 _SLOPE = 0.1
 _LAST_SLOPE = 0.01
@@ -115,10 +116,11 @@ class HifiGanDiscriminatorConfig(Config):
     width: int = 1024  # Of the widest layers. The others keep their share of it.
     periods: tuple[int, ...] = (2, 3, 5, 7, 11)
     scales: int = at_least(0, 3)
+    spectra: bool = False  # Adds judges of the spectrogram, which the paper lacks.
 
 
 class HifiGanDiscriminator(nnx.Module):
-    """Both discriminators: a verdict for each period, then one for each scale."""
+    """Both discriminators: a verdict for each period, then for each scale, then for any spectra."""
 
     def __init__(self, config: HifiGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.width
@@ -128,16 +130,17 @@ class HifiGanDiscriminator(nnx.Module):
         self.scales = nnx.List(
             [_Judge(_SCALE_LAYERS, width, scale == 0, rngs) for scale in range(config.scales)]
         )
+        self.spectra = nnx.List([SpectrumJudge(n, rngs=rngs) for n in WINDOWS if config.spectra])
 
     def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
-        verdicts = []
+        verdicts, of_spectra = [], [judge(wave) for judge in self.spectra]
         for period, judge in zip(self.config.periods, self.periods, strict=True):
             whole = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
             verdicts.append(judge(whole.reshape(len(wave), -1, period), mode))
         for judge in self.scales:
             verdicts.append(judge(wave[..., None], mode))
             wave = sums_of_four(wave, 2) / 4
-        return verdicts
+        return verdicts + of_spectra
 
     def _start_open(self) -> None:
         for judge in [*self.periods, *self.scales]:  # Spectral norm has no gains to set.

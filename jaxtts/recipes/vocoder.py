@@ -12,7 +12,7 @@ from flax import nnx
 from jaxtyping import Array
 
 from jaxtts.audio.files import Recording
-from jaxtts.audio.mel import log_mel, log_mel_of_padded, spectra
+from jaxtts.audio.mel import log_mel, log_mel_of_padded, power_spectra
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
@@ -173,14 +173,8 @@ def spectral_terms(real: Wave, fake: Wave, settings: VocoderSettings) -> dict[st
 
 
 def _magnitudes(wave: Wave) -> Array:
-    parts = []
-    for size in _STFT_SIZES:
-        spec = AudioSpec(n_fft=size, hop_length=size // 4)
-        padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
-        stft = spectra(padded, max(spec.frame_count(wave.shape[1]), 1), spec)
-        power = (stft.real**2 + stft.imag**2 + _TINY_POWER) / size
-        parts.append(jnp.sqrt(power).reshape(len(wave), -1))
-    return jnp.concatenate(parts, axis=1)
+    powers = (power_spectra(wave, size) + _TINY_POWER / size for size in _STFT_SIZES)
+    return jnp.sqrt(jnp.concatenate([power.reshape(len(wave), -1) for power in powers], axis=1))
 
 
 def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:
