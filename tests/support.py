@@ -34,7 +34,8 @@ TINY = {
     "melgan": _VOCODER | {"discriminator.first_width": 4, "rep_discriminator": 2, "dither": True},
     "hifigan": _VOCODER
     | {"model.upsample_kernels": "32,32", "model.block_kernels": 3, "model.block_dilations": 2}
-    | {"discriminator.periods": 3},
+    | {"discriminator.periods": 3, "discriminator.spectra": False, "muon": False}
+    | {"mel_weight": 45, "discriminator_rate": 1},
     "aligner": _COMMON
     | {"model.conv_layers": 2, "model.conv_width": 8, "model.lstm_width": 8, "tts.width": 8}
     | {"reconstruction_steps": 4},

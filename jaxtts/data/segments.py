@@ -15,9 +15,7 @@ from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import FULL_SCALE, PreparedClip, PreparedData
 
-_SPAN_SECONDS = (
-    15  # A longer recording counts as several, so that all its parts are heard as often.
-)
+_SPAN_SECONDS = 15  # A longer recording counts as several, so that each part is heard as often.
 _LEAST_FRAMES = 4
 _HIGHEST_PEAK = 0.99
 

@@ -115,10 +115,16 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
     weights = file.weights(_generator_prefix(file) or "", layout, shapes, what)
     if not whole:
         return card, weights, Training()
-    if rest is file and (partner := _partner(file.path, "g_", "do_")):
-        _log.info("Reading %s too.", partner)
-        rest = Checkpoint(partner)
-    training = _training(rest, settings, spec, layout, shapes)
+    partner = _partner(file.path, "g_", "do_") if rest is file else None
+    try:
+        if partner:
+            _log.info("Reading %s too.", partner)
+            rest = Checkpoint(partner)
+        training = _training(rest, settings, spec, layout, shapes)
+    except InputError as error:
+        if partner and str(partner) in str(error):
+            raise InputError(f"{error} Or move it away, to take the generator alone.") from None
+        raise
     for other in {file, rest} - {given}:
         other.report_unused()
     return card, weights, training

@@ -41,6 +41,15 @@ def is_the_fixture(path, **options):
     )
 
 
+def test_a_bad_partner_is_named_and_the_generator_converts_without_it(small, refused, tmp_path):
+    path, _ = small
+    partner = path.with_name("do_00000001")
+    partner.write_bytes(path.read_bytes()[:2000])
+    line = refused("convert", path, "--out", tmp_path / "bundle")
+    assert str(partner) in line and line.endswith("move it away, to take the generator alone.")
+    assert is_the_fixture(path, whole=False)
+
+
 class Options(dict):
     pass
 

@@ -41,7 +41,8 @@ def test_the_discriminator_waits_and_then_learns(name, runs):
         == 5
     )
     counts = [int(x) for key, x in end.items() if key.endswith("count")]
-    assert counts == {"melgan": [8, 8], "hifigan": [4, 8]}[name]  # In the order of the phases.
+    # In the order of the phases. Muon has a second count, and MelGAN judges twice in a step.
+    assert counts == {"melgan": [8, 8, 8, 8], "hifigan": [4, 8]}[name]
 
 
 def test_new_betas_and_rates_take_effect_on_a_resume(cli, data, runs, tmp_path):
