@@ -33,9 +33,11 @@ class Settings:
         try:
             for document in yaml.safe_load_all(text):
                 merged.update(document or {})
-        except (yaml.YAMLError, ValueError, TypeError):
+        except (yaml.YAMLError, ValueError, TypeError) as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f", line {mark.line + 1}" if mark else ""
             raise InputError(
-                f"{source}: not YAML settings. Give --config the model's own."
+                f"{source}{place}: not YAML settings. Give --config the model's own."
             ) from None
         return cls(flatten(merged), source)
 

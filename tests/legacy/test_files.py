@@ -17,6 +17,7 @@ import torch
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.legacy.convert import convert
+from jaxtts.recipes.catalog import RECIPES, configure
 from tests.legacy.originals import checkpoint, content, save
 from tests.support import ROOT, python, shared
 
@@ -201,6 +202,12 @@ def test_melgans_settings_and_early_releases(refused, tmp_path):
     assert (bundle.audio.sample_rate, training.step) == (16000, 20_000)
     wanted = {"rep_discriminator": 3, "segment_frames": 64, "segment_cut": 384, "beta1": 0.5}
     assert wanted.items() <= training.settings.items()
+    (tmp_path / "a.yaml").write_text(text.replace("ator: 3", 'ator: "3"'))
+    quoted = convert(path, tmp_path / "a.yaml")[1].settings
+    assert configure(RECIPES["melgan"], "paper", quoted).rep_discriminator == 3
+    (tmp_path / "a.yaml").write_text("audio:\n\thop_length: 256")
+    words = "convert", path, "--out", tmp_path / "b", "--config", tmp_path / "a.yaml"
+    assert "a.yaml, line 2: not YAML" in refused(*words)
     old = dict.fromkeys(["generator.0.bias", "generator.3.layers.0.1.bias"], torch.ones(1))
     torch.save({"model_g": old}, path)
     assert "v0.1 or v0.2" in refused("convert", path, "--out", tmp_path / "b")
