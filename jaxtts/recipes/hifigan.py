@@ -67,7 +67,6 @@ def task(settings: HifiGanSettings, material: Material) -> Task:
             discriminator._start_open()
         return generator, discriminator
 
-    # Both phases run the same generator on the same batch, which XLA computes only once.
     judging = Phase(
         functools.partial(discriminator_loss, settings=settings),
         {"discriminator": settings.optimizer(settings.discriminator_rate)},
