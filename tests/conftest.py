@@ -1,5 +1,6 @@
 import atexit
 import collections
+import gc
 import logging
 import math
 import os
@@ -7,14 +8,16 @@ import shutil
 import tempfile
 
 # Before JAX is imported: no accelerator or cloud is looked for, and the user's cache is left alone.
-_cache = tempfile.mkdtemp(prefix="jaxtts-tests-")
-atexit.register(shutil.rmtree, _cache, ignore_errors=True)
-os.environ.update(
-    JAX_PLATFORMS="cpu",
-    NO_GCE_CHECK="true",
-    JAX_COMPILATION_CACHE_DIR=_cache,
-    JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",
-)
+# Workers inherit all this, and so share what they compile.
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    _cache = tempfile.mkdtemp(prefix="jaxtts-tests-")
+    atexit.register(shutil.rmtree, _cache, ignore_errors=True)
+    os.environ.update(
+        JAX_PLATFORMS="cpu",
+        NO_GCE_CHECK="true",
+        JAX_COMPILATION_CACHE_DIR=_cache,
+        JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",
+    )
 
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
@@ -29,6 +32,8 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+gc.set_threshold(100_000)  # Tracing makes objects by the million, and each full sweep is slow.
 
 Outcome = collections.namedtuple("Outcome", "code out err")
 

@@ -1,6 +1,8 @@
 """What must not change a result, for every recipe, with dropout and batch norm on."""
 
+import multiprocessing
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 
 import jax
 import numpy as np
@@ -9,11 +11,13 @@ from flax import nnx
 
 from jaxtts.bundle.arrays import under
 from jaxtts.bundle.weights import weights_of
+from jaxtts.cli.main import main
 from jaxtts.layers import Mode
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.training import devices
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.step import networks_with
-from tests.support import TINY, flags, metrics, python
+from tests.support import TINY, flags, metrics
 
 # Rounding flips the signs in their absolute errors. Their training batches have no padding.
 VOCODERS = "hifigan", "melgan"
@@ -35,11 +39,22 @@ def assert_same_run(found, wanted, atol):
         assert metrics(found, figure)[8] == pytest.approx(np.mean(steps), rel=1e-3)
 
 
+@pytest.fixture(scope="module")
+def four_devices():
+    """A process of its own, since the number of devices is fixed when JAX starts."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("JAX_NUM_CPU_DEVICES", "4")
+            assert process.submit(devices.describe).result() == "4 cpu devices"
+        yield process
+
+
 @pytest.mark.parametrize("name", RECIPES)
-def test_four_devices_and_four_steps_an_update_equal_one_of_each(name, data, runs, tmp_path):
-    settings = flags(TINY[name] | {"steps": 8, "steps_per_update": 4})
-    words = "train", name, data.folder, "--out", tmp_path, *settings
-    assert "on 4 cpu devices" in python("-m", "jaxtts", *words, JAX_NUM_CPU_DEVICES="4").stderr
+def test_four_devices_and_four_steps_an_update_equal_one_of_each(
+    name, four_devices, data, runs, tmp_path
+):
+    settings = flags(TINY[name] | {"steps": 8, "steps_per_update": 4, "out": tmp_path})
+    four_devices.submit(main, ["train", name, str(data.folder), *settings]).result()
     assert_same_run(tmp_path, runs(name), atol=5e-4 if name in VOCODERS else 1e-4)
 
 
