@@ -15,6 +15,8 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
     os.environ.update(
         JAX_PLATFORMS="cpu",
         NO_GCE_CHECK="true",
+        JAX_TRACEBACK_IN_LOCATIONS_LIMIT="0",  # Only a profiler reads them.
+        NUMBA_OPT="0",  # librosa compiles much on its first use, and we call little of it.
         JAX_COMPILATION_CACHE_DIR=_cache,
         JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",
     )

@@ -1,5 +1,6 @@
 """What must not change a result, for every recipe, with dropout and batch norm on."""
 
+import gc
 import multiprocessing
 import shutil
 from concurrent.futures import ProcessPoolExecutor
@@ -42,7 +43,8 @@ def assert_same_run(found, wanted, atol):
 @pytest.fixture(scope="module")
 def four_devices():
     """A process of its own, since the number of devices is fixed when JAX starts."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    fresh = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, fresh, gc.set_threshold, gc.get_threshold()) as process:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("JAX_NUM_CPU_DEVICES", "4")
             assert process.submit(devices.describe).result() == "4 cpu devices"

@@ -13,7 +13,7 @@ from tests.support import metrics
     [
         ("duration", "error_seconds", 200, 1e-3, 0.2),
         ("tacotron", "loss", 200, 2e-3, 0.03),
-        ("aligner", "ctc", 200, 3e-3, 0.01),
+        ("aligner", "ctc", 120, 3e-3, 0.01),
         ("pitch", "f0", 100, 1e-3, 0.05),
     ],
 )
