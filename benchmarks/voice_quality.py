@@ -4,6 +4,7 @@ python benchmarks/voice_quality.py voices VOICE... [--lines FILE] [--nopiper]
 python benchmarks/voice_quality.py choices VOICE
 python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips 200]
 python benchmarks/voice_quality.py vocoders DATA [VOCODER...] [--split test] [--clips 40]
+python benchmarks/voice_quality.py codes DATA DVAE... [--vocoder NAME] [--split test]
 
 It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE/work/data.
 """
@@ -23,9 +24,10 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Judges
-from jaxtts.pipeline.models import open_vocoder
+from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.recipes.inspection import choose_clips
 from jaxtts.synthesis import acoustic, detail
+from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.vocoder import VOCODERS, Vocoder
 from jaxtts.textfile import read_lines
@@ -118,7 +120,27 @@ def vocoders(data: str, *names: str, split: str = "all", clips: int = 40) -> Non
         print(f"{name}: mel error {error:.3f}, {summary(score)}", flush=True)
 
 
+def codes(data: str, *models: str, vocoder: str = "harmonic", split: str = "test") -> None:
+    """One vocoder on the true mels of held-out clips, and on those that went through each VAE."""
+    prepared, judges = PreparedData(Path(data)), Judges(None, "en-us")
+    chosen = choose_clips(prepared, split, None, None)
+    codecs = [Codec(open_bundle(Path(model))) for model in models]
+    spec = codecs[0].spec
+    speaker = Vocoder(open_vocoder(vocoder), spec, Bundle.load(shipped.PITCH))
+    mels = list(mels_of((prepared.wave(clip, spec.sample_rate) for clip in chosen), spec))
+
+    def judged(mels: Sequence[np.ndarray]) -> str:
+        waves = (np.concatenate(list(speaker.pieces([mel], None, 0))) for mel in mels)
+        spoken = [Speech(wave, spec.sample_rate) for wave in waves]
+        return summary(judges([clip.text for clip in chosen], spoken))
+
+    print(f"True mels: {judged(mels)}", flush=True)
+    for model, codec in zip(models, codecs, strict=True):
+        found = [codec.encode(mel) for mel in mels]
+        every = np.concatenate(found)
+        used = f"{len(set(every))} of {codec.size} codes in {len(every)} steps"
+        print(f"{model}: {judged([codec.decode(own).mel for own in found])}, {used}", flush=True)
+
+
 if __name__ == "__main__":
-    fire.Fire(
-        {"voices": voices, "choices": choices, "recordings": recordings, "vocoders": vocoders}
-    )
+    fire.Fire({verb.__name__: verb for verb in (voices, choices, recordings, vocoders, codes)})

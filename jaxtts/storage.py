@@ -13,10 +13,9 @@ from jaxtts.errors import InputError
 
 # The version that each stored format is written in. See docs/formats.md before raising one.
 VERSIONS = {
-    **dict.fromkeys(
-        ["data", "annotation", "pitch", "gta", "run", "bundle", "training", "clock"], 1
-    ),
-    "voice": 2,
+    **dict.fromkeys(["data", "annotation", "pitch", "codes", "made", "gta"], 1),
+    **dict.fromkeys(["run", "bundle", "training", "clock"], 1),
+    "voice": 3,
 }
 
 _MARKER = ".jaxtts"

@@ -19,6 +19,12 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
     "duration": lambda bundle, rngs: models.DurationModel(
         from_dict(models.DurationConfig, bundle.card.model), rngs=rngs
     ),
+    "dvae": lambda bundle, rngs: models.Dvae(
+        from_dict(models.DvaeConfig, bundle.card.model), bundle.audio, rngs=rngs
+    ),
+    "gpt": lambda bundle, rngs: models.Gpt(
+        from_dict(models.GptConfig, bundle.card.model), rngs=rngs
+    ),
     "hifigan": lambda bundle, rngs: models.HifiGan(
         from_dict(models.HifiGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
     ),

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.data.prepared import PreparedData
 from jaxtts.recipes.catalog import train_recipe
 from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta
 from jaxtts.recipes.recipe import Recipe
@@ -24,7 +23,7 @@ def train_command(recipe: Recipe) -> Callable[..., None]:
         """Trains the model on prepared data. Run it again to resume.
 
         Args:
-            data: The folder that `jaxtts prepare` made.
+            data: The folder that `jaxtts prepare` made. For gpt, also a `path|text` list.
             out: The run folder to make. The model ends up in its `bundle` folder.
             preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
                 also v1, v2 or v3.
@@ -67,7 +66,7 @@ def evaluate_command(recipe: Recipe) -> Callable[..., None]:
             ids: Clip ids with commas between them, in place of a split.
             limit: Only this many clips.
         """
-        prepared = PreparedData(as_path(data))
+        prepared = recipe.open(as_path(data))
         clips = choose_clips(prepared, split, ids, limit)
         print(json.dumps(evaluate_clips(recipe, as_path(run), prepared, clips, as_path(out))))
 
@@ -94,7 +93,7 @@ def gta_command(recipe: Recipe) -> Callable[..., None]:
             ids: Clip ids with commas between them, in place of a split.
             limit: Only this many clips.
         """
-        prepared = PreparedData(as_path(data))
+        prepared = recipe.open(as_path(data))
         clips = choose_clips(prepared, split, ids, limit)
         print(f"{out}: {export_gta(recipe, as_path(run), prepared, clips, as_path(out))} mels")
 

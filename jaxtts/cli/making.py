@@ -50,8 +50,8 @@ def voice(
         characters: Use plain letters in place of phonemes.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
-        recipe: The kind of voice: parallel (the default) or tacotron.
-        preset: small, medium or large, which the minutes choose; for tacotron, small or paper.
+        recipe: The kind of voice: parallel (the default), tacotron or gpt.
+        preset: small, medium or large, which the minutes choose; for the others, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
         init: A voice whose weights to start from.
         aligner: A trained aligner or Toucan's aligner.pt, in place of learning one.
@@ -61,7 +61,8 @@ def voice(
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
     from jaxtts.data.prepare import Source, choose_tokenizer
-    from jaxtts.pipeline.voice import Request, make_voice
+    from jaxtts.pipeline.stages import Request
+    from jaxtts.pipeline.voice import make_voice
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     folders = list(map(as_path, corpus))
@@ -153,8 +154,8 @@ def train(
     """Trains one model on prepared data. Run it again to resume.
 
     Args:
-        experiment: aligner, duration, hifigan, melgan, parallel, pitch or tacotron.
-        data: The folder that `prepare` made.
+        experiment: aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch or tacotron.
+        data: The folder that `prepare` made. For gpt, also a `path|text` list.
         out: The run folder to make. The model ends up in its `bundle` folder.
         preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
             also v1, v2 or v3.
@@ -176,19 +177,22 @@ def assemble(
     duration: str | None = None,
     vocoder: str | None = None,
     pitch: str | None = None,
+    dvae: str | None = None,
     out: str,
 ) -> None:
     """Makes a voice from models that were trained apart.
 
     Args:
-        acoustic: A parallel model or Tacotron: a bundle, a run or RUN/checkpoints/STEP or best.
+        acoustic: A parallel model, Tacotron or GPT: a bundle, a run or one of its checkpoints.
         duration: For Tacotron, the duration model, in any of the same forms.
         vocoder: harmonic, griffin-lim or a generator. Without it, harmonic if the pitch can be had.
-        pitch: For Tacotron, an extractor for its mels. Without it, the shipped one.
+        pitch: An extractor for mels that lack their pitch. Without it, the shipped one.
+        dvae: For GPT, the VAE that made its codes.
         out: The voice folder to make.
     """
     from jaxtts.pipeline import voice as stage
 
-    models = as_path(acoustic), path_or_none(duration), path_or_none(pitch)
-    stage.assemble(*models, vocoder, as_path(out))
+    helpers = {"duration": duration, "pitch": pitch, "dvae": dvae}
+    models = {part: path for part, name in helpers.items() if (path := path_or_none(name))}
+    stage.assemble({"acoustic": as_path(acoustic), **models}, vocoder, as_path(out))
     print(f"Voice: {out}")

@@ -40,7 +40,7 @@ def say(
     from jaxtts.synthesis.folder import Parts
     from jaxtts.synthesis.voice import Voice, check_manner
 
-    name, content = _one_text({"TEXT": text, "--file": file, "--lines": lines})
+    name, content = one_text({"TEXT": text, "--file": file, "--lines": lines})
     check_manner(seed, speed)
     parts = Parts.load(path_or_none(voice) or shipped.VOICE)
     speaker = Voice(parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts)
@@ -69,7 +69,7 @@ def normalize(
     from jaxtts.text.tokenizer import Notes
 
     notes = Notes()
-    for line in _one_text({"TEXT": text, "--lines": lines})[1].removesuffix("\n").split("\n"):
+    for line in one_text({"TEXT": text, "--lines": lines})[1].removesuffix("\n").split("\n"):
         normalized = stage.normalize(line, language)
         notes.left_out.update(normalized.left_out)
         print(normalized)
@@ -97,6 +97,8 @@ def evaluate(
     print(f"Word error rate: {score['word_error_rate']:.1%}")
     print(f"Character error rate: {score['character_error_rate']:.1%}")
     print(f"Sound quality: {score['dnsmos_p808']:.2f} of 5, by DNSMOS P.808")
+    if score["stopped"] < 1:
+        print(f"Sentences that stopped by themselves: {score['stopped']:.1%}")
     print(f"Speed: {score['times_real_time']:.1f} times real time, compilation included")
     print(
         f"Judged by {score['recognizer']}: {score['sentences']} sentences, {score['words']} words"
@@ -105,7 +107,7 @@ def evaluate(
         print(f"\n{row['word_error_rate']:>5.0%}  {row['text']}\nheard  {row['heard']}")
 
 
-def _one_text(choices: dict[str, str | None]) -> tuple[str, str]:
+def one_text(choices: dict[str, str | None]) -> tuple[str, str]:
     """The name and content of the one source of text that was given."""
     given = [(flag, value) for flag, value in choices.items() if value is not None]
     if len(given) != 1:

@@ -28,6 +28,7 @@ class Examples:
     load: Callable[[int], Mapping[str, Any]]
     lengths: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
     vary: Callable[[int, np.random.RandomState], Mapping[str, Any]] | None = None
+    _collate: Callable[[Batch], Batch] | None = None  # Has the last word on each batch.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -60,4 +61,4 @@ class Examples:
                     batch[name][row] = example[name]
             if name in sizes:
                 batch[f"{name}_length"] = lengths
-        return batch
+        return self._collate(batch) if self._collate else batch

@@ -3,23 +3,22 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.contour import bridged
-from jaxtts.audio.mel import excerpt, excerpt_length
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
 from jaxtts.data.contours import Contours
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.windows import CLIPS_IN_MEMORY, frame_pitch, sound_windows
 from jaxtts.text.folding import fold_marks
 from jaxtts.text.symbols import Symbols
 
 _USUAL_AMPLITUDE = 0.02  # Of levelled speech.
 _ENERGY_UNIT = 1.5
 _QUIETEST = 1e-4
-_CLIPS_IN_MEMORY = 20_000  # Without their waves.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,27 +32,20 @@ class ProsodyData:
 
     def examples(self, clips: Sequence[PreparedClip], window: int | None = None) -> Examples:
         """With a `window`, training takes that many frames from anywhere in each clip."""
-        spec, texts = self.spec, [self._text(clip) for clip in clips]
-        frames = [spec.frame_count(self.data.samples(clip, spec.sample_rate)) for clip in clips]
-        sizes = [min(count, window or count) for count in frames]
-        whole = functools.lru_cache(_CLIPS_IN_MEMORY)(lambda i: self._whole(clips[i], *texts[i]))
-
-        def load(index: int, first: int = 0) -> Batch:
-            wave, size = self.data.wave(clips[index], spec.sample_rate), sizes[index]
-            part = {name: whole(index)[name][first : first + size] for name in ("hz", "octaves")}
-            sound = {"wave": excerpt(wave, first, size, spec), "first": np.int32(first)}
-            return whole(index) | part | sound
-
-        def vary(index: int, random: np.random.RandomState) -> Batch:
-            # Starts beyond the ends are pulled in, or the first and last frames would be rare.
-            room, beyond = frames[index] - sizes[index], sizes[index] // 4
-            return load(index, min(max(random.randint(-beyond, room + beyond + 1), 0), room))
-
+        sound = sound_windows(
+            self.data, clips, self.spec, window, self.contours, self.usual_octaves
+        )
+        texts = [self._text(clip) for clip in clips]
+        whole = functools.lru_cache(CLIPS_IN_MEMORY)(lambda i: self._whole(clips[i], *texts[i]))
         by_token = "tokens", "durations", "token_octaves", "token_energy"
         lengths = dict.fromkeys(by_token, [len(tokens) for tokens, _ in texts])
-        lengths |= {"hz": sizes, "octaves": sizes}
-        lengths["wave"] = [excerpt_length(size, spec) for size in sizes]
-        return Examples([clip.id for clip in clips], load, lengths, vary if window else None)
+        vary: Any = sound.vary
+        return Examples(
+            sound.ids,
+            lambda i: whole(i) | dict(sound.load(i)),
+            {**lengths, **sound.lengths},
+            (lambda i, random: whole(i) | dict(vary(i, random))) if window else None,
+        )
 
     def _text(self, clip: PreparedClip) -> tuple[np.ndarray, np.ndarray]:
         ids, ends = timed_tokens(self.alignments.clips[clip.id], self.symbols)
@@ -64,8 +56,7 @@ class ProsodyData:
         spec, wave = self.spec, self.data.wave(clip, self.spec.sample_rate)
         frames = spec.frame_count(len(wave))
         durations = frame_durations(ends, frames, spec)
-        hz = self.contours[clip.id].at(spec.frame_times(frames))
-        octaves = bridged(np.log2(np.maximum(hz, 1)), hz > 0, self.usual_octaves)
+        octaves = frame_pitch(self.contours[clip.id], frames, spec, self.usual_octaves)["octaves"]
         hops = np.resize(wave, (frames, spec.hop_length))
         energy = np.log((hops.std(axis=1) + _QUIETEST) / _USUAL_AMPLITUDE) / _ENERGY_UNIT
         return {
@@ -73,8 +64,6 @@ class ProsodyData:
             "durations": durations,
             "token_octaves": token_means(octaves, durations),
             "token_energy": token_means(energy, durations),
-            "hz": hz,
-            "octaves": octaves,
         }
 
 

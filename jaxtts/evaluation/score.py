@@ -77,4 +77,6 @@ def score_voice(folder: Path, lines_file: Path, recognizer: str | None) -> dict[
     spoken = list(track(speeches, len(lines), "Speaking"))
     working = time.perf_counter() - began
     seconds = sum(len(speech.wave) for speech in spoken) / voice.sample_rate
-    return {"times_real_time": seconds / working, **judges([text for _, text in lines], spoken)}
+    stopped = statistics.fmean(speech._stopped for speech in spoken)
+    figures = {"times_real_time": seconds / working, "stopped": stopped}
+    return figures | judges([text for _, text in lines], spoken)

@@ -1,6 +1,8 @@
 """One network family a file. Models read no files and compute no losses."""
 
 from jaxtts.models.aligner import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
+from jaxtts.models.dvae import Dvae, DvaeConfig
+from jaxtts.models.gpt import Gpt, GptConfig
 from jaxtts.models.hifigan import (
     HifiGan,
     HifiGanConfig,
@@ -22,6 +24,10 @@ __all__ = [
     "AlignerConfig",
     "DurationConfig",
     "DurationModel",
+    "Dvae",
+    "DvaeConfig",
+    "Gpt",
+    "GptConfig",
     "HifiGan",
     "HifiGanConfig",
     "HifiGanDiscriminator",

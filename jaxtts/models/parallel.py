@@ -3,31 +3,26 @@
 Ren et al., "FastSpeech 2" (2020), with pitch and energy for each token as in Łańcucki,
 "FastPitch" (2020). It has no attention: an hour of speech is too little to learn that from.
 
-The decoder does not paint harmonics. It gives a smooth envelope, and how much of each band is
-periodic, and the comb that a pulse train at the frame's pitch would show is laid over that.
+The decoder does not paint harmonics: see `layers/comb.py`.
 """
 
 import dataclasses
-import functools
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxtts.audio.mel import filterbank
-from jaxtts.audio.source_filter import pulses, stft
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import Config, fraction
 from jaxtts.layers import Mode
 from jaxtts.layers.block import Blocks, projection, unit_length
+from jaxtts.layers.comb import Frames, combed
 from jaxtts.layers.norm import MelScale
 from jaxtts.layers.spread import CepstralSpread
 from jaxtts.layers.upsample import place_in_token, span_weights
 
-_COMB_OCTAVES = np.linspace(np.log2(45), np.log2(1280), 768)
 _PITCH_UNIT = 0.25  # Octaves.
 _USUAL_LOG_FRAMES = 2.0
 _BLUR = 0.3  # Frames.
@@ -51,13 +46,6 @@ class Prosody(NamedTuple):
     durations: Float[Array, "batch tokens"]  # In frames, and not whole.
     octaves: Float[Array, "batch tokens"]  # The mean log2 of the pitch.
     energy: Float[Array, "batch tokens"]  # The mean log of the amplitude, about 0 in speech.
-
-
-class Frames(NamedTuple):
-    envelope: Float[Array, "batch frames mels"]  # A natural logarithm.
-    periodic: Float[Array, "batch frames mels"]  # The share of the band's power.
-    octaves: Float[Array, "batch frames"]
-    voiced_logit: Float[Array, "batch frames"]
 
 
 class ParallelModel(nnx.Module):
@@ -143,25 +131,9 @@ class ParallelModel(nnx.Module):
         self, frames: Frames, octaves: Float[Array, "batch frames"]
     ) -> Float[Array, "batch frames mels"]:
         """The natural-log mel of these frames at this pitch, which in training is the true one."""
-        table, (low, high) = jnp.asarray(_comb_power(self.spec)), _COMB_OCTAVES[[0, -1]]
-        place = jnp.clip((octaves - low) / (high - low), 0, 0.9999) * (len(table) - 1)
-        row, share = place.astype(int), (place % 1)[..., None]
-        comb = table[row] * (1 - share) + table[row + 1] * share
-        return frames.envelope + 0.5 * jnp.log(1 + frames.periodic * (comb - 1) + 1e-4)
+        return combed(frames, octaves, self.spec)
 
 
 def _near_ends(mask: Bool[Array, "batch tokens"]) -> Float[Array, "batch tokens 2"]:
     gone, left = jnp.cumsum(mask, axis=1), jnp.cumsum(mask[:, ::-1], axis=1)[:, ::-1]
     return 2 * jnp.exp(-jnp.stack([gone, left], axis=-1) / _NEAR_TOKENS)
-
-
-@functools.cache
-def _comb_power(spec: AudioSpec) -> Float[np.ndarray, "pitches mels"]:
-    """The squared mel of a pulse train at each pitch, where white noise would give about 1."""
-    filters, rows = filterbank(spec), []
-    for hz in 2**_COMB_OCTAVES:
-        step = max(round(spec.sample_rate / hz / 4), 1)  # Four places in the period.
-        wave = pulses(np.full(spec.n_fft + 3 * step, hz), spec.sample_rate)
-        rows.append(np.abs(stft(wave, spec.window, step)).mean(axis=0))
-    white = np.maximum(filters.sum(axis=1), 1e-9) * np.linalg.norm(spec.window)
-    return np.square(np.array(rows) @ filters.T / white).astype(np.float32)

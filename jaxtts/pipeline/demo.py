@@ -6,7 +6,8 @@ from pathlib import Path
 from jaxtts.config import check_positive
 from jaxtts.data.prepare import Source
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
-from jaxtts.pipeline.voice import Request, make_voice
+from jaxtts.pipeline.stages import Request
+from jaxtts.pipeline.voice import make_voice
 from jaxtts.storage import claim_folder
 from jaxtts.synthesis.voice import load_voice
 

@@ -1,4 +1,4 @@
-"""`jaxtts pitch` and `jaxtts vocode`: one result for each audio or mel file."""
+"""Commands that give one result for each file of audio, of a mel or of codes."""
 
 import collections
 import itertools
@@ -11,13 +11,14 @@ import numpy as np
 from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.files import audio_blocks, audio_writer, read_audio
 from jaxtts.audio.mel import mel_blocks
-from jaxtts.audio.mel_files import is_mel_file, read_mel
+from jaxtts.audio.mel_files import is_mel_file, read_mel, record_spec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
 from jaxtts.storage import claim_files
+from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.vocoder import Vocoder
 
 _log = logging.getLogger(__name__)
@@ -56,6 +57,20 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
             _log.warning("%s is clipped from a peak of %.2f. Give quieter input.", target, peak)
 
     _for_each(files, out, "vocoded", ".wav", write)
+
+
+def write_decoded(files: Sequence[Path], out: Path, model: Path) -> None:
+    from jaxtts.data.code_files import check_codes, read_codes
+
+    codec = Codec(open_bundle(model))
+
+    def write(path: Path, target: Path) -> None:
+        codes = read_codes(path)
+        check_codes(codes, codec.size, path, f"Give the VAE that made them in place of {model}.")
+        record_spec(out, codec.spec)
+        np.save(target, np.ascontiguousarray(codec.decode(codes).mel.T, np.float32))
+
+    _for_each(files, out, "decoded", ".npy", write)
 
 
 def _for_each(

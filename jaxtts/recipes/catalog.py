@@ -10,7 +10,7 @@ from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
 from jaxtts.config import flatten, from_dict, override
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.recipes import aligner, duration, hifigan, melgan, parallel, pitch, tacotron
+from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 RECIPES = {
     module.RECIPE.name: module.RECIPE
-    for module in (aligner, duration, hifigan, melgan, parallel, pitch, tacotron)
+    for module in (aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron)
 }
 
 _STAND_IN_VALIDATION_CLIPS = 4
@@ -92,7 +92,7 @@ def train_recipe(
         changes = {**_shape_of(saved), **changes}
     settings = configure(recipe, preset, changes, earlier)
     card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
-    prepared = PreparedData(data)
+    prepared = recipe.open(data)
     if recipe.needs_text:
         prepared.check_has_text()
     task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
@@ -111,6 +111,8 @@ def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Sa
 def _shape_of(saved: Saved) -> dict[str, Any]:
     """The settings that a run must share with the networks whose weights it starts from."""
     card = saved.bundle.card.to_json()
+    if card["kind"] == "gpt":  # Its codes bring the audio settings.
+        return flatten({"model": card["model"]}) | gpt.text_settings(saved.bundle.tokenizer)
     shape = flatten({part: card[part] or {} for part in ("model", "audio")})
     others = flatten(saved.run.config) if saved.run else saved.training.settings
     return shape | {k: v for k, v in others.items() if k.startswith(("discriminator.", "tts."))}

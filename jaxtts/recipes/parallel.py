@@ -2,9 +2,7 @@
 
 import dataclasses
 import functools
-import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -12,30 +10,25 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.files import Recording
 from jaxtts.audio.harmonic import harmonic_vocoder
-from jaxtts.audio.mel import log_mel_of_padded, mels_of
+from jaxtts.audio.mel import log_mel_of_padded
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.networks import network_of
 from jaxtts.config import at_least, fraction
 from jaxtts.data.alignments import Alignments
-from jaxtts.data.contours import Contours, measured_contours
 from jaxtts.data.examples import Batch
-from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.prosody import ProsodyData
 from jaxtts.layers import Mode, length_mask
-from jaxtts.models.parallel import Frames, ParallelConfig, ParallelModel, Prosody
+from jaxtts.layers.comb import Frames
+from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
+from jaxtts.recipes.measures import contours_of, fit_statistics, usual_octaves
+from jaxtts.recipes.optimizers import muon
 from jaxtts.recipes.recipe import Gta, Material, Recipe, initialized, token_mask, with_room_for
 from jaxtts.synthesis.detail import Detail
-from jaxtts.training.sources import open_model
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
-
-_BLOCK_MATRIX = re.compile(r"/(widen|narrow)/\d+/kernel$")
-_CLIPS_FOR_STATISTICS = 64
-_PAUSE_SHARE = 0.08  # This share of the frames, the quietest, are taken for the room's own sound.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,23 +48,6 @@ class ParallelSettings(TrainConfig):
     anneal: float = fraction(0.7)
     validate_every: int = 500
     save_every: int = 250
-
-    def optimizer(self) -> optax.GradientTransformation:
-        """Muon (Jordan, 2024) for the blocks' matrices, and Adam for the rest."""
-
-        def matrices(weights: Mapping[str, Any]) -> dict[str, Any]:
-            axes = optax.contrib.MuonDimensionNumbers()
-            return {name: axes if _BLOCK_MATRIX.search(name) else None for name in weights}
-
-        muon = optax.contrib.muon(
-            1.0,
-            ns_steps=4,
-            weight_decay=self.weight_decay,
-            adam_b2=0.98,
-            muon_weight_dimension_numbers=matrices,
-            consistent_rms=0.2,
-        )
-        return optax.chain(optax.clip_by_global_norm(self.clip_norm), muon)
 
 
 PRESETS = {
@@ -144,7 +120,7 @@ def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
     return {
         "predicted": model.mel(frames, frames.octaves) / model.spec.log_unit,
         "true": true_mel / model.spec.log_unit,
-        "predicted_hz": jnp.where(frames.voiced_logit > 0, jnp.exp2(frames.octaves), 0.0),
+        "predicted_hz": frames.hz,
     }
 
 
@@ -159,41 +135,19 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any
     return {"mel": figure, "speech": Recording(harmonic_vocoder(mel, hz, spec), spec.sample_rate)}
 
 
-def _contours(data: PreparedData, extractor: str | None) -> Contours:
-    tracker = PitchTracker(open_model(Path(extractor).expanduser()).bundle if extractor else None)
-
-    def measure(clips: Sequence[PreparedClip]) -> Any:
-        return (tracker.of_wave(data.wave(clip, tracker.spec.sample_rate)) for clip in clips)
-
-    return measured_contours(data, tracker.bundle.identity, measure)
-
-
-def _fit_statistics(
-    model: ParallelModel, source: ProsodyData, clips: Sequence[PreparedClip]
-) -> None:
-    spec, sample = source.spec, clips[:: -(-len(clips) // _CLIPS_FOR_STATISTICS)]
-    waves = (source.data.wave(clip, spec.sample_rate) for clip in sample)
-    frames = np.concatenate(list(mels_of(waves, spec))) * spec.log_unit
-    levels = frames.mean(axis=1)
-    model.scale.fit(frames)
-    model.room[...] = jnp.asarray(frames[levels <= np.quantile(levels, _PAUSE_SHARE)].mean(axis=0))
-    model.usual_octaves[...] = jnp.float32(source.usual_octaves)
-
-
 def task(settings: ParallelSettings, material: Material) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
     splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
-    contours = _contours(data, settings.pitch)
-    hz = np.concatenate([contours[clip.id].hz for clip in splits[0] or splits[1]])
-    usual = float(np.log2(np.median(hz[hz > 0]) if hz.any() else 180.0))
+    contours = contours_of(data, settings.pitch)
+    usual = usual_octaves(contours, splits[0] or splits[1])
     source = ProsodyData(data, alignments, contours, symbols, spec, usual)
     network = initialized(lambda rngs: ParallelModel(config, spec, rngs=rngs), settings.seed)
     if splits[0]:
-        _fit_statistics(network, source, splits[0])
+        fit_statistics(network, data, splits[0], usual)
     return Task(
         networks={"parallel": network},
-        phases=[Phase(loss, {"parallel": settings.optimizer()})],
+        phases=[Phase(loss, {"parallel": muon(settings.weight_decay, settings.clip_norm)})],
         training=source.examples(splits[0], settings.window_frames),
         validation=source.examples(splits[1]),
         card=Card("parallel", dataclasses.asdict(config), spec, data.tokenizer, symbols),

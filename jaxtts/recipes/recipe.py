@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import jax
@@ -62,6 +63,7 @@ class Recipe:
     task: Callable[[Any, Material], Task]
     needs_text: bool = True
     gta: Callable[[Bundle], Gta] | None = None
+    open: Callable[[Path], PreparedData] = PreparedData
 
 
 def with_room_for(symbols: Symbols, model: Any) -> Any:

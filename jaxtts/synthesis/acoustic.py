@@ -1,4 +1,4 @@
-"""From a sentence's tokens to its mel, with either kind of acoustic model."""
+"""From a sentence's tokens to its mel, with the parallel model or Tacotron."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ _CARE = 0.05
 class Spoken(NamedTuple):
     mel: Float[np.ndarray, "frames mels"]
     hz: Float[np.ndarray, "frames"] | None = None  # If the model knows its own pitch.
+    stopped: bool = True  # Or else it had to be cut off.
 
 
 class ParallelSpeaker:
@@ -47,6 +48,12 @@ class ParallelSpeaker:
         self._detail = Detail.of(model)
 
     def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
+        frames, mel, _ = self.plainly(tokens, speed)
+        mel = self._detail.restore(mel, frames.envelope, frames.octaves, seed)
+        return Spoken(mel / self._spec.log_unit, frames.hz)
+
+    def plainly(self, tokens: Sequence[str], speed: float) -> tuple[Any, np.ndarray, np.ndarray]:
+        """The `Frames`, their natural-log mel without its detail, and where each token ends."""
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
         size, rate = padded_size(len(rows), 64), self._spec.frame_rate
         mask = _mask(len(rows), size)
@@ -59,9 +66,8 @@ class ParallelSpeaker:
         prosody = prosody._replace(durations=_padded(durations, size))
         outputs = self._decode(x, prosody, mask, _mask(count, padded_size(count, 256)))
         frames, mel = jax.tree.map(lambda part: np.asarray(part)[0, :count], outputs)
-        mel = self._detail.restore(mel, frames.envelope, frames.octaves, seed)
-        hz = np.where(frames.voiced_logit > 0, np.exp2(frames.octaves), 0)
-        return Spoken(mel / self._spec.log_unit, hz)
+        ends = np.cumsum(np.bincount(places, durations, len(tokens)))
+        return frames, mel, np.minimum(ends, count)
 
 
 class TacotronSpeaker:
@@ -90,6 +96,12 @@ class TacotronSpeaker:
         text = ids, mask, _padded(durations, size)
         mel = self._mel(text, _mask(count, padded_size(count, 256)), seed)
         return Spoken(np.asarray(mel)[0, :count])
+
+
+def batch_of_one(values: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values, padded to one of a few lengths, and their mask."""
+    size = padded_size(len(values), least)
+    return _padded(values, size), _mask(len(values), size)
 
 
 def _mask(length: int, size: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from jaxtts.audio.mel import band_centres
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.models import ParallelModel
+from jaxtts.models import Dvae, ParallelModel
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -49,7 +49,7 @@ class Detail:
     error_variance: Float[np.ndarray, "cepstra"]
 
     @classmethod
-    def of(cls, model: ParallelModel) -> "Detail":
+    def of(cls, model: ParallelModel | Dvae) -> "Detail":
         spread = model.spread
         measured = model.scale.mean, model.room, spread.true, spread.predicted, spread.error
         return cls(model.spec, *(np.asarray(part[...]) for part in measured))

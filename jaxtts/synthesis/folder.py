@@ -1,25 +1,34 @@
 """A voice on disk: `voice.json`, and a bundle for each of its models."""
 
 import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
 from jaxtts.storage import read_record, remove, write_record
 from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocoder
+from jaxtts.synthesis.writer import check_dvae
 from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
-_PARTS = "acoustic", "duration", "pitch", "vocoder"
+_PARTS = "acoustic", "duration", "pitch", "dvae", "vocoder"
+
+
+def knows_pitch(kind: str, model: Mapping[str, Any]) -> bool:
+    """Whether a model that makes mels gives their pitch with them."""
+    return kind == "parallel" or model.get("design") == "comb"
 
 
 @dataclasses.dataclass(frozen=True)
 class Parts:
     """Models that have been checked to agree with each other.
 
-    The parallel model stands alone. Tacotron needs a duration model, and with the harmonic
-    vocoder also a pitch extractor.
+    The parallel model stands alone. Tacotron needs a duration model, and GPT a VAE. For mels that
+    come without their pitch, the harmonic vocoder needs a pitch extractor.
     """
 
     acoustic: Bundle
@@ -27,14 +36,19 @@ class Parts:
     pitch: Bundle | None = None
     vocoder: Choice = GRIFFIN_LIM
     espeak: str | None = None  # The version that the voice was made with, if it uses espeak-ng.
+    dvae: Bundle | None = None
 
     def __post_init__(self) -> None:
         acoustic = self.acoustic
-        acoustic.check_kind("parallel", "tacotron")
+        acoustic.check_kind("parallel", "tacotron", "gpt")
         check_vocoder(self.vocoder)
+        if acoustic.card.kind == "gpt":
+            check_dvae(acoustic, self.dvae)
+        elif self.dvae:
+            raise InputError(f"{acoustic.source} makes no codes. Leave out {self.dvae.source}.")
         if acoustic.card.kind == "tacotron":
             self._check_durations()
-        elif extra := self.duration or self.pitch:
+        elif extra := self.duration or (self._knows_pitch and self.pitch):
             raise InputError(
                 f"{acoustic.source} predicts its own durations and pitch. Leave out {extra.source}."
             )
@@ -42,12 +56,22 @@ class Parts:
             self.pitch.check_kind("pitch")
         for reader in (self.pitch, self.vocoder):
             if isinstance(reader, Bundle):
-                acoustic.audio.check_same(reader.audio, f"{acoustic.source} and {reader.source}")
+                both = f"{(self.dvae or acoustic).source} and {reader.source}"
+                self.audio.check_same(reader.audio, both)
         if acoustic.tokenizer.kind == "lexicon" and not acoustic.tokenizer.lexicon:
             raise InputError(
                 f"{acoustic.source} has no lexicon, so it cannot read text. "
                 "Prepare its data with --lexicon, or from TextGrids with a word tier."
             )
+
+    @property
+    def audio(self) -> AudioSpec:
+        return (self.dvae or self.acoustic).audio
+
+    @property
+    def _knows_pitch(self) -> bool:
+        card = (self.dvae or self.acoustic).card
+        return knows_pitch(card.kind, card.model)
 
     def _check_durations(self) -> None:
         if self.duration is None:
@@ -68,9 +92,9 @@ class Parts:
     def with_vocoder(self, choice: Choice | None) -> "Parts":
         """Adds the shipped pitch extractor if one is needed. With no choice, the best that fits."""
         pitch = self.pitch
-        if choice in (None, HARMONIC) and self.acoustic.card.kind == "tacotron" and pitch is None:
+        if choice in (None, HARMONIC) and not self._knows_pitch and pitch is None:
             pitch = dataclasses.replace(Bundle.load(shipped.PITCH), source="the pitch extractor")
-            if choice is None and pitch.audio != self.acoustic.audio:
+            if choice is None and pitch.audio != self.audio:
                 choice, pitch = GRIFFIN_LIM, None
         return dataclasses.replace(self, vocoder=choice or HARMONIC, pitch=pitch)
 
@@ -96,8 +120,8 @@ class Parts:
         stored = read_record(folder / "voice.json", "voice", _CURE, ["recipe", "vocoder", "espeak"])
         parts = stored.get("parts", ["acoustic", "duration"])  # Version 1 always had these two.
         acoustic = Bundle.load(folder / "acoustic")
-        duration, pitch, generator = (
+        duration, pitch, dvae, generator = (
             Bundle.load(folder / part) if part in parts else None for part in _PARTS[1:]
         )
-        loaded = cls(acoustic, duration, pitch, generator or stored["vocoder"], stored["espeak"])
-        return loaded.with_vocoder(loaded.vocoder)
+        vocoder = generator or stored["vocoder"]
+        return cls(acoustic, duration, pitch, vocoder, stored["espeak"], dvae).with_vocoder(vocoder)

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jaxtts.audio.files import audio_writer
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
 from jaxtts.progress import track
 from jaxtts.storage import claim_files
+from jaxtts.synthesis.script import Piece, script_of
 from jaxtts.synthesis.voice import Speech, Voice
 from jaxtts.text.tokenizer import Notes
 
@@ -20,7 +22,7 @@ def read_aloud(voice: Voice, text: str, name: str, out: Path, seed: int, speed: 
     script = voice._script(text, notes, name)
     notes.report()
     with audio_writer(out, voice.sample_rate) as write:
-        for wave in track(voice._waves(script, seed, speed), len(script), "Speaking"):
+        for wave, _ in track(voice._waves(script, seed, speed), len(script), "Speaking"):
             write(wave)
 
 
@@ -28,12 +30,17 @@ def speak_lines(
     voice: Voice, lines: Sequence[tuple[int, str]], name: str, seed: int = 0, speed: float = 1.0
 ) -> Iterator[Speech]:
     """Speech for each numbered line of the file called `name`."""
+    scripts = scripts_of(voice._parts.acoustic, lines, name)
+    return (voice._speech(script, seed, speed) for script in scripts)
+
+
+def scripts_of(model: Bundle, lines: Sequence[tuple[int, str]], name: str) -> list[list[Piece]]:
     if not lines:
         raise InputError(f"{name} is empty. Write one sentence on each line.")
     notes = Notes()
-    scripts = [voice._script(line, notes, f"{name}, line {number},") for number, line in lines]
+    scripts = [script_of(line, model, notes, f"{name}, line {number},") for number, line in lines]
     notes.report()
-    return (voice._speech(script, seed, speed) for script in scripts)
+    return scripts
 
 
 def write_lines(speeches: Iterator[Speech], count: int, out: Path) -> None:

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +11,13 @@ import numpy as np
 from jaxtts.audio.files import write_audio
 from jaxtts.bundle import shipped
 from jaxtts.errors import InputError
-from jaxtts.synthesis.acoustic import ParallelSpeaker, TacotronSpeaker
+from jaxtts.synthesis.acoustic import ParallelSpeaker, Spoken, TacotronSpeaker
 from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.script import Piece, script_of
 from jaxtts.synthesis.vocoder import Vocoder
+from jaxtts.synthesis.writer import GptSpeaker, warn_of_no_stop
 from jaxtts.text import espeak
-from jaxtts.text.normalize import normalize
-from jaxtts.text.pieces import pieces
-from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
-from jaxtts.text.tokens import SILENCE, is_pause, is_phone
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +32,7 @@ class Speech:
 
     wave: np.ndarray
     sample_rate: int
+    _stopped: bool = dataclasses.field(default=True, repr=False)  # Or else it was cut off.
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a 16-bit `.wav` or `.flac` file."""
@@ -49,13 +48,9 @@ class Voice:
     """Get one from `load_voice`. It compiles once for each of a few sizes of sentence."""
 
     def __init__(self, _parts: Parts) -> None:
-        self._parts, self._spec = _parts, _parts.acoustic.audio
+        self._parts, self._spec = _parts, _parts.audio
         self._tokenizer = _parts.acoustic.tokenizer
-        self._speaker = (
-            TacotronSpeaker(_parts.acoustic, _parts.duration)
-            if _parts.duration
-            else ParallelSpeaker(_parts.acoustic)
-        )
+        self._speaker = _speaker_of(_parts)
         self._vocoder = Vocoder(_parts.vocoder, self._spec, _parts.pitch)
         if _parts.espeak and _parts.espeak != espeak.version():
             _log.warning(
@@ -80,34 +75,36 @@ class Voice:
         notes.report()
         return self._speech(script, seed, speed)
 
-    def _script(self, text: str, notes: Notes, name: str = "The text") -> list[list[str]]:
-        """The tokens of each piece of the text, all of them known to the models."""
-        normalized = normalize(text, self._tokenizer.language)
-        notes.left_out.update(normalized.left_out)
-        utterances = (self._tokenizer.tokenize(piece, notes) for piece in pieces(normalized.words))
-        known = (_known(u.tokens, self._parts.acoustic.symbols, notes) for u in utterances)
-        script = [tokens for tokens in known if any(map(is_phone, tokens))]
-        if not script:
-            raise InputError(
-                f"{name} has nothing that this voice can say: {text[:40]!r}. "
-                f"Give it words in {self._tokenizer.language}."
-            )
-        return script
+    def _script(self, text: str, notes: Notes, name: str = "The text") -> list[Piece]:
+        return script_of(text, self._parts.acoustic, notes, name)
 
-    def _speech(self, script: Sequence[list[str]], seed: int, speed: float) -> Speech:
-        return Speech(np.concatenate(list(self._waves(script, seed, speed))), self.sample_rate)
+    def _speech(self, script: Sequence[Piece], seed: int, speed: float) -> Speech:
+        waves, stops = zip(*self._waves(script, seed, speed), strict=True)
+        return Speech(np.concatenate(waves), self.sample_rate, all(stops))
 
-    def _waves(self, script: Sequence[list[str]], seed: int, speed: float) -> Iterator[np.ndarray]:
-        """A wave for each piece, with the pause before it."""
+    def _waves(
+        self, script: Sequence[Piece], seed: int, speed: float
+    ) -> Iterator[tuple[np.ndarray, bool]]:
+        """A wave for each piece, with the pause before it, and whether it ended by itself."""
         check_manner(seed, speed)
-        for index, tokens in enumerate(script):
-            mel, hz = self._speaker(tokens, seed, speed)
+        for index, piece in enumerate(script):
+            mel, hz, stopped = self._speaker(piece.tokens, seed, speed)
+            if not stopped:
+                warn_of_no_stop(piece.text)
             wave = np.concatenate(list(self._vocoder.pieces([mel], hz, seed)))
             edge = np.minimum(np.arange(len(wave)), np.arange(len(wave))[::-1])
             wave = wave * np.minimum(edge / (_FADE * self.sample_rate), 1)
             wave /= max(np.abs(wave).max() / 0.99, 1)
             pause = round(_BETWEEN_PIECES / speed * self.sample_rate) if index else 0
-            yield np.pad(wave, (pause, 0)).astype(np.float32)
+            yield np.pad(wave, (pause, 0)).astype(np.float32), stopped
+
+
+def _speaker_of(parts: Parts) -> Callable[[Sequence[str], int, float], Spoken]:
+    if parts.dvae:
+        return GptSpeaker(parts.acoustic, parts.dvae)
+    if parts.duration:
+        return TacotronSpeaker(parts.acoustic, parts.duration)
+    return ParallelSpeaker(parts.acoustic)
 
 
 def check_manner(seed: int, speed: float) -> None:
@@ -115,17 +112,3 @@ def check_manner(seed: int, speed: float) -> None:
         raise InputError(f"The speed is {speed}, but must be from {_SPEEDS[0]} to {_SPEEDS[1]}.")
     if not 0 <= seed < 2**31:
         raise InputError(f"The seed is {seed}, but must be from 0 to {2**31 - 1}.")
-
-
-def _known(tokens: Sequence[str], symbols: Symbols, notes: Notes) -> list[str]:
-    """Puts stand-ins in place of tokens that the voice never saw, and notes them."""
-    # A voice that learned from TextGrids alone knows no punctuation, and is meant to pause at it.
-    punctuated = any(is_pause(name) and name != SILENCE for name in symbols.names)
-    known: list[str] = []
-    for token in tokens:
-        nearest = symbols.nearest(token)
-        if nearest != token and (punctuated or not is_pause(token)):
-            notes.stand_ins[token] = nearest
-        if nearest and not (nearest == SILENCE and known[-1:] == [SILENCE]):
-            known.append(nearest)
-    return known

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from jaxtts.text.normalize import Written
-from jaxtts.text.tokens import PUNCTUATION
+from jaxtts.text.tokens import PUNCTUATION, SILENCE, WORD_END
 
 _SENTENCE_ENDS = {PUNCTUATION[mark] for mark in ".?!"}
+_CLAUSE_ENDS = {*PUNCTUATION, *PUNCTUATION.values()}
+_WORD_ENDS = {WORD_END, " "}
 _LONGEST = 160  # Letters: about twelve seconds.
 
 
@@ -27,3 +29,24 @@ def pieces(words: Sequence[Written]) -> Iterator[Sequence[Written]]:
 
 def _letters(words: Sequence[Written]) -> int:
     return sum(len(part) for word in words for part in word.plain)
+
+
+def fitted(tokens: Sequence[str], most: int) -> list[list[str]]:
+    """Cuts tokens near their middle until no part has more than `most`.
+
+    A cut comes after a clause if it can, or else after a word. The tokens may also be the symbols
+    of `text/english.py`.
+    """
+    if len(tokens) <= most:
+        return [list(tokens)]
+    edge = [SILENCE] * (tokens[0] == SILENCE and most > 2)
+    inner = tokens[len(edge) : len(tokens) - len(edge)]
+
+    def merit(cut: int) -> tuple[bool, bool, float]:
+        after_word = inner[cut - 1] in _WORD_ENDS and inner[cut] not in _CLAUSE_ENDS
+        return inner[cut - 1] in _CLAUSE_ENDS, after_word, -abs(cut - len(inner) / 2)
+
+    margin = max(len(inner) // 5, 1)
+    cut = max(range(margin, len(inner) - margin + 1), key=merit)
+    halves = [*edge, *inner[:cut], *edge], [*edge, *inner[cut:], *edge]
+    return [part for half in halves for part in fitted(half, most)]

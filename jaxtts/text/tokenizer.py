@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from jaxtts.errors import some
-from jaxtts.text import espeak
+from jaxtts.text import english, espeak
 from jaxtts.text.lexicon import Lexicon, headword
 from jaxtts.text.normalize import Written, normalize
 from jaxtts.text.spelling import learn_guesser
-from jaxtts.text.tokens import Utterance, Word
+from jaxtts.text.tokens import NO_WORD, Utterance, Word
 
 _log = logging.getLogger(__name__)
 
@@ -46,14 +46,20 @@ def _listed(items: Iterable[str]) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
-    """Turns text into espeak's phonemes, plain characters, or the phones of a lexicon."""
+    """Turns text into espeak's phonemes, plain characters, or the phones of a lexicon.
 
-    kind: Literal["espeak", "characters", "lexicon"] = "espeak"
+    The kind `english` is for GPT alone: its symbols are not phones, marks and pauses.
+    """
+
+    kind: Literal["espeak", "characters", "lexicon", "english"] = "espeak"
     language: str = "en-us"
     lexicon: Lexicon = dataclasses.field(default_factory=dict, repr=False)
 
     def __call__(self, text: str, notes: Notes | None = None) -> Utterance:
         notes = notes or Notes()
+        if self.kind == "english":
+            symbols = english.symbols_of(text, notes.left_out)
+            return Utterance(tuple(symbols), (NO_WORD,) * len(symbols), ())
         normalized = normalize(text, self.language)
         notes.left_out.update(normalized.left_out)
         return self.tokenize(normalized.words, notes)

@@ -12,8 +12,8 @@ from jaxtts.bundle.networks import network_of
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prosody import token_means
 from jaxtts.layers import Mode
+from jaxtts.layers.comb import Frames
 from jaxtts.layers.spread import CepstralSpread
-from jaxtts.models.parallel import Frames
 from jaxtts.pipeline.align import align
 from jaxtts.recipes import parallel
 from jaxtts.recipes.catalog import configure, material_of

@@ -1,0 +1,111 @@
+"""The annotations that GPT learns from: the codes of each clip, and speech that a voice made."""
+
+import dataclasses
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.config import from_dict
+from jaxtts.data.collation import Line
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import InputError
+from jaxtts.storage import digest, read_record, replacing, write_record
+from jaxtts.text.symbols import Symbols
+
+
+@dataclasses.dataclass(frozen=True)
+class Codes:
+    clips: Mapping[str, np.ndarray]  # By clip id.
+    dvae: str  # The identity of the VAE.
+    codebook_size: int
+    stride: int  # Frames a code.
+    audio: AudioSpec
+
+    def save(self, data: PreparedData) -> None:
+        fields = vars(self) | {"data": data.identity, "audio": dataclasses.asdict(self.audio)}
+        fields["clips"] = {name: len(codes) for name, codes in self.clips.items()}
+        with replacing(_folder(data, "codes")) as partial:
+            write_record(partial / "codes.json", "codes", fields)
+            np.save(partial / "codes.npy", np.concatenate(list(self.clips.values())))
+
+    @classmethod
+    def load(cls, data: PreparedData) -> "Codes":
+        folder = _folder(data, "codes")
+        cure = f"Make the codes with `experiments/dvae.py encode DVAE {_quoted(data)}`."
+        names = [field.name for field in dataclasses.fields(cls)]
+        stored = _record(folder / "codes.json", "codes", data, cure, names)
+        rows = _rows(folder / "codes.npy", list(stored["clips"].values()), cure)
+        stored["clips"] = dict(zip(stored["clips"], rows, strict=True))
+        stored["audio"] = from_dict(AudioSpec, stored["audio"])
+        return cls(*(stored[name] for name in names))
+
+
+@dataclasses.dataclass(frozen=True)
+class MadeSpeech:
+    lines: Sequence[Line]  # Their symbols are ids in `symbols`.
+    symbols: Symbols
+    dvae: str  # The identities of the VAE and of the model that spoke.
+    teacher: str
+
+    @property
+    def identity(self) -> str:
+        return digest(self.dvae, self.teacher, *(line.codes.tobytes() for line in self.lines))
+
+    def save(self, data: PreparedData) -> None:
+        fields = {"data": data.identity, "dvae": self.dvae, "teacher": self.teacher}
+        with replacing(_folder(data, "made")) as partial:
+            counts = {"lines": len(self.lines), "symbols": self.symbols.names}
+            write_record(partial / "made.json", "made", fields | counts)
+            for part in ("symbols", "ends", "codes"):
+                np.save(
+                    partial / f"{part}.npy", np.concatenate([getattr(x, part) for x in self.lines])
+                )
+            lengths = [(len(line.symbols), len(line.codes)) for line in self.lines]
+            np.save(partial / "lengths.npy", np.array(lengths, np.int32).ravel())
+
+    @classmethod
+    def find(cls, data: PreparedData, dvae: str) -> "MadeSpeech | None":
+        """None if no speech was made. It must be in the codes of this VAE."""
+        if not (folder := _folder(data, "made")).exists():
+            return None
+        cure = f"Delete {folder}, or run `experiments/gpt.py augment {_quoted(data)}` again."
+        needs = ["dvae", "teacher", "lines", "symbols"]
+        stored = _record(folder / "made.json", "made", data, cure, needs)
+        if stored["dvae"] != dvae:
+            raise InputError(f"{folder} is in the codes of another VAE than the clips. {cure}")
+        lengths = np.array(_rows(folder / "lengths.npy", [2] * stored["lines"], cure))
+        parts = (
+            _rows(folder / f"{part}.npy", lengths[:, column].tolist(), cure)
+            for part, column in [("symbols", 0), ("codes", 1), ("ends", 0)]
+        )
+        lines = [Line(f"made-{n}", *own) for n, own in enumerate(zip(*parts, strict=True))]
+        return cls(lines, Symbols(tuple(stored["symbols"])), dvae, stored["teacher"])
+
+
+def _folder(data: PreparedData, name: str) -> Path:
+    return data.folder / "annotations" / name
+
+
+def _quoted(data: PreparedData) -> str:
+    return shlex.quote(str(data.folder))
+
+
+def _record(
+    path: Path, kind: str, data: PreparedData, cure: str, needs: Sequence[str]
+) -> dict[str, Any]:
+    stored = read_record(path, kind, cure, ["data", *needs])
+    if stored["data"] != data.identity:
+        raise InputError(f"{path} was made for other data. {cure}")
+    return stored
+
+
+def _rows(path: Path, lengths: Sequence[int], cure: str) -> list[np.ndarray]:
+    ends = np.cumsum(lengths)
+    try:
+        return np.split(np.load(path).reshape(ends[-1]), ends[:-1])
+    except (OSError, ValueError, EOFError):
+        raise InputError(f"{path} is missing or damaged. {cure}") from None

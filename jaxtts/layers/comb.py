@@ -1,0 +1,53 @@
+"""A mel as a smooth envelope, with the comb of a voice's harmonics laid over it.
+
+A decoder that paints harmonics blurs them wherever it is unsure of the pitch. One that gives these
+parts does not: the comb is the one that a pulse train at the frame's pitch would show.
+"""
+
+import functools
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from jaxtts.audio.mel import filterbank
+from jaxtts.audio.source_filter import pulses, stft
+from jaxtts.audio.spec import AudioSpec
+
+_COMB_OCTAVES = np.linspace(np.log2(45), np.log2(1280), 768)
+
+
+class Frames(NamedTuple):
+    envelope: Float[Array, "batch frames mels"]  # A natural logarithm.
+    periodic: Float[Array, "batch frames mels"]  # The share of the band's power.
+    octaves: Float[Array, "batch frames"]
+    voiced_logit: Float[Array, "batch frames"]
+
+    @property
+    def hz(self) -> Float[Array, "batch frames"]:
+        """0 at unvoiced frames."""
+        return (self.voiced_logit > 0) * 2**self.octaves
+
+
+def combed(
+    frames: Frames, octaves: Float[Array, "batch frames"], spec: AudioSpec
+) -> Float[Array, "batch frames mels"]:
+    """The natural-log mel of these frames at this pitch, which in training is the true one."""
+    table, (low, high) = jnp.asarray(_comb_power(spec)), _COMB_OCTAVES[[0, -1]]
+    place = jnp.clip((octaves - low) / (high - low), 0, 0.9999) * (len(table) - 1)
+    row, share = place.astype(int), (place % 1)[..., None]
+    comb = table[row] * (1 - share) + table[row + 1] * share
+    return frames.envelope + 0.5 * jnp.log(1 + frames.periodic * (comb - 1) + 1e-4)
+
+
+@functools.cache
+def _comb_power(spec: AudioSpec) -> Float[np.ndarray, "pitches mels"]:
+    """The squared mel of a pulse train at each pitch, where white noise would give about 1."""
+    filters, rows = filterbank(spec), []
+    for hz in 2**_COMB_OCTAVES:
+        step = max(round(spec.sample_rate / hz / 4), 1)  # Four places in the period.
+        wave = pulses(np.full(spec.n_fft + 3 * step, hz), spec.sample_rate)
+        rows.append(np.abs(stft(wave, spec.window, step)).mean(axis=0))
+    white = np.maximum(filters.sum(axis=1), 1e-9) * np.linalg.norm(spec.window)
+    return np.square(np.array(rows) @ filters.T / white).astype(np.float32)

@@ -1,0 +1,77 @@
+"""A transformer block that can keep its keys and values.
+
+Vaswani et al., "Attention is all you need" (2017), with the norms first, the gated layer of
+Shazeer, "GLU variants improve transformer" (2020), and a learned scale on each branch as in
+Touvron et al., "Going deeper with image transformers" (2021).
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, ArrayLike, Float
+
+from jaxtts.layers.conv import dense
+from jaxtts.layers.mode import Mode
+
+Steps = Float[Array, "batch steps channels"]
+
+_FIRST_SCALE = 0.1
+
+
+class Past(NamedTuple):
+    keys: Float[Array, "batch heads steps channels"]
+    values: Float[Array, "batch heads steps channels"]
+
+
+def layer_norm(width: int, rngs: nnx.Rngs) -> nnx.LayerNorm:
+    return nnx.LayerNorm(width, epsilon=1e-5, rngs=rngs)
+
+
+class TransformerBlock(nnx.Module):
+    def __init__(self, width: int, heads: int, hidden: int, *, rngs: nnx.Rngs) -> None:
+        self.heads = heads
+        self.attention_norm = layer_norm(width, rngs)
+        self.project = dense(width, 3 * width, bias=False, rngs=rngs)
+        self.merge = dense(width, width, rngs=rngs)
+        self.attention_scale = nnx.Param(jnp.full(width, _FIRST_SCALE, jnp.float32))
+
+        self.gate_norm = layer_norm(width, rngs)
+        self.widen = dense(width, 2 * hidden, rngs=rngs)
+        self.narrow = dense(hidden, width, rngs=rngs)
+        self.gate_scale = nnx.Param(jnp.full(width, _FIRST_SCALE, jnp.float32))
+
+    def __call__(
+        self,
+        x: Steps,
+        bias: Float[Array, "batch heads steps keys"],
+        mode: Mode,
+        dropout: float = 0.0,
+        past: Past | None = None,
+        at: ArrayLike = 0,
+    ) -> tuple[Steps, Past]:
+        """`bias` is added to the attention scores, and holds the mask.
+
+        With a `past`, the keys and values of `x` are written into it from step `at` on.
+        """
+        projected = _each_step(self.project, self.attention_norm(x))
+        queries, *own = projected.reshape(*x.shape[:2], 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
+        if past is not None:
+            own = [
+                jax.lax.dynamic_update_slice_in_dim(old, new, at, axis=2)
+                for old, new in zip(past, own, strict=True)
+            ]
+        keys, values = own
+        scores = (queries * queries.shape[-1] ** -0.5) @ keys.swapaxes(2, 3) + bias
+        heard = (nnx.softmax(scores) @ values).swapaxes(1, 2).reshape(x.shape)
+        x += self.attention_scale[...] * mode._quick_dropout(_each_step(self.merge, heard), dropout)
+
+        signal, gate = jnp.split(_each_step(self.widen, self.gate_norm(x)), 2, axis=-1)
+        gated = mode._quick_dropout(signal * nnx.gelu(gate), dropout)
+        return x + self.gate_scale[...] * _each_step(self.narrow, gated), Past(keys, values)
+
+
+def _each_step(layer: nnx.Linear, x: Steps) -> Steps:
+    """As one matrix product, whose gradient is the quicker on a CPU."""
+    return layer(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:2], -1)

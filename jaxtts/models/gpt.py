@@ -1,0 +1,266 @@
+"""GPT over mel codes: a causal transformer that continues a text with the codes that say it.
+
+This is DL-Art-School's GPT-TTS, the ancestor of Betker, "Better speech synthesis through scaling"
+(2023). Text is padded with an id for each position, as in Ramesh et al., "Zero-shot text-to-image
+generation" (2021).
+
+From an hour of speech, attention does not learn where in the text it is. So a `guided` model keeps
+its *place*, the token that the speech has reached, and predicts with each code how far that moves
+on (Han et al., "VALL-E R", 2024). Each step is given the text around its place, and attention
+fades with the distance from there (Press et al., "Train short, test long", 2022).
+"""
+
+import dataclasses
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, ArrayLike, Float, Int
+
+from jaxtts.config import Config, fraction
+from jaxtts.errors import InputError
+from jaxtts.layers import Mode, length_mask
+from jaxtts.layers.block import Blocks, projection, unit_length
+from jaxtts.layers.conv import dense
+from jaxtts.layers.transformer import Past, Steps, TransformerBlock, layer_norm
+
+Ids = Int[Array, "batch steps"]
+
+REFERENCE_CODES = 128  # The most that the speaker prefix hears.
+MOVES = 8  # With one code, the place moves on by fewer tokens than this.
+_SLOPES = 1 / 2, 1 / 128  # How quickly the first and the last head's attention fades.
+_NEVER = -1e9
+
+
+@dataclasses.dataclass(frozen=True)
+class GptConfig(Config):
+    vocab_size: int = 148  # Symbols, without the padding, start and stop.
+    codebook_size: int = 512
+    dvae: str = ""  # The identity of the VAE whose codes it learned, if that is known.
+    text_positions: int = 256  # Both with start and stop.
+    code_positions: int = 320
+    width: int = 192
+    heads: int = 4
+    hidden: int = 384
+    blocks: int = 4
+    dropout: float = fraction(0.0)
+    reads_padding: bool = False  # The text always fills all its positions, and none is masked.
+    guided: bool = True
+    speaker_prefix: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.width % self.heads:
+            raise InputError(f"width is {self.width}, but must divide among {self.heads} heads.")
+        if min(self.text_positions, self.code_positions) < 3:
+            raise InputError("text_positions and code_positions must be at least 3.")
+
+    # The text's ids are the symbols, the padding of each position, stop and start.
+    @property
+    def text_stop(self) -> int:
+        return self.vocab_size + self.text_positions
+
+    @property
+    def text_start(self) -> int:
+        return self.text_stop + 1
+
+    # The codes' ids are the codebook, start, stop and padding.
+    @property
+    def code_start(self) -> int:
+        return self.codebook_size
+
+    @property
+    def code_stop(self) -> int:
+        return self.codebook_size + 1
+
+    @property
+    def code_padding(self) -> int:
+        return self.codebook_size + 2
+
+    @property
+    def most_symbols(self) -> int:
+        return self.text_positions - 2
+
+    @property
+    def most_codes(self) -> int:
+        return self.code_positions - 2
+
+    def framed_text(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Rows of symbols, each with its start, stop and padding."""
+        padding = self.vocab_size + np.arange(self.text_positions)
+        padding = padding if self.reads_padding else padding[: rows.shape[1] + 2]
+        return _framed(rows, lengths, self.text_start, self.text_stop, padding)
+
+    def framed_codes(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        padding = np.full(min(rows.shape[1] + 2, self.code_positions), self.code_padding)
+        return _framed(rows, lengths, self.code_start, self.code_stop, padding)
+
+
+def _framed(
+    rows: np.ndarray, lengths: np.ndarray, start: int, stop: int, padding: np.ndarray
+) -> np.ndarray:
+    if lengths.max() + 2 > len(padding):  # JAX would reuse the last position, and say nothing.
+        raise ValueError(f"{lengths.max()} ids, start and stop do not fit in {len(padding)}.")
+    framed = np.tile(padding.astype(np.int32), (len(rows), 1))
+    for own, row, length in zip(framed, rows, lengths, strict=True):
+        own[0], own[1 : length + 1], own[length + 1] = start, row[:length], stop
+    return framed
+
+
+class Prompt(NamedTuple):
+    text: Ids  # With start, stop and padding.
+    text_length: Int[Array, "batch"]
+    reference: Ids  # The codes of a clip by the speaker. With none, it is any of its speakers.
+    reference_length: Int[Array, "batch"]
+
+
+class Logits(NamedTuple):
+    """At each step, for the next one."""
+
+    text: Steps
+    codes: Steps
+    moves: Steps | None  # If it is guided.
+
+
+class Memory(NamedTuple):
+    """What generation carries from step to step. Every array starts with the batch."""
+
+    pasts: list[Past]
+    surroundings: Steps
+    text_length: Int[Array, "batch"]
+    place: Int[Array, "batch"]
+
+
+class Gpt(nnx.Module):
+    def __init__(self, config: GptConfig, *, rngs: nnx.Rngs) -> None:
+        self.config, width = config, config.width
+        texts, codes = config.text_start + 1, config.code_padding + 1
+
+        def table(rows: int, spread: float) -> nnx.Embed:
+            return nnx.Embed(rows, width, embedding_init=nnx.initializers.normal(spread), rngs=rngs)
+
+        self.text_embed, self.text_position = table(texts, 0.2), table(config.text_positions, 0.02)
+        self.code_embed, self.code_position = table(codes, 0.2), table(config.code_positions, 0.02)
+        self.blocks = nnx.List(
+            [
+                TransformerBlock(width, config.heads, config.hidden, rngs=rngs)
+                for _ in range(config.blocks)
+            ]
+        )
+        self.norm = layer_norm(width, rngs)
+        self.text_head = dense(width, texts, rngs=rngs)
+        self.code_head = dense(width, codes, rngs=rngs)
+
+        self.reader = _Reader(width, config.dropout, rngs) if config.guided else None
+        self.move_head = dense(width, MOVES, rngs=rngs) if config.guided else None
+        self.listener = _Reader(width, config.dropout, rngs) if config.speaker_prefix else None
+
+        # What it knows of the corpus: the codes for each symbol, and the symbols of a long line.
+        self.pace = nnx.BatchStat(jnp.ones(()))
+        self.breath = nnx.BatchStat(jnp.full((), config.most_symbols, jnp.float32))
+
+    def __call__(self, prompt: Prompt, codes: Ids, places: Ids, mode: Mode) -> Logits:
+        """`codes` begin with start. `places` is where in the text each of them began."""
+        opening, surroundings = self._opening(prompt, mode)
+        count, texts = opening.shape[1], prompt.text.shape[1]
+        spoken = self._spoken(codes, jnp.arange(codes.shape[1]), surroundings, places)
+        x = jnp.concatenate([opening, spoken], axis=1)
+        every_place = jnp.concatenate([self._own_places(prompt), places], axis=1)
+        bias = self._bias(
+            jnp.arange(x.shape[1]), every_place, prompt.text_length, texts, x.shape[1]
+        )
+        for block in self.blocks:
+            x, _ = block(x, bias, mode, self.config.dropout)
+        x = self.norm(x)
+        return Logits(self.text_head(x[:, count - texts : count]), *self._heads(x[:, count:]))
+
+    def begin(self, prompt: Prompt, steps: int) -> Memory:
+        """Reads the prompt, and leaves room for this many steps."""
+        mode = Mode.seeded(0)
+        x, surroundings = self._opening(prompt, mode)
+        count, texts, pasts = x.shape[1], prompt.text.shape[1], []
+        places = self._own_places(prompt)
+        bias = self._bias(jnp.arange(count), places, prompt.text_length, texts, count)
+        for block in self.blocks:
+            x, past = block(x, bias, mode)
+            pasts.append(
+                Past(*(jnp.pad(part, ((0, 0), (0, 0), (0, steps), (0, 0))) for part in past))
+            )
+        return Memory(pasts, surroundings, prompt.text_length, jnp.zeros(len(x), int))
+
+    def step(
+        self, memory: Memory, code: Int[Array, "batch"], number: Array
+    ) -> tuple[Memory, Float[Array, "batch ids"]]:
+        """Hears one more code, which at step 0 is start, and gives the logits of the next."""
+        places, texts = memory.place[:, None], memory.surroundings.shape[1]
+        at, keys = self.config.speaker_prefix + texts + number, memory.pasts[0].keys.shape[2]
+        x = self._spoken(code[:, None], number[None], memory.surroundings, places)
+        bias, pasts = self._bias(at[None], places, memory.text_length, texts, keys), []
+        for block, past in zip(self.blocks, memory.pasts, strict=True):
+            x, past = block(x, bias, Mode.seeded(0), past=past, at=at)
+            pasts.append(past)
+        codes, moves = self._heads(self.norm(x[:, 0]))
+        place = memory.place if moves is None else moved(memory.place, moves, memory.text_length)
+        return memory._replace(pasts=pasts, place=place), codes
+
+    def _opening(self, prompt: Prompt, mode: Mode) -> tuple[Steps, Steps]:
+        """The steps before the codes, and for each token what surrounds it."""
+        size = prompt.text.shape[1]
+        text = self.text_embed(prompt.text)
+        surroundings = self.reader(text, prompt.text_length, mode) if self.reader else text[..., :0]
+        x = text + self.text_position(jnp.arange(size))
+        if self.listener:
+            length = prompt.reference_length
+            heard = self.listener(self.code_embed(prompt.reference), length, mode)
+            speaker = heard.sum(axis=1, keepdims=True) / jnp.maximum(length, 1)[:, None, None]
+            x = jnp.concatenate([speaker, x], axis=1)
+        return x, surroundings
+
+    def _spoken(self, codes: Ids, numbers: Array, surroundings: Steps, places: Ids) -> Steps:
+        x = self.code_embed(codes) + self.code_position(numbers)
+        if self.config.guided:
+            x += nnx.one_hot(places, surroundings.shape[1]) @ surroundings
+        return x
+
+    def _heads(self, x: Array) -> tuple[Array, Array | None]:
+        return self.code_head(x), self.move_head(x) if self.move_head else None
+
+    def _own_places(self, prompt: Prompt) -> Ids:
+        places = jnp.arange(-self.config.speaker_prefix, prompt.text.shape[1])
+        return jnp.broadcast_to(places, (len(prompt.text), len(places)))
+
+    def _bias(
+        self, steps: Int[Array, "steps"], places: Ids, lengths: Array, texts: int, keys: int
+    ) -> Float[Array, "batch heads steps keys"]:
+        """What is added to the attention that these steps of the whole sequence pay to each key."""
+        config, key = self.config, jnp.arange(keys)
+        token, back = key - config.speaker_prefix, steps[:, None] - key
+        is_padding = (token >= lengths[:, None, None]) & (token < texts)
+        hidden = (back < 0) | (is_padding & (not config.reads_padding))
+        bias: ArrayLike = 0.0
+        if config.guided:
+            away = jnp.where(
+                token >= texts, back, jnp.abs(token - places[..., None]) * (token >= 0)
+            )
+            bias = -np.geomspace(*_SLOPES, config.heads, dtype="f4")[:, None, None] * away[:, None]
+        return jnp.where(hidden[:, None], _NEVER, bias)
+
+
+def moved(place: Array, logits: Float[Array, "batch moves"], text_length: Array) -> Array:
+    """The place after the median move. It never goes back, nor beyond the text's stop."""
+    move = (jnp.cumsum(nnx.softmax(logits), axis=-1) < 0.5).sum(axis=-1)
+    return jnp.minimum(place + move, text_length - 1)
+
+
+class _Reader(nnx.Module):
+    """Gives each step a summary of its neighbours on both sides, and each padded step zeros."""
+
+    def __init__(self, width: int, dropout: float, rngs: nnx.Rngs) -> None:
+        self.blocks = Blocks(2, width, 9, dropout=dropout, rngs=rngs)
+        self.out = projection(width, width, 0.2, rngs=rngs)
+
+    def __call__(self, x: Steps, lengths: Int[Array, "batch"], mode: Mode) -> Steps:
+        mask = length_mask(lengths, x.shape[1])
+        summary = self.out(unit_length(self.blocks(unit_length(x), mask, mode)))
+        return jnp.where(mask[..., None], summary, 0.0)

@@ -1,0 +1,95 @@
+"""Gives prepared data what GPT learns from: each clip's codes, and more speech from a voice."""
+
+import itertools
+import logging
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+import scipy.stats
+
+from jaxtts.audio.mel import mels_of
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.codes import Codes, MadeSpeech
+from jaxtts.data.collation import Line
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import InputError, some
+from jaxtts.progress import progress, track
+from jaxtts.storage import claim_files
+from jaxtts.synthesis.acoustic import ParallelSpeaker
+from jaxtts.synthesis.codec import Codec
+from jaxtts.text.splicing import spliced
+from jaxtts.text.tokens import is_phone
+
+_log = logging.getLogger(__name__)
+
+_SPEEDS = 0.92, 1.08
+_LONGEST_LINE = 160  # Tokens.
+
+
+def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
+    codec = Codec(dvae)
+    rate = codec.spec.sample_rate
+    clips = [clip for clip in data.clips if data.samples(clip, rate) >= codec.spec.n_fft]
+    if short := sorted({clip.id for clip in data.clips} - {clip.id for clip in clips}):
+        _log.warning("Skipped %d clips, as they are too short: %s", len(short), some(short, 100))
+    mels = track(mels_of((data.wave(c, rate) for c in clips), codec.spec), len(clips), "Encoding")
+    found = {clip.id: codec.encode(mel) for clip, mel in zip(clips, mels, strict=True)}
+    codes = Codes(found, dvae.identity, codec.size, codec.stride, codec.spec)
+    codes.save(data)
+    return codes
+
+
+def write_codes(codes: Codes, out: Path) -> None:
+    """A `.npy` file for each clip, for other programs and for `decode`."""
+    claim_files(out, "codes", [f"{name}.npy" for name in codes.clips])
+    for name, own in codes.clips.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(out / f"{name}.npy", own)
+
+
+def describe_codes(codes: Codes) -> str:
+    counts = np.bincount(np.concatenate(list(codes.clips.values())))
+    perplexity = math.exp(scipy.stats.entropy(counts))
+    return (
+        f"{counts.sum()} codes for {len(codes.clips)} clips, with {np.count_nonzero(counts)} of "
+        f"{codes.codebook_size} in use, and a perplexity of {perplexity:.0f}"
+    )
+
+
+def make_speech(
+    teacher: Bundle, dvae: Bundle, data: PreparedData, count: int, deadline: float, seed: int = 0
+) -> MadeSpeech:
+    """Has a parallel model read `count` lines, or as many as it can until the `deadline`.
+
+    They are spliced from the training clips' tokens, so no text from elsewhere is needed.
+    """
+    speaker, codec, symbols = ParallelSpeaker(teacher), Codec(dvae), teacher.symbols
+    teacher.audio.check_same(dvae.audio, f"{teacher.source} and {dvae.source}")
+    if (teacher.tokenizer.kind, teacher.tokenizer.language) != (
+        data.tokenizer.kind,
+        data.tokenizer.language,
+    ):
+        raise InputError(
+            f"{teacher.source} reads other symbols than {data.folder}. Train it there."
+        )
+    stand_ins = {t: symbols.nearest(t) for c in data.split("train") for t in c.utterance.tokens}
+    sentences = [
+        [known for token in clip.utterance.tokens if (known := stand_ins[token])]
+        for clip in data.split("train")
+    ]
+    texts = (text for text in spliced(sentences, _LONGEST_LINE, seed) if any(map(is_phone, text)))
+    random, lines = np.random.RandomState(seed), []
+    with progress("Making speech") as show:
+        for number, tokens in enumerate(itertools.islice(texts, count)):
+            _, mel, ends = speaker.plainly(tokens, random.uniform(*_SPEEDS))
+            ids = np.array([symbols.names.index(token) for token in tokens], np.int32)
+            codes = codec.encode(mel / codec.spec.log_unit)
+            lines.append(Line(f"made-{number}", ids, codes, (ends / codec.stride).astype("f4")))
+            show(number + 1, count, "")
+            if time.monotonic() > deadline:
+                break
+    made = MadeSpeech(lines, symbols, dvae.identity, teacher.identity)
+    made.save(data)
+    return made

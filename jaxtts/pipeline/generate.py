@@ -1,0 +1,98 @@
+"""Writes GPT's codes for lines of text, in batches, and with a VAE their sound."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxtts.audio.files import read_audio
+from jaxtts.audio.level import levelled
+from jaxtts.audio.mel import mels_of
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.code_files import check_codes, is_code_file, read_codes
+from jaxtts.errors import InputError
+from jaxtts.pipeline.models import open_bundle, open_vocoder
+from jaxtts.progress import track
+from jaxtts.storage import claim_files
+from jaxtts.synthesis.codec import Codec
+from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.reading import scripts_of
+from jaxtts.synthesis.script import Piece
+from jaxtts.synthesis.search import Sampling
+from jaxtts.synthesis.vocoder import Vocoder
+from jaxtts.synthesis.voice import Speech
+from jaxtts.synthesis.writer import CodeWriter, Written, warn_of_no_stop
+
+
+def generate_lines(
+    model: Path,
+    dvae: Path | None,
+    reference: Path | None,
+    vocoder: str | None,
+    lines: Sequence[tuple[int, str]],
+    name: str,
+    sampling: Sampling,
+    seed: int,
+    batch_size: int,
+    out: Path,
+) -> int:
+    """Returns how many lines stopped by themselves."""
+    gpt, parts = _open(model, dvae, vocoder)
+    codec = Codec(parts.dvae) if parts and parts.dvae else None
+    heard = _reference_codes(reference, gpt, codec) if reference else None
+    scripts, writer = scripts_of(gpt, lines, name), CodeWriter(gpt, sampling)
+    stems = [f"{number:04d}" for number in range(1, len(lines) + 1)]
+    claim_files(out, "generated", [stem + end for stem in stems for end in (".npy", ".wav")])
+
+    def written(pieces: Sequence[Piece]) -> Iterator[Written]:
+        for first in range(0, len(pieces), batch_size):
+            yield from writer([p.tokens for p in pieces[first : first + batch_size]], seed, heard)
+
+    results, whole = written([piece for script in scripts for piece in script]), 0
+    speaker = parts and Vocoder(parts.vocoder, parts.audio, parts.pitch)
+    for stem, script in track(zip(stems, scripts, strict=True), len(stems), "Generating"):
+        own = [next(results) for _ in script]
+        for piece in (piece for piece, found in zip(script, own, strict=True) if not found.stopped):
+            warn_of_no_stop(piece.text)
+        whole += all(found.stopped for found in own)
+        codes = np.concatenate([found.codes for found in own])
+        np.save(out / f"{stem}.npy", codes)
+        if codec and speaker:
+            mel, hz, _ = codec.decode(codes, seed)
+            wave = np.concatenate(list(speaker.pieces([mel], hz, seed)))
+            wave /= max(np.abs(wave).max() / 0.99, 1)
+            Speech(wave, codec.spec.sample_rate).save(out / f"{stem}.wav")
+    return whole
+
+
+def _open(model: Path, dvae: Path | None, vocoder: str | None) -> tuple[Bundle, Parts | None]:
+    """GPT, and the voice that it is part of, if there is a VAE to make one with."""
+    choice = open_vocoder(vocoder) if vocoder else None
+    voice = Parts.load(model) if (model / "voice.json").exists() else None
+    gpt = voice.acoustic if voice else open_bundle(model)
+    gpt.check_kind("gpt")
+    if voice:
+        voice = dataclasses.replace(voice, dvae=open_bundle(dvae)) if dvae else voice
+        return gpt, voice.with_vocoder(choice or voice.vocoder)
+    if dvae or choice:
+        return gpt, Parts(gpt, dvae=open_bundle(dvae) if dvae else None).with_vocoder(choice)
+    return gpt, None
+
+
+def _reference_codes(path: Path, gpt: Bundle, codec: Codec | None) -> np.ndarray:
+    if not gpt.card.model["speaker_prefix"]:
+        raise InputError(
+            f"{gpt.source} has no speaker prefix. Leave out --reference, or train with "
+            "--model.speaker_prefix."
+        )
+    if is_code_file(path):
+        codes = read_codes(path)
+        check_codes(codes, gpt.card.model["codebook_size"], path, "Use the model's own VAE.")
+        return codes
+    if codec is None:
+        raise InputError(f"{path} must go through a VAE. Add --dvae, or give its codes.")
+    wave = levelled(read_audio(path, codec.spec.sample_rate).wave, codec.spec.sample_rate)
+    if len(wave) < codec.spec.n_fft:
+        raise InputError(f"{path} is silent or too short. Give a few seconds of speech.")
+    return codec.encode(next(mels_of([wave], codec.spec)))

@@ -1,0 +1,229 @@
+"""GPT over mel codes: `jaxtts train gpt DATA --out RUN`. DATA may also be a `path|text` list."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import nnx
+from jaxtyping import Array
+
+from jaxtts.bundle.bundle import Card
+from jaxtts.config import at_least, fraction
+from jaxtts.data.code_files import CodeList, open_clips
+from jaxtts.data.codes import MadeSpeech
+from jaxtts.data.collation import Line, fits, line_examples
+from jaxtts.data.examples import Batch
+from jaxtts.data.lines import Lines, lines_of
+from jaxtts.data.prepare import choose_tokenizer
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import InputError
+from jaxtts.layers import Mode, length_mask
+from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt
+from jaxtts.recipes import plots
+from jaxtts.recipes.optimizers import adamw, muon
+from jaxtts.recipes.recipe import Material, Recipe, initialized
+from jaxtts.storage import digest
+from jaxtts.text.numbers import is_english
+from jaxtts.text.tokenizer import Tokenizer
+from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+
+_log = logging.getLogger(__name__)
+
+_LONG_LINE = 0.99  # As a quantile of the training lines.
+
+
+@dataclasses.dataclass(frozen=True)
+class GptSettings(TrainConfig):
+    model: GptConfig = GptConfig()
+    english_cleaner: bool = False  # Read English as the original did: letters and {ARPAbet}.
+    language: str = "en-us"  # These three are for a list. Prepared data has its own.
+    lexicon: str | None = None
+    characters: bool = False
+    made_share: float = fraction(0.9)  # Of the lines, if the data has made speech.
+    text_weight: float = at_least(0, 0.01)
+    muon: bool = True  # Or else AdamW.
+    weight_decay: float = at_least(0, 0.1)
+    clip_norm: float = 1.0
+
+    steps: int | None = 10_000
+    batch_size: int = 24
+    buckets: int = 6
+    learning_rate: float = 4e-3
+    warmup_steps: int = at_least(0, 100)
+    anneal: float = fraction(0.7)
+    validate_every: int = 1000
+    save_every: int = 500
+
+
+PRESETS = {
+    "small": GptSettings(),
+    "paper": GptSettings(
+        model=GptConfig(
+            text_positions=200,
+            code_positions=225,
+            width=512,
+            heads=8,
+            hidden=2048,
+            blocks=8,
+            reads_padding=True,
+            guided=False,
+        ),
+        english_cleaner=True,
+        made_share=0.0,
+        text_weight=1.0,
+        muon=False,
+        weight_decay=0.01,
+        steps=100_000,
+        batch_size=64,
+        buckets=4,
+        learning_rate=1e-4,
+        warmup_steps=1000,
+        anneal=0.3,
+        validate_every=2000,
+        save_every=1000,
+    ),
+}
+
+
+def teacher_forced(model: Gpt, batch: Batch, mode: Mode) -> Logits:
+    reference = batch["reference"], batch["reference_length"]
+    prompt = Prompt(batch["padded_text"], batch["input_lengths"], *reference)
+    heard = batch["padded_qmel"][:, :-1]
+    return model(prompt, heard, batch["places"][:, : heard.shape[1]], mode)
+
+
+def loss(networks: Networks, batch: Batch, mode: Mode, *, text_weight: float) -> dict[str, Term]:
+    """Each part predicts its own next id, up to its stop."""
+    logits = teacher_forced(networks["gpt"], batch, mode)
+
+    def surprise(logits: Array, wanted: Array, lengths: Array, weight: float = 1.0) -> Term:
+        values = optax.softmax_cross_entropy_with_integer_labels(logits, wanted)
+        return Term.mean(values, length_mask(lengths - 1, wanted.shape[1]), weight)
+
+    text, lengths = batch["padded_text"][:, 1:], batch["output_lengths"]
+    terms = {
+        "codes": surprise(logits.codes, batch["padded_qmel"][:, 1:], lengths),
+        "text": surprise(logits.text[:, :-1], text, batch["input_lengths"], text_weight),
+    }
+    if logits.moves is not None:
+        moves = jnp.minimum(batch["moves"][:, : logits.moves.shape[1]], MOVES - 1)
+        terms["moves"] = surprise(logits.moves, moves, lengths)
+    return terms
+
+
+def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+    model = networks["gpt"]
+    scores = nnx.log_softmax(teacher_forced(model, batch, mode).codes)
+    true = jnp.take_along_axis(scores, batch["padded_qmel"][:, 1:, None], axis=-1)[..., 0]
+    doubt = -(jnp.exp(scores) * scores).sum(axis=-1)
+    return {
+        "surprise": -true,
+        "entropy": doubt,
+        "stop": jnp.exp(scores[..., model.config.code_stop]),
+    }
+
+
+def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
+    """A model that has memorised its lines is surprised far more than its entropy allows."""
+    own = {
+        name: arrays[name][: arrays["codes_length"] + 1] for name in ("surprise", "entropy", "stop")
+    }
+    figure, axes = plots.panels(clip_id, 2)
+    plots.curves(axes[0], {name: own[name] for name in ("surprise", "entropy")}, "Nats")
+    plots.curves(axes[1], {"stop": own["stop"]}, "Chance")
+    return {"codes": figure}
+
+
+def tokenizer_for(settings: GptSettings, data: PreparedData) -> Tokenizer:
+    asked = settings.language, settings.lexicon, settings.characters
+    if isinstance(data, CodeList):
+        lexicon = Path(settings.lexicon).expanduser() if settings.lexicon else None
+        if settings.english_cleaner and is_english(asked[0].lower()) and not any(asked[1:]):
+            return Tokenizer("english")
+        return choose_tokenizer(settings.language, lexicon, settings.characters)
+    own = data.tokenizer
+    if (
+        settings.language not in (GptSettings.language, own.language)
+        or (settings.characters and own.kind != "characters")
+        or settings.lexicon
+    ):
+        raise InputError(
+            f"{data.folder} was prepared with {own.kind} symbols in {own.language}. Give "
+            "--language, --lexicon and --characters to `jaxtts prepare`."
+        )
+    is_plain_english = own.kind == "espeak" and is_english(own.language)
+    return Tokenizer("english") if settings.english_cleaner and is_plain_english else own
+
+
+def text_settings(tokenizer: Tokenizer) -> dict[str, Any]:
+    """The settings with which a new run reads text as an earlier model did."""
+    kinds = {"english_cleaner": "english", "characters": "characters"}
+    return {name: tokenizer.kind == kind for name, kind in kinds.items()} | {
+        "language": tokenizer.language
+    }
+
+
+def lines_for(settings: GptSettings, material: Material) -> tuple[Tokenizer, Lines]:
+    data, clips = material.data, [*material.training, *material.validation]
+    tokenizer, learns = tokenizer_for(settings, data), bool(material.training)
+    found = lines_of(
+        data, clips, tokenizer, material.symbols, settings.model, learns_symbols=learns
+    )
+    return tokenizer, found
+
+
+def _mixed(real: Sequence[Line], made: MadeSpeech, lines: Lines, share: float) -> list[Line]:
+    """Whichever kind of line is short of its share is repeated."""
+    ids = np.array([lines.symbols.id_of(name) or 0 for name in made.symbols.names], np.int32)
+    own = [line._replace(symbols=ids[line.symbols]) for line in made.lines]
+    own = [line for line in own if fits(line, lines.config)]
+    _log.info("Learning from %d recorded lines and %d made ones.", len(real), len(own))
+    repeats = len(own) * (1 - share) / (len(real) * share) or 1
+    return [*real] * max(round(repeats), 1) + own * max(round(1 / repeats), 1)
+
+
+def task(settings: GptSettings, material: Material) -> Task:
+    data, (tokenizer, lines) = material.data, lines_for(settings, material)
+    config = lines.config
+    if settings.model.guided and not config.guided:
+        _log.warning("This text has no times, so the model is not guided and needs more speech.")
+    kept = material.usable(lambda c: c.id in lines.clips, "they lack codes, symbols or times")
+    kept = dataclasses.replace(material, training=kept[0], validation=kept[1]).usable(
+        lambda clip: fits(lines.clips[clip.id], config),
+        f"they have over {config.most_symbols} symbols or {config.most_codes} codes "
+        "(see --model.text_positions and --model.code_positions)",
+    )
+    training, validation = ([lines.clips[clip.id] for clip in split] for split in kept)
+
+    identity, network = lines.identity, initialized(lambda r: Gpt(config, rngs=r), settings.seed)
+    if training:
+        can_use_made = settings.made_share and lines.audio and tokenizer == data.tokenizer
+        if can_use_made and (made := MadeSpeech.find(data, config.dvae)):
+            training = _mixed(training, made, lines, settings.made_share)
+            identity = digest(identity, made.identity)
+        symbols, codes = np.array([(len(line.symbols), len(line.codes)) for line in training]).T
+        network.pace[...] = jnp.float32(codes.sum() / symbols.sum())
+        network.breath[...] = jnp.float32(np.quantile(symbols, _LONG_LINE, method="higher"))
+    optimizer = (muon if settings.muon else adamw)(settings.weight_decay, settings.clip_norm)
+    phase = Phase(functools.partial(loss, text_weight=settings.text_weight), {"gpt": optimizer})
+    return Task(
+        networks={"gpt": network},
+        phases=[phase],
+        training=line_examples(training, config),
+        validation=line_examples(validation, config),
+        card=Card("gpt", dataclasses.asdict(config), lines.audio, tokenizer, lines.symbols),
+        data=identity,
+        watch="codes",
+        predict=predict,
+        present=present,
+        _measured=("pace", "breath"),
+    )
+
+
+RECIPE = Recipe("gpt", PRESETS, task, open=open_clips)
