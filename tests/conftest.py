@@ -24,9 +24,11 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
 
+from jaxtts.bundle.bundle import Bundle  # noqa: E402
 from jaxtts.cli.main import main  # noqa: E402
 from jaxtts.data.prepare import Source, prepare  # noqa: E402
 from jaxtts.pipeline.align import align  # noqa: E402
+from jaxtts.pipeline.codes import encode_data  # noqa: E402
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus  # noqa: E402
 from tests.support import TINY, flags  # noqa: E402
 
@@ -100,6 +102,8 @@ def runs(data, tmp_path_factory):
 
     def run(name):
         if not (folder / name).exists():
+            if name == "gpt":
+                encode_data(Bundle.load(run("dvae") / "bundle"), data)
             extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9}
             words = ["train", name, str(data.folder), f"--out={folder / name}"]
             main([*words, *flags(TINY[name] | extra)])

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -16,6 +17,7 @@ from jaxtts.text.tokens import Utterance
 
 _log = logging.getLogger(__name__)
 
+_FOLDER = "quantized_mels"
 _SUFFIXES = ".pth", ".npy"
 
 
@@ -58,7 +60,7 @@ class CodeList(PreparedData):
         self.codes: dict[str, np.ndarray] = {}
         for row in read_table(path, lambda name: _code_file(path, name) is not None):
             file = _code_file(path, row.name)
-            name = _clip_id(row.name)
+            name = _clip_id(path, file) if file else ""
             fault = row.fault or ("it has no text" if not row.text else None)
             fault = "it has no codes" if file is None else fault
             if fault or file is None or name in self.files:
@@ -94,24 +96,20 @@ def open_clips(path: Path) -> PreparedData:
     return CodeList(path) if path.is_file() else PreparedData(path)
 
 
-def _parts(name: str) -> list[str]:
-    return list(PurePosixPath(name.replace("\\", "/")).parts)
-
-
-def _clip_id(name: str) -> str:
+def _clip_id(listing: Path, file: Path) -> str:
     """It names files of plots too, so it never leaves its folder."""
-    parts = [part for part in _parts(name) if part not in ("/", "..", "wavs")]
-    return "/".join(parts).removesuffix(".wav")
+    parts = Path(os.path.relpath(file, listing.parent)).with_suffix("").parts
+    return "/".join(part for part in parts if part not in ("..", _FOLDER)).removesuffix(".wav")
 
 
 def _code_file(listing: Path, name: str) -> Path | None:
     """Only the last `wavs` folder is swapped. A path from another machine is tried by its end."""
-    parts = _parts(name)
+    parts = list(PurePosixPath(name.replace("\\", "/")).parts)
     split = max((place for place, part in enumerate(parts[:-1]) if part == "wavs"), default=None)
     head, tail = ([], parts) if split is None else (parts[:split], parts[split + 1 :])
     for start in (head, []) if tail else ():
-        stem = listing.parent.joinpath(*start, "quantized_mels", *tail)
-        for ending in (middle + suffix for middle in ("", ".wav") for suffix in _SUFFIXES):
+        stem = str(listing.parent.joinpath(*start, _FOLDER, *tail)).removesuffix(".wav")
+        for ending in (middle + suffix for middle in (".wav", "") for suffix in _SUFFIXES):
             with contextlib.suppress(OSError):  # A text in place of a name may be too long.
                 if (file := Path(f"{stem}{ending}")).is_file():
                     return file

@@ -5,6 +5,7 @@ Shazeer, "GLU variants improve transformer" (2020), and a learned scale on each 
 Touvron et al., "Going deeper with image transformers" (2021).
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -13,7 +14,6 @@ from flax import nnx
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxtts.layers.conv import dense
-from jaxtts.layers.mode import Mode
 
 Steps = Float[Array, "batch steps channels"]
 
@@ -46,8 +46,7 @@ class TransformerBlock(nnx.Module):
         self,
         x: Steps,
         bias: Float[Array, "batch heads steps keys"],
-        mode: Mode,
-        dropout: float = 0.0,
+        dropout: Callable[[Steps], Steps] = lambda x: x,
         past: Past | None = None,
         at: ArrayLike = 0,
     ) -> tuple[Steps, Past]:
@@ -65,10 +64,10 @@ class TransformerBlock(nnx.Module):
         keys, values = own
         scores = (queries * queries.shape[-1] ** -0.5) @ keys.swapaxes(2, 3) + bias
         heard = (nnx.softmax(scores) @ values).swapaxes(1, 2).reshape(x.shape)
-        x += self.attention_scale[...] * mode._quick_dropout(_each_step(self.merge, heard), dropout)
+        x += self.attention_scale[...] * dropout(_each_step(self.merge, heard))
 
         signal, gate = jnp.split(_each_step(self.widen, self.gate_norm(x)), 2, axis=-1)
-        gated = mode._quick_dropout(signal * nnx.gelu(gate), dropout)
+        gated = dropout(signal * nnx.gelu(gate))
         return x + self.gate_scale[...] * _each_step(self.narrow, gated), Past(keys, values)
 
 

@@ -170,20 +170,26 @@ class Gpt(nnx.Module):
         bias = self._bias(
             jnp.arange(x.shape[1]), every_place, prompt.text_length, texts, x.shape[1]
         )
+
+        def dropout(x: Steps) -> Steps:
+            """In two parts, so that the text's padding does not change what the codes draw."""
+            if not (mode.training and (rate := self.config.dropout)):
+                return x
+            return jnp.hstack([mode._quick_dropout(p, rate) for p in jnp.split(x, [count], 1)])
+
         for block in self.blocks:
-            x, _ = block(x, bias, mode, self.config.dropout)
+            x, _ = block(x, bias, dropout)
         x = self.norm(x)
         return Logits(self.text_head(x[:, count - texts : count]), *self._heads(x[:, count:]))
 
     def begin(self, prompt: Prompt, steps: int) -> Memory:
         """Reads the prompt, and leaves room for this many steps."""
-        mode = Mode.seeded(0)
-        x, surroundings = self._opening(prompt, mode)
+        x, surroundings = self._opening(prompt, Mode.seeded(0))
         count, texts, pasts = x.shape[1], prompt.text.shape[1], []
         places = self._own_places(prompt)
         bias = self._bias(jnp.arange(count), places, prompt.text_length, texts, count)
         for block in self.blocks:
-            x, past = block(x, bias, mode)
+            x, past = block(x, bias)
             pasts.append(
                 Past(*(jnp.pad(part, ((0, 0), (0, 0), (0, steps), (0, 0))) for part in past))
             )
@@ -198,7 +204,7 @@ class Gpt(nnx.Module):
         x = self._spoken(code[:, None], number[None], memory.surroundings, places)
         bias, pasts = self._bias(at[None], places, memory.text_length, texts, keys), []
         for block, past in zip(self.blocks, memory.pasts, strict=True):
-            x, past = block(x, bias, Mode.seeded(0), past=past, at=at)
+            x, past = block(x, bias, past=past, at=at)
             pasts.append(past)
         codes, moves = self._heads(self.norm(x[:, 0]))
         place = memory.place if moves is None else moved(memory.place, moves, memory.text_length)

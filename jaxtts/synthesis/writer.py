@@ -49,7 +49,8 @@ class CodeWriter:
     ) -> list[Written]:
         """Writes a batch at once. Each text gets the codes that it would get alone."""
         config, lengths = self._config, np.array(list(map(len, texts)), np.int32)
-        ids = np.zeros((len(texts), padded_size(lengths.max() + 2, _LEAST_SYMBOLS) - 2), np.int32)
+        size = padded_size(int(lengths.max()) + 2, _LEAST_SYMBOLS) - 2
+        ids = np.zeros((len(texts), size), np.int32)
         for row, tokens in zip(ids, texts, strict=True):
             row[: len(tokens)] = [self._symbols.names.index(token) for token in tokens]
         heard = np.zeros(0, np.int32) if reference is None else reference[:REFERENCE_CODES]

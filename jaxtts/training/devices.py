@@ -51,7 +51,8 @@ def shard(tree: Any, axis: int = 0) -> Any:
     """Deals the examples along `axis` out to the devices."""
 
     def deal(x: np.ndarray) -> np.ndarray:
-        parts = x.reshape(*x.shape[:axis], jax.local_device_count(), -1, *x.shape[axis + 1 :])
+        count = jax.local_device_count()
+        parts = x.reshape(*x.shape[:axis], count, x.shape[axis] // count, *x.shape[axis + 1 :])
         return np.moveaxis(parts, axis, 0)
 
     return jax.tree.map(deal, tree)

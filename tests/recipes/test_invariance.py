@@ -55,9 +55,10 @@ def four_devices():
 def test_four_devices_and_four_steps_an_update_equal_one_of_each(
     name, four_devices, data, runs, tmp_path
 ):
+    wanted = runs(name)
     settings = flags(TINY[name] | {"steps": 8, "steps_per_update": 4, "out": tmp_path})
     four_devices.submit(main, ["train", name, str(data.folder), *settings]).result()
-    assert_same_run(tmp_path, runs(name), atol=5e-4 if name in VOCODERS else 1e-4)
+    assert_same_run(tmp_path, wanted, atol=5e-4 if name in VOCODERS else 1e-4)
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -73,6 +74,8 @@ def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(name, cli, data, 
 @pytest.mark.parametrize("name", [name for name in RECIPES if name not in VOCODERS])
 def test_padding_changes_no_loss_gradient_or_statistic(name, preset, data, runs):
     recipe = RECIPES[name]
+    if name == "gpt":
+        runs(name)  # It leaves codes in the data.
     preset = preset if preset in recipe.presets else "large"
     task = recipe.task(configure(recipe, preset, TINY[name]), material_of(data))
     weights = {key: weights_of(network) for key, network in task.networks.items()}
