@@ -30,7 +30,7 @@ TINY = {
     | {f"model.{part}_blocks": 1 for part in ("encoder", "decoder", "prosody")},
     "dvae": _COMMON
     | {"model.width": 8, "model.code_width": 4, "model.codebook_size": 16, "window_frames": 400}
-    | {"model.encoder_blocks": 1, "model.decoder_blocks": 1},
+    | {"model.encoder_blocks": 1, "model.decoder_blocks": 1, "judge_width": 8},
     "gpt": _COMMON
     | {"model.width": 8, "model.heads": 2, "model.hidden": 8, "model.blocks": 1}
     | {"model.dropout": 0.1, "model.speaker_prefix": True},

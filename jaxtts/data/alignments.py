@@ -1,18 +1,19 @@
 """The annotation that gives each token of prepared data its time."""
 
+import collections
 import dataclasses
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.data.prepared import PreparedData, utterance_from_json, utterance_to_json
+from jaxtts.data.prepared import PreparedClip, PreparedData, utterance_from_json, utterance_to_json
 from jaxtts.errors import InputError
 from jaxtts.storage import digest, read_record, write_record
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokens import Alignment
+from jaxtts.text.tokens import Alignment, is_pause
 
 FROM_TEXTGRIDS = "textgrids"
 
@@ -73,6 +74,27 @@ def frame_durations(ends: np.ndarray, frames: int, spec: AudioSpec) -> np.ndarra
     """Durations in frames that add up to `frames`, from the tokens' ends in seconds."""
     edges = np.minimum(spec.seconds_to_frames(ends[:-1]), frames)
     return np.diff(edges, prepend=0, append=frames).astype(np.float32)
+
+
+def frame_labeller(
+    alignments: Alignments, spec: AudioSpec, classes: int
+) -> Callable[[PreparedClip, int], np.ndarray]:
+    """Numbers each frame's sound: 1 for a pause, then the phones, the commonest first.
+
+    A clip with no alignment, and a phone beyond the `classes`, get 0.
+    """
+    phones = (phone for own in alignments.clips.values() for phone in own.utterance.phones)
+    commonest = collections.Counter(phones).most_common(classes - 2)
+    numbers = {phone: number for number, (phone, _) in enumerate(commonest, start=2)}
+
+    def labels(clip: PreparedClip, frames: int) -> np.ndarray:
+        if (own := alignments.clips.get(clip.id)) is None:
+            return np.zeros(frames, np.int32)
+        by_token = [numbers.get(token, is_pause(token)) for token in own.utterance.tokens]
+        places = np.searchsorted(own.ends[:-1], spec.frame_times(frames), "right")
+        return np.array(by_token, np.int32)[places]
+
+    return labels
 
 
 def _path(folder: Path) -> Path:

@@ -21,8 +21,10 @@ _FIRST_SCALE = 0.1
 
 
 class Past(NamedTuple):
-    keys: Float[Array, "batch heads steps channels"]
-    values: Float[Array, "batch heads steps channels"]
+    """With the heads in an axis of their own, XLA would copy it all at every step on a CPU."""
+
+    keys: Float[Array, "batch*heads steps channels"]
+    values: Float[Array, "batch*heads steps channels"]
 
 
 def layer_norm(width: int, rngs: nnx.Rngs) -> nnx.LayerNorm:
@@ -54,16 +56,17 @@ class TransformerBlock(nnx.Module):
 
         With a `past`, the keys and values of `x` are written into it from step `at` on.
         """
+        batch, steps, _ = x.shape
         projected = _each_step(self.project, self.attention_norm(x))
-        queries, *own = projected.reshape(*x.shape[:2], 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
+        by_head = projected.reshape(batch, steps, 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
+        queries, keys, values = by_head.reshape(3, batch * self.heads, steps, -1)
         if past is not None:
-            own = [
-                jax.lax.dynamic_update_slice_in_dim(old, new, at, axis=2)
-                for old, new in zip(past, own, strict=True)
-            ]
-        keys, values = own
-        scores = (queries * queries.shape[-1] ** -0.5) @ keys.swapaxes(2, 3) + bias
-        heard = (nnx.softmax(scores) @ values).swapaxes(1, 2).reshape(x.shape)
+            keys = jax.lax.dynamic_update_slice_in_dim(past.keys, keys, at, axis=1)
+            values = jax.lax.dynamic_update_slice_in_dim(past.values, values, at, axis=1)
+        scores = jnp.einsum("hqc,hkc->hqk", queries * queries.shape[-1] ** -0.5, keys)
+        shares = nnx.softmax(scores.reshape(batch, self.heads, steps, -1) + bias)
+        heard = (shares.reshape(scores.shape) @ values).reshape(batch, self.heads, steps, -1)
+        heard = heard.swapaxes(1, 2).reshape(x.shape)
         x += self.attention_scale[...] * dropout(_each_step(self.merge, heard))
 
         signal, gate = jnp.split(_each_step(self.widen, self.gate_norm(x)), 2, axis=-1)

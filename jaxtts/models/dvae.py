@@ -35,18 +35,23 @@ _PITCH_UNIT = 0.25  # Octaves.
 @dataclasses.dataclass(frozen=True)
 class DvaeConfig(Config):
     design: Literal["comb", "conv"] = "comb"
-    codebook_size: int = 512
-    code_width: int = 16
+    codebook_size: int = 4096
+    code_width: int = 8
     halvings: int = 2  # Of the frame rate.
     width: int = 192
-    encoder_blocks: int = at_least(0, 2)
+    encoder_blocks: int = at_least(0, 4)
     decoder_blocks: int = at_least(0, 4)
-    dropout: float = fraction(0.1)  # In the `comb` design.
+    dropout: float = fraction(0.05)  # In the `comb` design.
 
     @property
     def stride(self) -> int:
         """Frames a code."""
         return 2**self.halvings
+
+    @property
+    def feature_width(self) -> int:
+        """Of the decoder's last layer, which runs on every frame."""
+        return -(-self.width // 2) if self.design == "comb" else self.width
 
 
 class Decoded(NamedTuple):
@@ -62,7 +67,9 @@ class Dvae(nnx.Module):
         is_comb = config.design == "comb"
         self.encoder = (_BlockEncoder if is_comb else _ConvEncoder)(config, spec.n_mels, rngs)
         self.codebook = Codebook(config.codebook_size, config.code_width, rngs=rngs)
-        self.decoder = (_BlockDecoder if is_comb else _ConvDecoder)(config, spec.n_mels, rngs)
+        self.decoder = (_BlockDecoder if is_comb else _ConvDecoder)(config, rngs)
+        outputs = 2 * spec.n_mels + 2 if is_comb else spec.n_mels
+        self.out = projection(config.feature_width, outputs, 0.3, rngs=rngs)
 
         # What it knows of the corpus.
         self.scale = MelScale(spec.n_mels)
@@ -88,14 +95,15 @@ class Dvae(nnx.Module):
         octaves: Float[Array, "batch frames"] | None = None,
     ) -> Decoded:
         """From `codebook.look_up(codes)`. Training lays the comb at the true `octaves`."""
-        outputs = self.decoder(vectors, mask[:, :: self.config.stride], mode)[:, : mask.shape[1]]
-        n_mels = self.spec.n_mels
+        features = self.decoder(vectors, mask[:, :: self.config.stride], mode)[:, : mask.shape[1]]
+        outputs, n_mels = self.out(features), self.spec.n_mels
         smooth = self.scale.undo(outputs[..., :n_mels])
         if self.config.design == "conv":
             return Decoded(smooth)
         pitch = outputs[..., -2] * _PITCH_UNIT + self.usual_octaves[...]
         frames = Frames(smooth, nnx.sigmoid(outputs[..., n_mels:-2]), pitch, outputs[..., -1])
-        return Decoded(combed(frames, pitch if octaves is None else octaves, self.spec), frames)
+        mel = combed(frames, pitch if octaves is None else octaves, self.spec)
+        return Decoded(mel, frames)
 
 
 class _BlockEncoder(nnx.Module):
@@ -111,18 +119,17 @@ class _BlockEncoder(nnx.Module):
 
 
 class _BlockDecoder(nnx.Module):
-    def __init__(self, config: DvaeConfig, n_mels: int, rngs: nnx.Rngs) -> None:
-        width, narrow, self.stride = config.width, -(-config.width // 2), config.stride
+    def __init__(self, config: DvaeConfig, rngs: nnx.Rngs) -> None:
+        width, narrow, self.stride = config.width, config.feature_width, config.stride
         self.codes_in = projection(config.code_width, width, rngs=rngs)
         self.blocks = Blocks(config.decoder_blocks, width, 5, dropout=config.dropout, rngs=rngs)
         self.unfold = projection(width, config.stride * narrow, rngs=rngs)
         self.smooth = Blocks(1, narrow, 5, rngs=rngs)
-        self.out = projection(narrow, 2 * n_mels + 2, 0.3, rngs=rngs)
 
     def __call__(self, vectors: Vectors, mask: Array, mode: Mode) -> Array:
         x = self.unfold(unit_length(self.blocks(self.codes_in(vectors), mask, mode)))
         mask = mask.repeat(self.stride, axis=1)
-        return self.out(unit_length(self.smooth(x.reshape(*mask.shape, -1), mask, mode)))
+        return unit_length(self.smooth(x.reshape(*mask.shape, -1), mask, mode))
 
 
 class _ConvEncoder(nnx.Module):
@@ -143,13 +150,12 @@ class _ConvEncoder(nnx.Module):
 
 
 class _ConvDecoder(nnx.Module):
-    def __init__(self, config: DvaeConfig, n_mels: int, rngs: nnx.Rngs) -> None:
+    def __init__(self, config: DvaeConfig, rngs: nnx.Rngs) -> None:
         width, count = config.width, config.decoder_blocks
         self.codes_in = Conv(config.code_width, width, 1, rngs=rngs) if count else None
         self.blocks = nnx.List([_Residual(width, rngs) for _ in range(count)])
         widths = [width if count else config.code_width] + [width] * (config.halvings - 1)
         self.up = nnx.List([_Double(inputs, width, rngs) for inputs in widths])
-        self.out = Conv(width, n_mels, 1, rngs=rngs)
 
     def __call__(self, vectors: Vectors, mask: Array, mode: Mode) -> Array:
         x = self.codes_in(vectors, mask) if self.codes_in else vectors
@@ -157,7 +163,7 @@ class _ConvDecoder(nnx.Module):
             x = block(x, mask)
         for layer in self.up:
             x = nnx.relu(layer(_masked(x, mask)))
-        return self.out(x, mask.repeat(x.shape[1] // mask.shape[1], axis=1))
+        return x
 
 
 class _Residual(nnx.Module):

@@ -124,7 +124,7 @@ class Logits(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """What generation carries from step to step. Every array starts with the batch."""
+    """What generation carries from step to step."""
 
     pasts: list[Past]
     surroundings: Steps
@@ -190,9 +190,7 @@ class Gpt(nnx.Module):
         bias = self._bias(jnp.arange(count), places, prompt.text_length, texts, count)
         for block in self.blocks:
             x, past = block(x, bias)
-            pasts.append(
-                Past(*(jnp.pad(part, ((0, 0), (0, 0), (0, steps), (0, 0))) for part in past))
-            )
+            pasts.append(Past(*(jnp.pad(part, ((0, 0), (0, steps), (0, 0))) for part in past)))
         return Memory(pasts, surroundings, prompt.text_length, jnp.zeros(len(x), int))
 
     def step(
@@ -200,7 +198,7 @@ class Gpt(nnx.Module):
     ) -> tuple[Memory, Float[Array, "batch ids"]]:
         """Hears one more code, which at step 0 is start, and gives the logits of the next."""
         places, texts = memory.place[:, None], memory.surroundings.shape[1]
-        at, keys = self.config.speaker_prefix + texts + number, memory.pasts[0].keys.shape[2]
+        at, keys = self.config.speaker_prefix + texts + number, memory.pasts[0].keys.shape[1]
         x = self._spoken(code[:, None], number[None], memory.surroundings, places)
         bias, pasts = self._bias(at[None], places, memory.text_length, texts, keys), []
         for block, past in zip(self.blocks, memory.pasts, strict=True):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -16,17 +17,23 @@ from jaxtts.audio.harmonic import harmonic_vocoder
 from jaxtts.audio.mel import log_mel_of_padded
 from jaxtts.audio.spec import HIFIGAN, MELGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
+from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.config import at_least, fraction
+from jaxtts.data.alignments import Alignments, frame_labeller
 from jaxtts.data.examples import Batch
 from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.dvae import Decoded, Dvae, DvaeConfig
+from jaxtts.models.phone_judge import PHONES, Heard, PhoneJudge
 from jaxtts.recipes import plots
 from jaxtts.recipes.measures import contours_of, fit_statistics, usual_octaves
 from jaxtts.recipes.optimizers import adamw, muon
 from jaxtts.recipes.recipe import Material, Recipe, initialized
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
+_log = logging.getLogger(__name__)
+
+_PHONES_AGAINST_FEATURES = 0.125
 _DISTANCES = {"absolute": jnp.abs, "squared": jnp.square, "smooth": optax.huber_loss}
 
 
@@ -37,13 +44,16 @@ class DvaeSettings(TrainConfig):
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
     window_frames: int = 160  # Of each clip, in a step.
     distance: Literal["absolute", "squared", "smooth"] = "absolute"
-    commitment_weight: float = at_least(0, 0.1)
-    pitch_weight: float = at_least(0, 0.5)
+    speed_spread: float = fraction(0.05)  # Each window is played up to this much faster or slower.
+    commitment_weight: float = at_least(0, 0.2)
+    pitch_weight: float = at_least(0, 0.35)
+    judge_weight: float = at_least(0, 2.0)  # The judge needs aligned data. 0 leaves it out.
+    judge_width: int = 96
     muon: bool = True  # Or else AdamW.
     weight_decay: float = at_least(0, 0.1)
     clip_norm: float = 1.0
 
-    steps: int | None = 5000
+    steps: int | None = 8000
     batch_size: int = 24
     buckets: int = 1
     learning_rate: float = 4e-3
@@ -57,12 +67,19 @@ PRESETS = {
     "small": DvaeSettings(),
     "paper": DvaeSettings(
         model=DvaeConfig(
-            design="conv", code_width=512, width=512, encoder_blocks=3, decoder_blocks=3
+            design="conv",
+            codebook_size=512,
+            code_width=512,
+            width=512,
+            encoder_blocks=3,
+            decoder_blocks=3,
         ),
         audio=MELGAN,
         window_frames=256,
         distance="squared",
+        speed_spread=0.0,
         commitment_weight=1.0,
+        judge_weight=0.0,
         muon=False,
         weight_decay=0.01,
         steps=100_000,
@@ -111,6 +128,11 @@ def loss(
         "usage": Term(model.codebook.usage(), 1, 0.0),
         "perplexity": Term(model.codebook.perplexity(), 1, 0.0),
     }
+    if "judge" in networks:
+        mels = model.scale(mel), model.scale(true_mel)
+        terms |= _judged(
+            networks["judge"], *mels, mask, batch["label"], mode, settings.judge_weight
+        )
     if frames is None:
         return terms
     voiced, off = batch["hz"] > 0, jnp.abs(frames.octaves - batch["octaves"])
@@ -118,6 +140,32 @@ def loss(
     return terms | {
         "pitch": Term.mean(off, mask & voiced, settings.pitch_weight),
         "voicing": Term.mean(voicing, mask, 0.1),
+    }
+
+
+def _judged(
+    judge: PhoneJudge,
+    mel: Array,
+    true: Array,
+    mask: Array,
+    labels: Array,
+    mode: Mode,
+    weight: float,
+) -> dict[str, Term]:
+    """The judge learns from true mels alone, or it would learn to excuse the VAE."""
+    labels, steps = labels[:, ::2], mask[:, ::2]
+
+    def mistakes(heard: Heard, weight: float) -> Term:
+        values = optax.softmax_cross_entropy_with_integer_labels(heard.logits, labels)
+        return Term.mean(values, steps & (labels > 0), weight)
+
+    fixed = with_weights(judge, jax.lax.stop_gradient(weights_of(judge)))
+    found, wanted = (fixed(x, mask, Mode(mode.keys)) for x in (mel, true))
+    distance = jnp.square(found.features - wanted.features).mean(axis=-1)
+    return {
+        "judge": mistakes(judge(true, mask, mode), 1.0),
+        "phones": mistakes(found, _PHONES_AGAINST_FEATURES * weight),
+        "features": Term.mean(distance, steps, weight),
     }
 
 
@@ -155,13 +203,29 @@ def task(settings: DvaeSettings, material: Material) -> Task:
     if training:
         fit_statistics(network, data, training, usual)
     optimizer = (muon if settings.muon else adamw)(settings.weight_decay, settings.clip_norm)
+    networks: dict[str, Any] = {"dvae": network}
+    alignments = Alignments.find(data) if settings.judge_weight else None
+    labels = alignments and frame_labeller(alignments, spec, PHONES)
+    if alignments:
+        build = functools.partial(PhoneJudge, spec.n_mels, settings.judge_width)
+        networks["judge"] = initialized(lambda rngs: build(rngs=rngs), settings.seed)
+    elif settings.judge_weight:
+        _log.warning(
+            "The data is not aligned, so the codes will be less clear. See `jaxtts align`."
+        )
+    windows = functools.partial(
+        sound_windows, data, spec=spec, contours=contours, usual_octaves=usual, labels=labels
+    )
+    phase = Phase(functools.partial(loss, settings=settings), dict.fromkeys(networks, optimizer))
     return Task(
-        networks={"dvae": network},
-        phases=[Phase(functools.partial(loss, settings=settings), {"dvae": optimizer})],
-        training=sound_windows(data, training, spec, settings.window_frames, contours, usual),
-        validation=sound_windows(data, validation, spec, None, contours, usual),
+        networks=networks,
+        phases=[phase],
+        training=windows(
+            training, window=settings.window_frames, speed_spread=settings.speed_spread
+        ),
+        validation=windows(validation, window=None),
         card=Card("dvae", dataclasses.asdict(config), spec),
-        data=data.identity,
+        data=(alignments or data).identity,
         watch="mel",
         predict=predict,
         present=functools.partial(present, spec=spec),

@@ -1,7 +1,8 @@
 """Chooses a sequence one token at a time, in one compiled loop: by sampling, or by beam search.
 
 It knows no model. `step(state, tokens, number)` hears each row's last token, and returns the new
-state and the logits of the next. Every array of the state starts with the batch.
+state and the logits of the next. In every array of the state, the first axis runs through the rows
+in order, and may have several entries for each.
 """
 
 import dataclasses
@@ -143,16 +144,24 @@ def _beam_search(search: Search, state: Any, limits: Rows, sampling: Sampling) -
         totals = totals.at[..., search.stop].set(-jnp.inf)
         totals, choices = jax.lax.top_k(totals.reshape(count, -1), width)
         parents = (choices // search.ids + offsets).ravel()
-        rows = jax.tree.map(lambda x: x[parents], rows)
+        rows = _taken(rows, parents, len(parents))
         going &= (number < limits) & (merit(totals[:, 0], limits) > best)
         rows = rows.extended((choices % search.ids).ravel(), number)
         return number + 1, going, rows, totals, found, best
 
-    rows = _Rows.empty(
-        search, jax.tree.map(lambda x: x.repeat(width, axis=0), state), count * width
-    )
+    rows = _Rows.empty(search, _taken(state, jnp.arange(count).repeat(width), count), count * width)
     totals = jnp.full((count, width), -jnp.inf, float).at[:, 0].set(0.0)  # The beams start as one.
     none = jnp.zeros(count, bool)
     found = Found(rows.tokens[:count], jnp.zeros(count, int), none)
     first = jnp.int32(0), ~none, rows, totals, found, jnp.full(count, -jnp.inf, float)
     return jax.lax.while_loop(lambda carry: carry[1].any(), advance, first)[4]
+
+
+def _taken(tree: Any, rows: Array, count: int) -> Any:
+    """These `rows`, of the `count` that each array has."""
+
+    def take(x: Array) -> Array:
+        each = len(x) // count
+        return x[(each * rows[:, None] + jnp.arange(each)).ravel()]
+
+    return jax.tree.map(take, tree)
