@@ -12,9 +12,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
+from jaxtts.audio.spec import HIFIGAN
 from jaxtts.cli.runner import run
+from jaxtts.data.codes import Codes
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.models import DvaeConfig
 from jaxtts.pipeline.align import align
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
@@ -44,8 +49,10 @@ def timer(task: Task, config: TrainConfig, length: int) -> Callable[[], float]:
 
 def practice_data(folder: Path) -> Path:
     write_practice_corpus(folder / "corpus", practice_sentences())
-    prepare(Source([folder / "corpus"]), folder / "data")
+    data = prepare(Source([folder / "corpus"]), folder / "data")
     align(Source([folder / "data"]), folder / "textgrids", None, math.inf)
+    zeros = {clip.id: np.zeros(clip.samples // 1024 + 1, np.int32) for clip in data.clips}
+    Codes(zeros, "", np.zeros((DvaeConfig.codebook_size, 1)), 4, HIFIGAN).save(data)  # For GPT.
     return folder / "data"
 
 
@@ -55,7 +62,7 @@ def compare(
     """Alternates the two, and prints the medians and the range of the rounds' ratios.
 
     Args:
-        data: Aligned data. The default is the practice corpus.
+        data: Data with alignments and codes. The default is the practice corpus.
         preset: small or paper.
         rounds: How many times to run each.
         settings: Such as --batch_size.

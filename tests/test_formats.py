@@ -1,7 +1,7 @@
 """What earlier releases stored must still open. Never regenerate a fixture: add the next one.
 
 `fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
-`fixtures/v2` was made from the same data, but for its generators, whose weights are random.
+`v2` and `v3` were made from the same data, but for the generators, whose weights are random.
 """
 
 import shutil
@@ -12,20 +12,26 @@ import pytest
 import jaxtts
 from jaxtts.analysis.align import align_data
 from jaxtts.analysis.pitch import PitchTracker
+from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
 from jaxtts.data.alignments import Alignments
+from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.contours import measured_contours
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.storage import VERSIONS
+from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.detail import Detail
+from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.generator import Generator
+from jaxtts.synthesis.search import Sampling
+from jaxtts.synthesis.writer import CodeWriter
 from tests.support import ROOT, metrics
 
 FIXTURES = ROOT / "tests" / "fixtures"
-V1, V2 = FIXTURES / "v1", FIXTURES / "v2"
+V1, V2, V3 = (FIXTURES / name for name in ("v1", "v2", "v3"))
 
 
 def test_the_current_version_of_each_format_has_a_fixture():
@@ -108,3 +114,24 @@ def test_stored_moments_and_gta_mels():
     gta.check()
     assert gta.survey("a")[0] == 6
     np.testing.assert_array_equal(gta.segment("a", 2, 4)[0], np.load(V2 / "gta" / "a.npy").T[2:6])
+
+
+def test_a_version_3_voice_writes_the_codes_and_mel_that_it_did(monkeypatch):
+    monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
+    parts = Parts.load(V3 / "voice")
+    writer = CodeWriter(parts.acoustic, Sampling(temperature=0))
+    ((codes, _),) = writer([parts.acoustic.tokenizer("Ab ba.").tokens], 0)
+    assert codes.tolist() == np.load(V3 / "written.npy").tolist()
+    mel = Codec(parts.dvae).decode(codes).mel
+    np.testing.assert_allclose(mel, np.load(V3 / "mel.npy"), atol=1e-3)
+
+
+def test_stored_codes_and_made_speech(tmp_path):
+    folder = shutil.copytree(V1 / "data", tmp_path / "data")
+    shutil.copytree(V3 / "annotations", folder / "annotations", dirs_exist_ok=True)
+    data, codec = PreparedData(folder), Codec(Bundle.load(V3 / "voice" / "dvae"))
+    codes, mel = Codes.load(data), next(mels_of([data.wave(data.clips[0], 22050)], codec.spec))
+    assert codes.clips["a"].tolist() == codec.encode(mel).tolist()
+    np.testing.assert_array_equal(codes.codebook, codec.codebook)
+    made = MadeSpeech.find(data, codec.bundle.identity)
+    assert len(made.lines) == 3 and all(np.ceil(x.ends[-1]) == len(x.codes) for x in made.lines)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import from_dict
@@ -21,16 +22,18 @@ from jaxtts.text.symbols import Symbols
 class Codes:
     clips: Mapping[str, np.ndarray]  # By clip id.
     dvae: str  # The identity of the VAE.
-    codebook_size: int
+    codebook: Float[np.ndarray, "codes channels"]
     stride: int  # Frames a code.
     audio: AudioSpec
 
     def save(self, data: PreparedData) -> None:
         fields = vars(self) | {"data": data.identity, "audio": dataclasses.asdict(self.audio)}
         fields["clips"] = {name: len(codes) for name, codes in self.clips.items()}
+        fields["codebook"] = self.codebook.shape
         with replacing(_folder(data, "codes")) as partial:
             write_record(partial / "codes.json", "codes", fields)
             np.save(partial / "codes.npy", np.concatenate(list(self.clips.values())))
+            np.save(partial / "codebook.npy", self.codebook.ravel())
 
     @classmethod
     def load(cls, data: PreparedData) -> "Codes":
@@ -40,6 +43,8 @@ class Codes:
         stored = _record(folder / "codes.json", "codes", data, cure, names)
         rows = _rows(folder / "codes.npy", list(stored["clips"].values()), cure)
         stored["clips"] = dict(zip(stored["clips"], rows, strict=True))
+        size, width = stored["codebook"]
+        stored["codebook"] = np.array(_rows(folder / "codebook.npy", [width] * size, cure))
         stored["audio"] = from_dict(AudioSpec, stored["audio"])
         return cls(*(stored[name] for name in names))
 

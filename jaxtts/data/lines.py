@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.alignments import Alignments, timed_tokens
 from jaxtts.data.code_files import CodeList, check_codes
 from jaxtts.data.codes import Codes
@@ -23,7 +22,7 @@ class Lines:
     clips: Mapping[str, Line]  # By clip id. A clip with no text, codes or times has none.
     symbols: Symbols
     config: GptConfig  # Fitted to the symbols and codes.
-    audio: AudioSpec | None
+    coded: Codes | None  # Of a list, nothing is known but the codes.
     identity: str
 
 
@@ -55,7 +54,7 @@ def lines_of(
     config = dataclasses.replace(config, vocab_size=room, guided=alignments is not None)
     codes = coded.clips if coded else _listed_codes(data, config)
     if coded:
-        config = dataclasses.replace(config, codebook_size=coded.codebook_size, dvae=coded.dvae)
+        config = dataclasses.replace(config, codebook_size=len(coded.codebook), dvae=coded.dvae)
 
     lines = {}
     for clip in (clip for clip in clips if clip.id in codes and texts[clip.id].tokens):
@@ -70,7 +69,7 @@ def lines_of(
             ids = np.array([symbol for symbol in found if symbol is not None], np.int32)
         lines[clip.id] = Line(clip.id, ids, own, ends, clip.speaker)
     identity = digest((alignments or data).identity, coded and coded.dvae)
-    return Lines(lines, symbols, config, coded.audio if coded else None, identity)
+    return Lines(lines, symbols, config, coded, identity)
 
 
 def _listed_codes(data: PreparedData, config: GptConfig) -> Mapping[str, np.ndarray]:

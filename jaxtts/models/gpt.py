@@ -30,6 +30,7 @@ Ids = Int[Array, "batch steps"]
 REFERENCE_CODES = 128  # The most that the speaker prefix hears.
 MOVES = 8  # With one code, the place moves on by fewer tokens than this.
 _SLOPES = 1 / 2, 1 / 128  # How quickly the first and the last head's attention fades.
+_WAVES = 1.4  # Radians, over the radius of the codebook.
 _NEVER = -1e9
 
 
@@ -159,6 +160,19 @@ class Gpt(nnx.Module):
         # What it knows of the corpus: the codes for each symbol, and the symbols of a long line.
         self.pace = nnx.BatchStat(jnp.ones(()))
         self.breath = nnx.BatchStat(jnp.full((), config.most_symbols, jnp.float32))
+
+    def start_from_codebook(self, vectors: Float[np.ndarray, "codes channels"], seed: int) -> None:
+        """Gives near codes similar weights, so that a rare code learns from its neighbours.
+
+        They are random waves over the VAE's space (Rahimi and Recht, "Random features", 2007).
+        """
+        random, width = np.random.RandomState(seed), self.config.width
+        vectors = (vectors - vectors.mean(axis=0)) / (np.sqrt(vectors.var(axis=0).sum()) + 1e-9)
+        phases = vectors @ random.normal(0, _WAVES, (vectors.shape[1], width))
+        waves = np.sqrt(2) * np.cos(phases + random.uniform(0, 2 * np.pi, width))
+        table, kernel = self.code_embed.embedding, self.code_head.kernel
+        table[...] = table[...].at[: len(waves)].set(waves * table[...].std())
+        kernel[...] = kernel[...].at[:, : len(waves)].set(waves.T * kernel[...].std())
 
     def __call__(self, prompt: Prompt, codes: Ids, places: Ids, mode: Mode) -> Logits:
         """`codes` begin with start. `places` is where in the text each of them began."""

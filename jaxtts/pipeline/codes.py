@@ -3,6 +3,7 @@
 import itertools
 import logging
 import math
+import statistics
 import time
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from jaxtts.text.tokens import is_phone
 _log = logging.getLogger(__name__)
 
 _SPEEDS = 0.92, 1.08
-_LONGEST_LINE = 160  # Tokens.
+_LONG_LINE = 120  # Tokens: about seven seconds.
 
 
 def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
@@ -36,7 +37,7 @@ def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
         _log.warning("Skipped %d clips, as they are too short: %s", len(short), some(short, 100))
     mels = track(mels_of((data.wave(c, rate) for c in clips), codec.spec), len(clips), "Encoding")
     found = {clip.id: codec.encode(mel) for clip, mel in zip(clips, mels, strict=True)}
-    codes = Codes(found, dvae.identity, codec.size, codec.stride, codec.spec)
+    codes = Codes(found, dvae.identity, codec.codebook, codec.stride, codec.spec)
     codes.save(data)
     return codes
 
@@ -54,7 +55,7 @@ def describe_codes(codes: Codes) -> str:
     perplexity = math.exp(scipy.stats.entropy(counts))
     return (
         f"{counts.sum()} codes for {len(codes.clips)} clips, with {np.count_nonzero(counts)} of "
-        f"{codes.codebook_size} in use, and a perplexity of {perplexity:.0f}"
+        f"{len(codes.codebook)} in use, and a perplexity of {perplexity:.0f}"
     )
 
 
@@ -67,19 +68,15 @@ def make_speech(
     """
     speaker, codec, symbols = ParallelSpeaker(teacher), Codec(dvae), teacher.symbols
     teacher.audio.check_same(dvae.audio, f"{teacher.source} and {dvae.source}")
-    if (teacher.tokenizer.kind, teacher.tokenizer.language) != (
-        data.tokenizer.kind,
-        data.tokenizer.language,
-    ):
+    if len({(own.kind, own.language) for own in (teacher.tokenizer, data.tokenizer)}) > 1:
         raise InputError(
             f"{teacher.source} reads other symbols than {data.folder}. Train it there."
         )
-    stand_ins = {t: symbols.nearest(t) for c in data.split("train") for t in c.utterance.tokens}
-    sentences = [
-        [known for token in clip.utterance.tokens if (known := stand_ins[token])]
-        for clip in data.split("train")
-    ]
-    texts = (text for text in spliced(sentences, _LONGEST_LINE, seed) if any(map(is_phone, text)))
+    spoken = [clip.utterance.tokens for clip in data.split("train")]
+    stand_ins = {token: symbols.nearest(token) for token in set(itertools.chain(*spoken))}
+    sentences = [[known for token in tokens if (known := stand_ins[token])] for tokens in spoken]
+    most = max(_LONG_LINE, statistics.median_high(map(len, sentences)))
+    texts = (text for text in spliced(sentences, most, seed) if any(map(is_phone, text)))
     random, lines = np.random.RandomState(seed), []
     with progress("Making speech") as show:
         for number, tokens in enumerate(itertools.islice(texts, count)):

@@ -46,6 +46,7 @@ class GptSettings(TrainConfig):
     lexicon: str | None = None
     characters: bool = False
     made_share: float = fraction(0.9)  # Of the lines, if the data has made speech.
+    alike_codes: bool = True  # Codes that are near in the VAE start with similar weights.
     text_weight: float = at_least(0, 0.01)
     muon: bool = True  # Or else AdamW.
     weight_decay: float = at_least(0, 0.1)
@@ -76,6 +77,7 @@ PRESETS = {
         ),
         english_cleaner=True,
         made_share=0.0,
+        alike_codes=False,
         text_weight=1.0,
         muon=False,
         weight_decay=0.01,
@@ -190,7 +192,7 @@ def _mixed(real: Sequence[Line], made: MadeSpeech, lines: Lines, share: float) -
 
 def task(settings: GptSettings, material: Material) -> Task:
     data, (tokenizer, lines) = material.data, lines_for(settings, material)
-    config = lines.config
+    config, coded = lines.config, lines.coded
     if settings.model.guided and not config.guided:
         _log.warning("This text has no times, so the model is not guided and needs more speech.")
     kept = material.usable(lambda c: c.id in lines.clips, "they lack codes, symbols or times")
@@ -203,7 +205,9 @@ def task(settings: GptSettings, material: Material) -> Task:
 
     identity, network = lines.identity, initialized(lambda r: Gpt(config, rngs=r), settings.seed)
     if training:
-        can_use_made = settings.made_share and lines.audio and tokenizer == data.tokenizer
+        if settings.alike_codes and coded:
+            network.start_from_codebook(coded.codebook, settings.seed)
+        can_use_made = settings.made_share and coded and tokenizer == data.tokenizer
         if can_use_made and (made := MadeSpeech.find(data, config.dvae)):
             training = _mixed(training, made, lines, settings.made_share)
             identity = digest(identity, made.identity)
@@ -217,7 +221,13 @@ def task(settings: GptSettings, material: Material) -> Task:
         phases=[phase],
         training=line_examples(training, config),
         validation=line_examples(validation, config),
-        card=Card("gpt", dataclasses.asdict(config), lines.audio, tokenizer, lines.symbols),
+        card=Card(
+            "gpt",
+            dataclasses.asdict(config),
+            coded.audio if coded else None,
+            tokenizer,
+            lines.symbols,
+        ),
         data=identity,
         watch="codes",
         predict=predict,

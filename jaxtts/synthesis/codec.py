@@ -20,6 +20,7 @@ class Codec:
     def __init__(self, bundle: Bundle) -> None:
         model = network_of(bundle, "dvae")
         self.bundle, self.spec = bundle, bundle.audio
+        self.codebook = np.asarray(model.codebook.vectors[...])
         self.size: int = model.config.codebook_size
         self.stride: int = model.config.stride
 

@@ -81,6 +81,15 @@ def test_the_seed_and_the_reference_change_the_codes_and_the_batch_does_not():
     assert codes(TEXTS, 1, REFERENCE) != usual != codes(TEXTS, 0, REFERENCE + 1)
 
 
+def test_near_codes_start_with_similar_weights():
+    model, vectors = nnx.clone(lively(PLAIN)[0]), np.random.RandomState(0).normal(size=(30, 4))
+    vectors[1] = vectors[0] + 0.01
+    model.start_from_codebook(vectors, seed=0)
+    for rows in (model.code_embed.embedding[...], model.code_head.kernel[...].T):
+        distances = np.linalg.norm(rows[1:] - rows[0], axis=1)
+        assert distances[0] < 0.1 * distances[1:].min()
+
+
 def test_the_losses_count_each_real_id_and_its_stop_and_nothing_else():
     model = lively(PLAIN)[0]
     lines = [Line("a", np.array([3, 4, 5]), np.array([0, 0])), Line("b", np.ones(1), np.arange(7))]

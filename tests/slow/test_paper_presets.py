@@ -14,11 +14,17 @@ from tests.support import metrics
         ("duration", "error_seconds", 200, 1e-3, 0.2),
         ("tacotron", "loss", 200, 2e-3, 0.03),
         ("aligner", "ctc", 120, 3e-3, 0.01),
+        ("dvae", "mel", 60, 1e-3, 0.3),
+        ("gpt", "codes", 40, 1e-3, 0.1),
         ("pitch", "f0", 100, 1e-3, 0.05),
     ],
 )
-def test_each_paper_preset_overfits_one_batch(data, tmp_path, name, figure, steps, rate, share):
+def test_each_paper_preset_overfits_one_batch(
+    data, runs, tmp_path, name, figure, steps, rate, share
+):
     """Judged with dropout off, on the batch itself."""
+    if name == "gpt":
+        runs(name)  # It leaves codes in the data.
     changes = {"batch_size": 2, "steps": steps, "learning_rate": rate, "anneal": 0.3}
     changes["warmup_steps"] = 50 if name == "pitch" else 0
     settings = configure(RECIPES[name], "paper", changes)
