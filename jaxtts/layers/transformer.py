@@ -18,6 +18,7 @@ from jaxtts.layers.conv import dense
 Steps = Float[Array, "batch steps channels"]
 
 _FIRST_SCALE = 0.1
+_BEYOND_CACHE = 2**18  # Weights in a kernel. A model with smaller ones stays in the cache.
 
 
 class Past(NamedTuple):
@@ -75,5 +76,12 @@ class TransformerBlock(nnx.Module):
 
 
 def _each_step(layer: nnx.Linear, x: Steps) -> Steps:
-    """As one matrix product, whose gradient is the quicker on a CPU."""
-    return layer(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:2], -1)
+    """As one matrix product, whose gradient is the quicker on a CPU.
+
+    A single step waits for memory, and XLA would read that with one thread. So it is two products.
+    """
+    kernel, inputs = layer.kernel[...], x.shape[-1]
+    if x.size > inputs or kernel.size < _BEYOND_CACHE or inputs % 2:
+        return layer(x.reshape(-1, inputs)).reshape(*x.shape[:2], -1)
+    y = (x.reshape(2, 1, -1) @ kernel.reshape(2, inputs // 2, -1)).sum(axis=0, keepdims=True)
+    return y if layer.bias is None else y + layer.bias[...]

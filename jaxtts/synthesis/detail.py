@@ -8,6 +8,7 @@ what it could not. The ripple is too fine to change a vowel, so it costs no clar
 """
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -47,17 +48,20 @@ class Detail:
     true_variance: Float[np.ndarray, "cepstra"]
     predicted_variance: Float[np.ndarray, "cepstra"]
     error_variance: Float[np.ndarray, "cepstra"]
+    sharpens: bool = True  # A VAE's judge has done that already, and more makes it less clear.
 
     @classmethod
     def of(cls, model: ParallelModel | Dvae) -> "Detail":
         spread = model.spread
         measured = model.scale.mean, model.room, spread.true, spread.predicted, spread.error
-        return cls(model.spec, *(np.asarray(part[...]) for part in measured))
+        arrays: Any = (np.asarray(part[...]) for part in measured)
+        return dataclasses.replace(cls(model.spec, *arrays), sharpens=not isinstance(model, Dvae))
 
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:
-        mel = self._sharpened(mel, envelope) + self._ripple(len(mel), seed)
+        mel = self._sharpened(mel, envelope) if self.sharpens else mel
+        mel = mel + self._ripple(len(mel), seed)
         return np.maximum(self._without_room(mel, octaves), np.log(self.spec.floor))
 
     def _sharpened(self, mel: Mel, envelope: Mel) -> Mel:

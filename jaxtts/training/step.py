@@ -95,7 +95,7 @@ class Update:
     def _stacked(self, *steps: np.ndarray) -> np.ndarray:
         """By step, then by batch, then by row."""
         return np.stack(
-            [rows.reshape(-1, self._config.batch_size, *rows.shape[1:]) for rows in steps]
+            [np.stack(np.split(rows, len(rows) // self._config.batch_size)) for rows in steps]
         )
 
     def _scan(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:

@@ -9,7 +9,7 @@ from flax import nnx
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.collation import Line, line_examples
-from jaxtts.layers import Mode
+from jaxtts.layers import Mode, transformer
 from jaxtts.models.gpt import Gpt, GptConfig, Prompt, moved
 from jaxtts.recipes.gpt import PRESETS, loss, teacher_forced
 from jaxtts.synthesis.search import Sampling
@@ -68,6 +68,13 @@ def test_cached_generation_in_a_batch_equals_uncached_generation_alone(config):
     wanted = [uncached(model, forward, text) for text in TEXTS]
     assert [(codes.tolist(), stopped) for codes, stopped in found] == wanted
     assert len({code for codes, _ in wanted for code in codes}) > 3
+
+
+def test_a_single_step_of_a_large_block_equals_the_same_step_in_a_batch(monkeypatch):
+    monkeypatch.setattr(transformer, "_BEYOND_CACHE", 1)
+    block, x = lively(PLAIN)[0].blocks[0], np.random.RandomState(0).normal(size=(2, 1, 16))
+    alone, both = (jax.jit(lambda x: block(x, 0.0)[0])(rows) for rows in (x[:1], x))
+    np.testing.assert_allclose(alone, both[:1], rtol=1e-4, atol=1e-4)
 
 
 def test_the_seed_and_the_reference_change_the_codes_and_the_batch_does_not():
