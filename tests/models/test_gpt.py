@@ -31,6 +31,8 @@ def lively(config):
     model, random = nnx.eval_shape(lambda: Gpt(config, rngs=nnx.Rngs(0))), np.random.RandomState(1)
     weights = {n: random.normal(0, 0.6, x.shape).astype("f4") for n, x in weights_of(model).items()}
     weights |= {n: 8 * x for n, x in weights.items() if n.startswith(("code_embed", "code_pos"))}
+    weights |= {n: x / 4 for n, x in weights.items() if n.endswith("bias")}
+    weights |= {n: 1 + x / 4 for n, x in weights.items() if n.endswith("norm/scale")}
     weights["code_head/bias"][config.code_stop] = 1.0
     weights |= {"pace": np.float32(1), "breath": np.float32(10)}
     card = Card("gpt", dataclasses.asdict(config), None, Tokenizer("characters"), SYMBOLS)

@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from flax import nnx
 
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.weights import weights_of
@@ -53,11 +54,12 @@ def test_the_judge_learns_only_from_true_mels_and_the_vae_only_from_its_verdict(
     task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), material_of(data))
     batch = task.training.batch([0, 1], task.training.sizes([0, 1]))
 
-    def terms(weights):
+    def terms(parameters):
+        weights = {name: weights_of(task.networks[name]) | own for name, own in parameters.items()}
         found = task.phases[0].loss(networks_with(task, weights), batch, Mode.seeded(0, 2))
         return found["judge"].total, found["features"].total + found["phones"].total
 
-    weights = {name: weights_of(network) for name, network in task.networks.items()}
+    weights = {name: weights_of(network, nnx.Param) for name, network in task.networks.items()}
     reached = [
         [name for name, own in gradient.items() if any(x.any() for x in own.values())]
         for gradient in jax.device_get(jax.jit(jax.jacrev(terms))(weights))
