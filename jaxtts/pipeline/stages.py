@@ -32,8 +32,8 @@ class Stage(NamedTuple):
 
 
 _DURATION = Stage("duration", "duration", "duration", 0.15)
-_DVAE = Stage("dvae", "dvae", "dvae", 0.13, makes_mels=True)
-_TEACHER = Stage("teacher", "parallel", None, 0.2)
+_DVAE = Stage("dvae", "dvae", "dvae", 0.16, makes_mels=True)
+_TEACHER = Stage("teacher", "parallel", None, 0.1)
 _GPT = Stage("gpt", "gpt", "acoustic")
 
 VOICE_RECIPES = {  # The first is the default.

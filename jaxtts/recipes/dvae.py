@@ -205,7 +205,7 @@ def task(settings: DvaeSettings, material: Material) -> Task:
     optimizer = (muon if settings.muon else adamw)(settings.weight_decay, settings.clip_norm)
     networks: dict[str, Any] = {"dvae": network}
     alignments = Alignments.find(data) if settings.judge_weight else None
-    labels = alignments and frame_labeller(alignments, spec, PHONES)
+    labels = frame_labeller(alignments, spec, PHONES) if alignments else None
     if alignments:
         build = functools.partial(PhoneJudge, spec.n_mels, settings.judge_width)
         networks["judge"] = initialized(lambda rngs: build(rngs=rngs), settings.seed)

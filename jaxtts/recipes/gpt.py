@@ -54,7 +54,7 @@ class GptSettings(TrainConfig):
 
     steps: int | None = 10_000
     batch_size: int = 24
-    buckets: int = 6
+    buckets: int = 10
     learning_rate: float = 4e-3
     warmup_steps: int = at_least(0, 100)
     anneal: float = fraction(0.7)
