@@ -14,7 +14,7 @@ from tests.support import metrics
         ("duration", "error_seconds", 200, 1e-3, 0.2),
         ("tacotron", "loss", 200, 2e-3, 0.03),
         ("aligner", "ctc", 120, 3e-3, 0.01),
-        ("dvae", "mel", 60, 1e-3, 0.3),
+        ("dvae", "mel", 150, 3e-4, 0.05),
         ("gpt", "codes", 40, 1e-3, 0.1),
         ("pitch", "f0", 100, 1e-3, 0.05),
     ],
@@ -26,7 +26,7 @@ def test_each_paper_preset_overfits_one_batch(
     if name == "gpt":
         runs(name)  # It leaves codes in the data.
     changes = {"batch_size": 2, "steps": steps, "learning_rate": rate, "anneal": 0.3}
-    changes["warmup_steps"] = 50 if name == "pitch" else 0
+    changes["warmup_steps"] = {"pitch": 50, "dvae": 15}.get(name, 0)
     settings = configure(RECIPES[name], "paper", changes)
     clips = sorted(data.split("train"), key=data.seconds)[:2]
     material = dataclasses.replace(material_of(data), training=clips, validation=clips)
