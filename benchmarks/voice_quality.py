@@ -2,6 +2,7 @@
 
 python benchmarks/voice_quality.py voices VOICE... [--lines FILE] [--nopiper]
 python benchmarks/voice_quality.py choices VOICE
+python benchmarks/voice_quality.py sampling GPT_VOICE [NAME...]
 python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips 200]
 python benchmarks/voice_quality.py vocoders DATA [VOCODER...] [--split test] [--clips 40]
 python benchmarks/voice_quality.py codes DATA DVAE... [--vocoder NAME] [--split test]
@@ -9,6 +10,7 @@ python benchmarks/voice_quality.py codes DATA DVAE... [--vocoder NAME] [--split 
 It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE/work/data.
 """
 
+import functools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -26,19 +28,28 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Judges
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.recipes.inspection import choose_clips
-from jaxtts.synthesis import acoustic, detail
+from jaxtts.synthesis import acoustic, detail, writer
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.search import Sampling
 from jaxtts.synthesis.vocoder import VOCODERS, Vocoder
 from jaxtts.textfile import read_lines
 
 SENTENCES = Path(__file__).parent / "sentences_test.txt"
+DEVELOPMENT = SENTENCES.with_name("sentences_development.txt")
 PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 UNDONE = {
     "No ripple": (detail, ["_RIPPLE_GAIN"]),
     "No sharpening": (detail, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
     "The room left in": (detail, ["_ROOM_CUT", "_RUMBLE_CUT"]),
     "No care": (acoustic, ["_CARE"]),
+}
+SAMPLINGS = {
+    "plain": Sampling(),
+    "warm": Sampling(temperature=0.7, top_p=0.9),
+    "cool": Sampling(temperature=0.4, top_p=0.9),
+    "greedy": Sampling(temperature=0),
+    "beams": Sampling(beams=4),
 }
 
 
@@ -81,13 +92,24 @@ def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> No
 
 def choices(folder: str) -> None:
     """The voice on the development sentences, with one of its choices undone at a time."""
-    texts = [line for _, line in read_lines(SENTENCES.with_name("sentences_development.txt"))]
+    texts = [line for _, line in read_lines(DEVELOPMENT)]
     parts, judges = Parts.load(Path(folder)), Judges(None, "en-us")
     report("As it is", judges, texts, Voice(parts).say, texts)
     report("Griffin-Lim", judges, texts, Voice(parts.with_vocoder("griffin-lim")).say, texts)
     for name, (module, constants) in UNDONE.items():
         with mock.patch.dict(vars(module), dict.fromkeys(constants, 0.0)):
             report(name, judges, texts, Voice(parts).say, texts)
+
+
+def sampling(folder: str, *names: str) -> None:
+    """A GPT voice on the development sentences, with each way of choosing its codes."""
+    texts, judges = [line for _, line in read_lines(DEVELOPMENT)], Judges(None, "en-us")
+    for name in names or SAMPLINGS:
+        own = functools.partial(writer.CodeWriter, sampling=SAMPLINGS[name])
+        with mock.patch.object(writer, "CodeWriter", own):
+            spoken = list(map(load_voice(folder).say, texts))
+        stopped = f"{sum(speech._stopped for speech in spoken)} of {len(texts)} stopped"
+        print(f"{name}: {summary(judges(texts, spoken))}, {stopped}", flush=True)
 
 
 def sample(clips: Sequence[PreparedClip], count: int) -> Sequence[PreparedClip]:
@@ -143,4 +165,5 @@ def codes(data: str, *models: str, vocoder: str = "harmonic", split: str = "test
 
 
 if __name__ == "__main__":
-    fire.Fire({verb.__name__: verb for verb in (voices, choices, recordings, vocoders, codes)})
+    verbs = voices, choices, sampling, recordings, vocoders, codes
+    fire.Fire({verb.__name__: verb for verb in verbs})
