@@ -9,6 +9,8 @@ from pathlib import Path
 from jaxtts.storage import read_record, write_record
 
 _SECONDS_BETWEEN_WRITES = 2.0
+_CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
+_CLOSING_SHARE = 0.005  # A long run can spare more, which a slow machine or a GPT's samples need.
 
 
 class Clock:
@@ -30,6 +32,10 @@ class Clock:
     @property
     def left(self) -> float:
         return 60 * self.minutes - self.used
+
+    @property
+    def left_to_train(self) -> float:
+        return self.left - max(_CLOSING_SECONDS, _CLOSING_SHARE * 60 * self.minutes)
 
     def has_finished(self, stage: str) -> bool:
         """Whether the stage ran to its end, and no minutes were added since."""

@@ -44,7 +44,6 @@ VOICE_RECIPES = {  # The first is the default.
 
 _MAKING_SHARE = 0.15  # For the teacher to speak in.
 _MOST_MADE_LINES = 200_000
-_CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
 _LEAST_EXTRA_SECONDS = 30.0  # Going on raises the learning rate, and it needs time to fall again.
 _SECONDS_A_BUCKET = 120.0  # Each bucket is compiled, so a short run is better off with few.
 
@@ -144,7 +143,7 @@ def _train(stage: Stage, request: Request, data: PreparedData, clock: Clock) -> 
         speech_minutes = sum(map(data.seconds, data.clips)) / 60
         preset = preset_for(stage.share * clock.minutes * machine_worth(), speech_minutes)
     settings = configure(recipe, preset, changes, earlier)
-    seconds = max(stage.share * (clock.left - _CLOSING_SECONDS), 1.0)
+    seconds = max(stage.share * clock.left_to_train, 1.0)
     plan: dict[str, Any] = {"minutes": ((earlier.seconds if earlier else 0) + seconds) / 60}
     # The duration model is soon as good as it gets. The others take all the time that there is.
     plan["steps"] = settings.steps if stage is _DURATION else None

@@ -80,6 +80,12 @@ def test_minutes_count_across_restarts(tmp_path):
     assert json.loads((tmp_path / "clock.json").read_text())["version"] == 1
 
 
+def test_a_long_run_keeps_more_time_for_its_report(tmp_path):
+    for minutes, kept in [(5, 12), (120, 36)]:
+        clock = Clock(tmp_path / "clock.json", minutes, 30, time.monotonic())
+        assert 60 * minutes - kept - 5 < clock.left_to_train <= 60 * minutes - kept
+
+
 def test_the_test_sentences_are_in_no_corpus_that_we_train_or_tune_on():
     def plain(lines):
         return {re.sub(r"\W", "", line.rpartition("|")[2].lower()) for line in lines}
