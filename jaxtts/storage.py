@@ -5,11 +5,13 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from jaxtts.errors import InputError
+from jaxtts.places import absolute, is_remote, upload
 
 # The version that each stored format is written in. See docs/formats.md before raising one.
 VERSIONS = {
@@ -18,14 +20,23 @@ VERSIONS = {
     "voice": 3,
 }
 
+LOCK = ".lock"
 _MARKER = ".jaxtts"
+_PARTIAL = ".partial-"
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"}
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary name for a file or folder, which becomes `path` if all goes well."""
-    partial = path.with_name(f".partial-{path.name}")
+    """Yields a local name for a new file or folder, which becomes `path` if all goes well."""
+    if is_remote(path):
+        with tempfile.TemporaryDirectory() as scratch:
+            yield (partial := Path(scratch, path.name))
+            if partial.is_dir():
+                remove(path)
+            upload(partial, path)
+        return
+    partial = path.with_name(_PARTIAL + path.name)
     path.parent.mkdir(parents=True, exist_ok=True)
     remove(partial)
     try:
@@ -38,17 +49,38 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
+    if not path.is_dir():
+        if not is_remote(path) or path.exists():
+            path.unlink(missing_ok=True)
+    elif is_remote(path):
+        cast(Any, path).rmtree()
     else:
-        path.unlink(missing_ok=True)
+        shutil.rmtree(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replaces a small file, so that even a power cut leaves the old one or the new."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        with contextlib.suppress(OSError):  # Some mounted drives cannot.
+            os.fsync(file.fileno())
+
+
+def append(path: Path, data: bytes) -> None:
+    """An object in a bucket cannot grow, so there all of it is written again."""
+    if is_remote(path):
+        path.write_bytes((path.read_bytes() if path.exists() else b"") + data)
+        return
+    path.parent.mkdir(exist_ok=True)
+    with path.open("ab") as file:
+        file.write(data)
 
 
 def write_record(path: Path, kind: str, fields: Mapping[str, Any]) -> None:
     """Writes JSON, headed by its format's name and version."""
     record = {"format": f"jaxtts-{kind}", "version": VERSIONS[kind], **fields}
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(record, ensure_ascii=False, indent=1), encoding="utf-8")
+    write_text(path, json.dumps(record, ensure_ascii=False, indent=1))
 
 
 def read_record(path: Path, kind: str, cure: str, needs: Iterable[str] = ()) -> dict[str, Any]:
@@ -56,7 +88,7 @@ def read_record(path: Path, kind: str, cure: str, needs: Iterable[str] = ()) -> 
     if not path.is_file():
         raise InputError(f"{path} is missing. {cure}")
     try:
-        record = json.loads(path.read_text(encoding="utf-8-sig"))
+        record = json.loads(path.read_bytes().decode("utf-8-sig"))
         found, version = record.pop("format"), int(record.pop("version"))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged. {cure}") from None
@@ -72,7 +104,7 @@ def read_record(path: Path, kind: str, cure: str, needs: Iterable[str] = ()) -> 
 def claim_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
     """Makes `folder` ours to fill with a `kind` of thing, or refuses if it holds anything else."""
     for path in inputs:
-        if path.resolve().is_relative_to(folder.resolve()):
+        if absolute(folder) in (absolute(path), *absolute(path).parents):
             raise InputError(f"{folder} holds the input {path}. Choose another --out.")
     if not _is_free(folder, kind):
         raise InputError(
@@ -80,7 +112,8 @@ def claim_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
             "Choose a new or empty folder for --out."
         )
     _make_writable(folder)
-    (folder / _MARKER).write_text(kind, encoding="utf-8")
+    if not (folder / _MARKER).is_file():
+        write_text(folder / _MARKER, kind)
 
 
 def claim_files(folder: Path, kind: str, names: Iterable[str]) -> None:
@@ -98,7 +131,7 @@ def claim_file(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Checks that one file can be written without harm to `inputs`."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give --out the name of a file.")
-    if any(path.resolve() == other.resolve() for other in inputs):
+    if any(absolute(path) == absolute(other) for other in inputs):
         raise InputError(f"{path} is also the input. Choose another --out.")
     _make_writable(path.parent)
 
@@ -113,10 +146,12 @@ def _is_free(folder: Path, kind: str) -> bool:
         with contextlib.suppress(InputError):
             read_record(folder / f"{kind}.json", kind, "")
             return True
-    return all(entry.name in _CLUTTER for entry in folder.iterdir())
+    return all(entry.name in (*_CLUTTER, LOCK, _PARTIAL + _MARKER) for entry in folder.iterdir())
 
 
 def _make_writable(folder: Path) -> None:
+    if is_remote(folder):  # A bucket has no folders to make.
+        return
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

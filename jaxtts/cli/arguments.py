@@ -14,6 +14,7 @@ from typing import Any
 
 from jaxtts.config import parse
 from jaxtts.errors import InputError, suggest
+from jaxtts.places import as_path
 
 _FLAG = re.compile(r"--([A-Za-z][\w.-]*)(?:=(.*))?|-([a-z])(?:=(.*))?", re.DOTALL)
 _Parameter = inspect.Parameter
@@ -81,8 +82,3 @@ def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], 
 
 def path_or_none(text: str | None) -> Path | None:
     return None if text is None else as_path(text)
-
-
-def as_path(text: str) -> Path:
-    """The shell leaves the `~` in `--out=~/voice` alone."""
-    return Path(text).expanduser() if text.startswith("~/") else Path(text)

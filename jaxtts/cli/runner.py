@@ -6,11 +6,11 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from jaxtts.cli.arguments import checked
 from jaxtts.errors import InputError, JaxttsError, suggest
+from jaxtts.places import cache_folder
 
 # `--minutes` counts from here, before the slow imports.
 BEGAN = time.monotonic()
@@ -76,7 +76,7 @@ def _set_up() -> None:
 def _cache_compilations() -> None:
     """Lets the next command skip most compilation."""
     try:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxtts")
+        cache = cache_folder()
         cache.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):  # There is no home, or it is read-only.
         return

@@ -14,6 +14,7 @@ from jaxtts.config import Config, at_least, fraction
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
+from jaxtts.layers.precision import Precision
 
 Networks = Mapping[str, Any]
 
@@ -87,6 +88,10 @@ class TrainConfig(Config):
     batch_size: int = 16  # Over all devices.
     steps_per_update: int = 10
     buckets: int = 4
+    precision: Precision = "device"
+    accumulate: int = 1  # The batch passes through the devices in this many parts.
+    remat: bool = False  # Blocks are computed again for their gradients, which saves memory.
+    profile: bool = False
 
     learning_rate: float = 1e-3
     warmup_steps: int = at_least(0, 0)
@@ -101,6 +106,7 @@ class TrainConfig(Config):
     log_every: int = 20
     validate_every: int = 1000
     save_every: int = 200
+    save_minutes: float = 10.0
     keep_last: int = 3
     keep_every: int = 10_000
 
