@@ -20,6 +20,13 @@ class TrainingError(JaxttsError):
     """A run diverged."""
 
 
+def one_line(error: JaxttsError | OSError) -> str:
+    if isinstance(error, JaxttsError):
+        return str(error)
+    place = error.filename or "A file could not be used"
+    return f"{place}: {error.strerror or error}. Check the path and the disk, and run again."
+
+
 def suggest(name: str, known: Iterable[str], prefix: str = "") -> str:
     """A sentence that offers the nearest known name, or lists them if none is near."""
     names = sorted(known)

@@ -72,6 +72,7 @@ class Lock:
             with contextlib.suppress(OSError):
                 if not self._is_lost():
                     remove(self._path)
+                remove(memo)
 
     def check(self) -> None:
         """A command that slept for long, as on a closed laptop, may have been taken for dead."""

@@ -57,10 +57,13 @@ def fetched(path: Path) -> Path:
 
 
 def upload(source: Path, target: Path) -> None:
-    """Copies a file or a folder. Each file appears whole, and the records come last."""
+    """Copies a file or a folder. The records come last, and a bucket shows only whole files."""
     files = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
     for file in sorted(files, key=lambda path: path.suffix == ".json"):
-        _copy(file, target.joinpath(*file.relative_to(source).parts))
+        copy = target.joinpath(*file.relative_to(source).parts)
+        if not is_remote(copy):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+        _copy(file, copy)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jaxtts.cli.arguments import checked
-from jaxtts.errors import InputError, JaxttsError, suggest
+from jaxtts.errors import InputError, JaxttsError, one_line, suggest
 from jaxtts.places import cache_folder
 
 # `--minutes` counts from here, before the slow imports.
@@ -43,8 +43,7 @@ def run(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
-        place = error.filename or "A file could not be used"
-        _fail(f"{place}: {error.strerror or error}. Check the path and the disk, and run again.", 1)
+        _fail(one_line(error), 1)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
 

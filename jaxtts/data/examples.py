@@ -21,7 +21,7 @@ class Examples:
     zeros; `NAME_length` for each that varies; and `index`, each row's place in `ids`.
 
     If there is a `vary(index, random)`, training calls it in place of `load`, for a random crop or
-    distortion that is no longer than `lengths` says. `random` is seeded by the run and step.
+    distortion that is no longer than `lengths` says. `random` is seeded by the run, step and row.
     """
 
     ids: Sequence[str]
@@ -38,15 +38,22 @@ class Examples:
         return {name: max(values[i] for i in indices) for name, values in self.lengths.items()}
 
     def batch(
-        self, indices: Sequence[int] | np.ndarray, sizes: Sizes, seed: Sequence[int] = ()
+        self,
+        indices: Sequence[int] | np.ndarray,
+        sizes: Sizes,
+        seed: Sequence[int] = (),
+        _places: np.ndarray | None = None,  # Of these rows, if they are part of a larger batch.
     ) -> Batch:
         """With a `seed`, the examples are varied."""
-        random = np.random.RandomState(seed or 0)
-        rows = {
-            row: self.vary(index, random) if self.vary and seed else self.load(index)
-            for row, index in enumerate(indices)
-            if index != FILLER
-        }
+        random = np.random.RandomState(0)
+
+        def read(row: int, index: int) -> Mapping[str, Any]:
+            if not (self.vary and seed):
+                return self.load(index)
+            random.seed([*seed, row if _places is None else _places[row]])
+            return self.vary(index, random)
+
+        rows = {row: read(row, index) for row, index in enumerate(indices) if index != FILLER}
         batch: Batch = {"index": np.asarray(indices, np.int32)}
         for name, sample in (next(iter(rows.values())) if rows else self.load(0)).items():
             sample = np.asarray(sample)

@@ -15,14 +15,15 @@ _NO_END = 1 << 62
 
 
 def stream(
-    examples: Examples, order: BatchOrder, start: int, ahead: int
+    examples: Examples, order: BatchOrder, start: int, ahead: int, rows: np.ndarray | None = None
 ) -> Generator[Batch, None, None]:
-    """The batches of step `start` and on, with `ahead` of them kept ready."""
+    """The batches of step `start` and on, with `ahead` of them kept ready. It reads only `rows`."""
     tf = _tensorflow()
+    rows = np.arange(order.batch_size) if rows is None else rows
 
     def fetch(step: int) -> Batch:
         sizes = order.sizes[order.bucket(step)]
-        return examples.batch(order.indices(step), sizes, seed=(order.seed, step))
+        return examples.batch(order.indices(step)[rows], sizes, (order.seed, step), rows)
 
     first = fetch(start)
     failures: list[Exception] = []
@@ -49,12 +50,11 @@ def stream(
 
 @functools.cache
 def _tensorflow() -> Any:
-    """TensorFlow, quiet, away from the accelerator, and not looking for a cloud."""
+    """TensorFlow, quiet, and away from the accelerator."""
     # Importing JAX sets this to 1, at which tf.data warns whenever a batch waits on a compilation.
     if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":
         os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    os.environ.setdefault("NO_GCE_CHECK", "true")
     import tensorflow as tf
 
     with contextlib.suppress(RuntimeError):  # The user's own code has started TensorFlow.

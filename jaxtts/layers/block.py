@@ -9,12 +9,14 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxtts.layers.mode import Mode
+from jaxtts.layers.precision import dot_general
+from jaxtts.layers.remat import recomputable
 
 
 def projection(inputs: int, outputs: int, gain: float = 1.0, *, rngs: nnx.Rngs) -> nnx.Linear:
     """A dense layer whose outputs start at `gain` times the size of its inputs."""
     start = nnx.initializers.variance_scaling(gain**2, "fan_in", "uniform")
-    return nnx.Linear(inputs, outputs, kernel_init=start, rngs=rngs)
+    return nnx.Linear(inputs, outputs, kernel_init=start, dot_general=dot_general, rngs=rngs)
 
 
 def unit_length(x: Float[Array, "... channels"]) -> Float[Array, "... channels"]:
@@ -39,11 +41,17 @@ class Blocks(nnx.Module):
     def __call__(
         self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"], mode: Mode
     ) -> Float[Array, "batch time channels"]:
-        for taps, widen, narrow in zip(self.taps, self.widen, self.narrow, strict=True):
-            mixed = unit_length(_depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
-            change = narrow(nnx.relu(widen(mixed.reshape(-1, x.shape[-1]))))
-            x += mode._quick_dropout(change.reshape(x.shape), self.dropout)
+        for parts in zip(self.taps, self.widen, self.narrow, strict=True):
+            x += _change(parts, x, mask, mode, self.dropout)
         return x
+
+
+@recomputable
+def _change(parts: tuple, x: Array, mask: Array, mode: Mode, dropout: float) -> Array:
+    taps, widen, narrow = parts
+    mixed = unit_length(_depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
+    change = narrow(nnx.relu(widen(mixed.reshape(-1, x.shape[-1]))))
+    return mode._quick_dropout(change.reshape(x.shape), dropout)
 
 
 def _depthwise(x: Array, taps: Array) -> Array:

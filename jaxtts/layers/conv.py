@@ -7,6 +7,8 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
+from jaxtts.layers.precision import dot_general, native_convolution, product
+
 
 def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
     """Weights within ±1/√fan_in, as PyTorch draws them."""
@@ -16,7 +18,9 @@ def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
 
 def dense(inputs: int, outputs: int, *, bias: bool = True, rngs: nnx.Rngs) -> nnx.Linear:
     start = nnx.initializers.lecun_uniform()
-    return nnx.Linear(inputs, outputs, use_bias=bias, kernel_init=start, rngs=rngs)
+    return nnx.Linear(
+        inputs, outputs, use_bias=bias, kernel_init=start, dot_general=dot_general, rngs=rngs
+    )
 
 
 class Conv(nnx.Module):
@@ -49,7 +53,9 @@ class Conv(nnx.Module):
         size = self.kernel.shape[0]
         x = jnp.where(mask[..., None], x, 0.0)
         x = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
-        y = jax.lax.platform_dependent(x, self.kernel[...], cpu=_as_product, default=_native)
+        y = jax.lax.platform_dependent(
+            x, self.kernel[...], cpu=_as_product, default=native_convolution
+        )
         if self.bias is None:
             return y
         return y + (jax.lax.stop_gradient(self.bias[...]) if self.before_norm else self.bias[...])
@@ -59,10 +65,5 @@ def _as_product(x: Array, kernel: Array) -> Array:
     size, _, outputs = kernel.shape
     batch, time = x.shape[0], x.shape[1] - size + 1
     taps = jnp.concatenate([x[:, tap : tap + time] for tap in range(size)], axis=-1)
-    return (taps.reshape(batch * time, -1) @ kernel.reshape(-1, outputs)).reshape(batch, time, -1)
-
-
-def _native(x: Array, kernel: Array) -> Array:
-    return jax.lax.conv_general_dilated(
-        x, kernel, (1,), "VALID", dimension_numbers=("NWC", "WIO", "NWC")
-    )
+    y = product(taps.reshape(batch * time, -1), kernel.reshape(-1, outputs))
+    return y.reshape(batch, time, -1)

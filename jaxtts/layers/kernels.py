@@ -13,6 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxtts.layers.precision import native_convolution, product
+
 _GOOD_WIDTH = 32  # A matrix product with fewer columns leaves the processor idle.
 _MOST_FOLDS = 16
 
@@ -27,21 +29,10 @@ def convolve(
 ) -> Float[Array, "batch steps outputs"]:
     """Cross-correlation without padding. The kernel's shape gives the number of groups."""
     cpu, default = (
-        functools.partial(way, stride=stride, dilation=dilation) for way in (_rearranged, _native)
+        functools.partial(way, stride=stride, dilation=dilation)
+        for way in (_rearranged, native_convolution)
     )
     return jax.lax.platform_dependent(x, kernel, cpu=cpu, default=default)
-
-
-def _native(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
-    return jax.lax.conv_general_dilated(
-        x,
-        kernel,
-        (stride,),
-        "VALID",
-        rhs_dilation=(dilation,),
-        dimension_numbers=("NWC", "WIO", "NWC"),
-        feature_group_count=x.shape[-1] // kernel.shape[1],
-    )
 
 
 def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
@@ -70,24 +61,26 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     else:
         windows = jnp.concatenate([x[:, :, tap : tap + rows] for tap in range(taps)], axis=-1)
         columns = banded.shape[-1]
-        y = windows.reshape(groups, -1, windows.shape[-1]) @ banded.reshape(groups, -1, columns)
+        y = product(
+            windows.reshape(groups, -1, windows.shape[-1]), banded.reshape(groups, -1, columns)
+        )
     y = y.reshape(groups, batch, dilation, rows * folds, -1).transpose(1, 3, 2, 0, 4)
     return y.reshape(batch, -1, outputs)[:, :steps]
 
 
 def _dense(x: Array, kernel: Array, dilation: int) -> Array:
     if len(kernel) == 1:
-        return (x.reshape(-1, x.shape[-1]) @ kernel[0]).reshape(*x.shape[:2], -1)
+        return product(x.reshape(-1, x.shape[-1]), kernel[0]).reshape(*x.shape[:2], -1)
     return _in_order(x, kernel, dilation)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
 def _in_order(x: Array, kernel: Array, dilation: int) -> Array:
-    return _native(x, kernel, 1, dilation)
+    return native_convolution(x, kernel, 1, dilation)
 
 
 def _forward(x: Array, kernel: Array, dilation: int) -> tuple[Array, tuple[Array, Array]]:
-    return _native(x, kernel, 1, dilation), (x, kernel)
+    return native_convolution(x, kernel, 1, dilation), (x, kernel)
 
 
 def _backward(dilation: int, saved: tuple[Array, Array], d_y: Array) -> tuple[Array, Array]:
@@ -95,8 +88,10 @@ def _backward(dilation: int, saved: tuple[Array, Array], d_y: Array) -> tuple[Ar
     (x, kernel), apart = saved, jax.lax.optimization_barrier
     reach = (len(kernel) - 1) * dilation
     padded = jnp.pad(d_y, ((0, 0), (reach, reach), (0, 0)))
-    d_x = _native(padded, apart(kernel[::-1].swapaxes(1, 2)), 1, dilation)
-    d_kernel = _native(apart(x.transpose(2, 1, 0)), apart(d_y.swapaxes(0, 1)), dilation, 1)
+    d_x = native_convolution(padded, apart(kernel[::-1].swapaxes(1, 2)), 1, dilation)
+    d_kernel = native_convolution(
+        apart(x.transpose(2, 1, 0)), apart(d_y.swapaxes(0, 1)), dilation, 1
+    )
     return d_x, apart(d_kernel).swapaxes(0, 1)
 
 

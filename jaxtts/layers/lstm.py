@@ -11,6 +11,8 @@ from jaxtyping import Array, Bool, Float
 
 from jaxtts.layers.conv import uniform
 from jaxtts.layers.mode import Mode
+from jaxtts.layers.precision import product
+from jaxtts.layers.remat import recomputable
 
 State = tuple[Array, Array]  # Hidden and cell.
 
@@ -38,6 +40,7 @@ class LSTM(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(4 * width))
         self.hidden_bias = nnx.Param(jnp.zeros(4 * width)) if like_torch else None
 
+    @recomputable
     def __call__(
         self,
         x: Float[Array, "batch time inputs"],
@@ -62,7 +65,7 @@ class LSTM(nnx.Module):
 
     def step(self, state: State, x: Float[Array, "batch inputs"]) -> tuple[State, Array]:
         """One step outside training, for a decoder that reads its own output."""
-        gates = self._drive(x) + state[0] @ self.hidden_kernel[...]
+        gates = self._drive(x) + product(state[0], self.hidden_kernel[...])
         return _cell(state, gates, jnp.full((1, 2, 1), self.zoneout))
 
     def _drive(self, x: Array) -> Array:
@@ -70,7 +73,8 @@ class LSTM(nnx.Module):
             extra = jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0]), self.width)
         else:
             extra = self.hidden_bias[...]
-        drive = x.reshape(-1, x.shape[-1]) @ self.input_kernel[...] + (self.bias[...] + extra)
+        drive = product(x.reshape(-1, x.shape[-1]), self.input_kernel[...])
+        drive += self.bias[...] + extra
         return drive.reshape(*x.shape[:-1], -1)
 
 
@@ -104,7 +108,7 @@ def _forward(kernel: Array, drive: Array, kept: Array) -> tuple[Array, tuple]:
     """The outputs for time-major inputs, and what the gradient needs."""
 
     def step(state: State, inputs: tuple[Array, Array]) -> tuple[State, tuple]:
-        gates = inputs[0] + state[0] @ kernel
+        gates = inputs[0] + product(state[0], kernel)
         carried, output = _cell(state, gates, inputs[1])
         return carried, (output, state, gates)
 
@@ -121,11 +125,11 @@ def _backward(saved: tuple, d_outputs: Array) -> tuple[Array, Array, None]:
         state, gates, kept, d_output = inputs
         _, pull_back = jax.vjp(lambda state, gates: _cell(state, gates, kept), state, gates)
         (d_hidden, d_cell), d_gates = pull_back((d_carried, d_output))
-        return (d_hidden + d_gates @ transposed, d_cell), d_gates
+        return (d_hidden + product(d_gates, transposed), d_cell), d_gates
 
     zeros = jnp.zeros_like(d_outputs[0])
     _, d_gates = jax.lax.scan(step, (zeros, zeros), (states, gates, kept, d_outputs), reverse=True)
-    d_kernel = states[0].reshape(-1, len(kernel)).T @ d_gates.reshape(-1, kernel.shape[1])
+    d_kernel = product(states[0].reshape(-1, len(kernel)).T, d_gates.reshape(-1, kernel.shape[1]))
     return d_kernel, d_gates, None
 
 

@@ -1,10 +1,12 @@
 """The number format of matrix products and convolutions.
 
-In `bfloat16` their operands are rounded to it, and they add up in float32. All else stays float32:
-weights, statistics, softmaxes and losses. A product that asks for `precision="highest"` keeps it.
+In `bfloat16`, the layers' products take and give that format, in both passes. All else stays
+float32: weights, statistics, softmaxes and losses. The casts are written out, since a CPU ignores
+JAX's own setting.
 """
 
 import contextlib
+from collections.abc import Callable
 from typing import Any, Literal
 
 import jax
@@ -14,28 +16,39 @@ from jaxtyping import Array
 # A device's own choice is float32 on a CPU, TensorFloat-32 on a recent GPU, and bfloat16 on a TPU.
 Precision = Literal["device", "float32", "bfloat16"]
 
-_ALGORITHMS = {"float32": "highest", "bfloat16": "BF16_BF16_F32"}
-
 
 def computing_in(precision: Precision) -> contextlib.AbstractContextManager[Any]:
-    """Applies to what is traced inside, whoever wrote the network."""
+    """Applies to what is traced inside. JAX's setting carries it, so that `jit` traces anew."""
     if precision == "device":
         return contextlib.nullcontext()
-    return jax.default_matmul_precision(_ALGORITHMS[precision])
+    return jax.default_matmul_precision(precision)
 
 
+def mixed(operation: Callable[..., Array]) -> Callable[..., Array]:
+    """The operation, on its first two arguments in the format that is in force."""
+
+    def call(a: Array, b: Array, *rest: Any, **named: Any) -> Array:
+        if jax.default_matmul_precision.value != "bfloat16":
+            return operation(a, b, *rest, **named)
+        result = operation(a.astype(jnp.bfloat16), b.astype(jnp.bfloat16), *rest, **named)
+        return result.astype(a.dtype)
+
+    return call
+
+
+product = mixed(jnp.matmul)
+dot_general = mixed(jax.lax.dot_general)
+
+
+@mixed
 def native_convolution(x: Array, kernel: Array, stride: int = 1, dilation: int = 1) -> Array:
-    """XLA's own, without padding. JAX applies an algorithm to products alone, so this casts."""
-    is_half = getattr(jax.config, "jax_default_matmul_precision", None) == _ALGORITHMS["bfloat16"]
-    kind = jnp.bfloat16 if is_half else x.dtype
-    y = jax.lax.conv_general_dilated(
-        x.astype(kind),
-        kernel.astype(kind),
+    """XLA's own, without padding."""
+    return jax.lax.conv_general_dilated(
+        x,
+        kernel,
         (stride,),
         "VALID",
         rhs_dilation=(dilation,),
         dimension_numbers=("NWC", "WIO", "NWC"),
         feature_group_count=x.shape[-1] // kernel.shape[1],
-        precision="default" if is_half else None,
     )
-    return y.astype(x.dtype)

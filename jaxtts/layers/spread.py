@@ -33,7 +33,11 @@ class CepstralSpread(nnx.Module):
             return
         basis = scipy.fft.dct(np.eye(true.shape[-1], dtype=np.float32), norm="ortho")
         true, predicted = (
-            jnp.where(mask[..., None], jax.lax.stop_gradient(mel) @ basis, 0.0)
+            jnp.where(
+                mask[..., None],
+                jnp.matmul(jax.lax.stop_gradient(mel), basis, precision="highest"),
+                0.0,
+            )
             for mel in (true, predicted)
         )
         count = jnp.maximum(mode.total(mask.sum()), 1)

@@ -14,6 +14,8 @@ from flax import nnx
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxtts.layers.conv import dense
+from jaxtts.layers.precision import mixed, product
+from jaxtts.layers.remat import recomputable
 
 Steps = Float[Array, "batch steps channels"]
 
@@ -45,6 +47,7 @@ class TransformerBlock(nnx.Module):
         self.narrow = dense(hidden, width, rngs=rngs)
         self.gate_scale = nnx.Param(jnp.full(width, _FIRST_SCALE, jnp.float32))
 
+    @recomputable
     def __call__(
         self,
         x: Steps,
@@ -64,15 +67,20 @@ class TransformerBlock(nnx.Module):
         if past is not None:
             keys = jax.lax.dynamic_update_slice_in_dim(past.keys, keys, at, axis=1)
             values = jax.lax.dynamic_update_slice_in_dim(past.values, values, at, axis=1)
-        scores = jnp.einsum("hqc,hkc->hqk", queries * queries.shape[-1] ** -0.5, keys)
+        scores = _scores(queries * queries.shape[-1] ** -0.5, keys)
         shares = nnx.softmax(scores.reshape(batch, self.heads, steps, -1) + bias)
-        heard = (shares.reshape(scores.shape) @ values).reshape(batch, self.heads, steps, -1)
+        heard = product(shares.reshape(scores.shape), values).reshape(batch, self.heads, steps, -1)
         heard = heard.swapaxes(1, 2).reshape(x.shape)
         x += self.attention_scale[...] * dropout(_each_step(self.merge, heard))
 
         signal, gate = jnp.split(_each_step(self.widen, self.gate_norm(x)), 2, axis=-1)
         gated = dropout(signal * nnx.gelu(gate))
         return x + self.gate_scale[...] * _each_step(self.narrow, gated), Past(keys, values)
+
+
+@mixed
+def _scores(queries: Array, keys: Array) -> Array:
+    return jnp.einsum("hqc,hkc->hqk", queries, keys)
 
 
 def _each_step(layer: nnx.Linear, x: Steps) -> Steps:

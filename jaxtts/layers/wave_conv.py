@@ -19,6 +19,7 @@ from jaxtyping import Array, Bool, Float
 from jaxtts.audio.mel import reflected
 from jaxtts.layers.kernels import convolve
 from jaxtts.layers.mode import Mode, length_mask
+from jaxtts.layers.precision import computing_in
 
 Signal = Float[Array, "batch time channels"]
 FrameMask = Bool[Array, "batch frames"] | None
@@ -91,11 +92,12 @@ class SpectralConv(nnx.Module):
         return jnp.tensordot(self.right[...], self.kernel[...], 2) @ self.left[...]
 
     def __call__(self, x: Signal, mode: Mode) -> Signal:
-        if mode.training:
-            fixed = jax.lax.stop_gradient(self.kernel[...])
-            self.right[...] = _unit(fixed @ self.left[...])
-            self.left[...] = _unit(jnp.tensordot(self.right[...], fixed, 2))
-        kernel = self.kernel[...] / self.singular_value()
+        with computing_in("float32"):
+            if mode.training:
+                fixed = jax.lax.stop_gradient(self.kernel[...])
+                self.right[...] = _unit(fixed @ self.left[...])
+                self.left[...] = _unit(jnp.tensordot(self.right[...], fixed, 2))
+            kernel = self.kernel[...] / self.singular_value()
         x = _padded(x, None, (len(kernel) - 1) // 2, "zeros")
         return convolve(x, kernel, stride=self.stride) + self.bias[...]
 

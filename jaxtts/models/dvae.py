@@ -24,6 +24,7 @@ from jaxtts.layers.comb import Frames, combed
 from jaxtts.layers.conv import uniform
 from jaxtts.layers.kernels import convolve
 from jaxtts.layers.norm import MelScale
+from jaxtts.layers.remat import recomputable
 from jaxtts.layers.spread import CepstralSpread
 
 Mel = Float[Array, "batch frames mels"]  # Always a natural logarithm here.
@@ -170,6 +171,7 @@ class _Residual(nnx.Module):
     def __init__(self, width: int, rngs: nnx.Rngs) -> None:
         self.convs = nnx.List([Conv(width, width, size, rngs=rngs) for size in (3, 3, 1)])
 
+    @recomputable
     def __call__(self, x: Array, mask: Array) -> Array:
         first, second, third = self.convs
         return x + third(nnx.relu(second(nnx.relu(first(x, mask)), mask)), mask)

@@ -15,6 +15,7 @@ from jaxtyping import Array, Float
 from jaxtts.config import Config, at_least
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
+from jaxtts.layers.remat import recomputable
 from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
 from jaxtts.models.gan import Verdict, Wave, check_width, open_up, sums_of_four
 from jaxtts.models.spectrum_judge import WINDOWS, SpectrumJudge
@@ -104,6 +105,7 @@ class _Block(nnx.Module):
             [WaveConv(width, width, size, rngs=rngs) for _ in dilations if paired]
         )
 
+    @recomputable
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
         for index, dilated in enumerate(self.dilated):
             change = dilated(leaky(x, _SLOPE), mask)
@@ -162,6 +164,7 @@ class _Judge(nnx.Module):
         self.convs = nnx.List(convs)
         self.output = kind(inputs, 1, 3, stride=1, groups=1, rngs=rngs)
 
+    @recomputable
     def __call__(self, columns: Float[Array, "batch time columns"], mode: Mode) -> Verdict:
         batch, time, count = columns.shape
         x, features = columns.swapaxes(1, 2).reshape(-1, time, 1), []

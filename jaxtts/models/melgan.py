@@ -12,6 +12,7 @@ from jaxtyping import Array, Float
 
 from jaxtts.config import Config
 from jaxtts.layers import Mode
+from jaxtts.layers.remat import recomputable
 from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky
 from jaxtts.models.gan import KEEPING_GAIN, Verdict, Wave, check_width, open_up, sums_of_four
 
@@ -82,6 +83,7 @@ class _Stage(nnx.Module):
         self.mixers = nnx.List([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
         self.shortcuts = nnx.List([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
 
+    @recomputable
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
         x = self.upsample(leaky(x, _SLOPE), mask)
         for dilated, mixer, shortcut in zip(self.dilated, self.mixers, self.shortcuts, strict=True):

@@ -119,7 +119,7 @@ class ParallelModel(nnx.Module):
         weights, places = jax.vmap(spread_out)(durations, token_mask, first)
         hidden = self.decoder(weights @ x + self.frame_in(places), frame_mask, mode)
         outputs, n_mels = self.out(unit_length(hidden)), self.spec.n_mels
-        frame_pitch = outputs[..., -2] + (weights @ pitch[..., None])[..., 0]
+        frame_pitch = outputs[..., -2] + (weights * pitch[:, None]).sum(axis=-1)
         return Frames(
             self.scale.undo(outputs[..., :n_mels]),
             nnx.sigmoid(outputs[..., n_mels:-2]),

@@ -151,7 +151,8 @@ class PitchExtractor(nnx.Module):
             return Pitch(outputs[..., 0], outputs[..., 1], outputs[..., :0])
         logits = outputs[..., :-1]
         near = jnp.abs(jnp.arange(config.bins) - logits.argmax(-1)[..., None]) <= _BINS_TO_AVERAGE
-        octaves = jax.nn.softmax(jax.lax.stop_gradient(logits), where=near) @ config.bin_octaves
+        shares = jax.nn.softmax(jax.lax.stop_gradient(logits), where=near)
+        octaves = jnp.matmul(shares, config.bin_octaves, precision="highest")
         return Pitch(self.scale(jnp.exp2(octaves)), outputs[..., -1], logits)
 
     def hz(self, pitch: Pitch, mask: Bool[Array, "batch frames"]) -> Float[Array, "batch frames"]:

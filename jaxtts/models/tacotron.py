@@ -18,6 +18,7 @@ from jaxtts.config import Config, fraction
 from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Conv, Mode
 from jaxtts.layers.conv import dense
 from jaxtts.layers.norm import MelScale
+from jaxtts.layers.remat import recomputable
 from jaxtts.layers.upsample import gaussian_weights, place_in_token, span_weights
 
 
@@ -90,6 +91,7 @@ class Postnet(nnx.Module):
         self.norms = nnx.data([BatchNorm(width) for _ in sizes])
         self.output = Conv(width, n_mels, 5, rngs=rngs)
 
+    @recomputable
     def __call__(
         self, x: Float[Array, "batch frames mels"], mask: Bool[Array, "batch frames"], mode: Mode
     ) -> Float[Array, "batch frames mels"]:

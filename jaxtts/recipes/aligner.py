@@ -21,6 +21,7 @@ from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
+from jaxtts.layers.precision import computing_in
 from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
 from jaxtts.recipes import plots
 from jaxtts.recipes.recipe import (
@@ -78,7 +79,8 @@ def ctc_term(
 ) -> Term:
     """Each clip's loss for a token, averaged over clips. The last symbol is the blank."""
     blank = logits.shape[-1] - 1
-    losses = optax.ctc_loss(logits, 1.0 - frame_mask, tokens, 1.0 - token_mask, blank_id=blank)
+    with computing_in("float32"):  # optax picks the log-probabilities out with a product.
+        losses = optax.ctc_loss(logits, 1.0 - frame_mask, tokens, 1.0 - token_mask, blank_id=blank)
     return Term.mean(losses / jnp.maximum(token_mask.sum(1), 1), frame_mask[:, 0])
 
 

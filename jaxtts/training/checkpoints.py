@@ -1,7 +1,12 @@
 """Orbax checkpoints: one folder a step, of flat arrays under stable names."""
 
+import contextlib
+import errno
 import logging
-from collections.abc import Container, Mapping
+import os
+import re
+import zlib
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +16,14 @@ import orbax.checkpoint as ocp
 
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.errors import InputError
+from jaxtts.places import absolute, is_remote
 from jaxtts.storage import remove
+from jaxtts.training import devices
 from jaxtts.training.step import State
 
 _log = logging.getLogger(__name__)
+
+_CHECKSUM = "checksum"  # TensorStore checks its index, but not the arrays.
 
 
 def to_arrays(state: State) -> Arrays:
@@ -35,20 +44,39 @@ class Checkpoints:
         return self.folder / str(step)
 
     def steps(self) -> list[int]:
-        """Orbax renames a folder into place when it is whole, so these are all complete."""
-        return sorted(int(path.name) for path in self.folder.glob("*") if path.name.isdigit())
+        """Those that are whole. Orbax renames them into place, or in a bucket marks them."""
+        found = [path for path in self.folder.glob("*") if path.name.isdigit()]
+        if is_remote(self.folder):
+            found = [path for path in found if (path / "commit_success.txt").exists()]
+        return sorted(int(path.name) for path in found)
 
     def save(self, step: int, arrays: Arrays) -> None:
-        with ocp.StandardCheckpointer() as checkpointer:
-            checkpointer.save(self.path(step).resolve(), arrays, force=True)
+        """Every process takes part."""
+        tree = devices.everywhere(arrays | {_CHECKSUM: _checksum(arrays)})
+        try:
+            with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+                checkpointer.save(absolute(self.path(step)), tree, force=True)
+        except ValueError as error:  # TensorStore's, with the system's number deep in its text.
+            found = re.search(r"os_error_code='(\d+)'", str(error))
+            number = int(found[1]) if found else errno.EIO
+            cause = os.strerror(number) if found else str(error).partition(" [")[0]
+            raise OSError(number, cause, str(self.path(step))) from None
 
     def restore(self, step: int) -> Arrays:
+        """Each process reads all of it by itself, whatever devices wrote it."""
+        me, path = jax.process_index(), absolute(self.path(step))
+        alone = ocp.options.MultiprocessingOptions(me, {me}, f"process{me}")
+        handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
         try:
-            with ocp.PyTreeCheckpointer() as checkpointer:
-                arrays = checkpointer.restore(self.path(step).resolve())
+            with _quietly(), contextlib.closing(handler):
+                wanted = dict.fromkeys(handler.metadata(path), ocp.RestoreArgs(np.ndarray))
+                arrays = handler.restore(path, args=ocp.args.PyTreeRestore(restore_args=wanted))
+            arrays = {name: np.asarray(array) for name, array in arrays.items()}
+            if _CHECKSUM in arrays and arrays.pop(_CHECKSUM) != _checksum(arrays):
+                raise ValueError
         except Exception:  # Orbax and TensorStore raise many kinds, down to plain Exception.
             raise InputError(f"{self.path(step)} is damaged. Use another checkpoint.") from None
-        return {name: np.asarray(array) for name, array in arrays.items()}
+        return arrays
 
     def newest(self) -> tuple[int, Arrays] | None:
         """The last checkpoint that can be read. Damaged ones after it are reported."""
@@ -72,3 +100,24 @@ class Checkpoints:
         for step in self.steps()[:-last]:
             if step not in marked and (step == 0 or step % every):
                 remove(self.path(step))
+
+
+def _checksum(arrays: Arrays) -> np.ndarray:
+    value = 0
+    for name in sorted(arrays):
+        value = zlib.crc32(np.ascontiguousarray(arrays[name]).data, value)
+    return np.array(value, np.uint32)
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Orbax logs the traceback of each error that it raises."""
+    logs = [logging.getLogger(name) for name in ("absl", "asyncio")]
+    levels = [log.level for log in logs]
+    for log in logs:
+        log.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for log, level in zip(logs, levels, strict=True):
+            log.setLevel(level)

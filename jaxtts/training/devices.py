@@ -1,10 +1,15 @@
-"""Everything that knows how work is laid over devices."""
+"""Everything that knows how work is laid over devices.
+
+A batch is cut into equal runs of rows: one for each process, and within that one for each of its
+devices. Arrays here have a first axis for this process's devices.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxtts.errors import InputError
 
@@ -12,19 +17,31 @@ AXIS = "devices"
 
 
 def describe() -> str:
-    count = jax.local_device_count()
-    return f"{count} {jax.local_devices()[0].device_kind} device{'s' * (count > 1)}"
+    count, processes = jax.device_count(), jax.process_count()
+    kind = f"{count} {jax.local_devices()[0].device_kind} device{'s' * (count > 1)}"
+    return f"{kind} in {processes} processes" if processes > 1 else kind
 
 
-def check_batch_size(batch_size: int) -> None:
-    count = jax.local_device_count()
-    if batch_size % count:
-        lower = batch_size // count * count
-        choices = " or ".join(str(size) for size in (lower, lower + count) if size)
+def check_batch_size(batch_size: int, parts: int = 1) -> None:
+    count = jax.device_count()
+    if batch_size % (unit := count * parts):
+        lower = batch_size // unit * unit
+        choices = " or ".join(str(size) for size in (lower, lower + unit) if size)
+        cut = f" in {parts} parts (--accumulate)" if parts > 1 else ""
         raise InputError(
-            f"A batch of {batch_size} does not divide among {count} devices. "
-            f"Set --batch_size to {choices}."
+            f"A batch of {batch_size}{cut} does not divide among {count} "
+            f"device{'s' * (count > 1)}. Set --batch_size to {choices}."
         )
+
+
+def whole_rows(rows: int) -> int:
+    """The least batch of at least this size that divides among the devices."""
+    return -(-rows // jax.device_count()) * jax.device_count()
+
+
+def own_rows(rows: int, parts: int = 1) -> np.ndarray:
+    """Which rows this process reads, in each of `parts` batches that lie end to end."""
+    return np.arange(rows).reshape(parts, jax.process_count(), -1)[:, jax.process_index()]
 
 
 def parallel(function: Callable[..., Any], *, donate_first: bool = False) -> Callable[..., Any]:
@@ -58,10 +75,19 @@ def shard(tree: Any, axis: int = 0) -> Any:
     return jax.tree.map(deal, tree)
 
 
+def place(sharded: Any) -> Any:
+    """Starts to copy each device's share to it."""
+    mesh = Mesh(np.array(jax.local_devices()), (AXIS,))
+    return jax.device_put(sharded, NamedSharding(mesh, PartitionSpec(AXIS)))
+
+
 def unshard(tree: Any) -> Any:
     return jax.tree.map(lambda x: np.asarray(x).reshape(-1, *x.shape[2:]), tree)
 
 
-def places(rows: int) -> jax.Array:
-    """Inside a parallel function, where this device's rows are in the whole batch."""
-    return jax.lax.axis_index(AXIS) * rows + np.arange(rows)
+def everywhere(tree: Any) -> Any:
+    """Host arrays that every process holds, as arrays of them all. Orbax then shares the work."""
+    if jax.process_count() == 1:
+        return tree
+    sharding = NamedSharding(Mesh(np.array(jax.devices()), (AXIS,)), PartitionSpec())
+    return jax.tree.map(lambda x: jax.make_array_from_process_local_data(sharding, x), tree)

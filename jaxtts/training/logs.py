@@ -1,23 +1,43 @@
 """A run's figures, plots and sounds: `metrics.jsonl`, TensorBoard events and PNG files."""
 
+import contextlib
+import io
 import json
+import logging
 import math
-from collections.abc import Mapping
+import struct
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
-from tensorboardX import SummaryWriter
+from tensorboardX import summary
+from tensorboardX.proto.event_pb2 import Event, SessionLog
+from tensorboardX.record_writer import masked_crc32c
 
 from jaxtts.audio.files import Recording, write_audio
-from jaxtts.storage import replacing
+from jaxtts.places import is_remote, upload
+from jaxtts.storage import append, replacing, write_text
+
+_log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_UPLOADS = 30.0
+_EVENT_FILE_BYTES = 1 << 20  # In a bucket, where to append is to write it all again.
 
 
 def read_metrics(run: Path) -> list[dict[str, Any]]:
-    """The whole lines of `metrics.jsonl`. A kill can leave half of the last one."""
+    """The sound lines of `metrics.jsonl`. A kill cuts the last short; a power cut spoils more."""
     path = run / "metrics.jsonl"
-    lines = path.read_text(encoding="utf-8").split("\n")[:-1] if path.exists() else []
-    return [json.loads(line) for line in lines if line.strip()]
+    rows, lines = [], path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    for number, line in enumerate(lines, start=1):
+        try:
+            rows += [json.loads(line)] if line.strip() else []
+        except ValueError:
+            _log.warning("%s, line %d is damaged, and is left out.", path, number)
+    return rows
 
 
 def save_media(item: Any, stem: Path) -> Path:
@@ -33,22 +53,30 @@ def save_media(item: Any, stem: Path) -> Path:
 
 
 class Logs:
+    """It writes TensorBoard's records itself: tensorboardX's thread hangs on a full disk."""
+
     def __init__(self, run: Path, resumed_at: int | None) -> None:
         """Drops what was logged after the checkpoint that the run resumes from."""
         self._run, self._metrics = run, run / "metrics.jsonl"
-        last = -1 if resumed_at is None else resumed_at
-        kept = [json.dumps(row) + "\n" for row in read_metrics(run) if row["step"] <= last]
-        with replacing(self._metrics) as partial:
-            partial.write_text("".join(kept), encoding="utf-8")
-        self._board = SummaryWriter(str(run / "tensorboard"), purge_step=last + 1, flush_secs=20)
+        last, rows = -1 if resumed_at is None else resumed_at, read_metrics(run)
+        if resumed_at is not None and (reached := max([0, *(row["step"] for row in rows)])) > last:
+            _log.warning("Steps %d to %d were lost, and are taken again.", last + 1, reached)
+        write_text(self._metrics, "".join(json.dumps(r) + "\n" for r in rows if r["step"] <= last))
+        self._unwritten: dict[Path, bytes] = {}
+        self._flushed_at = time.monotonic()
+        self._start_events()
+        self._event(step=last + 1, session_log=SessionLog(status=SessionLog.START))  # It purges.
 
     def figures(self, step: int, group: str, values: Mapping[str, float]) -> None:
         named = {f"{group}/{name}": float(value) for name, value in values.items()}
         finite = {name: value for name, value in named.items() if math.isfinite(value)}
-        with self._metrics.open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"step": step} | dict.fromkeys(named) | finite) + "\n")
+        line = json.dumps({"step": step} | dict.fromkeys(named) | finite) + "\n"
+        self._add(self._metrics, line.encode())
         for name, value in finite.items():
-            self._board.add_scalar(name, value, step)
+            self._event(step=step, summary=summary.scalar(name, value))
+        is_due = time.monotonic() - self._flushed_at > _SECONDS_BETWEEN_UPLOADS
+        if is_due or not is_remote(self._run):
+            self.flush()
 
     def media(self, step: int, items: Mapping[str, Any]) -> None:
         from matplotlib.image import imread
@@ -57,12 +85,44 @@ class Logs:
             path = save_media(item, self._run / "plots" / f"{name}-{step:07d}")
             if isinstance(item, Recording):
                 wave = np.clip(np.nan_to_num(item.wave), -1, 1)
-                self._board.add_audio(name, wave, step, item.sample_rate)
+                shown = summary.audio(name, wave, item.sample_rate)
             else:
-                self._board.add_image(name, imread(path)[..., :3], step, dataformats="HWC")
+                pixels = imread(io.BytesIO(path.read_bytes()))[..., :3]
+                shown = summary.image(name, pixels, dataformats="HWC")
+            self._event(step=step, summary=shown)
+
+    @contextlib.contextmanager
+    def tracing(self) -> Iterator[None]:
+        """Profiles what runs inside."""
+        options = jax.profiler.ProfileOptions()
+        options.python_tracer_level = 0
+        with tempfile.TemporaryDirectory() as scratch:
+            with jax.profiler.trace(scratch, profiler_options=options):
+                yield
+            upload(Path(scratch), self._run / "tensorboard")
+        _log.info("The trace is in %s.", self._run / "tensorboard" / "plugins" / "profile")
+
+    @property
+    def is_flushed(self) -> bool:
+        return not self._unwritten
 
     def flush(self) -> None:
-        self._board.flush()
+        while self._unwritten:
+            append(*self._unwritten.popitem())
+        self._flushed_at = time.monotonic()
+        if is_remote(self._run) and self._event_bytes > _EVENT_FILE_BYTES:
+            self._start_events()
 
-    def close(self) -> None:
-        self._board.close()
+    def _start_events(self) -> None:
+        self._events = self._run / "tensorboard" / f"events.out.tfevents.{time.time():.6f}"
+        self._event_bytes = 0
+        self._event(file_version="brain.Event:2")
+
+    def _event(self, **fields: Any) -> None:
+        event = Event(wall_time=time.time(), **fields).SerializeToString()
+        for part in (struct.pack("<Q", len(event)), event):
+            self._add(self._events, part + struct.pack("<I", masked_crc32c(part)))
+        self._event_bytes += len(event)
+
+    def _add(self, path: Path, data: bytes) -> None:
+        self._unwritten[path] = self._unwritten.get(path, b"") + data

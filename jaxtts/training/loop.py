@@ -4,59 +4,49 @@ import contextlib
 import dataclasses
 import logging
 import math
-import os
 import time
 from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
 
-from jaxtts.data.order import BLOCK_STEPS
-from jaxtts.data.stream import stream
-from jaxtts.errors import InputError, TrainingError, some
+from jaxtts.errors import TrainingError, some
+from jaxtts.places import as_path
 from jaxtts.progress import progress
-from jaxtts.storage import claim_folder
-from jaxtts.training import devices, sources
+from jaxtts.training import devices, hosts, sources
 from jaxtts.training.budget import Budget
-from jaxtts.training.checkpoints import Checkpoints, to_arrays
-from jaxtts.training.logs import Logs
+from jaxtts.training.feed import Feed, update_length
+from jaxtts.training.keeper import Keeper, explaining, export, holding
+from jaxtts.training.meter import Meter
 from jaxtts.training.run import Run
 from jaxtts.training.signals import deferred_signals
-from jaxtts.training.step import Figures, State, Update, batch_order, first_state
+from jaxtts.training.start import AnyPath, Start, check_task, find_start, is_finished, open_start
+from jaxtts.training.step import Update
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.training.validation import Validator, means
 
 _log = logging.getLogger(__name__)
 
-_Path = str | os.PathLike[str]
-
 
 def train(
     task: Task,
     config: TrainConfig,
-    out: _Path,
+    out: AnyPath,
     *,
-    init: _Path | None = None,
-    continue_from: _Path | None = None,
+    init: AnyPath | None = None,
+    continue_from: AnyPath | None = None,
 ) -> int:
     """Trains in the run folder `out`, or resumes there, and returns the last step.
 
     The model ends up in `out/bundle`. `init` starts a new run from a model's weights.
-    `continue_from` also takes the step and the optimisers' moments.
+    `continue_from` also takes the step and the optimisers' moments. After
+    `jax.distributed.initialize`, every process makes the same call.
 
     Raises:
         TrainingError: if `config.max_skips` updates in a row had to be skipped.
     """
-    saved = open_start(Path(out), init, continue_from)
-    return run_task(task, config, Path(out), saved, bool(continue_from), time.monotonic())
-
-
-def open_start(out: Path, init: _Path | None, continue_from: _Path | None) -> sources.Saved | None:
-    """The model that a new run starts from. A run that resumes needs none."""
-    if init and continue_from:
-        raise InputError("--init and --continue-from both say where to start. Give only one.")
-    source = init or continue_from
-    return sources.open_model(Path(source)) if source and not Checkpoints(out).steps() else None
+    saved = open_start(as_path(out), init, continue_from)
+    return run_task(task, config, as_path(out), saved, bool(continue_from), time.monotonic())
 
 
 def run_task(
@@ -68,48 +58,20 @@ def run_task(
     began: float,
 ) -> int:
     """`train`, for a command whose minutes started to count at `began` on the monotonic clock."""
-    devices.check_batch_size(config.batch_size)
-    if not len(task.training) or not len(task.validation):
-        raise InputError("The task has no examples to train or validate on. Give it some.")
-    if (config.join_step or config.join_share) and not any(phase.late for phase in task.phases):
-        raise InputError(
-            "No phase of this model joins late. Leave out --join_step and --join_share."
-        )
-    claim_folder(out, "run")
-    run, old = Run.of(out, task, config), Run.find(out)
-    state, step = first_state(task), 0
-    newest = Checkpoints(out).newest() if old else None
-    if old and newest:
-        old.check_same_model(run)
-        run, (step, arrays) = old, newest
-        state = sources.restored(arrays, state, str(out))
-        if _is_finished(run, step, config):
-            run.bundle(step, arrays).save(out / "bundle")
-            _log.info("%s is finished at step %d. Give more --steps or --minutes.", out, step)
-            return step
-        _log.info("%s: resumed from step %d.", task.card.kind, step)
-    elif old and (out / "bundle").exists():
-        raise InputError(
-            f"{out} has a model but no checkpoints, so it cannot resume. "
-            f"Choose a new --out, and add --init {out}."
-        )
-    elif saved and with_moments:
-        state, step = sources.continued_from(saved, task, state), saved.step
-        run.joined_at = saved.run.joined_at if saved.run else None
-        if config.steps is not None and config.steps <= step:
-            raise InputError(f"{saved.bundle.source} is at step {step}. Give more --steps.")
-    elif saved:
-        state = sources.started_from(saved, task, state)
-    run.begin(step, config)
-    with contextlib.closing(Logs(out, step if newest else None)) as logs:
-        return _Loop(task, config, run, logs, state, step, began - run.seconds).go(not newest)
-
-
-def _is_finished(run: Run, step: int, config: TrainConfig) -> bool:
-    if config.steps is not None and step >= config.steps:
-        return True
-    spent = run.config["minutes"] or run.seconds / 60
-    return run.finished_at == step and config.minutes is not None and config.minutes <= spent
+    check_task(task, config)
+    # A signal takes effect last, when the folder is free again.
+    with contextlib.ExitStack() as outer, explaining(out), holding(out) as lock:
+        start = find_start(task, config, out, saved, with_moments)
+        if is_finished(start, config):
+            export(start, start.step, start.state)
+            _log.info("%s is finished at step %d. Give more --steps or --minutes.", out, start.step)
+            return start.step
+        if start.resumes:
+            _log.info("%s: resumed from step %d.", task.card.kind, start.step)
+        loop = _Loop(task, config, start, Keeper(start, config, lock, began))
+        with contextlib.closing(Feed(task, config, start.step)) as feed:
+            loop.go(feed, outer.enter_context(deferred_signals()))
+        return loop.step
 
 
 def _join_step(run: Run, config: TrainConfig) -> float:
@@ -123,59 +85,40 @@ def _join_step(run: Run, config: TrainConfig) -> float:
 
 
 class _Loop:
-    def __init__(
-        self,
-        task: Task,
-        config: TrainConfig,
-        run: Run,
-        logs: Logs,
-        state: State,
-        step: int,
-        origin: float,  # When the run would have started, had it never stopped.
-    ) -> None:
-        self.task, self.config, self.run, self.logs = task, config, run, logs
-        self.state, self.step, self.origin = devices.replicate(state), step, origin
-        self.length = min(config.steps_per_update, BLOCK_STEPS)
-        self.order, self.join = batch_order(task, config), _join_step(run, config)
-        self.update = Update(task, config, self.length, joined=step > self.join)
-        self.validator = Validator(task, task.validation, config.batch_size)
-        self.checkpoints = Checkpoints(run.folder)
-        self.budget = Budget(origin + 60 * (config.minutes or math.inf), len(self.order.sizes))
+    def __init__(self, task: Task, config: TrainConfig, start: Start, keeper: Keeper) -> None:
+        self.task, self.config, self.start, self.keeper = task, config, start, keeper
+        self.run, self.state, self.step = start.run, devices.replicate(start.state), start.step
+        self.join = _join_step(self.run, config)
+        self.update = Update(task, config, joined=self.step > self.join)
+        self.validator = Validator(task, task.validation, config.batch_size // config.accumulate)
+        self.budget = Budget(keeper.origin + 60 * (config.minutes or math.inf))
+        self.meter, self.wants_trace = Meter(task.training), config.profile
         self.most: float = config.steps or math.inf
-        self.planned = min(run.plans[-1]["steps"], self.most) if run.plans else self.most
-        if config.minutes is None or self.planned <= step:
+        self.planned = min(self.run.plans[-1]["steps"], self.most) if self.run.plans else self.most
+        if config.minutes is None or self.planned <= self.step:
             self.planned = self.most
-        self.proven_at = step  # The last step from whose weights a sound step was taken.
-        self.unlogged: list[Figures] = []
-        self.logged_at, self.saved_at, self.note = time.monotonic(), step, ""
-
-    def go(self, is_new: bool) -> int:
+        self.proven_at = self.step  # The last step from whose weights a sound step was taken.
         self._announce()
-        self.checkpoints.drop_after(self.step)
-        if self.run.best and self.run.best["step"] not in self.checkpoints.steps():
-            self.run.best = None
-        if is_new:
-            self._note_best(self._validate())
+        if not start.resumes:
+            keeper.note_best(self.step, self._validate())
             self._save()
-        batches = stream(self.task.training, self.order, self.step, ahead=self.length)
-        with (
-            contextlib.closing(batches),
-            deferred_signals() as signals,
-            progress(self.task.card.kind) as show,
-        ):
-            while self.step < self.planned and not signals:
+
+    def go(self, feed: Feed, signals: list[int]) -> None:
+        with progress(self.task.card.kind) as show:
+            while self.step < self.planned:
                 if self.step == self.join:
                     self._let_late_phases_join()
-                self._advance([next(batches) for _ in range(self._steps_to_take())])
-                self._replan()
-                self._chores(last=self.step >= self.planned, stopping=bool(signals))
+                self._advance(feed)
+                stopping, is_overdue = self._confer(signals, len(feed.order.sizes))
+                self._chores(self.step >= self.planned, stopping, is_overdue)
+                if stopping:
+                    _log.warning("Stopped and saved at step %d. Run it again to resume.", self.step)
+                    return
                 if math.isfinite(self.planned):  # With minutes, not until the speed is known.
-                    show(self.step, int(self.planned), self.note)
-            if signals:
-                self._chores(last=False, stopping=True)
-                _log.warning("Stopped and saved at step %d. Run it again to resume.", self.step)
-        self.run.bundle(self.step, self._arrays()).save(self.run.folder / "bundle")
-        return self.step
+                    show(self.step, int(self.planned), self.meter.note)
+        if self.wants_trace:
+            _log.warning("No trace was made, as every update had to compile. Give more --steps.")
+        export(self.start, self.step, devices.unreplicate(self.state))
 
     def _announce(self) -> None:
         config, clips = self.config, len(self.task.training)
@@ -184,19 +127,11 @@ class _Loop:
         )
         if clips < config.batch_size:
             _log.warning("Clips repeat to fill each batch of %d.", config.batch_size)
-        if config.steps_per_update > self.length:
-            _log.warning("An update runs at most %d steps: one length bucket's turn.", self.length)
-
-    def _steps_to_take(self) -> int:
-        """An update stops where the bucket changes, where a chore is due, and at the end."""
-        config = self.config
-        periods = BLOCK_STEPS, config.validate_every, config.save_every, config.keep_every
-        room = (period - self.step % period for period in periods)
-        end = min(self.planned, self.join) if self.step < self.join else self.planned
-        return int(min(self.length, end - self.step, *room))
+        if config.steps_per_update > (length := update_length(config)):
+            _log.warning("An update runs at most %d steps: one length bucket's turn.", length)
 
     def _let_late_phases_join(self) -> None:
-        self.update = Update(self.task, self.config, self.length)
+        self.update = Update(self.task, self.config)
         if self.step:
             late = (name for phase in self.task.phases if phase.late for name in phase.optimizers)
             _log.info("From step %d on, also training: %s.", self.step, some(late))
@@ -211,18 +146,26 @@ class _Loop:
         epoch = config.epoch_steps or max(len(self.task.training) // config.batch_size, 1)
         return dataclasses.replace(config, epoch_steps=epoch, join_step=int(min(self.join, 2**62)))
 
-    def _advance(self, batches: list) -> None:
-        first, began = self.step, time.monotonic()
-        schedule = self._schedule()
+    def _advance(self, feed: Feed) -> None:
+        first, began, bucket = self.step, time.monotonic(), feed.order.bucket(self.step)
+        end = min(self.planned, self.join) if first < self.join else self.planned
+        placed, batches = feed.take(end - first)
+        waited, schedule = time.monotonic() - began, self._schedule()
         rates = [schedule.rate(first + n, self.planned) for n in range(len(batches))]
-        self.state, figures = self.update(self.state, first, batches, rates)
-        self.budget.note_update(self.order.bucket(first), len(batches), time.monotonic() - began)
+        is_traced = self.wants_trace and self.budget.has_compiled(bucket)
+        with self.keeper.tracing(is_traced):
+            self.state, figures = self.update(self.state, first, placed, rates)
+        if is_traced:
+            self.wants_trace = False
+        else:
+            self.budget.note_update(bucket, len(batches), time.monotonic() - began)
         self.step += len(batches)
-        self.unlogged.append(figures | {"learning_rate": np.array(rates)})
+        self.meter.add(figures | {"learning_rate": np.array(rates)}, batches, waited)
         for n in np.flatnonzero(figures["skipped"]):
-            clips = some(dict.fromkeys(self.task.training.ids[i] for i in batches[n]["index"]), 4)
-            values = first + n + 1, figures["loss"][n], figures["gradient_norm"][n], clips
-            _log.warning("Skipped step %d: loss %.3g, gradient %.3g, on %s.", *values)
+            ids = (self.task.training.ids[i] for i in feed.order.indices(first + n))
+            values = first + n + 1, figures["loss"][n], figures["gradient_norm"][n]
+            clips = some(dict.fromkeys(ids), 4)
+            _log.warning("Skipped step %d: loss %.3g, gradient %.3g, on %s.", *values, clips)
         if figures["taken"].any():
             self.proven_at = first + int(np.flatnonzero(figures["taken"])[-1])
         if devices.unreplicate(self.state.skips_in_a_row) >= self.config.max_skips:
@@ -238,58 +181,55 @@ class _Loop:
         return bool(best and not validation < self.config.explosion * max(abs(best["value"]), 1))
 
     def _give_up(self, cause: str, validation: float) -> NoReturn:
-        if self._has_exploded(validation):
-            self.checkpoints.drop_after(max(self.proven_at, self.checkpoints.steps()[0]))
-        self._record()
-        good = self.checkpoints.path(self.checkpoints.steps()[-1])
+        good = self.keeper.discard_after(
+            self.proven_at if self._has_exploded(validation) else self.step
+        )
         raise TrainingError(
             f"{cause}. The last good checkpoint is {good}. Run again with a lower --learning_rate."
         )
 
-    def _replan(self) -> None:
-        if self.config.minutes is None or self.step >= self.most:
-            return
-        is_open = self.config.join_step is None and self.run.joined_at is None
-        waited = (time.monotonic() - self.origin) / (60 * self.config.minutes)
-        if is_open and self.step < self.join and waited >= self.config.join_share:
-            self.join = self.run.joined_at = self.step
-        planned = min(self.budget.replan(self.step, self.planned), self.most)
+    def _confer(self, signals: list[int], buckets: int) -> tuple[bool, bool]:
+        """Settles what hangs on a clock or a signal. Returns whether to stop, and to save."""
+        said = hosts.gathered([*self._replan(buckets), self.keeper.is_overdue, list(signals)])
+        planned, join, is_overdue, _ = said[0]
         if planned != self.planned:
             self.planned = planned
             self.run.plans.append({"from_step": self.step, "steps": int(planned)})
+        if join != self.join:
+            self.join = self.run.joined_at = join
+        caught = [number for *_, numbers in said for number in numbers]
+        signals.extend(caught)
+        return bool(caught), is_overdue
 
-    def _chores(self, *, last: bool, stopping: bool) -> None:
-        config = self.config
-        since = self.step - sum(len(figures["taken"]) for figures in self.unlogged)
-        crossed = self.step // config.log_every > since // config.log_every
-        turning = last or self.step == self.join
-        if self.unlogged and (turning or stopping or crossed):
-            self._log_figures()
-        if self.step == self.saved_at:
-            return
+    def _replan(self, buckets: int) -> tuple[float, float]:
+        """The last step, and the step at which late phases join, by this process's clock."""
+        if self.config.minutes is None or self.step >= self.most:
+            return self.planned, self.join
+        is_open = self.config.join_step is None and self.run.joined_at is None
+        waited = (time.monotonic() - self.keeper.origin) / (60 * self.config.minutes)
+        joins = is_open and self.step < self.join and waited >= self.config.join_share
+        planned = min(self.budget.replan(self.step, self.planned, buckets), self.most)
+        return planned, self.step if joins else self.join
+
+    def _chores(self, last: bool, stopping: bool, is_overdue: bool) -> None:
+        config, step = self.config, self.step
+        turning = last or step == self.join
+        crossed = step // config.log_every > (step - self.meter.steps) // config.log_every
+        is_due = is_overdue or step % config.save_every == 0 or step % config.keep_every == 0
+        if turning or stopping or crossed:
+            skips = {"skipped_steps": devices.unreplicate(self.state.skips)}
+            self.keeper.figures(step, "train", self.meter.read() | skips)
+            self.keeper.record(now=False)
         is_best = False
-        if turning or self.step % config.validate_every == 0:
+        if turning or step % config.validate_every == 0:
             validation = self._validate()
             if last and self._has_exploded(validation):
                 self._give_up(f"The run ended at a validation loss of {validation:.3g}", validation)
-            is_best = self._note_best(validation)
+            is_best = self.keeper.note_best(step, validation)
         if last:
-            self.run.finished_at = self.step
-        is_due = self.step % config.save_every == 0 or self.step % config.keep_every == 0
+            self.run.finished_at = step
         if turning or stopping or is_best or is_due:
             self._save()
-
-    def _log_figures(self) -> None:
-        """The means since the last line, over the steps that were taken."""
-        rows = {name: np.concatenate([f[name] for f in self.unlogged]) for name in self.unlogged[0]}
-        taken, _ = rows.pop("taken"), rows.pop("skipped")
-        values = {name: row[taken].mean() for name, row in rows.items() if taken.any()}
-        values["skipped_steps"] = devices.unreplicate(self.state.skips)
-        values["steps_per_second"] = len(taken) / (time.monotonic() - self.logged_at)
-        self.logs.figures(self.step, "train", values)
-        self.note = f"loss {values.get('loss', math.nan):.4f}"
-        self.unlogged, self.logged_at = [], time.monotonic()
-        self._record()
 
     def _validate(self) -> float:
         """Logs the validation figures and plots, and returns the figure that is watched."""
@@ -297,37 +237,18 @@ class _Loop:
         results = self.validator(self.state.weights, self.step)
         first = next(results)
         figures = means([first.terms, *(result.terms for result in results)])
-        self.logs.figures(self.step, "validation", figures)
-        value = figures[self.task.watch]
-        if self.task.present and math.isfinite(value) and not self._has_exploded(value):
-            self.logs.media(self.step, self.task.present(first.id, first.arrays))
+        self.keeper.figures(self.step, "validation", figures)
+        value, present = figures[self.task.watch], self.task.present
+        if present and math.isfinite(value) and not self._has_exploded(value):
+            self.keeper.media(self.step, lambda: present(first.id, first.arrays))
         # The first validation is mostly compilation, and says little about the later ones.
-        share = 1.0 if self.step > self.saved_at else 0.25
+        share = 1.0 if self.step > self.keeper.saved_at else 0.25
         self.budget.note_chore(
             "validate", self.config.validate_every, share * (time.monotonic() - began)
         )
         return value
 
-    def _note_best(self, value: float) -> bool:
-        """Returns whether this step is the best so far."""
-        if not value < (self.run.best["value"] if self.run.best else math.inf):
-            return False
-        self.run.best = {"step": self.step, "value": value}
-        return True
-
-    def _arrays(self) -> dict[str, np.ndarray]:
-        return to_arrays(devices.unreplicate(self.state))
-
     def _save(self) -> None:
-        began, config, best = time.monotonic(), self.config, self.run.best
-        self.checkpoints.save(self.step, self._arrays())
-        self.saved_at = self.step
-        self.logs.flush()
-        self._record()
-        marked = best["step"] if best else None, self.run.joined_at
-        self.checkpoints.prune(config.keep_last, config.keep_every, marked)
-        self.budget.note_chore("save", config.save_every, time.monotonic() - began)
-
-    def _record(self) -> None:
-        self.run.seconds = time.monotonic() - self.origin
-        self.run.save()
+        began = time.monotonic()
+        self.keeper.save(self.step, devices.unreplicate(self.state))
+        self.budget.note_chore("save", self.config.save_every, time.monotonic() - began)

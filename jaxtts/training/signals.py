@@ -1,4 +1,4 @@
-"""Lets Ctrl-C and SIGTERM wait for a moment at which the run can be saved."""
+"""Lets Ctrl-C, SIGTERM and a closed terminal wait for a moment at which the run can be saved."""
 
 import contextlib
 import signal
@@ -22,7 +22,10 @@ def deferred_signals() -> Iterator[list[int]]:
         caught.append(number)
         restore()
 
-    before = {number: signal.signal(number, catch) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, catch) for number in numbers}
     try:
         yield caught
     finally:

@@ -14,6 +14,7 @@ from jaxtts.bundle.training import Moments, Training
 from jaxtts.bundle.weights import first_misfit
 from jaxtts.errors import InputError
 from jaxtts.legacy.convert import convert
+from jaxtts.places import fetched, is_remote
 from jaxtts.training.checkpoints import Checkpoints, from_arrays, to_arrays
 from jaxtts.training.run import Run
 from jaxtts.training.step import State
@@ -43,7 +44,7 @@ def open_model(path: Path, whole: bool = True) -> Saved:
     Without `whole`, what only training needs may be left unread.
     """
     if path.is_file():
-        bundle, training = convert(path, whole=whole)
+        bundle, training = convert(fetched(path), whole=whole)
         return Saved(bundle, step=training.step or 0, training=training)
     if (path / "bundle.json").exists() or (path / "weights.safetensors").exists():
         training = (whole and Training.find(path)) or Training()
@@ -53,8 +54,8 @@ def open_model(path: Path, whole: bool = True) -> Saved:
         if newest is None:  # Checkpoints are large, and get deleted.
             return Saved(Bundle.load(path / "bundle"))
         step, arrays = newest
-    elif (path.absolute().parent.parent / "run.json").exists():
-        run = Run.load(path.absolute().parent.parent)
+    elif (_above(path) / "run.json").exists():
+        run = Run.load(_above(path))
         checkpoints = Checkpoints(run.folder)
         kept = {str(step): step for step in checkpoints.steps()}
         kept |= {"best": run.best["step"]} if run.best else {}
@@ -67,6 +68,10 @@ def open_model(path: Path, whole: bool = True) -> Saved:
             f"{path} {problem}. Give a bundle, a run, RUN/checkpoints/STEP or a PyTorch file."
         )
     return Saved(run.bundle(step, arrays), run, step, arrays)
+
+
+def _above(checkpoint: Path) -> Path:
+    return (checkpoint if is_remote(checkpoint) else checkpoint.absolute()).parent.parent
 
 
 def started_from(saved: Saved, task: Task, fresh: State) -> State:

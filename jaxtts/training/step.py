@@ -14,13 +14,15 @@ from jaxtyping import Array
 
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.examples import Batch
-from jaxtts.data.order import BatchOrder
 from jaxtts.layers import Mode
+from jaxtts.layers.precision import computing_in
+from jaxtts.layers.remat import recomputing
 from jaxtts.training import devices
-from jaxtts.training.task import Networks, Phase, Task, TrainConfig
+from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 Weights = dict[str, dict[str, Any]]  # By network, then by name.
 Figures = dict[str, Any]
+Part = tuple[Batch, Array]  # Rows, and a key for each.
 
 _LARGEST_LOSS = 1e8
 
@@ -53,50 +55,43 @@ def networks_with(task: Task, weights: Weights) -> Networks:
     return {name: with_weights(task.networks[name], own) for name, own in weights.items()}
 
 
-def batch_order(task: Task, config: TrainConfig) -> BatchOrder:
-    """The rows of a step: the batch that phases share, and then those that are a phase's own."""
-    rows = config.batch_size * (1 + sum(phase.own_batches for phase in task.phases))
-    return BatchOrder(task.training, rows, config.buckets, config.seed)
-
-
 def example_keys(seed: Any, step: Any, phase: int, places: Array) -> Array:
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), step), phase)
-    return jax.vmap(jax.random.fold_in, (None, 0))(key, places)
+    return jax.vmap(jax.random.fold_in, (None, 0))(key, places.ravel()).reshape(places.shape)
 
 
 class Update:
-    """Runs up to `length` steps in one call. Fewer steps use the same compiled program.
+    """Runs several steps in one call. Fewer steps use the same compiled program.
 
     Without `joined`, it leaves the late phases out, and is a smaller program.
     """
 
-    def __init__(self, task: Task, config: TrainConfig, length: int, joined: bool = True) -> None:
-        self._task, self._config, self._length = task, config, length
-        self._call = devices.parallel(self._scan, donate_first=True)
+    def __init__(self, task: Task, config: TrainConfig, joined: bool = True) -> None:
+        self._task, self._config = task, config
+        self.program = devices.parallel(self._scan, donate_first=True)
         self._phases = {n: phase for n, phase in enumerate(task.phases) if joined or not phase.late}
         running = {name for phase in self._phases.values() for name in phase.optimizers}
         self._waiting = {name for phase in task.phases for name in phase.optimizers} - running
 
     def __call__(
-        self, state: State, first: int, batches: Sequence[Batch], rates: Sequence[float]
+        self, state: State, first: int, batches: Batch, rates: Sequence[float]
     ) -> tuple[State, Figures]:
-        """The state after steps `first` and on, and each figure's value in each step."""
-        count, idle = len(batches), self._length - len(batches)
-        stacked = jax.tree.map(self._stacked, *batches, *[batches[0]] * idle)
-        plan = {
-            "step": np.arange(first, first + self._length, dtype=np.int32),
-            "rate": np.array([*rates, *[0.0] * idle], np.float32),
-            "seed": np.full(self._length, self._config.seed, np.int32),
-            "active": np.arange(self._length) < count,
-        }
-        state, figures = self._call(state, devices.shard(stacked, axis=2), devices.copies(plan))
+        """The state after a step for each rate, and each figure's value in each step."""
+        state, figures = self.program(state, batches, self.plan(first, batches, rates))
+        count = len(rates)
         return state, {name: row[:count] for name, row in devices.unreplicate(figures).items()}
 
-    def _stacked(self, *steps: np.ndarray) -> np.ndarray:
-        """By step, then by batch, then by row."""
-        return np.stack(
-            [np.stack(np.split(rows, len(rows) // self._config.batch_size)) for rows in steps]
-        )
+    def plan(self, first: int, batches: Batch, rates: Sequence[float]) -> Figures:
+        """What else each step needs. `batches` are `stacked`."""
+        config, length = self._config, batches["index"].shape[1]
+        plan = {
+            "step": np.arange(first, first + length, dtype=np.int32),
+            "rate": np.pad(np.array(rates, np.float32), (0, length - len(rates))),
+            "seed": np.full(length, config.seed, np.int32),
+            "active": np.arange(length) < len(rates),
+        }
+        places = devices.own_rows(config.batch_size, config.accumulate).astype(np.int32)
+        return devices.copies(plan) | {"places": devices.shard(np.stack([places] * length), 2)}
 
     def _scan(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
         step: Callable[..., Any] = jax.jit(self._step)  # So that it is traced only once.
@@ -114,16 +109,14 @@ class Update:
     def _step(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
         weights = {name: own for name, own in state.weights.items() if name not in self._waiting}
         moments, reports = list(state.moments), []
-        places = devices.places(batches["index"].shape[1])
         turns, unused = itertools.count(), itertools.count(1)
         for index, phase in self._phases.items():
             repeats = []
             for draw in list(itertools.islice(unused, phase.own_batches)) or [0]:
-                batch = {name: rows[draw] for name, rows in batches.items()}
-                keys = example_keys(plan["seed"], plan["step"], next(turns), places)
-                mode = Mode(keys, training=True, step=plan["step"], _axis=devices.AXIS)
+                parts = {name: rows[draw] for name, rows in batches.items()}
+                keys = example_keys(plan["seed"], plan["step"], next(turns), plan["places"])
                 weights, moments[index], report = self._run_phase(
-                    phase, weights, moments[index], batch, mode, plan["rate"]
+                    phase, weights, moments[index], (parts, keys), plan
                 )
                 repeats.append(report)
             reports.append(jax.tree.map(lambda *values: sum(values) / len(values), *repeats))
@@ -151,32 +144,69 @@ class Update:
         phase: Phase,
         weights: Weights,
         moments: Mapping[str, Any],
-        batch: Batch,
-        mode: Mode,
-        rate: Array,
+        parts: Part,
+        plan: Figures,
     ) -> tuple[Weights, dict[str, Any], Figures]:
-        def local_loss(parameters: Weights) -> tuple[Array, tuple[Weights, Figures]]:
-            """This device's share of the whole batch's loss. The shares' gradients add up."""
-            merged = {name: weights[name] | parameters.get(name, {}) for name in weights}
-            networks = networks_with(self._task, merged)
-            terms = phase.loss(networks, batch, mode)
-            sizes = mode.total({name: term.size for name, term in terms.items()})
-            shares = {n: term.total / jnp.maximum(sizes[n], 1) for n, term in terms.items()}
-            loss = jnp.asarray(sum(terms[name].weight * share for name, share in shares.items()))
-            after = {name: weights_of(network) for name, network in networks.items()}
-            return loss, (after, shares | {"loss": loss})
-
         parameters = {
             name: {key: weights[name][key] for key in weights_of(network, nnx.Param)}
             for name, network in self._task.networks.items()
             if name in phase.optimizers
         }
-        gradients, (after, shares) = jax.grad(local_loss, has_aux=True)(parameters)
-        gradients, figures = mode.total((gradients, shares))
+
+        def terms_of(weights: Weights, part: Part) -> tuple[Mapping[str, Term], Weights]:
+            networks = networks_with(self._task, weights)
+            mode = Mode(part[1], training=True, step=plan["step"], _axis=devices.AXIS)
+            terms = phase.loss(networks, part[0], mode)
+            return terms, {name: weights_of(network) for name, network in networks.items()}
+
+        with computing_in(self._config.precision), recomputing(self._config.remat):
+            gradients, after, figures = _gradients(terms_of, parameters, weights, parts)
         moved = {}
         for name, optimizer in phase.optimizers.items():
             changes, moved[name] = optimizer.update(
                 gradients[name], moments[name], parameters[name]
             )
-            after[name] |= optax.apply_updates(parameters[name], optax.tree.scale(rate, changes))
+            changes = optax.tree.scale(plan["rate"], changes)
+            after[name] |= optax.apply_updates(parameters[name], changes)
         return after, moved, figures | {"gradient_norm": optax.tree.norm(gradients)}
+
+
+def _gradients(
+    terms_of: Callable[[Weights, Part], tuple[Mapping[str, Term], Weights]],
+    parameters: Weights,
+    weights: Weights,
+    parts: Part,
+) -> tuple[Weights, Weights, Figures]:
+    """The whole batch's gradients, the weights with their new statistics, and the figures."""
+
+    def sizes_of(terms: Mapping[str, Term]) -> Figures:
+        return jax.lax.psum({name: term.size for name, term in terms.items()}, devices.AXIS)
+
+    def share(
+        parameters: Weights, weights: Weights, part: Part, sizes: Figures | None
+    ) -> tuple[Array, tuple[Weights, Figures]]:
+        """One part's share of the loss, on one device. The shares' gradients add up."""
+        terms, after = terms_of({n: weights[n] | parameters.get(n, {}) for n in weights}, part)
+        sizes = sizes or sizes_of(terms)
+        shares = {n: term.total / jnp.maximum(sizes[n], 1) for n, term in terms.items()}
+        loss = jnp.asarray(sum(terms[name].weight * value for name, value in shares.items()))
+        return loss, (after, shares | {"loss": loss})
+
+    gradient = jax.grad(share, has_aux=True)
+    if len(parts[1]) == 1:
+        part = jax.tree.map(lambda x: x[0], parts)
+        gradients, (after, shares) = gradient(parameters, weights, part, None)
+    else:
+        # Each share is of the whole batch's counts. These come from masks, so XLA drops the rest.
+        sizes = jax.lax.map(lambda part: sizes_of(terms_of(weights, part)[0]), parts)
+        sizes = jax.tree.map(jnp.sum, sizes)
+
+        def add(carry: tuple[Weights, Weights], part: Part) -> tuple[tuple, Figures]:
+            gradients, (after, shares) = gradient(parameters, carry[1], part, sizes)
+            return (optax.tree.add(carry[0], gradients), after), shares
+
+        start = optax.tree.zeros_like(parameters), weights
+        (gradients, after), shares = jax.lax.scan(add, start, parts)
+        shares = jax.tree.map(jnp.sum, shares)
+    gradients, figures = jax.lax.psum((gradients, shares), devices.AXIS)
+    return gradients, after, figures

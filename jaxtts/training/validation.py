@@ -18,7 +18,7 @@ from jaxtts.training.task import Task, Term
 class Result(NamedTuple):
     id: str
     terms: dict[str, Term]
-    arrays: Batch  # The clip's row of the batch, and of the task's prediction.
+    arrays: Batch  # Its row of the batch and the prediction, in the process that read it.
 
 
 class Validator:
@@ -27,22 +27,29 @@ class Validator:
     def __init__(self, task: Task, examples: Examples, batch_size: int) -> None:
         self._task, self._examples = task, examples
         self._sizes = examples.sizes(range(len(examples)))
-        count = jax.local_device_count()
-        self._rows = -(-min(batch_size, len(examples)) // count) * count
-        self._call = devices.parallel(jax.vmap(self._one, (None, 0, None)))
+        self._rows = devices.whole_rows(min(batch_size, len(examples)))
+        self._call = devices.parallel(self._share)
 
     def __call__(self, weights: Weights, step: int) -> Iterator[Result]:
         """`weights` are replicated."""
+        own = devices.own_rows(self._rows)[0]
         for first in range(0, len(self._examples), self._rows):
-            indices = list(range(len(self._examples))[first : first + self._rows])
-            batch = self._examples.batch(
-                indices + [FILLER] * (self._rows - len(indices)), self._sizes
-            )
-            outputs = self._call(weights, devices.shard(batch), devices.copies(np.int32(step)))
-            terms, predictions = devices.unshard(outputs)
-            for row, index in enumerate(indices):
-                own = jax.tree.map(lambda x, row=row: x[row], (terms, batch | predictions))
-                yield Result(self._examples.ids[index], *own)
+            places = np.arange(first, first + self._rows, dtype=np.int32)
+            indices = np.where(places < len(self._examples), places, FILLER)
+            batch = self._examples.batch(indices[own], self._sizes)
+            inputs = devices.shard((batch, own)), devices.copies(np.int32(step))
+            terms, predictions = self._call(weights, *inputs)
+            terms, batch = devices.unreplicate(terms), batch | devices.unshard(predictions)
+            for row, index in enumerate(indices[indices != FILLER]):
+                arrays = {name: x[row - own[0]] for name, x in batch.items() if row in own}
+                yield Result(self._examples.ids[index], _row(terms, row), arrays)
+
+    def _share(self, weights: Weights, share: tuple[Batch, Any], step: Any) -> tuple[Any, Batch]:
+        """The terms of all the devices' rows, and the predictions for this one's."""
+        batch, rows = share
+        terms, predictions = jax.vmap(self._one, (None, 0, None))(weights, batch, step)
+        spread = jax.tree.map(lambda x: jnp.zeros(self._rows).at[rows].set(x), terms)
+        return jax.lax.psum(spread, devices.AXIS), predictions
 
     def _one(self, weights: Weights, example: Batch, step: Any) -> tuple[dict[str, Term], Batch]:
         networks = networks_with(self._task, weights)
@@ -55,6 +62,10 @@ class Validator:
         predict = self._task.predict
         predictions = predict(networks, batch, Mode(keys, step=step)) if predict else {}
         return jax.tree.map(jnp.asarray, terms), {name: x[0] for name, x in predictions.items()}
+
+
+def _row(tree: Any, row: int) -> Any:
+    return jax.tree.map(lambda x: x[row], tree)
 
 
 def means(results: Iterable[Mapping[str, Term]]) -> dict[str, float]:

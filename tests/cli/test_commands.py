@@ -91,7 +91,7 @@ def test_a_terminal_that_lacks_a_letter_is_no_crash():
 
 
 def test_a_batch_must_divide_among_the_devices(monkeypatch):
-    monkeypatch.setattr(devices.jax, "local_device_count", lambda: 4)
+    monkeypatch.setattr(devices.jax, "device_count", lambda: 4)
     with pytest.raises(jaxtts.InputError, match="--batch_size to 4 or 8"):
         devices.check_batch_size(6)
 

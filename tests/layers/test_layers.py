@@ -20,7 +20,7 @@ def test_the_cpu_convolution_equals_the_native_one(size):
     x, kernel = noise(2, 9, 3), noise(size, 3, 5)
     results = [
         jax.value_and_grad(lambda *both, f=f: jnp.sin(f(*both)).sum(), (0, 1))(x, kernel)
-        for f in (conv._as_product, conv._native)
+        for f in (conv._as_product, conv.native_convolution)
     ]
     for ours, native in zip(*map(jax.tree.leaves, results), strict=True):
         np.testing.assert_allclose(ours, native, atol=1e-4)

@@ -35,7 +35,7 @@ def test_the_cpu_kernels_equal_the_native_one(
         y, pull_back = jax.vjp(functools.partial(way, stride=stride, dilation=dilation), x, kernel)
         return y, *pull_back(noise(*y.shape))
 
-    ways = kernels._rearranged, kernels._native
+    ways = kernels._rearranged, kernels.native_convolution
     for found, wanted in zip(
         *(jax.jit(with_gradients, static_argnums=0)(w) for w in ways), strict=True
     ):

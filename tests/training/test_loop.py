@@ -1,10 +1,8 @@
-"""The loop, on a task of its own that uses only what `jaxtts` exports."""
+"""The loop, on a task of its own."""
 
 import dataclasses
 import json
-import os
 import shutil
-import signal
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,34 +12,11 @@ from flax import nnx
 
 import jaxtts
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.training import budget, loop
+from jaxtts.training import budget, keeper, loop
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.sources import open_model
 from tests.support import metrics
-
-X = np.random.RandomState(0).normal(size=(16, 3)).astype(np.float32)
-SLOPE = np.array([1.0, -2.0, 3.0], np.float32)
-
-
-def line_task(spoil=lambda error, step: error, width=1, **fields):
-    def loss(networks, batch, mode):
-        error = jnp.square(networks["line"](batch["x"])[:, 0] - batch["y"])
-        error = spoil(error, mode.step) if mode.training else error
-        return {"error": jaxtts.Term.mean(error, batch["index"] >= 0)}
-
-    examples = jaxtts.Examples(list("abcdefghijklmnop"), lambda i: {"x": X[i], "y": X[i] @ SLOPE})
-    networks = {"line": nnx.Linear(3, width, rngs=nnx.Rngs(0))}
-    phases = [jaxtts.Phase(loss, {"line": optax.adam(1.0)})]
-    return jaxtts.Task(networks, phases, examples, examples, **fields)
-
-
-def config(**changes):
-    defaults = {"batch_size": 4, "learning_rate": 0.1, "steps_per_update": 4, "log_every": 1}
-    return jaxtts.TrainConfig(**defaults | changes)
-
-
-def kernel(source):
-    return open_model(source).bundle.weights["kernel"][:, 0]
+from tests.training.line import SLOPE, X, config, kernel, line_task
 
 
 def test_it_learns_and_stops_at_the_exact_step(tmp_path, caplog):
@@ -107,32 +82,6 @@ def test_weights_that_one_long_step_ruined_are_neither_kept_nor_exported(tmp_pat
     np.testing.assert_allclose(kernel(tmp_path), SLOPE, rtol=0.05)
 
 
-def test_ctrl_c_saves_and_the_run_resumes_as_if_unbroken(tmp_path, monkeypatch, caplog):
-    settings = config(steps=30, anneal=0.9)
-    jaxtts.train(line_task(), settings, tmp_path / "whole")
-    with monkeypatch.context() as patch:
-        patch.setattr(loop._Loop, "_replan", lambda _: os.kill(os.getpid(), signal.SIGINT))
-        with pytest.raises(KeyboardInterrupt):
-            jaxtts.train(line_task(), settings, tmp_path / "broken")
-    jaxtts.train(line_task(), settings, tmp_path / "broken")
-    assert "resumed from step 4" in caplog.text
-    np.testing.assert_array_equal(kernel(tmp_path / "broken"), kernel(tmp_path / "whole"))
-
-
-def test_a_damaged_newest_checkpoint_costs_only_its_steps(tmp_path, caplog):
-    jaxtts.train(line_task(), config(steps=12, save_every=4), tmp_path)
-    wanted, losses = kernel(tmp_path), metrics(tmp_path, "train/loss")
-    for path in (tmp_path / "checkpoints" / "12").rglob("*"):
-        if path.is_file():
-            path.write_bytes(path.read_bytes()[:20])
-    with (tmp_path / "metrics.jsonl").open("a") as file:
-        file.write('{"step": 1')
-    jaxtts.train(line_task(), config(steps=12, save_every=4), tmp_path)
-    assert "12 is damaged" in caplog.text and "resumed from step 8" in caplog.text
-    np.testing.assert_array_equal(kernel(tmp_path), wanted)
-    assert metrics(tmp_path, "train/loss") == losses
-
-
 def test_a_used_folder_finishes_goes_on_or_refuses(tmp_path, caplog):
     jaxtts.train(line_task(), config(steps=4), tmp_path)
     assert jaxtts.train(line_task(), config(steps=4), tmp_path) == 4
@@ -189,11 +138,11 @@ def test_minutes_become_a_plan_that_ends_on_time_when_the_machine_slows(tmp_path
     clock, update = FakeTime(), loop.Update.__call__
 
     def timed_update(self, state, first, batches, rates):
-        clock.now += len(batches) * (0.2 if first < 100 else 0.4) + 5 * (first == 0)
+        clock.now += len(rates) * (0.2 if first < 100 else 0.4) + 5 * (first == 0)
         return update(self, state, first, batches, rates)
 
     monkeypatch.setattr(loop.Update, "__call__", timed_update)
-    for module in (loop, budget):
+    for module in (loop, budget, keeper):
         monkeypatch.setattr(module, "time", clock)
     settings = config(steps=None, minutes=1.5, anneal=0.5)
     last = jaxtts.train(line_task(), settings, tmp_path)

@@ -64,20 +64,13 @@ def test_a_late_phase_joins_at_its_step_whose_checkpoint_is_kept(tmp_path, when)
 
 
 def test_with_minutes_it_joins_by_the_clock_and_anneals_only_after(tmp_path, monkeypatch):
-    now, advance = [0.0], loop._Loop._advance
+    now, update = [0.0], loop.Update.__call__
 
-    def timed(self, batches):
-        now[0] += len(batches) * (3 if self.step >= self.join else 1)
-        advance(self, batches)
+    def timed(self, state, first, batches, rates):
+        now[0] += len(rates) * (3 if first >= 120 else 1)
+        return update(self, state, first, batches, rates)
 
-    monkeypatch.setattr(loop._Loop, "_advance", timed)
-    monkeypatch.setattr(
-        loop.Budget,
-        "note_update",
-        lambda self, bucket, steps, seconds, note=loop.Budget.note_update: note(
-            self, bucket, steps, steps * (3 if now[0] > 120 else 1)
-        ),
-    )
+    monkeypatch.setattr(loop.Update, "__call__", timed)
     monkeypatch.setattr(loop.time, "monotonic", lambda: now[0])
     settings = config(steps=None, minutes=4, join_share=0.5, anneal=0.9)
     last = jaxtts.train(tally_task(), settings, tmp_path)

@@ -1,0 +1,28 @@
+"""A task's update as a TPU would get it, made on a machine that has none."""
+
+import jax
+import numpy as np
+
+from jaxtts.training import devices
+from jaxtts.training.feed import batch_order, stacked
+from jaxtts.training.step import Update, first_state
+from jaxtts.training.task import Task, TrainConfig
+
+
+def lowered_for_tpu(task: Task, config: TrainConfig) -> jax.export.Exported:
+    """With every phase, and the longest clips. `jax.export` refuses a call back to the host."""
+    order, update = batch_order(task, config), Update(task, config)
+    batch = task.training.batch(
+        order.indices(0), task.training.sizes(range(len(task.training))), (0, 0)
+    )
+    batches = stacked([batch], task, config)
+    inputs = devices.copies(first_state(task)), batches, update.plan(0, batches, [1.0])
+    shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(np.shape(x), x.dtype), inputs)
+    leaves, tree = jax.tree.flatten(shapes)
+
+    def flat(*leaves: jax.Array) -> list[jax.Array]:
+        return jax.tree.leaves(update.program(*jax.tree.unflatten(tree, leaves)))
+
+    # Without the check of the platform, a CPU can compile the TPU's program.
+    unchecked = [jax.export.DisabledSafetyCheck.platform()]
+    return jax.export.export(jax.jit(flat), platforms=["tpu"], disabled_checks=unchecked)(*leaves)

@@ -1,0 +1,107 @@
+"""Where a run begins: fresh, from another model, or at its own last good checkpoint."""
+
+import dataclasses
+import logging
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxtts.errors import InputError
+from jaxtts.places import as_path
+from jaxtts.storage import digest
+from jaxtts.training import devices, hosts, sources
+from jaxtts.training.checkpoints import Checkpoints
+from jaxtts.training.run import Run
+from jaxtts.training.step import State, first_state
+from jaxtts.training.task import Task, TrainConfig
+
+_log = logging.getLogger(__name__)
+
+AnyPath = str | os.PathLike[str]
+
+
+class Start(NamedTuple):
+    run: Run
+    state: State
+    step: int
+    resumes: bool
+
+
+def open_start(
+    out: Path, init: AnyPath | None, continue_from: AnyPath | None
+) -> sources.Saved | None:
+    """The model that a new run starts from. A run that resumes needs none."""
+    if init and continue_from:
+        raise InputError("--init and --continue-from both say where to start. Give only one.")
+    source = init or continue_from
+    return sources.open_model(as_path(source)) if source and not Checkpoints(out).steps() else None
+
+
+def check_task(task: Task, config: TrainConfig) -> None:
+    devices.check_batch_size(config.batch_size, config.accumulate)
+    if not len(task.training) or not len(task.validation):
+        raise InputError("The task has no examples to train or validate on. Give it some.")
+    if (config.join_step or config.join_share) and not any(phase.late for phase in task.phases):
+        raise InputError(
+            "No phase of this model joins late. Leave out --join_step and --join_share."
+        )
+
+
+def find_start(
+    task: Task, config: TrainConfig, out: Path, saved: sources.Saved | None, with_moments: bool
+) -> Start:
+    """It writes nothing, and returns only when every process has found the same."""
+    with hosts.together():
+        start = _own_start(task, config, out, saved, with_moments)
+    own = {
+        "settings": digest(dataclasses.asdict(config)),
+        "data": digest(task.data),
+        "last checkpoint": start.step,
+    }
+    first, *others = hosts.gathered(own)
+    if odd := [name for name in own if any(other[name] != first[name] for other in others)]:
+        raise InputError(
+            f"The processes differ in their {' and '.join(odd)}. "
+            "Give each the same command, on the same folders."
+        )
+    return start
+
+
+def _own_start(
+    task: Task, config: TrainConfig, out: Path, saved: sources.Saved | None, with_moments: bool
+) -> Start:
+    run, old, checkpoints = Run.of(out, task, config), Run.find(out), Checkpoints(out)
+    state, step = first_state(task), 0
+    if old and (newest := checkpoints.newest()):
+        old.check_same_model(run)
+        step, arrays = newest
+        if old.best and (old.best["step"] > step or old.best["step"] not in checkpoints.steps()):
+            old.best = None
+        return Start(old, sources.restored(arrays, state, str(out)), step, True)
+    if old and (out / "bundle").exists():
+        raise InputError(
+            f"{out} has a model but no checkpoints, so it cannot resume. "
+            f"Choose a new --out, and add --init {out}."
+        )
+    if not old and checkpoints.steps():
+        raise InputError(
+            f"{out} has checkpoints but no run.json. Put it back, or choose a new --out."
+        )
+    if saved and with_moments:
+        state, step = sources.continued_from(saved, task, state), saved.step
+        run.joined_at = saved.run.joined_at if saved.run else None
+        if config.steps is not None and config.steps <= step:
+            raise InputError(f"{saved.bundle.source} is at step {step}. Give more --steps.")
+    elif saved:
+        state = sources.started_from(saved, task, state)
+    return Start(run, state, step, False)
+
+
+def is_finished(start: Start, config: TrainConfig) -> bool:
+    run, step = start.run, start.step
+    if not start.resumes:
+        return False
+    if config.steps is not None and step >= config.steps:
+        return True
+    spent = run.config["minutes"] or run.seconds / 60
+    return run.finished_at == step and config.minutes is not None and config.minutes <= spent

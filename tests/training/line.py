@@ -1,0 +1,33 @@
+"""A task that fits a line, and uses only what `jaxtts` exports."""
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import nnx
+
+import jaxtts
+from jaxtts.training.sources import open_model
+
+X = np.random.RandomState(0).normal(size=(16, 3)).astype(np.float32)
+SLOPE = np.array([1.0, -2.0, 3.0], np.float32)
+
+
+def line_task(spoil=lambda error, step: error, width=1, **fields):
+    def loss(networks, batch, mode):
+        error = jnp.square(networks["line"](batch["x"])[:, 0] - batch["y"])
+        error = spoil(error, mode.step) if mode.training else error
+        return {"error": jaxtts.Term.mean(error, batch["index"] >= 0)}
+
+    examples = jaxtts.Examples(list("abcdefghijklmnop"), lambda i: {"x": X[i], "y": X[i] @ SLOPE})
+    networks = {"line": nnx.Linear(3, width, rngs=nnx.Rngs(0))}
+    phases = [jaxtts.Phase(loss, {"line": optax.adam(1.0)})]
+    return jaxtts.Task(networks, phases, examples, examples, **fields)
+
+
+def config(**changes):
+    defaults = {"batch_size": 4, "learning_rate": 0.1, "steps_per_update": 4, "log_every": 1}
+    return jaxtts.TrainConfig(**defaults | changes)
+
+
+def kernel(source):
+    return open_model(source).bundle.weights["kernel"][:, 0]
