@@ -2,6 +2,7 @@
 
 `fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
 `v2` and `v3` were made from the same data, but for the generators, whose weights are random.
+`v1/listed` is data whose shards have lists, beside its corpus.
 """
 
 import shutil
@@ -19,6 +20,7 @@ from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.contours import measured_contours
 from jaxtts.data.gta import GtaFolder
+from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.storage import VERSIONS
@@ -28,6 +30,7 @@ from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.generator import Generator
 from jaxtts.synthesis.search import Sampling
 from jaxtts.synthesis.writer import CodeWriter
+from jaxtts.text.tokenizer import Tokenizer
 from tests.support import ROOT, metrics
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -47,6 +50,15 @@ def test_version_1_data_and_aligners():
     stored, again = Alignments.load(data), align_data(data, Bundle.load(V1 / "gaussian"))
     assert again.clips["a"].ends == pytest.approx(stored.clips["a"].ends, abs=0.011)
     assert align_data(data, Bundle.load(V1 / "ctc")).clips.keys() == {"a", "b"}
+
+
+def test_the_clips_that_stored_shards_list_are_reused(tmp_path, monkeypatch):
+    monkeypatch.delattr("jaxtts.data.prepare.clean")
+    folder = shutil.copytree(V1 / "listed" / "data", tmp_path / "data")
+    stored = PreparedData(folder)
+    source = Source([V1 / "listed" / "corpus"], Tokenizer("characters"), sample_rate=8000)
+    data = prepare(source, folder)
+    assert (data.identity, data.clips) == (stored.identity, stored.clips)
 
 
 def test_a_version_1_run_resumes(cli, tmp_path):

@@ -22,6 +22,7 @@ AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".sph"),
     *(".m4a", ".aac", ".wma", ".webm"),
 }
+CHANNELS_CANCEL = "its channels cancel out, so only the loudest is used."
 _BLOCK_SAMPLES = 1 << 20
 _FORMATS = {".wav": "WAV", ".flac": "FLAC"}
 
@@ -30,16 +31,18 @@ _FORMATS = {".wav": "WAV", ".flac": "FLAC"}
 class Recording:
     wave: np.ndarray  # Mono float32.
     sample_rate: int
+    channels_cancel: bool = False  # Then the wave is the loudest of them.
 
     @property
     def seconds(self) -> float:
         return len(self.wave) / self.sample_rate
 
 
-def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
+def read_audio(path: Path, sample_rate: int | None = None, *, warn: bool = True) -> Recording:
     """Decodes a file by its content, whatever its extension, and mixes it to mono.
 
     It is mixed, and brought to `sample_rate`, a block at a time: only the result is in memory.
+    Without `warn`, it is for the caller to report `channels_cancel`.
     """
 
     def decode(mixer: _Mixer) -> Recording:
@@ -49,8 +52,10 @@ def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
         return Recording(np.frombuffer(pcm, np.float32), mixer.rate)
 
     mixer = _Mixer(path, sample_rate, channel=None)
-    recording, channel = decode(mixer), mixer.channel_to_use()
-    return recording if channel is None else decode(_Mixer(path, sample_rate, channel))
+    recording, channel = decode(mixer), mixer.channel_to_use(warn)
+    if channel is None:
+        return recording
+    return dataclasses.replace(decode(_Mixer(path, sample_rate, channel)), channels_cancel=True)
 
 
 def audio_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
@@ -91,7 +96,7 @@ class _Mixer:
         self._peaks = np.maximum(self._peaks, [np.abs(own).max(initial=0) for own in block.T])
         return mono
 
-    def channel_to_use(self) -> int | None:
+    def channel_to_use(self, warn: bool = True) -> int | None:
         """After the last block: refuses a broken file, and gives None if the mean will do."""
         if _is_cut_short(self._path):
             raise InputError(f"{self._path}: the file is cut short. Copy it again.")
@@ -99,7 +104,8 @@ class _Mixer:
             raise InputError(f"{self._path}: some samples are not numbers. Export it again.")
         if self._mixed_peak >= 0.1 * self._peaks.max():
             return None
-        _log.warning("%s: its channels cancel out, so only the loudest is used.", self._path)
+        if warn:
+            _log.warning("%s: %s", self._path, CHANNELS_CANCEL)
         return int(self._peaks.argmax())
 
 

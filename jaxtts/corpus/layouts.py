@@ -2,54 +2,41 @@
 
 import collections
 import dataclasses
+import itertools
 import os
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from jaxtts.audio.files import AUDIO_SUFFIXES
+from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
 from jaxtts.corpus.metadata import Row, read_festvox, read_table
+from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
 from jaxtts.errors import InputError
 from jaxtts.textfile import read_text
-
-ONLY_SPEAKER = "default"
 
 _LISTS = ("metadata.csv", "metadata.tsv", "metadata.txt", "etc/txt.done.data", "txt.done.data")
 # Folders that sort files by type, and so are no part of a clip's id.
 _TYPE_FOLDERS = {"wav", "wavs", "audio", "clips", "flac", "txt", "textgrid", "textgrids"}
 
 
-@dataclasses.dataclass(frozen=True)
-class Clip:
-    id: str
-    speaker: str
-    audio: Path
-    text: str | None = None
-    textgrid: Path | None = None
-
-
-@dataclasses.dataclass(frozen=True)
-class Skip:
-    """A clip that is not used. The reason names the file, the cause and the cure."""
-
-    id: str
-    reason: str
-
-
 def read_corpora(folders: Sequence[Path], textgrids: Path | None) -> list[Clip | Skip]:
-    """All that the folders hold, by id. With several, each folder's name starts its ids."""
+    """All that the folders hold, by id. With several, each folder's name starts its ids.
+
+    A name such as `tfds:ljspeech` counts as a folder.
+    """
     if not folders:
         raise InputError("No corpus was given. Name a folder of recordings.")
-    for folder in [*folders, *filter(None, [textgrids])]:
+    for folder in [*itertools.filterfalse(is_tfds, folders), *filter(None, [textgrids])]:
         if not folder.is_dir():
             problem = "is a file" if folder.exists() else "does not exist"
             raise InputError(f"{folder} {problem}. Give the path of a folder.")
-    names = [folder.resolve().name for folder in folders]
+    names = [tfds_label(folder) if is_tfds(folder) else folder.resolve().name for folder in folders]
     if len(set(names)) < len(names):
         raise InputError("Two corpus folders have one name, so their ids would clash. Rename one.")
     found: list[Clip | Skip] = []
     for folder, name in zip(folders, names, strict=True):
-        items = list(_read_folder(folder, textgrids))
+        items = list((_read_public if is_tfds(folder) else _read_folder)(folder, textgrids))
         if not items:
             raise InputError(f"{folder} holds no audio. Put WAV or FLAC files in {folder}/wavs.")
         found += _under(name, items) if len(folders) > 1 else items
@@ -122,6 +109,19 @@ def _under(name: str, items: Sequence[Clip | Skip]) -> Iterator[Clip | Skip]:
         yield dataclasses.replace(item, id=f"{name}/{item.id}")
 
 
+def _read_public(corpus: Path, textgrids: Path | None) -> Iterator[Clip | Skip]:
+    if textgrids and (textgrids / tfds_label(corpus)).is_dir():
+        textgrids /= tfds_label(corpus)
+    grids = _Files(textgrids, {".textgrid"}) if textgrids else None
+    for item in read_tfds(corpus):
+        if (
+            textgrids and grids and isinstance(item, Clip)
+        ):  # Its name is unique without the speaker.
+            yield _with_textgrid(item, grids.find(_last_part(item.id)), textgrids)
+        else:
+            yield item
+
+
 def _read_folder(folder: Path, textgrids: Path | None) -> Iterator[Clip | Skip]:
     listing = _find_list(folder)
     children = [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
@@ -142,15 +142,14 @@ def _read_folder(folder: Path, textgrids: Path | None) -> Iterator[Clip | Skip]:
         if isinstance(item, Skip):
             yield item
         elif textgrids or (grids.by_id and not has_text):
-            yield _with_textgrid(item, grids, textgrids or folder)
+            yield _with_textgrid(item, grids.find(item.id), textgrids or folder)
         elif has_text and not item.text:
             yield Skip(item.id, f"{item.audio} has no transcript. Write one in {item.id}.txt.")
         else:
             yield item
 
 
-def _with_textgrid(clip: Clip, grids: _Files, folder: Path) -> Clip | Skip:
-    paths = grids.find(clip.id)
+def _with_textgrid(clip: Clip, paths: list[Path], folder: Path) -> Clip | Skip:
     if not paths:
         return Skip(clip.id, f"{clip.audio} has no TextGrid in {folder}. Align it, or remove it.")
     if len(paths) > 1:

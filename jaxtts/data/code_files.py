@@ -12,6 +12,7 @@ from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.data.splits import split_by_name
 from jaxtts.errors import InputError, some
 from jaxtts.legacy.torch_file import read_torch_file
+from jaxtts.places import as_path, fetched
 from jaxtts.storage import digest
 from jaxtts.text.tokens import Utterance
 
@@ -28,9 +29,9 @@ def is_code_file(path: Path) -> bool:
 def read_codes(path: Path) -> np.ndarray:
     """One clip's codes, from `numpy.save` or `torch.save`."""
     try:
-        is_array = path.suffix.lower() == ".npy"
+        is_array, local = path.suffix.lower() == ".npy", fetched(path)
         codes = (
-            np.array(np.lib.format.open_memmap(path, "r")) if is_array else read_torch_file(path)
+            np.array(np.lib.format.open_memmap(local, "r")) if is_array else read_torch_file(local)
         )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the file.") from None
@@ -98,7 +99,7 @@ def open_clips(path: Path) -> PreparedData:
 
 def _clip_id(listing: Path, file: Path) -> str:
     """It names files of plots too, so it never leaves its folder."""
-    parts = Path(os.path.relpath(file, listing.parent)).with_suffix("").parts
+    parts = Path(os.path.relpath(str(file), str(listing.parent))).with_suffix("").parts
     return "/".join(part for part in parts if part not in ("..", _FOLDER)).removesuffix(".wav")
 
 
@@ -111,6 +112,6 @@ def _code_file(listing: Path, name: str) -> Path | None:
         stem = str(listing.parent.joinpath(*start, _FOLDER, *tail)).removesuffix(".wav")
         for ending in (middle + suffix for middle in (".wav", "") for suffix in _SUFFIXES):
             with contextlib.suppress(OSError):  # A text in place of a name may be too long.
-                if (file := Path(f"{stem}{ending}")).is_file():
+                if (file := as_path(f"{stem}{ending}")).is_file():
                     return file
     return None

@@ -14,6 +14,7 @@ from jaxtts.config import from_dict
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
+from jaxtts.places import fetched
 from jaxtts.storage import digest, read_record, replacing, write_record
 from jaxtts.text.symbols import Symbols
 
@@ -111,6 +112,6 @@ def _record(
 def _rows(path: Path, lengths: Sequence[int], cure: str) -> list[np.ndarray]:
     ends = np.cumsum(lengths)
     try:
-        return np.split(np.load(path).reshape(ends[-1]), ends[:-1])
+        return np.split(np.load(fetched(path)).reshape(ends[-1]), ends[:-1])
     except (OSError, ValueError, EOFError):
         raise InputError(f"{path} is missing or damaged. {cure}") from None

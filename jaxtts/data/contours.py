@@ -10,6 +10,7 @@ import numpy as np
 from jaxtts.audio.contour import Contour, read_contour
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
+from jaxtts.places import fetched
 from jaxtts.progress import track
 from jaxtts.storage import read_record, replacing, write_record
 
@@ -32,7 +33,8 @@ def measured_contours(
     try:
         _save(folder, data, contours)
     except OSError as error:
-        _log.warning("The pitch will be found again next time: %s: %s.", folder, error.strerror)
+        cause = error.strerror or error
+        _log.warning("The pitch will be found again next time: %s: %s.", folder, cause)
     return contours
 
 
@@ -50,7 +52,7 @@ def _load(folder: Path, data: PreparedData) -> Contours:
         raise InputError(f"{folder} was made for other data.")
     ends = np.cumsum(list(stored["points"].values()))
     times, hz = (
-        np.split(np.load(folder / name).reshape(ends[-1]), ends[:-1])
+        np.split(np.load(fetched(folder / name)).reshape(ends[-1]), ends[:-1])
         for name in ("times.npy", "hz.npy")
     )
     return dict(zip(stored["points"], map(Contour, times, hz), strict=True))

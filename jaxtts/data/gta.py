@@ -10,7 +10,8 @@ from jaxtts.audio.files import write_audio
 from jaxtts.audio.mel_files import check_recorded_spec, read_mel, record_spec
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.errors import InputError
-from jaxtts.storage import digest
+from jaxtts.places import fetched
+from jaxtts.storage import digest, replacing
 
 _CURE = "Make the folder with the `gta` command of experiments/tacotron.py or parallel.py."
 _SLACK_FRAMES = 2  # Tools differ in whether a last, partial frame counts.
@@ -20,13 +21,15 @@ _SLACK_FRAMES = 2  # Tools differ in whether a last, partial frame counts.
 class GtaFolder:
     folder: Path
     spec: AudioSpec
+    _copies: dict[str, Path] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     def begin(self) -> None:
         record_spec(self.folder, self.spec)
 
     def write(self, name: str, mel: np.ndarray, wave: np.ndarray) -> None:
         write_audio(self.folder / f"{name}.wav", wave, self.spec.sample_rate)
-        np.save(self.folder / f"{name}.npy", np.ascontiguousarray(mel.T, np.float32))
+        with replacing(self.folder / f"{name}.npy") as partial:
+            np.save(partial, np.ascontiguousarray(mel.T, np.float32))
 
     def check(self) -> None:
         if not self.folder.is_dir():
@@ -38,10 +41,10 @@ class GtaFolder:
 
     def survey(self, name: str) -> tuple[int, str]:
         """Checks a pair, and returns its number of frames and a hash of its mel."""
-        mel, path = read_mel(self.folder / f"{name}.npy", self.spec), self.folder / f"{name}.wav"
+        mel, path = read_mel(self._local(f"{name}.npy"), self.spec), self.folder / f"{name}.wav"
         try:
-            sound = soundfile.info(path)
-        except soundfile.SoundFileError:
+            sound = soundfile.info(self._local(f"{name}.wav"))
+        except (soundfile.SoundFileError, FileNotFoundError):
             raise InputError(f"{path} is missing or damaged. {_CURE}") from None
         frames = self.spec.frame_count(sound.frames)
         if sound.samplerate != self.spec.sample_rate or abs(frames - len(mel)) > _SLACK_FRAMES:
@@ -53,12 +56,12 @@ class GtaFolder:
 
     def segment(self, name: str, first: int, frames: int) -> tuple[np.ndarray, np.ndarray]:
         """These frames and their samples, with silence beyond the end. It reads only that part."""
-        spec, stored = self.spec, np.load(self.folder / f"{name}.npy", mmap_mode="r")
+        spec, stored = self.spec, np.load(self._local(f"{name}.npy"), mmap_mode="r")
         part = stored.reshape(spec.n_mels, -1)[:, first : first + frames].T
         mel = np.full((frames, spec.n_mels), spec.silence, np.float32)
         mel[: len(part)] = part
         wave, _ = soundfile.read(
-            self.folder / f"{name}.wav",
+            self._local(f"{name}.wav"),
             frames * spec.hop_length,
             first * spec.hop_length,
             dtype="float32",
@@ -66,3 +69,9 @@ class GtaFolder:
             fill_value=0,
         )
         return mel, wave.mean(axis=1)
+
+    def _local(self, file: str) -> Path:
+        """A bucket is asked once for each file, and not at every step."""
+        if file not in self._copies:
+            self._copies[file] = fetched(self.folder / file)
+        return self._copies[file]

@@ -1,34 +1,40 @@
 """From a corpus to prepared data."""
 
+import collections
 import concurrent.futures
 import contextlib
 import dataclasses
 import functools
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-import numpy as np
-
-from jaxtts.corpus.layouts import Clip, Skip, read_corpora
-from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
-from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
-from jaxtts.data.cleaning import Cleaned, clean
-from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData, shard_path
+from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.layouts import read_corpora
+from jaxtts.corpus.records import Record
+from jaxtts.corpus.tfds import is_tfds
+from jaxtts.data.alignments import Alignments
+from jaxtts.data.cleaning import clean
+from jaxtts.data.manifest import Manifest
+from jaxtts.data.prepared import SPLITS, PreparedData
 from jaxtts.data.splits import read_splits, split_by_name
-from jaxtts.errors import InputError, some
+from jaxtts.data.stock import Item, Stock
+from jaxtts.errors import InputError
 from jaxtts.progress import track
-from jaxtts.storage import claim_folder, digest, remove, write_record
+from jaxtts.storage import claim_folder, digest, read_record, remove
 from jaxtts.text import espeak
-from jaxtts.text.lexicon import commonest, read_lexicon
+from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.numbers import has_rules
-from jaxtts.text.tokenizer import Notes, Tokenizer
-from jaxtts.text.tokens import Alignment, Word
+from jaxtts.text.tokenizer import Tokenizer
+from jaxtts.version import VERSION
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 _log = logging.getLogger(__name__)
 
-_SHARD_SAMPLES = 1 << 24
 _CLIPS_IN_FLIGHT = 64
 
 
@@ -36,7 +42,7 @@ _CLIPS_IN_FLIGHT = 64
 class Source:
     """A corpus, and how to read it."""
 
-    folders: Sequence[Path]
+    folders: Sequence[Path]  # Or names such as `tfds:ljspeech`.
     tokenizer: Tokenizer = Tokenizer()
     textgrids: Path | None = None
     splits: Path | None = None
@@ -59,32 +65,49 @@ def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> T
 
 
 def prepare(source: Source, out: Path) -> PreparedData:
-    """Resamples, levels, trims and tokenises a corpus. Data that is up to date is left alone."""
+    """Resamples, levels, trims and tokenises a corpus. Clips that `out` holds are not redone."""
     if not 8000 <= source.sample_rate <= 96000:
         raise InputError(f"--sample_rate is {source.sample_rate}, but must be 8000 to 96000.")
     clips, splits, skipped = _gather(source)
-    claim_folder(out, "data", source.folders)
-    fingerprint = _fingerprint(source, clips, splits, skipped)
-    with contextlib.suppress(InputError):
-        data = PreparedData(out)
-        if data.source == fingerprint and (not clips[0].textgrid or Alignments.find(data)):
-            _log.info("The prepared data is up to date.")
-            _report_skips([Skip(**skip) for skip in data.skipped], len(data.clips))
-            return data
-    # The manifest goes first and comes back last, so data that was cut short never looks whole.
-    remove(out / "data.json")
-    remove(out / "shards")
+    claim_folder(out, "data", [folder for folder in source.folders if not is_tfds(folder)])
+    fingerprint, keys = _hashes(source, clips, splits, skipped)
+    is_same = fingerprint == _stored_fingerprint(out)
+    # An upgrade alone leaves the data as it is, so that its runs can resume.
+    stock = Stock(out, set(keys), None if is_same else _maker(source))
+    if is_same and not stock.has_lists and (data := _whole(out, bool(clips[0].textgrid))):
+        _log.info("The prepared data is up to date.")
+        _report_skips([Skip(**skip) for skip in data.skipped], len(data.clips))
+        return data
+    if not is_same:  # The manifest comes back last, so data that was cut short never looks whole.
+        remove(out / "data.json")
+        stock.remove_useless()
 
-    writer, notes = _Writer(out, source.sample_rate), Notes()
-    for clip, result in track(_cleaned(clips, source, notes), len(clips), "Preparing"):
-        if isinstance(result, InputError):
-            skipped.append(Skip(clip.id, str(result)))
-        else:
-            writer.add(clip, splits[clip.id], result)
-    _report_skips(skipped, len(writer.clips))
-    notes.report()
-    writer.finish(source.tokenizer, fingerprint, skipped)
-    return PreparedData(out)
+    manifest, reused = Manifest(source.sample_rate), 0
+    waiting: collections.deque[Clip] = collections.deque()  # For their shard to be written.
+
+    def usable() -> Iterator[Item]:
+        nonlocal reused
+        results = track(_items(source, clips, keys, stock), len(clips), "Preparing")
+        for result, clip in zip(results, clips, strict=True):
+            if isinstance(result, Skip):
+                skipped.append(result)
+                continue
+            reused += result.shard is not None
+            result.cleaned.warn(clip)
+            waiting.append(clip)
+            yield result
+
+    for placed in stock.fill(usable()):
+        clip = waiting.popleft()
+        manifest.add(clip, splits[clip.id], *placed)
+    if is_same and reused == len(manifest):
+        _log.info("The prepared data is up to date.")
+    elif reused:
+        _log.info("Reused %d clips, and prepared %d.", reused, len(manifest) - reused)
+    _report_skips(skipped, len(manifest))
+    data = manifest.write(out, source.tokenizer, fingerprint, skipped)
+    stock.remove_leftovers()
+    return data
 
 
 def describe(data: PreparedData) -> str:
@@ -129,124 +152,68 @@ def _report_skips(skipped: list[Skip], kept: int) -> None:
         raise InputError(f"No clip can be used ({len(skipped)} skipped). {skipped[0].reason}")
 
 
-def _fingerprint(
+def _hashes(
     source: Source, clips: list[Clip], splits: dict[str, str], skipped: list[Skip]
-) -> str:
-    def content(path: Path | None) -> str | None:
+) -> tuple[str, list[str]]:
+    """Of all that decides the data, and for each clip, of all that decides its cleaning."""
+
+    def content(file: Path | Record | None) -> str | None:
         with contextlib.suppress(OSError):  # Cleaning will name the file.
-            return digest(path.read_bytes()) if path else None
+            return digest(file.read_bytes()) if file else None
         return None
 
-    rows = [
-        (c.id, c.speaker, splits[c.id], c.text, content(c.audio), content(c.textgrid))
-        for c in clips
-    ]
-    return digest(source.sample_rate, source.tokenizer.to_json(), rows, [s.id for s in skipped])
+    def row(c: Clip) -> tuple[str | None, ...]:
+        return c.id, c.speaker, splits[c.id], c.text, content(c.audio), content(c.textgrid)
+
+    rows = list(track(_on_all_cores(row, clips), len(clips), "Reading the corpus"))
+    settings = source.sample_rate, source.tokenizer.to_json()
+    shared = digest(*settings)
+    keys = [digest(shared, own[3:]) for own in rows]
+    return digest(*settings, rows, [skip.id for skip in skipped]), keys
 
 
-def _cleaned(
-    clips: list[Clip], source: Source, notes: Notes
-) -> Iterator[tuple[Clip, Cleaned | InputError]]:
-    """Cleans clips in order on all cores. Decoding and resampling release the interpreter."""
+def _stored_fingerprint(folder: Path) -> str | None:
+    with contextlib.suppress(InputError):
+        return read_record(folder / "data.json", "data", "", ["source"])["source"]
+    return None
 
-    def attempt(clip: Clip) -> Cleaned | InputError:
+
+def _whole(folder: Path, has_textgrids: bool) -> PreparedData | None:
+    """For data without the lists of its shards, which can be kept only as it is."""
+    with contextlib.suppress(InputError):
+        data = PreparedData(folder)
+        if not has_textgrids or Alignments.find(data):
+            return data
+    return None
+
+
+def _maker(source: Source) -> str:
+    is_spoken = source.tokenizer.kind == "espeak"
+    return f"jaxtts {VERSION}" + (f", espeak-ng {espeak.version()}" if is_spoken else "")
+
+
+def _items(
+    source: Source, clips: list[Clip], keys: list[str], stock: Stock
+) -> Iterator[Item | Skip]:
+    """A skipped clip is tried each time, so that its reason names the files as they are now."""
+    maker = _maker(source)
+
+    def attempt(job: tuple[Clip, str, Item | None]) -> Item | Skip:
+        clip, key, found = job
         try:
-            return clean(clip, source.sample_rate, source.tokenizer, notes)
+            return found or Item(key, maker, *clean(clip, source.sample_rate, source.tokenizer))
         except InputError as error:
-            return error
+            return Skip(clip.id, str(error))
 
+    return _on_all_cores(attempt, zip(clips, keys, map(stock.find, keys), strict=True))
+
+
+def _on_all_cores(work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
+    """The results in order. Hashing, decoding and resampling release the interpreter."""
+    flying: collections.deque[concurrent.futures.Future[U]] = collections.deque()
     with concurrent.futures.ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
-        for first in range(0, len(clips), _CLIPS_IN_FLIGHT):
-            group = clips[first : first + _CLIPS_IN_FLIGHT]
-            yield from zip(group, pool.map(attempt, group), strict=True)
-
-
-class _Writer:
-    """Fills shards as clips arrive, and writes the manifest at the end."""
-
-    def __init__(self, folder: Path, sample_rate: int) -> None:
-        self.clips: list[PreparedClip] = []
-        self._folder, self._sample_rate = folder, sample_rate
-        self._waves: list[np.ndarray] = []
-        self._filled = 0
-        self._shard_digests: list[str] = []
-        self._alignments: dict[str, Alignment] = {}
-        self._words: list[Word] = []
-        self._lowest_rate = sample_rate
-
-    def add(self, clip: Clip, split: str, cleaned: Cleaned) -> None:
-        if self._filled >= _SHARD_SAMPLES:
-            self._close_shard()
-        self.clips.append(
-            PreparedClip(
-                id=clip.id,
-                speaker=clip.speaker,
-                split=split,
-                text=clip.text or " ".join(cleaned.utterance.words),
-                utterance=cleaned.utterance,
-                shard=len(self._shard_digests),
-                start=self._filled,
-                samples=len(cleaned.pcm),
-                trimmed_seconds=cleaned.trimmed_seconds,
-                source_seconds=cleaned.source_seconds,
-            )
-        )
-        self._waves.append(cleaned.pcm)
-        self._filled += len(cleaned.pcm)
-        self._words += cleaned.words
-        self._lowest_rate = min(self._lowest_rate, cleaned.source_rate)
-        if cleaned.alignment:
-            self._alignments[clip.id] = cleaned.alignment
-
-    def _close_shard(self) -> None:
-        path, pcm = shard_path(self._folder, len(self._shard_digests)), np.concatenate(self._waves)
-        path.parent.mkdir(exist_ok=True)
-        np.save(path, pcm)
-        self._shard_digests.append(digest(pcm.tobytes()))
-        self._waves, self._filled = [], 0
-
-    def finish(self, tokenizer: Tokenizer, fingerprint: str, skipped: list[Skip]) -> None:
-        self._close_shard()
-        if self._lowest_rate < self._sample_rate:
-            rates = self._lowest_rate, self._sample_rate
-            _log.info("Recordings at %d Hz were resampled up to %d Hz.", *rates)
-        if not any(clip.split == "train" for clip in self.clips):
-            _log.warning("No clip fell in the training split, so all of them go there.")
-            self.clips = [dataclasses.replace(clip, split="train") for clip in self.clips]
-        if self._alignments:
-            tokenizer = self._textgrid_tokenizer(tokenizer)
-        symbols = sorted({token for clip in self.clips for token in clip.utterance.tokens})
-        if not symbols:
-            _log.warning(
-                "No metadata.csv, transcripts or TextGrids were found: this is audio alone."
-            )
-        content = {
-            "sample_rate": self._sample_rate,
-            "text": tokenizer.to_json() if symbols else None,
-            "symbols": symbols,
-            "speakers": sorted({clip.speaker for clip in self.clips}),
-            "clips": [clip.to_json() for clip in self.clips],
-        }
-        identity = digest(content, self._shard_digests)
-        if self._alignments:
-            Alignments(self._alignments, identity, FROM_TEXTGRIDS).save(self._folder)
-        notes = {"identity": identity, "source": fingerprint, "skipped": list(map(vars, skipped))}
-        write_record(self._folder / "data.json", "data", notes | content)
-
-    def _textgrid_tokenizer(self, given: Tokenizer) -> Tokenizer:
-        """The phone tier defines the symbols, so speaking needs a lexicon that uses them."""
-        if vague := [clip.id for clip in self.clips if UNKNOWN_SPEECH in clip.utterance.tokens]:
-            _log.warning("Words without phones (%r) are in: %s", UNKNOWN_SPEECH, some(vague))
-        if given.kind == "characters":
-            return given
-        if given.kind == "lexicon":
-            used = {phone for clip in self.clips for phone in clip.utterance.phones}
-            listed = {phone for phones in given.lexicon.values() for phone in phones}
-            if strange := sorted(used - listed - {UNKNOWN_SPEECH}):
-                _log.warning("The TextGrids use phones that the lexicon lacks: %s", some(strange))
-            return given
-        known = (w for w in self._words if w.text and UNKNOWN_SPEECH not in w.spoken[0])
-        lexicon = commonest((word.text, word.spoken[0]) for word in known)
-        if not lexicon:
-            _log.warning("The TextGrids have no word tier. To speak, prepare with --lexicon.")
-        return Tokenizer("lexicon", given.language, lexicon)
+        for job in jobs:
+            flying.append(pool.submit(work, job))
+            if len(flying) == _CLIPS_IN_FLIGHT:
+                yield flying.popleft().result()
+        yield from (future.result() for future in flying)

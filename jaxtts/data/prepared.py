@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import soxr
 
 from jaxtts.audio.files import resample, resampled_length
+from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
 from jaxtts.storage import read_record
 from jaxtts.text.tokenizer import Tokenizer
@@ -20,7 +22,6 @@ SPLITS = ("train", "validation", "test")
 FULL_SCALE = 32768
 
 _RESAMPLING_ROOM = 256  # Samples on each side, for the filter to settle.
-_CURE = "Make prepared data with `jaxtts prepare CORPUS --out DATA`."
 
 
 def utterance_to_json(utterance: Utterance) -> dict[str, Any]:
@@ -29,11 +30,13 @@ def utterance_to_json(utterance: Utterance) -> dict[str, Any]:
 
 
 def utterance_from_json(stored: Mapping[str, Any]) -> Utterance:
-    owners = tuple(map(int, stored["owners"].split()))
-    return Utterance(tuple(stored["tokens"].split(" ")), owners, tuple(stored["words"]))
+    """All utterances share their strings, which would otherwise be most of their size."""
+    tokens = stored["tokens"].split(" ") if stored["tokens"] else []
+    owners, words = map(int, stored["owners"].split()), map(sys.intern, stored["words"])
+    return Utterance(tuple(map(sys.intern, tokens)), tuple(owners), tuple(words))
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class PreparedClip:
     id: str
     speaker: str
@@ -47,23 +50,21 @@ class PreparedClip:
     source_seconds: float  # The whole recording.
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"utterance": utterance_to_json(self.utterance)}
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return fields | {"utterance": utterance_to_json(self.utterance)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "PreparedClip":
-        return cls(**{**stored, "utterance": utterance_from_json(stored["utterance"])})
-
-
-def shard_path(folder: Path, shard: int) -> Path:
-    return folder / "shards" / f"{shard:05d}.npy"
+        parsed: dict[str, Any] = {name: sys.intern(stored[name]) for name in ("speaker", "split")}
+        return cls(**{**stored, **parsed, "utterance": utterance_from_json(stored["utterance"])})
 
 
 class PreparedData:
-    """Reads prepared data. Shards are mapped into memory, not loaded."""
+    """Reads prepared data. Waves stay on disk until they are asked for."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, _manifest: Mapping[str, Any] | None = None) -> None:
         needs = ["identity", "source", "sample_rate", "text", "speakers", "clips", "skipped"]
-        manifest = read_record(folder / "data.json", "data", _CURE, needs)
+        manifest = _manifest or read_record(folder / "data.json", "data", CURE, needs)
         self.folder = folder
         self.identity: str = manifest["identity"]  # A hash of the content.
         self.source: str = manifest["source"]  # A hash of the files and settings that gave it.
@@ -73,14 +74,7 @@ class PreparedData:
         self.clips = [PreparedClip.from_json(clip) for clip in manifest["clips"]]
         self._text = manifest["text"]
         sizes = {clip.shard: clip.start + clip.samples for clip in self.clips}
-        self._shards = {shard: self._open(shard, size) for shard, size in sizes.items()}
-
-    def _open(self, shard: int, size: int) -> np.ndarray:
-        path = shard_path(self.folder, shard)
-        try:
-            return np.load(path, mmap_mode="r").reshape(size)
-        except (OSError, ValueError, EOFError):
-            raise InputError(f"{path} is missing or damaged. {_CURE}") from None
+        self._shards = {n: Shard(shard_path(folder, n), size) for n, size in sizes.items()}
 
     def check_has_text(self) -> None:
         if self._text is None:
@@ -98,7 +92,7 @@ class PreparedData:
         return [clip for clip in self.clips if clip.split == name]
 
     def wave(self, clip: PreparedClip, sample_rate: int) -> np.ndarray:
-        pcm = self._shards[clip.shard][clip.start : clip.start + clip.samples]
+        pcm = self._shards[clip.shard].read(clip.start, clip.samples)
         return resample(np.asarray(pcm, np.float32) / FULL_SCALE, self.sample_rate, sample_rate)
 
     def stretch(self, clip: PreparedClip, start: int, samples: int, rate: float) -> np.ndarray:
@@ -108,7 +102,7 @@ class PreparedData:
         last = first + math.ceil((samples + 2 * room) * ratio)
         low, high = np.clip([first, last], 0, clip.samples)
         part = np.zeros(last - first, np.float32)
-        pcm = self._shards[clip.shard][clip.start + low : clip.start + high]
+        pcm = self._shards[clip.shard].read(clip.start + low, high - low)
         part[low - first : low - first + len(pcm)] = pcm / np.float32(FULL_SCALE)
         return (soxr.resample(part, self.sample_rate, rate) if room else part)[room:][:samples]
 

@@ -62,7 +62,7 @@ def test_identity_is_by_content_and_stale_or_partial_data_is_rebuilt(tmp_path, c
     assert prepare(Source([moved]), tmp_path / "other").identity == first
     assert "up to date" not in caplog.text
     assert prepare(Source([corpus]), out).identity == first and "up to date" in caplog.text
-    (out / "shards/00000.npy").write_bytes(b"half")
+    next(out.glob("shards/*.npy")).write_bytes(b"half")
     assert prepare(Source([corpus]), out).identity == first
     write_corpus(corpus, TEXTS | {"a": "Four."})
     assert prepare(Source([corpus]), out).clips[0].text == "Four."

@@ -1,0 +1,126 @@
+"""Gathers what `data.json` says of the clips, and writes it."""
+
+import collections
+import dataclasses
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
+from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.cleaning import Cleaned
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.errors import some
+from jaxtts.storage import VERSIONS, digest, replacing
+from jaxtts.text.lexicon import commonest
+from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokens import Alignment, is_phone
+
+_log = logging.getLogger(__name__)
+
+
+class Manifest:
+    """Holds each clip as a line of JSON, since `write_record` would need several times that."""
+
+    def __init__(self, sample_rate: int) -> None:
+        self._sample_rate = self._lowest_rate = sample_rate
+        self._lines: list[bytes] = []
+        self._content = ""  # A hash of the clips so far, wherever they lie.
+        self._splits: list[str] = []
+        self._symbols: set[str] = set()
+        self._speakers: set[str] = set()
+        self._notes = Notes()
+        self._alignments: dict[str, Alignment] = {}  # These three come from TextGrids.
+        self._readings: collections.Counter[tuple[str, tuple[str, ...]]] = collections.Counter()
+        self._vague: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def add(self, clip: Clip, split: str, cleaned: Cleaned, shard: int, start: int) -> None:
+        utterance = cleaned.utterance
+        prepared = PreparedClip(
+            id=clip.id,
+            speaker=clip.speaker,
+            split="",
+            text=clip.text or " ".join(utterance.words),
+            utterance=utterance,
+            shard=0,
+            start=0,
+            samples=cleaned.samples,
+            trimmed_seconds=cleaned.trimmed_seconds,
+            source_seconds=cleaned.source_seconds,
+        )
+        self._content = digest(self._content, prepared.to_json(), cleaned.sound)
+        placed = dataclasses.replace(prepared, split=split, shard=shard, start=start)
+        self._lines.append(_encoded(placed.to_json()))
+        self._splits.append(split)
+        self._symbols.update(utterance.tokens)
+        self._speakers.add(clip.speaker)
+        self._lowest_rate = min(self._lowest_rate, cleaned.source_rate)
+        self._notes.left_out.update(cleaned.left_out)
+        self._notes.guessed.update(cleaned.guessed)
+        if cleaned.ends:
+            self._alignments[clip.id] = Alignment(utterance, cleaned.ends)
+            self._readings.update(cleaned.readings)
+            self._vague += [clip.id] * (UNKNOWN_SPEECH in utterance.tokens)
+
+    def write(
+        self, folder: Path, tokenizer: Tokenizer, source: str, skipped: Sequence[Skip]
+    ) -> PreparedData:
+        """`source` is the hash of the files and settings that gave the clips."""
+        self._notes.report()
+        if self._lowest_rate < self._sample_rate:
+            rates = self._lowest_rate, self._sample_rate
+            _log.info("Recordings at %d Hz were resampled up to %d Hz.", *rates)
+        if "train" not in self._splits:
+            _log.warning("No clip fell in the training split, so all of them go there.")
+            self._splits = ["train"] * len(self)
+            self._lines = [_encoded(json.loads(line) | {"split": "train"}) for line in self._lines]
+        if self._alignments:
+            tokenizer = self._textgrid_tokenizer(tokenizer)
+        if not self._symbols:
+            _log.warning(
+                "No metadata.csv, transcripts or TextGrids were found: this is audio alone."
+            )
+        content = {
+            "sample_rate": self._sample_rate,
+            "text": tokenizer.to_json() if self._symbols else None,
+            "symbols": sorted(self._symbols),
+            "speakers": sorted(self._speakers),
+        }
+        identity = digest(content, self._content, self._splits)
+        if self._alignments:
+            Alignments(self._alignments, identity, FROM_TEXTGRIDS).save(folder)
+        head = {"format": "jaxtts-data", "version": VERSIONS["data"], "identity": identity}
+        head |= {"source": source, "skipped": list(map(vars, skipped))} | content
+        with replacing(folder / "data.json") as partial, partial.open("wb") as file:
+            file.write(_encoded(head, indent=1).removesuffix(b"\n}") + b',\n "clips": [')
+            for index, line in enumerate(self._lines):
+                file.write((b",\n  " if index else b"\n  ") + line)
+            file.write(b"\n ]\n}")
+        # To read the file back would hold all its rows at once, beside the clips.
+        return PreparedData(folder, head | {"clips": map(json.loads, self._lines)})
+
+    def _textgrid_tokenizer(self, given: Tokenizer) -> Tokenizer:
+        """The phone tier defines the symbols, so speaking needs a lexicon that uses them."""
+        if self._vague:
+            _log.warning("Words without phones (%r) are in: %s", UNKNOWN_SPEECH, some(self._vague))
+        if given.kind == "characters":
+            return given
+        if given.kind == "lexicon":
+            listed = {phone for phones in given.lexicon.values() for phone in phones}
+            if strange := sorted(filter(is_phone, self._symbols - listed - {UNKNOWN_SPEECH})):
+                _log.warning("The TextGrids use phones that the lexicon lacks: %s", some(strange))
+            return given
+        lexicon = commonest(self._readings.elements())
+        if not lexicon:
+            _log.warning("The TextGrids have no word tier. To speak, prepare with --lexicon.")
+        return Tokenizer("lexicon", given.language, lexicon)
+
+
+def _encoded(fields: Mapping[str, Any], indent: int | None = None) -> bytes:
+    return json.dumps(fields, ensure_ascii=False, indent=indent).encode()
