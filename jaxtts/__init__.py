@@ -3,7 +3,8 @@
     voice = jaxtts.load_voice("my-voice")
     voice.say("Hello, world.").save("hello.wav")
 
-What `__all__` lists here, in `jaxtts.models` and in `jaxtts.layers` is public. The rest may change.
+What `__all__` lists here and in `jaxtts.models`, `jaxtts.layers`, `jaxtts.experiment` and
+`jaxtts.notebook` is public. The rest may change.
 """
 
 import importlib

@@ -183,7 +183,7 @@ def assemble(
     """Makes a voice from models that were trained apart.
 
     Args:
-        acoustic: A parallel model, Tacotron or GPT: a bundle, a run or one of its checkpoints.
+        acoustic: A parallel model, Tacotron, GPT or your own: a bundle, a run or a checkpoint.
         duration: For Tacotron, the duration model, in any of the same forms.
         vocoder: harmonic, griffin-lim or a generator. Without it, harmonic if the pitch can be had.
         pitch: An extractor for mels that lack their pitch. Without it, the shipped one.

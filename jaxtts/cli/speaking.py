@@ -19,6 +19,7 @@ def say(
     seed: int = 0,
     speed: float = 1.0,
     vocoder: str | None = None,
+    code: str | None = None,
 ) -> None:
     """Speaks text.
 
@@ -32,6 +33,7 @@ def say(
         speed: From 0.25 to 4. 2 is twice as fast.
         vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file, in place of the
             voice's own.
+        code: For an acoustic model of your own, the script that defines it. It is run.
     """
     from jaxtts.audio.files import check_audio_name
     from jaxtts.bundle import shipped
@@ -43,7 +45,8 @@ def say(
     name, content = one_text({"TEXT": text, "--file": file, "--lines": lines})
     check_manner(seed, speed)
     parts = Parts.load(path_or_none(voice) or shipped.VOICE)
-    speaker = Voice(parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts)
+    parts = parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts
+    speaker = Voice(parts, path_or_none(code))
     path = as_path(out)
     if lines is None:
         check_audio_name(path)
@@ -77,7 +80,12 @@ def normalize(
 
 
 def evaluate(
-    voice: str | None = None, *, lines: str, recognizer: str | None = None, json: bool = False
+    voice: str | None = None,
+    *,
+    lines: str,
+    recognizer: str | None = None,
+    json: bool = False,
+    code: str | None = None,
 ) -> None:
     """Has a speech recogniser listen to a voice, and reports errors, sound quality and speed.
 
@@ -86,11 +94,13 @@ def evaluate(
         lines: A file of sentences that the voice never trained on, one a line.
         recognizer: A Hugging Face model or a folder. English has facebook/wav2vec2-base-960h.
         json: Print the figures as JSON.
+        code: For an acoustic model of your own, the script that defines it. It is run.
     """
     from jaxtts.bundle import shipped
     from jaxtts.evaluation.score import score_voice
 
-    score = score_voice(path_or_none(voice) or shipped.VOICE, as_path(lines), recognizer)
+    folder = path_or_none(voice) or shipped.VOICE
+    score = score_voice(folder, as_path(lines), recognizer, path_or_none(code))
     if json:
         print(jsonlib.dumps(score, ensure_ascii=False, indent=1))
         return

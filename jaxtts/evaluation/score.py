@@ -62,8 +62,10 @@ class Judges:
         }
 
 
-def score_voice(folder: Path, lines_file: Path, recognizer: str | None) -> dict[str, Any]:
-    lines, voice = read_lines(lines_file), load_voice(folder)
+def score_voice(
+    folder: Path, lines_file: Path, recognizer: str | None, code: Path | None = None
+) -> dict[str, Any]:
+    lines, voice = read_lines(lines_file), load_voice(folder, code=code)
     language = voice._tokenizer.language
     if recognizer is None and not is_english(language):
         raise InputError(

@@ -23,6 +23,7 @@ from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.models import open_aligner, open_bundle, open_vocoder
 from jaxtts.pipeline.report import write_report
 from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
+from jaxtts.places import as_path
 from jaxtts.recipes.catalog import RECIPES
 from jaxtts.storage import claim_folder, remove
 from jaxtts.synthesis.folder import Parts, knows_pitch
@@ -74,7 +75,7 @@ def assemble(models: Mapping[str, Path], vocoder: str | None, out: Path) -> None
     """Makes a voice from bundles, runs or kept checkpoints, which are named by their part."""
     bundles: dict[str, Any] = {part: open_bundle(path) for part, path in models.items()}
     parts = Parts(**bundles).with_vocoder(open_vocoder(vocoder) if vocoder else None)
-    generator = [Path(parts.vocoder.source)] if isinstance(parts.vocoder, Bundle) else []
+    generator = [as_path(parts.vocoder.source)] if isinstance(parts.vocoder, Bundle) else []
     claim_folder(out, "voice", [*models.values(), *generator])
     parts.save(out)
 
@@ -89,6 +90,11 @@ def _recipe_of(request: Request) -> str:
         if any(Run.find(request.run_folder(stage.name)) for stage in stages):
             found[request.out] = name
     for folder, name in found.items():
+        if name not in VOICE_RECIPES:
+            raise InputError(
+                f"{folder} has an acoustic model of your own. "
+                f"Train on with its script, and --init {folder / 'acoustic'}."
+            )
         asked = asked or name
         if name != asked:
             raise InputError(f"{folder} is a {name} voice, not a {asked} one. Name another folder.")

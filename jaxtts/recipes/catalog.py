@@ -9,7 +9,7 @@ from typing import Any
 from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
 from jaxtts.config import flatten, from_dict, override
 from jaxtts.data.prepared import PreparedData
-from jaxtts.errors import InputError, suggest
+from jaxtts.errors import InputError, some, suggest
 from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.text.symbols import Symbols
@@ -37,10 +37,15 @@ def find_recipe(name: str) -> Recipe:
 
 
 def stored_settings(recipe: Recipe, run: Run) -> Any:
-    if run.card["kind"] != recipe.name:
+    if run.card["kind"] != recipe.name and not recipe.is_custom:
         raise InputError(
             f"{run.folder} is a run of {run.card['kind']}, not of {recipe.name}. "
             "Name another folder."
+        )
+    if odd := flatten(run.config).keys() - flatten(recipe.presets["small"]).keys():
+        raise InputError(
+            f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(odd), 4)}. "
+            "Use the script that trained it, or start a new run from it with --init."
         )
     return from_dict(type(recipe.presets["small"]), run.config)
 
@@ -52,8 +57,9 @@ def configure(
     if preset is not None and preset not in recipe.presets:
         raise InputError(f"There is no preset {preset!r}. {suggest(preset, recipe.presets)}")
     base = recipe.presets[preset or "small"]
-    if earlier and preset is None:
-        base = stored_settings(recipe, earlier)
+    if earlier:
+        stored = stored_settings(recipe, earlier)  # It refuses another experiment's run.
+        base = base if preset else stored
     if changes.keys() & {"steps", "minutes"}:  # The one that is given replaces both.
         changes = {"steps": None, "minutes": None, **changes}
     settings = override(base, changes)
@@ -89,7 +95,8 @@ def train_recipe(
     elif earlier is None and saved and saved.run and continue_from:
         earlier = saved.run
     elif earlier is None and saved and preset is None:
-        changes = {**_shape_of(saved), **changes}
+        known = flatten(recipe.presets["small"])  # If they differ, the loop says how.
+        changes = {**{k: v for k, v in _shape_of(saved).items() if k in known}, **changes}
     settings = configure(recipe, preset, changes, earlier)
     card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
     prepared = recipe.open(data)
@@ -101,6 +108,8 @@ def train_recipe(
 
 def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Saved:
     """Refuses a model of another kind, and settles a Toucan aligner's phone table."""
+    if recipe.is_custom:
+        return saved
     saved.bundle.check_kind(recipe.name)
     if not is_unsettled(saved.bundle):
         return saved

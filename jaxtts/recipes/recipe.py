@@ -64,6 +64,7 @@ class Recipe:
     needs_text: bool = True
     gta: Callable[[Bundle], Gta] | None = None
     open: Callable[[Path], PreparedData] = PreparedData
+    is_custom: bool = False  # A user's script. Only its task can tell which kind of model it makes.
 
 
 def with_room_for(symbols: Symbols, model: Any) -> Any:

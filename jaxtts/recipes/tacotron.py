@@ -126,9 +126,11 @@ def without_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> 
     return wave
 
 
-def task(settings: TacotronSettings, material: Material) -> Task:
-    data, symbols, spec = material.data, material.symbols, settings.audio
-    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
+def timed_examples(
+    material: Material, alignments: Alignments, spec: AudioSpec, *, zero_silence: bool
+) -> tuple[Examples, Examples]:
+    """For training and validation: each clip's `wave`, `tokens` and their `durations` in frames."""
+    data, symbols = material.data, material.symbols
 
     def examples(clips: Sequence[PreparedClip]) -> Examples:
         timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]
@@ -136,7 +138,7 @@ def task(settings: TacotronSettings, material: Material) -> Task:
 
         def load(index: int) -> Batch:
             (tokens, ends), wave = timed[index], data.wave(clips[index], spec.sample_rate)
-            if settings.zero_silence:
+            if zero_silence:
                 wave = without_pauses(wave, alignments.clips[clips[index].id], spec.sample_rate)
             durations = frame_durations(ends, spec.frame_count(len(wave)), spec)
             return {"wave": wave, "tokens": tokens, "durations": durations}
@@ -146,7 +148,15 @@ def task(settings: TacotronSettings, material: Material) -> Task:
         return Examples([clip.id for clip in clips], load, lengths)
 
     splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
-    training, validation = map(examples, splits)
+    return examples(splits[0]), examples(splits[1])
+
+
+def task(settings: TacotronSettings, material: Material) -> Task:
+    data, symbols, spec = material.data, material.symbols, settings.audio
+    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
+    training, validation = timed_examples(
+        material, alignments, spec, zero_silence=settings.zero_silence
+    )
     network = initialized(lambda rngs: Tacotron(config, spec.n_mels, rngs=rngs), settings.seed)
     if settings.scale_mels and training:
         network.scale.fit(sample_frames(training, spec))

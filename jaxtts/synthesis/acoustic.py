@@ -61,10 +61,10 @@ class ParallelSpeaker:
         seconds = np.asarray(prosody.durations)[0, : len(rows)] / rate
         names = [tokens[place] for place in places]
         seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, names)), np.float32))
-        durations = _limited(seconds, names) * rate / speed
+        durations = limited(seconds, names) * rate / speed
         count = int(durations.sum())
         prosody = prosody._replace(durations=_padded(durations, size))
-        outputs = self._decode(x, prosody, mask, _mask(count, padded_size(count, 256)))
+        outputs = self._decode(x, prosody, mask, frame_mask_of(count))
         frames, mel = jax.tree.map(lambda part: np.asarray(part)[0, :count], outputs)
         ends = np.cumsum(np.bincount(places, durations, len(tokens)))
         return frames, mel, np.minimum(ends, count)
@@ -91,10 +91,10 @@ class TacotronSpeaker:
             for bundle in self._bundles
         )
         seconds = np.asarray(self._seconds(duration_ids, mask))[0, : len(tokens)]
-        durations = _limited(seconds, tokens) * self._spec.frame_rate / speed
+        durations = limited(seconds, tokens) * self._spec.frame_rate / speed
         count = int(durations.sum())
         text = ids, mask, _padded(durations, size)
-        mel = self._mel(text, _mask(count, padded_size(count, 256)), seed)
+        mel = self._mel(text, frame_mask_of(count), seed)
         return Spoken(np.asarray(mel)[0, :count])
 
 
@@ -102,6 +102,10 @@ def batch_of_one(values: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray
     """The values, padded to one of a few lengths, and their mask."""
     size = padded_size(len(values), least)
     return _padded(values, size), _mask(len(values), size)
+
+
+def frame_mask_of(count: int) -> np.ndarray:
+    return _mask(count, padded_size(count, 256))
 
 
 def _mask(length: int, size: int) -> np.ndarray:
@@ -113,7 +117,7 @@ def _padded(values: np.ndarray, size: int) -> np.ndarray:
     return np.pad(values, [(0, size - len(values))] + [(0, 0)] * (values.ndim - 1))[None]
 
 
-def _limited(seconds: np.ndarray, tokens: Sequence[str]) -> np.ndarray:
+def limited(seconds: np.ndarray, tokens: Sequence[str]) -> np.ndarray:
     least, most = np.array([_limits(token) for token in tokens], np.float32).T
     return np.clip(seconds, least, most)
 

@@ -10,6 +10,7 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
 from jaxtts.storage import read_record, remove, write_record
+from jaxtts.synthesis.custom import is_custom
 from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocoder
 from jaxtts.synthesis.writer import check_dvae
 from jaxtts.text import espeak
@@ -40,7 +41,8 @@ class Parts:
 
     def __post_init__(self) -> None:
         acoustic = self.acoustic
-        acoustic.check_kind("parallel", "tacotron", "gpt")
+        if not is_custom(acoustic.card):
+            acoustic.check_kind("parallel", "tacotron", "gpt")
         check_vocoder(self.vocoder)
         if acoustic.card.kind == "gpt":
             check_dvae(acoustic, self.dvae)
@@ -49,9 +51,8 @@ class Parts:
         if acoustic.card.kind == "tacotron":
             self._check_durations()
         elif extra := self.duration or (self._knows_pitch and self.pitch):
-            raise InputError(
-                f"{acoustic.source} predicts its own durations and pitch. Leave out {extra.source}."
-            )
+            own = "durations" if is_custom(acoustic.card) else "durations and pitch"
+            raise InputError(f"{acoustic.source} predicts its own {own}. Leave out {extra.source}.")
         if self.pitch:
             self.pitch.check_kind("pitch")
         for reader in (self.pitch, self.vocoder):

@@ -11,7 +11,9 @@ import numpy as np
 from jaxtts.audio.files import write_audio
 from jaxtts.bundle import shipped
 from jaxtts.errors import InputError
+from jaxtts.places import as_path
 from jaxtts.synthesis.acoustic import ParallelSpeaker, Spoken, TacotronSpeaker
+from jaxtts.synthesis.custom import CustomSpeaker, is_custom
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.script import Piece, script_of
 from jaxtts.synthesis.vocoder import Vocoder
@@ -36,21 +38,27 @@ class Speech:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a 16-bit `.wav` or `.flac` file."""
-        write_audio(Path(path), self.wave, self.sample_rate)
+        write_audio(as_path(path), self.wave, self.sample_rate)
 
 
-def load_voice(folder: str | os.PathLike[str] | None = None) -> "Voice":
-    """Loads a folder that `jaxtts voice` or `jaxtts assemble` made, or else the bundled voice."""
-    return Voice(Parts.load(shipped.VOICE if folder is None else Path(folder)))
+def load_voice(
+    folder: str | os.PathLike[str] | None = None, *, code: str | os.PathLike[str] | None = None
+) -> "Voice":
+    """Loads a folder that `jaxtts voice` or `jaxtts assemble` made, or else the bundled voice.
+
+    For an acoustic model of your own, `code` is the script that defines it, and is run.
+    """
+    parts = Parts.load(shipped.VOICE if folder is None else as_path(folder))
+    return Voice(parts, None if code is None else as_path(code))
 
 
 class Voice:
     """Get one from `load_voice`. It compiles once for each of a few sizes of sentence."""
 
-    def __init__(self, _parts: Parts) -> None:
+    def __init__(self, _parts: Parts, _code: Path | None = None) -> None:
         self._parts, self._spec = _parts, _parts.audio
         self._tokenizer = _parts.acoustic.tokenizer
-        self._speaker = _speaker_of(_parts)
+        self._speaker = _speaker_of(_parts, _code)
         self._vocoder = Vocoder(_parts.vocoder, self._spec, _parts.pitch)
         if _parts.espeak and _parts.espeak != espeak.version():
             _log.warning(
@@ -99,7 +107,13 @@ class Voice:
             yield np.pad(wave, (pause, 0)).astype(np.float32), stopped
 
 
-def _speaker_of(parts: Parts) -> Callable[[Sequence[str], int, float], Spoken]:
+def _speaker_of(parts: Parts, code: Path | None) -> Callable[[Sequence[str], int, float], Spoken]:
+    if is_custom(parts.acoustic.card):
+        return CustomSpeaker(parts.acoustic, code)
+    if code:
+        raise InputError(
+            f"{parts.acoustic.source} is one of jaxtts's own models. Leave out --code."
+        )
     if parts.dvae:
         return GptSpeaker(parts.acoustic, parts.dvae)
     if parts.duration:
