@@ -9,6 +9,7 @@ import safetensors
 import safetensors.numpy
 
 from jaxtts.errors import InputError
+from jaxtts.storage import replacing
 
 Arrays = dict[str, np.ndarray]
 
@@ -20,6 +21,12 @@ def under(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
 
 def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
     return {prefix + name: x for name, x in arrays.items()}
+
+
+def write_array(path: Path, array: np.ndarray) -> None:
+    """One `.npy` file. NumPy cannot open a path in a bucket by itself."""
+    with replacing(path) as partial:
+        np.save(partial, array)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import scipy.stats
 
 from jaxtts.audio.mel import mels_of
+from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.collation import Line
@@ -47,7 +48,7 @@ def write_codes(codes: Codes, out: Path) -> None:
     claim_files(out, "codes", [f"{name}.npy" for name in codes.clips])
     for name, own in codes.clips.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        np.save(out / f"{name}.npy", own)
+        write_array(out / f"{name}.npy", own)
 
 
 def describe_codes(codes: Codes) -> str:

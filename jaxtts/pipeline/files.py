@@ -13,9 +13,11 @@ from jaxtts.audio.files import audio_blocks, audio_writer, read_audio
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.mel_files import is_mel_file, read_mel, record_spec
 from jaxtts.bundle import shipped
+from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
 from jaxtts.pipeline.models import open_bundle, open_vocoder
+from jaxtts.places import absolute
 from jaxtts.progress import track
 from jaxtts.storage import claim_files
 from jaxtts.synthesis.codec import Codec
@@ -68,7 +70,7 @@ def write_decoded(files: Sequence[Path], out: Path, model: Path) -> None:
         codes = read_codes(path)
         check_codes(codes, codec.size, path, f"Give the VAE that made them in place of {model}.")
         record_spec(out, codec.spec)
-        np.save(target, np.ascontiguousarray(codec.decode(codes).mel.T, np.float32))
+        write_array(target, np.ascontiguousarray(codec.decode(codes).mel.T, np.float32))
 
     _for_each(files, out, "decoded", ".npy", write)
 
@@ -85,7 +87,7 @@ def _for_each(
             raise InputError(f"{path} is a folder. Name the files in it.")
         if not path.is_file():
             raise InputError(f"{path} does not exist. Check the path.")
-        if (out / (path.stem + suffix)).resolve() == path.resolve():
+        if absolute(out / (path.stem + suffix)) == absolute(path):
             raise InputError(f"{path} is also the input. Choose another --out.")
         by_name[path.stem.casefold()].append(path)
     for first, second, *_ in (paths for paths in by_name.values() if len(paths) > 1):

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import levelled
 from jaxtts.audio.mel import mels_of
+from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.code_files import check_codes, is_code_file, read_codes
 from jaxtts.errors import InputError
@@ -57,7 +58,7 @@ def generate_lines(
             warn_of_no_stop(piece.text)
         whole += all(found.stopped for found in own)
         codes = np.concatenate([found.codes for found in own])
-        np.save(out / f"{stem}.npy", codes)
+        write_array(out / f"{stem}.npy", codes)
         if codec and speaker:
             mel, hz, _ = codec.decode(codes, seed)
             wave = np.concatenate(list(speaker.pieces([mel], hz, seed)))

@@ -6,6 +6,7 @@ from pathlib import Path
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
 from jaxtts.errors import InputError, suggest
+from jaxtts.places import as_path
 from jaxtts.storage import claim_folder, remove
 from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
 
@@ -25,7 +26,7 @@ def open_vocoder(name: str) -> Choice:
     """What `--vocoder` names."""
     if name in VOCODERS:
         return name
-    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    path = as_path(name)
     if not path.exists():
         raise InputError(
             f"There is no vocoder {name!r}, and no such file or folder. {suggest(name, VOCODERS)}"
