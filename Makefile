@@ -5,9 +5,14 @@ BIN := $(VENV)/bin
 WORKERS ?= --numprocesses 2 --dist loadfile
 # The workers fill the cores already, so to compile in parallel only adds work.
 ONE_THREAD := --xla_cpu_parallel_codegen_split_count=1
+# The quick tests spend their time compiling tiny models, so XLA is told to make code quickly, not
+# to make quick code. The slow tests run the code that users get.
+QUICK := JAX_DISABLE_MOST_OPTIMIZATIONS=1 XLA_FLAGS="$(ONE_THREAD) --xla_cpu_use_fusion_emitters=false"
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+NEW_PYTHON ?= python3.13
+CHECK_PYTHON ?= $(if $(wildcard $(BIN)/jaxtts),$(BIN)/python,$(PYTHON))
 
-.PHONY: install demo lint test test-slow bench
+.PHONY: install demo lint test test-slow test-versions bench accelerator-check
 
 install: $(VENV)/installed
 
@@ -20,17 +25,30 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The quick tests spend their time compiling tiny models, so XLA is told to make code quickly, not
-# to make quick code. The slow tests run the code that users get.
 test: lint
-	JAX_DISABLE_MOST_OPTIMIZATIONS=1 XLA_FLAGS="$(ONE_THREAD) --xla_cpu_use_fusion_emitters=false" \
-		$(BIN)/pytest -m "not slow" $(WORKERS)
+	$(QUICK) $(BIN)/pytest -m "not slow" $(WORKERS)
 
 test-slow: $(VENV)/installed-dev
 	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m slow $(WORKERS)
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/steps_per_update.py
+
+# Each gets an environment of its own. torch keeps its pin, as it is only the tests' peer.
+test-versions: .venv-colab/installed .venv-newest/installed
+	$(QUICK) .venv-colab/bin/pytest -m "not slow" $(WORKERS)
+	$(QUICK) .venv-newest/bin/pytest -m "not slow" $(WORKERS)
+
+# In the environment that holds the accelerator's own jax, so it makes none. See docs/tpu.md.
+accelerator-check:
+	$(CHECK_PYTHON) benchmarks/accelerator_check.py $(ARGS)
+
+.venv-colab/installed: PINS := jax==0.7.2 jaxlib==0.7.2 flax==0.11.2
+.venv-colab/installed .venv-newest/installed: setup.cfg
+	$(NEW_PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
+		--editable ".[evaluate,dev]" $(shell grep ^torch== constraints.txt) $(PINS)
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

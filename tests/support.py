@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from jaxtts.training.checkpoints import Checkpoints
+
 ROOT = Path(__file__).parent.parent
 
 _COMMON = {"batch_size": 4, "buckets": 1, "warmup_steps": 0, "anneal": 0, "log_every": 1}
@@ -68,6 +70,12 @@ def vectors(name):
 def metrics(run, key):
     rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     return {row["step"]: row[key] for row in rows if key in row}
+
+
+def assert_same_checkpoint(found, wanted, step):
+    """Bit for bit: the weights, the moments and the guard."""
+    found, wanted = (Checkpoints(run).restore(step) for run in (found, wanted))
+    assert {k: x.tobytes() for k, x in found.items()} == {k: x.tobytes() for k, x in wanted.items()}
 
 
 def python(*arguments, check=True, **environment):

@@ -5,6 +5,7 @@ import errno
 import logging
 import os
 import re
+import sys
 import zlib
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
@@ -57,6 +58,7 @@ class Checkpoints:
             with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
                 checkpointer.save(absolute(self.path(step)), tree, force=True)
         except ValueError as error:  # TensorStore's, with the system's number deep in its text.
+            _ignore_late_writes()
             found = re.search(r"os_error_code='(\d+)'", str(error))
             number = int(found[1]) if found else errno.EIO
             cause = os.strerror(number) if found else str(error).partition(" [")[0]
@@ -107,6 +109,12 @@ def _checksum(arrays: Arrays) -> np.ndarray:
     for name in sorted(arrays):
         value = zlib.crc32(np.ascontiguousarray(arrays[name]).data, value)
     return np.array(value, np.uint32)
+
+
+def _ignore_late_writes() -> None:
+    """The other writes of a failed save end later, and each would print a traceback."""
+    usual = sys.unraisablehook
+    sys.unraisablehook = lambda x: None if "loop is closed" in str(x.exc_value) else usual(x)
 
 
 @contextlib.contextmanager

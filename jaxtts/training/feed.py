@@ -33,7 +33,8 @@ def stacked(steps: Sequence[Batch], task: Task, config: TrainConfig) -> Batch:
     """By device, step, batch, part and row. The first step stands in for those that are lacking."""
 
     def stack(*rows: np.ndarray) -> np.ndarray:
-        shape = len(rows), _draws(task), config.accumulate, -1, *rows[0].shape[1:]
+        parts = len(rows), _draws(task), config.accumulate
+        shape = *parts, len(rows[0]) // (parts[1] * parts[2]), *rows[0].shape[1:]
         return np.stack(rows).reshape(shape)
 
     idle = [steps[0]] * (update_length(config) - len(steps))

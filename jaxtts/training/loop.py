@@ -161,7 +161,7 @@ class _Loop:
             self.budget.note_update(bucket, len(batches), time.monotonic() - began)
         self.step += len(batches)
         self.meter.add(figures | {"learning_rate": np.array(rates)}, batches, waited)
-        for n in np.flatnonzero(figures["skipped"]):
+        for n in np.flatnonzero(figures["skipped"]).tolist():
             ids = (self.task.training.ids[i] for i in feed.order.indices(first + n))
             values = first + n + 1, figures["loss"][n], figures["gradient_norm"][n]
             clips = some(dict.fromkeys(ids), 4)

@@ -18,7 +18,7 @@ from jaxtts.recipes.catalog import RECIPES, configure, material_of
 from jaxtts.training import devices
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.step import networks_with
-from tests.support import TINY, flags, metrics
+from tests.support import TINY, assert_same_checkpoint, flags, metrics
 
 # Rounding flips the signs in their absolute errors. Their training batches have no padding.
 VOCODERS = "hifigan", "melgan"
@@ -65,8 +65,7 @@ def test_four_devices_and_four_steps_an_update_equal_one_of_each(
 def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(name, cli, data, runs, tmp_path):
     run = shutil.copytree(runs(name), tmp_path / "moved", ignore=lambda *_: ["6", "8", "bundle"])
     assert "resumed from step 4" in cli("train", name, data.folder, "--out", run).err
-    found, wanted = (Checkpoints(folder).restore(8) for folder in (run, runs(name)))
-    assert {k: x.tobytes() for k, x in found.items()} == {k: x.tobytes() for k, x in wanted.items()}
+    assert_same_checkpoint(run, runs(name), 8)
     assert metrics(run, "train/loss") == metrics(runs(name), "train/loss")
 
 

@@ -18,7 +18,9 @@ def line_task(spoil=lambda error, step: error, width=1, **fields):
         error = spoil(error, mode.step) if mode.training else error
         return {"error": jaxtts.Term.mean(error, batch["index"] >= 0)}
 
-    examples = jaxtts.Examples(list("abcdefghijklmnop"), lambda i: {"x": X[i], "y": X[i] @ SLOPE})
+    examples = jaxtts.Examples(
+        list("abcdefghijklmnop"), lambda i: {"x": X[i], "y": X[i] @ SLOPE, "none": X[i, :0]}
+    )
     networks = {"line": nnx.Linear(3, width, rngs=nnx.Rngs(0))}
     phases = [jaxtts.Phase(loss, {"line": optax.adam(1.0)})]
     return jaxtts.Task(networks, phases, examples, examples, **fields)

@@ -1,0 +1,64 @@
+"""What the benchmarks of the training step share."""
+
+import dataclasses
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+
+from jaxtts.audio.spec import HIFIGAN
+from jaxtts.data.codes import Codes
+from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepared import PreparedData
+from jaxtts.pipeline.align import align
+from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
+from jaxtts.training import devices
+from jaxtts.training.feed import batch_order, stacked, update_length
+from jaxtts.training.step import Figures, Update, first_state
+from jaxtts.training.task import Task, TrainConfig
+
+_CODES = 512
+
+
+def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None) -> PreparedData:
+    """Data for every recipe, with random codes. The default is the practice corpus."""
+    if corpus is None:
+        write_practice_corpus(folder / "corpus", practice_sentences()[:lines])
+    data = prepare(Source([Path(corpus) if corpus else folder / "corpus"]), folder / "data")
+    align(Source([data.folder]), folder / "textgrids", None, math.inf)
+    random = np.random.RandomState(0)
+    codes = {
+        c.id: random.randint(_CODES, size=c.samples // 1024 + 1, dtype="i4") for c in data.clips
+    }
+    Codes(codes, "", random.normal(size=(_CODES, 4)), 4, HIFIGAN).save(data)
+    return data
+
+
+class Stepper:
+    """Takes the same few steps again and again, on batches that are on the devices already."""
+
+    def __init__(self, task: Task, config: TrainConfig, steps: int) -> None:
+        order = batch_order(task, dataclasses.replace(config, buckets=1))
+        batches = [
+            task.training.batch(order.indices(n), order.sizes[0], (0, n)) for n in range(steps)
+        ]
+        self.config, self._length = config, update_length(config)
+        self._loads = [
+            devices.place(stacked(batches[first : first + self._length], task, config))
+            for first in range(0, steps, self._length)
+        ]
+        self._update, self._state = Update(task, config), devices.replicate(first_state(task))
+
+    def figures(self) -> list[Figures]:
+        """One round. The first compiles."""
+        rates, found = [1e-4] * self._length, []
+        for number, load in enumerate(self._loads):  # Each call waits for its figures.
+            self._state, own = self._update(self._state, number * self._length, load, rates)
+            found.append(own)
+        return found
+
+    def seconds_a_step(self) -> float:
+        began = time.perf_counter()
+        self.figures()
+        return (time.perf_counter() - began) / (len(self._loads) * self._length)

@@ -1,0 +1,44 @@
+import jax
+import pytest
+
+from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.training.lowering import lowered_for_tpu
+from tests.support import TINY
+from tests.training.line import config, line_task
+
+
+def assert_stays_on_the_device(text):
+    for call in ("callback", "infeed", "outfeed", "stablehlo.send", "stablehlo.recv"):
+        assert call not in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_paper_preset_lowers_for_a_tpu(name, data, runs):
+    if name == "gpt":
+        runs(name)  # It leaves codes in the data.
+    recipe = RECIPES[name]
+    settings = configure(recipe, "paper" if "paper" in recipe.presets else "large", {})
+    exported = lowered_for_tpu(recipe.task(settings, material_of(data)), settings)
+    assert exported.platforms == ("tpu",)
+    assert_stays_on_the_device(exported.mlir_module())
+
+
+@pytest.mark.parametrize("name", ["tacotron", "gpt", "dvae", "hifigan"])
+def test_the_savers_of_memory_lower_together(name, data, runs):
+    if name == "gpt":
+        runs(name)
+    savers = {"precision": "bfloat16", "remat": True, "accumulate": 2}
+    settings = configure(RECIPES[name], None, TINY[name] | savers)
+    text = lowered_for_tpu(RECIPES[name].task(settings, material_of(data)), settings).mlir_module()
+    assert "xbf16>" in text and "optimization_barrier" in text  # The second comes of remat.
+    assert_stays_on_the_device(text)
+
+
+def test_a_call_to_the_host_would_be_noticed():
+    def spoil(error, step):
+        jax.debug.print("{}", step)
+        return error
+
+    with pytest.raises((ValueError, NotImplementedError), match="backend cpu|host_callbacks"):
+        lowered_for_tpu(line_task(spoil), config())
