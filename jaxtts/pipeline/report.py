@@ -13,10 +13,10 @@ import soundfile
 from jaxtts.data.prepare import describe
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
-from jaxtts.recipes import plots
+from jaxtts.pipeline.pictures import loss_curves
+from jaxtts.places import absolute
 from jaxtts.storage import replacing
 from jaxtts.synthesis.voice import load_voice
-from jaxtts.training.logs import read_metrics
 from jaxtts.training.run import Run
 
 _log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ img { max-width: 100% }
 
 def write_report(voice: Path, data: PreparedData, runs: Sequence[Path], seconds: float) -> None:
     """Writes `report.html`, which holds its own sounds and pictures, and so can be sent alone."""
-    title = html.escape(f"Voice {voice.resolve().name}")
+    title = html.escape(f"Voice {absolute(voice).name}")
     page = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
         f"<style>{_STYLE}</style><h1>{title}</h1>",
@@ -82,22 +82,12 @@ def _samples(folder: Path, data: PreparedData) -> str:
 
 
 def _training(folder: Path) -> str:
-    run, metrics = Run.load(folder), read_metrics(folder)
-    figure, (axes,) = plots.panels("Loss", 1)
-    for group, marker in (("train", ""), ("validation", "o")):
-        points = [
-            (row["step"], row[f"{group}/loss"]) for row in metrics if row.get(f"{group}/loss")
-        ]
-        axes.plot(*zip(*points, strict=True), marker=marker, label=group)
-    axes.set(xlabel="step", yscale="log")
-    axes.legend()
-    curves = io.BytesIO()
-    figure.savefig(curves, format="png")
+    run = Run.load(folder)
     last = sorted((folder / "plots").glob(f"*-{run.finished_at:07d}.png"))
     return (
         f"<h2>{html.escape(run.card['kind'].capitalize())}</h2><p>{run.finished_at} steps in "
         f"{run.seconds / 60:.1f} minutes on {html.escape(run.starts[-1]['devices'])}.</p>"
-        + _picture(curves.getvalue(), "Training and validation loss")
+        + _picture(loss_curves(folder), "Training and validation loss")
         + "".join(_picture(path.read_bytes(), "A validation clip") for path in last)
     )
 
