@@ -19,6 +19,7 @@ from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.prepare import describe, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
+from jaxtts.lock import locked
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.models import open_aligner, open_bundle, open_vocoder
 from jaxtts.pipeline.report import write_report
@@ -49,22 +50,23 @@ def make_voice(request: Request, began: float) -> None:
     aligner = open_aligner(request.aligner, request.phones)
     _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
     claim_folder(out, "voice", filter(None, [*request.source.folders, request.init]))
-    # A corpus that is refused costs none of the minutes.
-    source = request.source
-    if spec.sample_rate > source.sample_rate:
-        source = dataclasses.replace(source, sample_rate=spec.sample_rate)
-    data = prepare(source, out / "work" / "data")
-    _check_data(data)
-    aligner = aligner and settled(aligner, data)
-    _remember(vocoder, request.run_folder("vocoder"))
-    clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
-    with clock.running():
-        _check_same_data(out, request.run_folder(stages[0].name), _align(data, aligner, clock))
-        trained = run_stages(stages, request, data, clock)
-        runs = {stage.part: request.run_folder(stage.name) for stage in stages if stage.part}
-        bundles: dict[str, Any] = {part: Bundle.load(run / "bundle") for part, run in runs.items()}
-        Parts(**bundles).with_vocoder(vocoder).save(out)
-        write_report(out, data, list(runs.values()), clock.used)
+    with locked(out):
+        # A corpus that is refused costs none of the minutes.
+        source = request.source
+        if spec.sample_rate > source.sample_rate:
+            source = dataclasses.replace(source, sample_rate=spec.sample_rate)
+        data = prepare(source, out / "work" / "data")
+        _check_data(data)
+        aligner = aligner and settled(aligner, data)
+        _remember(vocoder, request.run_folder("vocoder"))
+        clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
+        with clock.running():
+            _check_same_data(out, request.run_folder(stages[0].name), _align(data, aligner, clock))
+            trained = run_stages(stages, request, data, clock)
+            runs = {stage.part: request.run_folder(stage.name) for stage in stages if stage.part}
+            bundles: dict[str, Any] = {n: Bundle.load(run / "bundle") for n, run in runs.items()}
+            Parts(**bundles).with_vocoder(vocoder).save(out)
+            write_report(out, data, list(runs.values()), clock.used)
     if not trained:
         _log.info("%s is finished. Give more --minutes to train it further.", out)
     elif clock.used > 63 * clock.minutes:

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
-from jaxtts.config import flatten, from_dict, override
+from jaxtts.config import flatten, from_dict, override, parse
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
-from jaxtts.training import devices
-from jaxtts.training.loop import open_start, run_task
+from jaxtts.training import devices, hosts
+from jaxtts.training.loop import run_task
 from jaxtts.training.run import Run
 from jaxtts.training.sources import Saved, open_model
+from jaxtts.training.start import open_start
 from jaxtts.training.task import TrainConfig
 
 _log = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ RECIPES = {
 }
 
 _STAND_IN_VALIDATION_CLIPS = 4
+_HOST_FLAGS = {"coordinator": str | None, "processes": int | None, "process": int | None}
 
 
 def find_recipe(name: str) -> Recipe:
@@ -59,11 +61,11 @@ def configure(
     base = recipe.presets[preset or "small"]
     if earlier:
         stored = stored_settings(recipe, earlier)  # It refuses another experiment's run.
-        base = base if preset else stored
+        base = base if preset else dataclasses.replace(stored, profile=False)
     if changes.keys() & {"steps", "minutes"}:  # The one that is given replaces both.
         changes = {"steps": None, "minutes": None, **changes}
     settings = override(base, changes)
-    devices.check_batch_size(settings.batch_size)
+    devices.check_batch_size(settings.batch_size, settings.accumulate)
     return settings
 
 
@@ -79,6 +81,8 @@ def train_recipe(
     began: float,
 ) -> int:
     """Trains or resumes, and returns the last step. Minutes count from `began`."""
+    changes = dict(changes)  # These three differ from process to process, so they are no settings.
+    hosts.join(*(parse(f"--{n}", changes.pop(n, None), kind) for n, kind in _HOST_FLAGS.items()))
     saved, earlier = open_start(out, init, continue_from), Run.find(out)
     source = init or continue_from
     if saved:
@@ -99,10 +103,11 @@ def train_recipe(
         changes = {**{k: v for k, v in _shape_of(saved).items() if k in known}, **changes}
     settings = configure(recipe, preset, changes, earlier)
     card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
-    prepared = recipe.open(data)
-    if recipe.needs_text:
-        prepared.check_has_text()
-    task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
+    with hosts.first_alone():  # A recipe may add labels to the data.
+        prepared = recipe.open(data)
+        if recipe.needs_text:
+            prepared.check_has_text()
+        task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
