@@ -24,7 +24,7 @@ BATCH_SIZE = 32
 # Small networks: they are quick, and leave the data the largest share of the memory.
 RECIPES = {
     "aligner": "--model.conv_layers=1 --model.conv_width=8 --model.lstm_width=8 "
-    "--reconstruction=False --buckets=1",
+    "--reconstruction=0 --buckets=1",
     "parallel": "--model.width=8 --model.prosody_width=8 --model.encoder_blocks=1 "
     "--model.decoder_blocks=1 --model.prosody_blocks=1 --window_frames=32",
 }
