@@ -75,6 +75,7 @@ def _copy(source: Path, target: Path) -> None:
 def _bucket(name: str) -> Path:
     """Nothing looks for credentials or a cloud until this is called."""
     os.environ.setdefault("EPATH_USE_TF", "false")  # TensorFlow no longer reads gs:// by itself.
+    os.environ.setdefault("NO_GCE_CHECK", "false")  # A cloud machine gets its credentials that way.
     import fsspec
     from etils import epath
 

@@ -3,8 +3,11 @@
 Every process must make these calls in the same order.
 """
 
+import atexit
 import contextlib
 import json
+import os
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -52,6 +55,17 @@ def join(coordinator: str | None, processes: int | None, process: int | None) ->
 
 def _is_loopback(address: str) -> bool:
     return address.startswith(("127.", "localhost:", "[::1]"))
+
+
+def desert() -> None:
+    """After a failure of its own, a process must not wait for the others when it exits."""
+
+    def end() -> None:
+        sys.stdout.flush()
+        os._exit(1)
+
+    if jax.process_count() > 1:
+        atexit.register(end)  # It runs before JAX's farewell, which would hang and then abort.
 
 
 def is_first() -> bool:

@@ -119,9 +119,11 @@ def explaining(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        hosts.desert()
         cause = f"{error.filename or out}: {error.strerror or error}."
         raise JaxttsError(f"{cause} {_what_is_kept(out)} Check the disk, and run again.") from None
     except (jax.errors.JaxRuntimeError, ValueError) as error:
+        hosts.desert()
         if "RESOURCE_EXHAUSTED" in str(error):
             raise JaxttsError(
                 f"The device ran out of memory. {_what_is_kept(out)} "

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -99,7 +100,9 @@ def test_killing_or_stopping_one_and_restarting_both_changes_no_bit(command, who
     with pair(command, tmp_path) as (first, second):
         wait_for(6, tmp_path, [first, second])
         second.kill()
-        assert "Another process has stopped. The run is kept up to step" in ended([first], 1)[0]
+        said = first.communicate(timeout=600)[1]
+        # If it was waiting for the other in a save, JAX ends it before we can.
+        assert first.returncode == (1 if "Another process has stopped" in said else -signal.SIGABRT)
     with pair(command, tmp_path) as processes:
         wait_for(14, tmp_path, processes)
         processes[1].terminate()
@@ -109,24 +112,18 @@ def test_killing_or_stopping_one_and_restarting_both_changes_no_bit(command, who
     assert_same_checkpoint(tmp_path, whole, STEPS)
 
 
-def test_they_share_one_clock_and_one_device_can_take_over(command, cli, tmp_path):
-    with pair(command, tmp_path, minutes=600, save_minutes=1e-9, steps=6) as processes:
-        ended(processes)
-    assert Checkpoints(tmp_path).steps() == [0, 2, 4, 6]
-    assert "resumed from step 6" in cli(*command[2:], "--out", tmp_path, "--steps=8").err
-    starts = json.loads((tmp_path / "run.json").read_text())["starts"]
-    assert [start["devices"] for start in starts] == [
-        "4 cpu devices in 2 processes",
-        "1 cpu device",
-    ]
-
-
-@pytest.mark.slow
-def test_a_run_resumes_on_another_number_of_devices(command, cli, whole, tmp_path):
-    assert cli(*command[2:], *flags(SETTINGS | {"out": tmp_path, "steps": 8})).code == 0
-    with pair(command, tmp_path) as processes:
-        assert "resumed from step 8" in ended(processes)[1]
-    assert metrics(tmp_path, "train/loss") == pytest.approx(metrics(whole, "train/loss"), rel=1e-4)
+def test_a_run_goes_from_one_device_to_four_and_back(command, cli, tmp_path):
+    alone = [*command[2:], *flags(SETTINGS | {"out": tmp_path / "a", "steps": 10})]
+    assert cli(*alone).code == 0
+    run = shutil.copytree(tmp_path / "a", tmp_path / "b", ignore=lambda *_: ["8", "10", "bundle"])
+    with pair(command, run, steps=8, minutes=600, save_minutes=1e-9) as processes:
+        assert "resumed from step 4" in ended(processes)[1]
+    assert Checkpoints(run).steps() == [0, 4, 6, 8]  # By the first process's clock.
+    assert "resumed from step 8" in cli(*command[2:], "--out", run, "--steps=10").err
+    starts = json.loads((run / "run.json").read_text())["starts"]
+    assert [start["devices"][:5] for start in starts] == ["1 cpu", "4 cpu", "1 cpu"]
+    losses = [metrics(folder, "train/loss") for folder in (run, tmp_path / "a")]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
 
 
 @pytest.mark.slow
