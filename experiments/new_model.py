@@ -27,7 +27,7 @@ class Settings(experiment.AcousticSettings):
     model: Sizes = Sizes()
 
 
-def residual(convs: nnx.List, x: Array, mask: Array, mode: Mode) -> Array:
+def residual(convs: list[Conv], x: Array, mask: Array, mode: Mode) -> Array:
     for conv in convs:
         x += mode.dropout(nnx.relu(conv(nnx.standardize(x), mask)), 0.1)
     return nnx.standardize(x)
@@ -37,10 +37,10 @@ class ConvModel(experiment.AcousticModel):
     def __init__(self, config: Sizes, vocab_size: int, audio: AudioSpec, *, rngs: nnx.Rngs) -> None:
         width, layers = config.width, range(config.depth)
         self.embed = nnx.Embed(vocab_size, width, rngs=rngs)
-        self.encoder = nnx.List([Conv(width, width, 5, rngs=rngs) for _ in layers])
+        self.encoder = nnx.data([Conv(width, width, 5, rngs=rngs) for _ in layers])
         self.length = nnx.Linear(width, 1, rngs=rngs)
         self.place = nnx.Linear(2, width, rngs=rngs)
-        self.decoder = nnx.List([Conv(width, width, 5, rngs=rngs) for _ in layers])
+        self.decoder = nnx.data([Conv(width, width, 5, rngs=rngs) for _ in layers])
         self.bands = nnx.Linear(width, audio.n_mels, rngs=rngs)
 
     def durations(self, tokens: Array, mask: Array, mode: Mode) -> Array:
