@@ -47,7 +47,7 @@ accelerator-check:
 .venv-colab/installed .venv-newest/installed: setup.cfg
 	$(NEW_PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
-		--editable ".[evaluate,dev]" $(shell grep ^torch== constraints.txt) $(PINS)
+		--editable ".[evaluate,tfds,dev]" $(shell grep ^torch== constraints.txt) $(PINS)
 	touch $@
 
 $(BIN)/python:
@@ -58,5 +58,5 @@ $(VENV)/installed: setup.cfg constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(INSTALL) --editable ".[evaluate,dev]"
+	$(INSTALL) --editable ".[evaluate,tfds,dev]"
 	touch $@

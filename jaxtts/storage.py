@@ -44,6 +44,10 @@ def replacing(path: Path) -> Iterator[Path]:
         if partial.is_dir():
             remove(path)
         partial.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # A full disk does not say which file it was.
+            error.filename = str(path)
+        raise
     finally:
         remove(partial)
 

@@ -42,7 +42,7 @@ def voice(
     """Makes a voice from recordings and transcripts. Run it again to resume.
 
     Args:
-        corpus: Folders of recordings.
+        corpus: Folders of recordings, or names such as tfds:ljspeech.
         out: The voice folder to make.
         minutes: The wall time for the whole job, across restarts. 30 at first.
         language: An espeak-ng language, such as en-us, de or vi.
@@ -86,7 +86,7 @@ def prepare(
     """Resamples, levels, trims and tokenises a corpus, for `align` and `train`.
 
     Args:
-        corpus: Folders of recordings.
+        corpus: Folders of recordings, or names such as tfds:ljspeech.
         out: The data folder to make.
         language: An espeak-ng language, such as en-us, de or vi.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
@@ -162,7 +162,8 @@ def train(
         init: A bundle, run, checkpoint or PyTorch file whose weights to start from.
         continue_from: The same, but it also takes the step and the moments.
         settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
-            --steps_per_update or --model.decoder_width. See docs/training.md.
+            --steps_per_update or --model.decoder_width. See docs/training.md. For --precision,
+            --accumulate, --remat, --profile and --coordinator, see docs/tpu.md.
     """
     from jaxtts.cli.experiment import train_command
     from jaxtts.recipes.catalog import find_recipe

@@ -22,6 +22,7 @@ from jaxtts.data.prepared import SPLITS, PreparedData
 from jaxtts.data.splits import read_splits, split_by_name
 from jaxtts.data.stock import Item, Stock
 from jaxtts.errors import InputError
+from jaxtts.lock import locked
 from jaxtts.progress import track
 from jaxtts.storage import claim_folder, digest, read_record, remove
 from jaxtts.text import espeak
@@ -70,6 +71,13 @@ def prepare(source: Source, out: Path) -> PreparedData:
         raise InputError(f"--sample_rate is {source.sample_rate}, but must be 8000 to 96000.")
     clips, splits, skipped = _gather(source)
     claim_folder(out, "data", [folder for folder in source.folders if not is_tfds(folder)])
+    with locked(out):
+        return _bring_up_to_date(source, out, clips, splits, skipped)
+
+
+def _bring_up_to_date(
+    source: Source, out: Path, clips: list[Clip], splits: dict[str, str], skipped: list[Skip]
+) -> PreparedData:
     fingerprint, keys = _hashes(source, clips, splits, skipped)
     is_same = fingerprint == _stored_fingerprint(out)
     # An upgrade alone leaves the data as it is, so that its runs can resume.

@@ -32,11 +32,11 @@ class Blocks(nnx.Module):
     ) -> None:
         self.dropout = dropout
         start = nnx.initializers.variance_scaling(1.0, "fan_in", "uniform")
-        self.taps = nnx.List(
+        self.taps = nnx.data(
             [nnx.Param(start(rngs.params(), (kernel_size, width))) for _ in range(count)]
         )
-        self.widen = nnx.List([projection(width, 2 * width, rngs=rngs) for _ in range(count)])
-        self.narrow = nnx.List([projection(2 * width, width, 0.3, rngs=rngs) for _ in range(count)])
+        self.widen = nnx.data([projection(width, 2 * width, rngs=rngs) for _ in range(count)])
+        self.narrow = nnx.data([projection(2 * width, width, 0.3, rngs=rngs) for _ in range(count)])
 
     def __call__(
         self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"], mode: Mode

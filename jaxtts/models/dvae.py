@@ -136,8 +136,8 @@ class _BlockDecoder(nnx.Module):
 class _ConvEncoder(nnx.Module):
     def __init__(self, config: DvaeConfig, n_mels: int, rngs: nnx.Rngs) -> None:
         widths = [n_mels] + [config.width] * (config.halvings - 1)
-        self.down = nnx.List([_Halve(inputs, config.width, rngs) for inputs in widths])
-        self.blocks = nnx.List(
+        self.down = nnx.data([_Halve(inputs, config.width, rngs) for inputs in widths])
+        self.blocks = nnx.data(
             [_Residual(config.width, rngs) for _ in range(config.encoder_blocks)]
         )
         self.out = Conv(config.width, config.code_width, 1, rngs=rngs)
@@ -154,9 +154,9 @@ class _ConvDecoder(nnx.Module):
     def __init__(self, config: DvaeConfig, rngs: nnx.Rngs) -> None:
         width, count = config.width, config.decoder_blocks
         self.codes_in = Conv(config.code_width, width, 1, rngs=rngs) if count else None
-        self.blocks = nnx.List([_Residual(width, rngs) for _ in range(count)])
+        self.blocks = nnx.data([_Residual(width, rngs) for _ in range(count)])
         widths = [width if count else config.code_width] + [width] * (config.halvings - 1)
-        self.up = nnx.List([_Double(inputs, width, rngs) for inputs in widths])
+        self.up = nnx.data([_Double(inputs, width, rngs) for inputs in widths])
 
     def __call__(self, vectors: Vectors, mask: Array, mode: Mode) -> Array:
         x = self.codes_in(vectors, mask) if self.codes_in else vectors
@@ -169,7 +169,7 @@ class _ConvDecoder(nnx.Module):
 
 class _Residual(nnx.Module):
     def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.convs = nnx.List([Conv(width, width, size, rngs=rngs) for size in (3, 3, 1)])
+        self.convs = nnx.data([Conv(width, width, size, rngs=rngs) for size in (3, 3, 1)])
 
     @recomputable
     def __call__(self, x: Array, mask: Array) -> Array:

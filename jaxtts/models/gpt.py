@@ -143,7 +143,7 @@ class Gpt(nnx.Module):
 
         self.text_embed, self.text_position = table(texts, 0.2), table(config.text_positions, 0.02)
         self.code_embed, self.code_position = table(codes, 0.2), table(config.code_positions, 0.02)
-        self.blocks = nnx.List(
+        self.blocks = nnx.data(
             [
                 TransformerBlock(width, config.heads, config.hidden, rngs=rngs)
                 for _ in range(config.blocks)

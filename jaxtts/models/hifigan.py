@@ -72,7 +72,7 @@ class HifiGan(nnx.Module):
     def __init__(self, config: HifiGanConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
         self.config, stages = config, len(config.rates)
         self.input = WaveConv(n_mels, config.width, 7, rngs=rngs)
-        self.stages = nnx.List([_Stage(config, stage, rngs) for stage in range(stages)])
+        self.stages = nnx.data([_Stage(config, stage, rngs) for stage in range(stages)])
         self.output = WaveConv(config.width >> stages, 1, 7, rngs=rngs)
 
     def __call__(self, mel: Float[Array, "batch frames mels"], mask: FrameMask = None) -> Wave:
@@ -87,7 +87,7 @@ class _Stage(nnx.Module):
         inputs, size = config.width >> stage, config.upsample_kernels[stage]
         self.upsample = WaveUpsample(inputs, inputs // 2, size, config.rates[stage], rngs=rngs)
         shapes = zip(config.block_kernels, config.block_dilations, strict=True)
-        self.blocks = nnx.List([_Block(inputs // 2, *own, config.paired, rngs) for own in shapes])
+        self.blocks = nnx.data([_Block(inputs // 2, *own, config.paired, rngs) for own in shapes])
 
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
         x = self.upsample(leaky(x, _SLOPE), mask)
@@ -98,10 +98,10 @@ class _Block(nnx.Module):
     def __init__(
         self, width: int, size: int, dilations: Sequence[int], paired: bool, rngs: nnx.Rngs
     ) -> None:
-        self.dilated = nnx.List(
+        self.dilated = nnx.data(
             [WaveConv(width, width, size, dilation=d, rngs=rngs) for d in dilations]
         )
-        self.plain = nnx.List(
+        self.plain = nnx.data(
             [WaveConv(width, width, size, rngs=rngs) for _ in dilations if paired]
         )
 
@@ -126,13 +126,13 @@ class HifiGanDiscriminator(nnx.Module):
 
     def __init__(self, config: HifiGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.width
-        self.periods = nnx.List(
+        self.periods = nnx.data(
             [_Judge(_PERIOD_LAYERS, width, False, rngs) for _ in config.periods]
         )
-        self.scales = nnx.List(
+        self.scales = nnx.data(
             [_Judge(_SCALE_LAYERS, width, scale == 0, rngs) for scale in range(config.scales)]
         )
-        self.spectra = nnx.List([SpectrumJudge(n, rngs=rngs) for n in WINDOWS if config.spectra])
+        self.spectra = nnx.data([SpectrumJudge(n, rngs=rngs) for n in WINDOWS if config.spectra])
 
     def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
         verdicts, of_spectra = [], [judge(wave) for judge in self.spectra]
@@ -161,7 +161,7 @@ class _Judge(nnx.Module):
             groups = math.gcd(groups, inputs, outputs)
             convs.append(kind(inputs, outputs, size, stride=stride, groups=groups, rngs=rngs))
             inputs = outputs
-        self.convs = nnx.List(convs)
+        self.convs = nnx.data(convs)
         self.output = kind(inputs, 1, 3, stride=1, groups=1, rngs=rngs)
 
     @recomputable

@@ -44,7 +44,7 @@ class MelGan(nnx.Module):
     def __init__(self, config: MelGanConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.width
         self.input = WaveConv(n_mels, width, 7, edges="reflect", rngs=rngs)
-        self.stages = nnx.List(
+        self.stages = nnx.data(
             [_Stage(width >> stage, rate, rngs) for stage, rate in enumerate(config.rates)]
         )
         self.output = WaveConv(width >> len(config.rates), 1, 7, edges="reflect", rngs=rngs)
@@ -77,11 +77,11 @@ class _Stage(nnx.Module):
     def __init__(self, inputs: int, rate: int, rngs: nnx.Rngs) -> None:
         width = inputs // 2
         self.upsample = WaveUpsample(inputs, width, 2 * rate, rate, rngs=rngs)
-        self.dilated = nnx.List(
+        self.dilated = nnx.data(
             [WaveConv(width, width, 3, dilation=d, edges="reflect", rngs=rngs) for d in _DILATIONS]
         )
-        self.mixers = nnx.List([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
-        self.shortcuts = nnx.List([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
+        self.mixers = nnx.data([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
+        self.shortcuts = nnx.data([WaveConv(width, width, 1, rngs=rngs) for _ in _DILATIONS])
 
     @recomputable
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
@@ -102,7 +102,7 @@ class MelGanDiscriminator(nnx.Module):
     """Judges the wave at its own rate, then at half of it, and so on."""
 
     def __init__(self, config: MelGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
-        self.scales = nnx.List([_Scale(config, rngs) for _ in range(config.scales)])
+        self.scales = nnx.data([_Scale(config, rngs) for _ in range(config.scales)])
 
     def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
         verdicts = []
@@ -124,7 +124,7 @@ class _Scale(nnx.Module):
             inputs, width = width, min(4 * width, config.width)
             groups = math.gcd(max(inputs // 4, 1), inputs, width)
             convs.append(WaveConv(inputs, width, 41, stride=4, groups=groups, rngs=rngs))
-        self.convs = nnx.List([*convs, WaveConv(width, width, 5, rngs=rngs)])
+        self.convs = nnx.data([*convs, WaveConv(width, width, 5, rngs=rngs)])
         self.output = WaveConv(width, 1, 3, rngs=rngs)
 
     def __call__(self, wave: Wave) -> Verdict:

@@ -105,23 +105,23 @@ class PitchExtractor(nnx.Module):
         self.config, self.scale = config, PitchScale(config.normalization)
         width, size = config.width, config.kernel_size
 
-        def convs(count: int, inputs: int = width) -> nnx.List:
+        def convs(count: int, inputs: int = width) -> list[Conv]:
             widths = [inputs] + [width] * count
-            return nnx.List([Conv(widths[n], width, size, rngs=rngs) for n in range(count)])
+            return nnx.data([Conv(widths[n], width, size, rngs=rngs) for n in range(count)])
 
         self.prenet = convs(config.prenet_layers, n_mels)
-        self.prenet_norms = nnx.List([BatchNorm(width, like_torch=True) for _ in self.prenet])
+        self.prenet_norms = nnx.data([BatchNorm(width, like_torch=True) for _ in self.prenet])
         self.prenet_out = dense(width, width, rngs=rngs)
         if config.encoder_blocks:
             self.encoder_in = dense(width, width, rngs=rngs)
             self.encoder = convs(config.encoder_blocks)
             groups = width // _GROUP_CHANNELS
-            self.encoder_norms = nnx.List([GroupNorm(width, groups) for _ in self.encoder])
+            self.encoder_norms = nnx.data([GroupNorm(width, groups) for _ in self.encoder])
             self.encoder_out = dense(width, width, rngs=rngs)
         if config.positions:
             self.position_scale = nnx.Param(jnp.ones(1))
         self.predictor = convs(config.predictor_layers)
-        self.predictor_norms = nnx.List(
+        self.predictor_norms = nnx.data(
             [
                 nnx.LayerNorm(width, epsilon=1e-12, use_fast_variance=False, rngs=rngs)
                 for _ in self.predictor

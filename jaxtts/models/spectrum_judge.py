@@ -27,7 +27,7 @@ class SpectrumJudge(nnx.Module):
     def __init__(self, window: int, *, rngs: nnx.Rngs) -> None:
         self.window = window
         inputs = window // 2 + 1, _WIDTH, _WIDTH
-        self.convs = nnx.List([WaveConv(width, _WIDTH, 3, rngs=rngs) for width in inputs])
+        self.convs = nnx.data([WaveConv(width, _WIDTH, 3, rngs=rngs) for width in inputs])
         self.output = WaveConv(_WIDTH, 1, 3, rngs=rngs)
         for conv in self.convs:
             conv.gain[...] *= KEEPING_GAIN

@@ -1,13 +1,15 @@
 """Opens the models that commands are given, and converts and exports them."""
 
 import logging
+import shutil
+import tempfile
 from pathlib import Path
 
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
 from jaxtts.errors import InputError, suggest
 from jaxtts.places import as_path
-from jaxtts.storage import claim_folder, remove
+from jaxtts.storage import claim_folder, remove, replacing
 from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
 
 _log = logging.getLogger(__name__)
@@ -76,10 +78,10 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
 
 def _save_into(folder: Path, bundle: Bundle, training: Training | None) -> None:
     """Leaves the folder itself alone: it may be the working one, or hold the user's own notes."""
-    new = folder / ".new"
-    bundle.save(new, training)
-    for name in ("bundle.json", "training.json", "training.safetensors"):
-        remove(folder / name)
-    for file in sorted(new.iterdir(), reverse=True):  # The record comes last.
-        file.replace(folder / file.name)
-    remove(new)
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle.save(new := Path(scratch, "bundle"), training)
+        for name in ("bundle.json", "training.json", "training.safetensors"):
+            remove(folder / name)
+        for file in sorted(new.iterdir(), reverse=True):  # The record comes last.
+            with replacing(folder / file.name) as partial:
+                shutil.move(file, partial)

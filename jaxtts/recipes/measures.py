@@ -1,7 +1,6 @@
 """What a model that makes mels is told about its corpus before it learns: pitch, level and room."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import jax.numpy as jnp
@@ -12,6 +11,7 @@ from jaxtts.audio.mel import mels_of
 from jaxtts.data.contours import Contours, measured_contours
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.models import Dvae, ParallelModel
+from jaxtts.places import as_path
 from jaxtts.training.sources import open_model
 
 _CLIPS_FOR_STATISTICS = 64
@@ -20,7 +20,7 @@ _PAUSE_SHARE = 0.08  # This share of the frames, the quietest, are taken for the
 
 def contours_of(data: PreparedData, extractor: str | None) -> Contours:
     """Without the path of an `extractor`, the shipped one finds the pitch."""
-    tracker = PitchTracker(open_model(Path(extractor).expanduser()).bundle if extractor else None)
+    tracker = PitchTracker(open_model(as_path(extractor)).bundle if extractor else None)
 
     def measure(clips: Sequence[PreparedClip]) -> Any:
         return (tracker.of_wave(data.wave(clip, tracker.spec.sample_rate)) for clip in clips)

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import jax.numpy as jnp
@@ -23,6 +22,7 @@ from jaxtts.data.segments import Segments
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gan import Wave, check_rates
+from jaxtts.places import as_path
 from jaxtts.recipes import plots
 from jaxtts.recipes.recipe import Material, initialized, mel_and_mask
 from jaxtts.storage import digest
@@ -237,7 +237,7 @@ def _segments(
     if settings.gta is None:
         frames = {c.id: data.samples(c, spec.sample_rate) // spec.hop_length for c in data.clips}
         return Segments(data, spec, frames), material.training, material.validation, data.identity
-    gta = GtaFolder(Path(settings.gta).expanduser(), spec)
+    gta = GtaFolder(as_path(settings.gta), spec)
     gta.check()
     training, validation = material.usable(lambda c: gta.has(c.id), f"{gta.folder} has no mel")
     found = {clip.id: gta.survey(clip.id) for clip in [*training, *validation]}

@@ -90,7 +90,7 @@ def _owners(groups: Sequence[Sequence[_Phone]], alone: Sequence[Sequence[_Phone]
     return owners
 
 
-@functools.lru_cache(maxsize=50_000)
+@functools.lru_cache(maxsize=4096)
 def _read(text: str, language: str) -> tuple[tuple[_Phone, ...], ...]:
     """espeak's reading, in its own groups of phones."""
     with _lock:
