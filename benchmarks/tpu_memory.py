@@ -10,12 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import jax
 from workbench import ready_data
 
 from jaxtts.cli.runner import run
 from jaxtts.recipes.catalog import RECIPES, configure, find_recipe, material_of
-from jaxtts.training.lowering import lowered_for_tpu
+from jaxtts.training.lowering import bytes_needed, lowered_for_tpu
 
 V5E_BYTES = 16e9
 
@@ -42,11 +41,7 @@ def estimate(*recipes: str, corpus: str | None = None, **settings: str) -> None:
         for recipe in chosen:
             config = configure(recipe, "paper" if "paper" in recipe.presets else "large", settings)
             exported = lowered_for_tpu(recipe.task(config, material_of(data)), config)
-            shapes = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in exported.in_avals]
-            memory = jax.jit(exported.call).lower(*shapes).compile().memory_analysis()
-            assert memory
-            # The new state takes the old one's place, so the outputs are not counted.
-            held, working = memory.argument_size_in_bytes, memory.temp_size_in_bytes
+            held, working = bytes_needed(exported)
             sizes = f"{held / 1e9:.2f} | {working / 1e9:.2f} | {(held + working) / V5E_BYTES:.0%}"
             print(f"| {recipe.name} | {config.batch_size} | {sizes} |", flush=True)
 

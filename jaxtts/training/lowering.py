@@ -26,3 +26,13 @@ def lowered_for_tpu(task: Task, config: TrainConfig) -> jax.export.Exported:
     # Without the check of the platform, a CPU can compile the TPU's program.
     unchecked = [jax.export.DisabledSafetyCheck.platform()]
     return jax.export.export(jax.jit(flat), platforms=["tpu"], disabled_checks=unchecked)(*leaves)
+
+
+def bytes_needed(update: jax.export.Exported) -> tuple[int, int]:
+    """For the state and batches, and for working, as the CPU's compiler lays the program out."""
+    shapes = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in update.in_avals]
+    # That pass lets a CPU merge what `remat` computes again with the first time, and keep it.
+    options = {"xla_disable_hlo_passes": "cse_barrier_expander"}
+    memory = jax.jit(update.call).lower(*shapes).compile(options).memory_analysis()
+    assert memory
+    return memory.argument_size_in_bytes, memory.temp_size_in_bytes  # The results reuse the first.

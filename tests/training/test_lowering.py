@@ -2,7 +2,7 @@ import jax
 import pytest
 
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
-from jaxtts.training.lowering import lowered_for_tpu
+from jaxtts.training.lowering import bytes_needed, lowered_for_tpu
 from tests.support import TINY
 from tests.training.line import config, line_task
 
@@ -33,6 +33,17 @@ def test_the_savers_of_memory_lower_together(name, data, runs):
     text = lowered_for_tpu(RECIPES[name].task(settings, material_of(data)), settings).mlir_module()
     assert "xbf16>" in text and "optimization_barrier" in text  # The second comes of remat.
     assert_stays_on_the_device(text)
+
+
+@pytest.mark.slow
+def test_remat_and_accumulation_each_save_memory(data, runs):
+    runs("gpt")
+    recipe, needs = RECIPES["gpt"], []
+    for saver in ({}, {"remat": True}, {"accumulate": 4}):
+        settings = configure(recipe, "paper", {"model.blocks": 4, "model.width": 64} | saver)
+        task = recipe.task(settings, material_of(data))
+        needs.append(bytes_needed(lowered_for_tpu(task, settings))[1])
+    assert max(needs[1:]) < 0.5 * needs[0]
 
 
 def test_a_call_to_the_host_would_be_noticed():
