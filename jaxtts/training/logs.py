@@ -1,11 +1,13 @@
 """A run's figures, plots and sounds: `metrics.jsonl`, TensorBoard events and PNG files."""
 
 import contextlib
+import functools
 import io
 import json
 import logging
 import math
 import struct
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -96,8 +98,14 @@ class Logs:
         """Profiles what runs inside."""
         options = jax.profiler.ProfileOptions()
         options.python_tracer_level = 0
+        # As it starts and ends, jax 0.7's profiler overwrites a function of TensorFlow's.
+        names = vars(sys.modules["tensorflow.python.profiler.trace"])
+        mend = functools.partial(names.update, enabled=names["enabled"])
         with tempfile.TemporaryDirectory() as scratch:
-            with jax.profiler.trace(scratch, profiler_options=options):
+            with contextlib.ExitStack() as stack:
+                stack.callback(mend)
+                stack.enter_context(jax.profiler.trace(scratch, profiler_options=options))
+                mend()
                 yield
             upload(Path(scratch), self._run / "tensorboard")
         _log.info("The trace is in %s.", self._run / "tensorboard" / "plugins" / "profile")

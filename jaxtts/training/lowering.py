@@ -1,6 +1,7 @@
 """A task's update as a TPU would get it, made on a machine that has none."""
 
 import jax
+import jax.export
 import numpy as np
 
 from jaxtts.training import devices
