@@ -129,7 +129,9 @@ def _backward(saved: tuple, d_outputs: Array) -> tuple[Array, Array, None]:
 
     zeros = jnp.zeros_like(d_outputs[0])
     _, d_gates = jax.lax.scan(step, (zeros, zeros), (states, gates, kept, d_outputs), reverse=True)
-    d_kernel = product(states[0].reshape(-1, kernel.shape[0]).T, d_gates.reshape(-1, kernel.shape[1]))
+    d_kernel = product(
+        states[0].reshape(-1, kernel.shape[0]).T, d_gates.reshape(-1, kernel.shape[1])
+    )
     return d_kernel, d_gates, None
 
 
