@@ -7,7 +7,8 @@ WORKERS ?= --numprocesses 2 --dist loadfile
 ONE_THREAD := --xla_cpu_parallel_codegen_split_count=1
 # The quick tests spend their time compiling tiny models, so XLA is told to make code quickly, not
 # to make quick code. The slow tests run the code that users get.
-QUICK := JAX_DISABLE_MOST_OPTIMIZATIONS=1 XLA_FLAGS="$(ONE_THREAD) --xla_cpu_use_fusion_emitters=false"
+QUICK := JAX_DISABLE_MOST_OPTIMIZATIONS=1
+OLD_EMITTERS := --xla_cpu_use_fusion_emitters=false # The newest jax has none.
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 NEW_PYTHON ?= python3.13
 CHECK_PYTHON ?= $(if $(wildcard $(BIN)/jaxtts),$(BIN)/python,$(PYTHON))
@@ -26,7 +27,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 test: lint
-	$(QUICK) $(BIN)/pytest -m "not slow" $(WORKERS)
+	$(QUICK) XLA_FLAGS="$(ONE_THREAD) $(OLD_EMITTERS)" $(BIN)/pytest -m "not slow" $(WORKERS)
 
 test-slow: $(VENV)/installed-dev
 	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m slow $(WORKERS)
@@ -36,8 +37,9 @@ bench: $(VENV)/installed
 
 # Each gets an environment of its own. torch keeps its pin, as it is only the tests' peer.
 test-versions: .venv-colab/installed .venv-newest/installed
-	$(QUICK) .venv-colab/bin/pytest -m "not slow" $(WORKERS)
-	$(QUICK) .venv-newest/bin/pytest -m "not slow" $(WORKERS)
+	$(QUICK) XLA_FLAGS="$(ONE_THREAD) $(OLD_EMITTERS)" \
+		.venv-colab/bin/pytest -m "not slow" $(WORKERS)
+	$(QUICK) XLA_FLAGS="$(ONE_THREAD)" .venv-newest/bin/pytest -m "not slow" $(WORKERS)
 
 # In the environment that holds the accelerator's own jax, so it makes none. See docs/tpu.md.
 accelerator-check:

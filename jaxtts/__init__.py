@@ -10,6 +10,7 @@ What `__all__` lists here and in `jaxtts.models`, `jaxtts.layers`, `jaxtts.exper
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from jaxtts import workarounds as _workarounds
 from jaxtts.errors import InputError, JaxttsError, TrainingError
 from jaxtts.version import VERSION as _VERSION
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from jaxtts.training.task import Phase, Task, Term, TrainConfig
 
 __version__ = _VERSION
+_workarounds.apply()
 
 __all__ = [
     "AudioSpec",

@@ -85,8 +85,8 @@ def _forward(x: Array, kernel: Array, dilation: int) -> tuple[Array, tuple[Array
 
 def _backward(dilation: int, saved: tuple[Array, Array], d_y: Array) -> tuple[Array, Array]:
     # The barriers keep XLA from folding the rearrangements back into the convolutions.
-    (x, kernel), apart = saved, jax.lax.optimization_barrier
-    reach = (kernel.shape[0] - 1) * dilation
+    (x, kernel), apart = map(jnp.asarray, saved), jax.lax.optimization_barrier
+    reach = (len(kernel) - 1) * dilation
     padded = jnp.pad(d_y, ((0, 0), (reach, reach), (0, 0)))
     d_x = native_convolution(padded, apart(kernel[::-1].swapaxes(1, 2)), 1, dilation)
     d_kernel = native_convolution(

@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import json
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -44,13 +45,13 @@ def join(coordinator: str | None, processes: int | None, process: int | None) ->
             "process_id": process,
             "cluster_detection_method": "deactivate",
         }
-    jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
     try:
         jax.distributed.initialize(**given, heartbeat_timeout_seconds=_SECONDS_OF_SILENCE)
     except ValueError:
         raise InputError(
             "No cluster was found here. Give --coordinator HOST:PORT, --processes and --process."
         ) from None
+    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))  # JAX has just taken it over.
 
 
 def _is_loopback(address: str) -> bool:

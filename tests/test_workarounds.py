@@ -1,0 +1,12 @@
+import jax.numpy as jnp
+import numpy as np
+
+
+def test_a_new_matrix_in_an_old_ones_place_is_multiplied_anew():
+    """Under jaxlib 0.7.2, most of these are wrong unless `jaxtts` was imported first."""
+    random = np.random.RandomState(0)
+    x = random.randn(122, 1536).astype(np.float32)
+    for _ in range(12):
+        kernel = random.randn(3, 512, 512).astype(np.float32)
+        found = jnp.asarray(x) @ jnp.asarray(kernel).reshape(-1, 512)
+        np.testing.assert_allclose(found, x @ kernel.reshape(-1, 512), atol=1e-2)
