@@ -27,7 +27,7 @@ def environment(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("form", ["wheel", "git"])
-def test_the_installed_package_runs_the_demo(environment, tmp_path, form):
+def test_the_installed_package_speaks_and_the_wheel_runs_the_demo(environment, tmp_path, form):
     if form == "wheel":
         call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=ROOT)
         package = next((tmp_path / "dist").glob("*.whl"))
@@ -40,6 +40,11 @@ def test_the_installed_package_runs_the_demo(environment, tmp_path, form):
 
     call(environment / "jaxtts", "say", "Hello", "--out", "bundled.wav", cwd=tmp_path)
     assert soundfile.read(tmp_path / "bundled.wav")[0].std() > 0.01
+    if form == "git":  # pip has built the same wheel, so it lacks only what was never committed.
+        assert not call(
+            "git", "ls-files", "--others", "--exclude-standard", "jaxtts", cwd=ROOT
+        ).stdout
+        return
     done = call(environment / "jaxtts", "demo", "--minutes", "1", cwd=tmp_path)
 
     assert "hello.wav" in done.stdout and "Traceback" not in done.stderr
