@@ -6,6 +6,7 @@ import math
 import os
 import shutil
 import tempfile
+import time
 
 # Before JAX is imported: no accelerator or cloud is looked for, and the user's cache is left alone.
 # Workers inherit all this, and so share what they compile.
@@ -25,6 +26,7 @@ import hypothesis  # noqa: E402
 import pytest  # noqa: E402
 
 from jaxtts.bundle.bundle import Bundle  # noqa: E402
+from jaxtts.cli import runner  # noqa: E402
 from jaxtts.cli.main import main  # noqa: E402
 from jaxtts.data.prepare import Source, prepare  # noqa: E402
 from jaxtts.pipeline.align import align  # noqa: E402
@@ -55,6 +57,7 @@ def plain_logging(caplog):
 def cli(capsys):
     def call(*words):
         capsys.readouterr()
+        runner.BEGAN = time.monotonic()  # Or else `--minutes` would count from the first test.
         try:
             main(list(map(str, words)))
             code = 0

@@ -122,6 +122,10 @@ def explaining(out: Path) -> Iterator[None]:
         hosts.desert()
         cause = f"{error.filename or out}: {error.strerror or error}."
         raise JaxttsError(f"{cause} {_what_is_kept(out)} Check the disk, and run again.") from None
+    except JaxttsError as error:
+        if type(error) is JaxttsError:  # Another process's disk, or a folder that was taken over.
+            hosts.desert()
+        raise
     except (jax.errors.JaxRuntimeError, ValueError) as error:
         hosts.desert()
         if "RESOURCE_EXHAUSTED" in str(error):

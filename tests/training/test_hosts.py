@@ -38,7 +38,7 @@ def pair(command, out, second=None, **changes):
         subprocess.Popen(
             [sys.executable, *command, *flags(own | {"process": number})],
             cwd=ROOT,
-            env=os.environ | {"JAX_NUM_CPU_DEVICES": "2"},
+            env=os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,

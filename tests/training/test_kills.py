@@ -1,4 +1,4 @@
-"""Real commands, killed at random moments. `KILLS=20` gives the long version."""
+"""Real commands, killed at random moments. `KILLS=20` gives the long version, on three recipes."""
 
 import os
 import random
@@ -13,16 +13,14 @@ from jaxtts.training.logs import read_metrics
 from tests.support import ROOT, TINY, assert_same_checkpoint, flags, metrics
 
 KILLS = int(os.environ.get("KILLS", "2"))
-SLOW = pytest.mark.slow
+NAMES = ["aligner", "melgan", "gpt"] if "KILLS" in os.environ else ["gpt"]
 
 
 def is_saving(run):
     return any((run / "checkpoints").glob("*tmp*"))
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param("aligner", marks=SLOW), pytest.param("melgan", marks=SLOW), "gpt"]
-)
+@pytest.mark.parametrize("name", NAMES)
 def test_kills_change_no_bit(name, cli, data, runs, tmp_path):
     if name == "gpt":
         runs(name)  # It leaves codes in the data.
