@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import logging
 import os
 import re
@@ -53,12 +54,12 @@ class Checkpoints:
 
     def save(self, step: int, arrays: Arrays) -> None:
         """Every process takes part."""
+        _ignore_late_writes()
         tree = devices.everywhere(arrays | {_CHECKSUM: _checksum(arrays)})
         try:
             with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
                 checkpointer.save(absolute(self.path(step)), tree, force=True)
         except ValueError as error:  # TensorStore's, with the system's number deep in its text.
-            _ignore_late_writes()
             found = re.search(r"os_error_code='(\d+)'", str(error))
             number = int(found[1]) if found else errno.EIO
             cause = os.strerror(number) if found else str(error).partition(" [")[0]
@@ -111,6 +112,7 @@ def _checksum(arrays: Arrays) -> np.ndarray:
     return np.array(value, np.uint32)
 
 
+@functools.cache
 def _ignore_late_writes() -> None:
     """The other writes of a failed save end later, and each would print a traceback."""
     usual = sys.unraisablehook
