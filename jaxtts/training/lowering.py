@@ -33,7 +33,7 @@ def bytes_needed(update: jax.export.Exported) -> tuple[int, int]:
     """For the state and batches, and for working, as the CPU's compiler lays the program out."""
     shapes = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in update.in_avals]
     # That pass lets a CPU merge what `remat` computes again with the first time, and keep it.
-    options = {"xla_disable_hlo_passes": "cse_barrier_expander"}
+    options: dict[str, str | bool] = {"xla_disable_hlo_passes": "cse_barrier_expander"}
     memory = jax.jit(update.call).lower(*shapes).compile(options).memory_analysis()
     assert memory
     return memory.argument_size_in_bytes, memory.temp_size_in_bytes  # The results reuse the first.
