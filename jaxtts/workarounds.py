@@ -1,4 +1,4 @@
-"""What must be set before JAX starts, to keep clear of faults in the releases that we admit."""
+"""What must be set before JAX or TensorFlow starts, to keep clear of their faults and noise."""
 
 import importlib.metadata
 import importlib.util
@@ -15,3 +15,10 @@ def apply() -> None:
         "libtpu"
     ):
         os.environ["XLA_FLAGS"] = f"--xla_cpu_use_xnnpack=false {os.environ.get('XLA_FLAGS', '')}"
+
+
+def quiet_tensorflow() -> None:
+    # Importing JAX sets this to 1, at which tf.data warns whenever a batch waits on a compilation.
+    if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

@@ -24,6 +24,7 @@ from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
 from jaxtts.corpus.records import Record, built_examples
 from jaxtts.errors import InputError, JaxttsError, some, suggest
 from jaxtts.places import as_path, is_remote
+from jaxtts.workarounds import quiet_tensorflow
 
 _log = logging.getLogger(__name__)
 
@@ -86,9 +87,7 @@ def _clip(example: _Example, name: str) -> Clip:
 
 def _module(name: str) -> ModuleType:
     """The builder's module, with TFDS and TensorFlow quiet and not looking for a cloud."""
-    if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":  # Importing JAX sets it to 1.
-        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    quiet_tensorflow()
     os.environ.setdefault("EPATH_USE_TF", "false")
     if not os.environ.get("TFDS_DATA_DIR", "").startswith("gs://"):
         os.environ.setdefault("NO_GCE_CHECK", "true")

@@ -9,9 +9,10 @@ import soundfile
 from jaxtts.audio.files import write_audio
 from jaxtts.audio.mel_files import check_recorded_spec, read_mel, record_spec
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.arrays import write_array
 from jaxtts.errors import InputError
 from jaxtts.places import fetched
-from jaxtts.storage import digest, replacing
+from jaxtts.storage import digest
 
 _CURE = "Make the folder with the `gta` command of experiments/tacotron.py or parallel.py."
 _SLACK_FRAMES = 2  # Tools differ in whether a last, partial frame counts.
@@ -28,8 +29,7 @@ class GtaFolder:
 
     def write(self, name: str, mel: np.ndarray, wave: np.ndarray) -> None:
         write_audio(self.folder / f"{name}.wav", wave, self.spec.sample_rate)
-        with replacing(self.folder / f"{name}.npy") as partial:
-            np.save(partial, np.ascontiguousarray(mel.T, np.float32))
+        write_array(self.folder / f"{name}.npy", np.ascontiguousarray(mel.T, np.float32))
 
     def check(self) -> None:
         if not self.folder.is_dir():

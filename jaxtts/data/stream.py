@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.order import BatchOrder
+from jaxtts.workarounds import quiet_tensorflow
 
 _NO_END = 1 << 62
 
@@ -51,10 +52,7 @@ def stream(
 @functools.cache
 def _tensorflow() -> Any:
     """TensorFlow, quiet, and away from the accelerator."""
-    # Importing JAX sets this to 1, at which tf.data warns whenever a batch waits on a compilation.
-    if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":
-        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    quiet_tensorflow()
     import tensorflow as tf
 
     with contextlib.suppress(RuntimeError):  # The user's own code has started TensorFlow.
