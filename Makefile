@@ -10,10 +10,11 @@ ONE_THREAD := --xla_cpu_parallel_codegen_split_count=1
 QUICK := JAX_DISABLE_MOST_OPTIMIZATIONS=1
 OLD_EMITTERS := --xla_cpu_use_fusion_emitters=false # The newest jax has none.
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+FUZZ_SECONDS ?= 600
 NEW_PYTHON ?= python3.13
 CHECK_PYTHON ?= $(if $(wildcard $(BIN)/jaxtts),$(BIN)/python,$(PYTHON))
 
-.PHONY: install demo lint test test-slow test-versions bench accelerator-check
+.PHONY: install demo lint test test-slow test-versions fuzz bench accelerator-check
 
 install: $(VENV)/installed
 
@@ -40,6 +41,12 @@ test-versions: .venv-colab/installed .venv-newest/installed
 	$(QUICK) XLA_FLAGS="$(ONE_THREAD) $(OLD_EMITTERS)" \
 		.venv-colab/bin/pytest -m "not slow" $(WORKERS)
 	$(QUICK) XLA_FLAGS="$(ONE_THREAD)" .venv-newest/bin/pytest -m "not slow" $(WORKERS)
+
+fuzz: $(VENV)/installed-dev
+	$(INSTALL) --editable ".[fuzz]"
+	for name in $(or $(PARSERS),$$($(BIN)/python -m tests.fuzz.run)); do \
+		$(BIN)/python -m tests.fuzz.run $$name $(FUZZ_SECONDS) || exit; \
+	done
 
 # In the environment that holds the accelerator's own jax, so it makes none. See docs/tpu.md.
 accelerator-check:

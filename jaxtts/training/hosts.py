@@ -19,6 +19,7 @@ from jaxtts.errors import InputError, JaxttsError, one_line
 
 _MESSAGE_BYTES = 8192  # One size, so that it compiles once.
 _LONGEST_ERROR = 1000
+_IS_SHARED = "is_known_to_all_processes"  # An attribute of such errors.
 _SECONDS_OF_SILENCE = 30  # After which a process is taken for dead.
 
 
@@ -58,14 +59,20 @@ def _is_loopback(address: str) -> bool:
     return address.startswith(("127.", "localhost:", "[::1]"))
 
 
-def desert() -> None:
-    """After a failure of its own, a process must not wait for the others when it exits."""
+def leave() -> None:
+    """Waits until all are leaving. JAX aborts any process that outlives the first without this."""
+    if jax.process_count() > 1:
+        jax.distributed.shutdown()
+
+
+def desert(error: BaseException) -> None:
+    """After an error that the others have not heard of, a process must exit without waiting."""
 
     def end() -> None:
         sys.stdout.flush()
         os._exit(1)
 
-    if jax.process_count() > 1:
+    if jax.process_count() > 1 and not hasattr(error, _IS_SHARED):
         atexit.register(end)  # It runs before JAX's farewell, which would hang and then abort.
 
 
@@ -91,10 +98,14 @@ def together() -> Iterator[None]:
         yield
     except (JaxttsError, OSError) as error:
         gathered([one_line(error)[:_LONGEST_ERROR], isinstance(error, InputError)])
+        setattr(error, _IS_SHARED, True)
         raise
     for process, failure in enumerate(gathered(None)):
         if failure:
-            raise (InputError if failure[1] else JaxttsError)(f"In process {process}: {failure[0]}")
+            kind = InputError if failure[1] else JaxttsError
+            told = kind(f"In process {process}: {failure[0]}")
+            setattr(told, _IS_SHARED, True)
+            raise told
 
 
 @contextlib.contextmanager

@@ -119,15 +119,15 @@ def explaining(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        hosts.desert()
+        hosts.desert(error)
         cause = f"{error.filename or out}: {error.strerror or error}."
         raise JaxttsError(f"{cause} {_what_is_kept(out)} Check the disk, and run again.") from None
     except JaxttsError as error:
-        if type(error) is JaxttsError:  # Another process's disk, or a folder that was taken over.
-            hosts.desert()
+        if type(error) is JaxttsError:  # Such as a folder that was taken over.
+            hosts.desert(error)
         raise
     except (jax.errors.JaxRuntimeError, ValueError) as error:
-        hosts.desert()
+        hosts.desert(error)
         if "RESOURCE_EXHAUSTED" in str(error):
             raise JaxttsError(
                 f"The device ran out of memory. {_what_is_kept(out)} "

@@ -5,6 +5,8 @@ import signal
 import threading
 from collections.abc import Iterator
 
+from jaxtts.training import hosts
+
 
 @contextlib.contextmanager
 def deferred_signals() -> Iterator[list[int]]:
@@ -22,7 +24,7 @@ def deferred_signals() -> Iterator[list[int]]:
         caught.append(number)
         restore()
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
+    numbers: list[int] = [signal.SIGINT, signal.SIGTERM]
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, catch) for number in numbers}
@@ -31,5 +33,7 @@ def deferred_signals() -> Iterator[list[int]]:
     finally:
         restore()
     if caught:
+        if before[caught[0]] == signal.SIG_DFL:  # It ends the process with no farewell.
+            hosts.leave()
         signal.raise_signal(caught[0])
         raise KeyboardInterrupt  # In case the signal is ignored: the work is not finished.

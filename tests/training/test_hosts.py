@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from jaxtts.bundle.arrays import under
+from jaxtts.storage import claim_folder
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.logs import read_metrics
 from tests.support import ROOT, TINY, assert_same_checkpoint, flags, metrics, python
@@ -23,10 +24,20 @@ STEPS = 24
 SETTINGS = TINY["pitch"] | {"batch_size": 8, "accumulate": 2, "learning_rate": 1e-3}
 SETTINGS |= {"steps": STEPS, "steps_per_update": 2, "save_every": 4, "keep_last": 9}
 
+# The command, with a second process that is slow to end. It must not be aborted meanwhile.
+LAGGING = """
+import signal, sys, time
+from jaxtts.cli import main, runner
+def late(end):
+    return lambda *given: (time.sleep(2 * ("--process=1" in sys.argv)), end(*given))
+signal.raise_signal, runner._fail = late(signal.raise_signal), late(runner._fail)
+main.main()
+"""
+
 
 @pytest.fixture(scope="module")
 def command(data):
-    return ["-m", "jaxtts", "train", "pitch", str(data.folder)]
+    return ["-c", LAGGING, "train", "pitch", str(data.folder)]
 
 
 @contextlib.contextmanager
@@ -133,6 +144,14 @@ def test_processes_that_differ_are_both_refused(command, tmp_path, name):
     said = {"seed": "differ in their settings", "out": "not the folder that process 0 sees"}[name]
     with pair(command, tmp_path / "run", {name: own}) as processes:
         assert all(said in text for text in ended(processes, 2))
+
+
+@pytest.mark.slow
+def test_a_disk_fault_of_the_first_is_one_line_in_both(command, tmp_path):
+    claim_folder(tmp_path, "run")
+    (tmp_path / "metrics.jsonl").mkdir()
+    with pair(command, tmp_path) as processes:
+        assert all("metrics.jsonl" in text.splitlines()[-1] for text in ended(processes, 1))
 
 
 @pytest.mark.parametrize(
