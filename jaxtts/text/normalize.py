@@ -10,13 +10,14 @@ from jaxtts.text.tokens import PUNCTUATION
 _TYPOGRAPHY = str.maketrans(
     {"’": "'", "‘": "'", "ʼ": "'", "\u200b": " ", "\u00ad": None, "\ufeff": None}
     | {"\u200c": None, "\u200d": None, "\ufe0f": None}
-    | dict.fromkeys("。।॥۔։።", ". ")
-    | dict.fromkeys("、，،", ", ")
-    | {"؟": "? ", "？": "? ", "！": "! ", "；": "; ", "؛": "; "}
+    | dict.fromkeys("。।॥۔։።", ".")
+    | dict.fromkeys("、，،", ",")
+    | {"؟": "?", "؛": ";"}
 )
 # A space is often left out after a dash, a comma or a sentence's end.
 _JOINED = re.compile(
-    r"(?<=[—;?!])(?=\w)|(?<=--)(?=\w)|(?<=\.\.)(?=\w)|(?<=,)(?=[^\W\d])|(?<=[a-z]{2}\.)(?=[A-Z])"
+    r"(?<=[—;?!…。।॥۔։።、，،؟？！；؛])(?=\w)|(?<=--)(?=\w)|(?<=\.\.)(?=\w)"
+    r"|(?<=,)(?=[^\W\d])|(?<=[a-z]{2}\.)(?=[A-Z])|[\s\u200b]+|\Z"
 )
 _TITLES = {
     **{"mr": "mister", "mrs": "missus", "ms": "miz", "dr": "doctor", "prof": "professor"},
@@ -38,6 +39,7 @@ class Written:
     text: str
     plain: tuple[str, ...]  # What to say: letters only, unless the language has no number rules.
     pause: str | None  # A punctuation token.
+    span: tuple[int, int]  # Its start and end in the text, with its quotes and punctuation.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,8 +53,11 @@ class Normalized:
 
 
 def normalize(text: str, language: str) -> Normalized:
-    text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
-    pieces = [_peel(raw) for raw in _JOINED.sub(" ", text).split()]
+    gaps = [(0, 0), *(gap.span() for gap in _JOINED.finditer(text))]
+    spans = [(a, b) for (_, a), (b, _) in zip(gaps, gaps[1:], strict=False) if a < b]
+    raws = (text[a:b].translate(_TYPOGRAPHY) for a, b in spans)
+    pieces = [_peel(unicodedata.normalize("NFKC", raw)) for raw in raws]
+    opening = None
     cores = ["", *(core for core, _ in pieces), ""]
     words: list[Written] = []
     left_out: list[str] = []
@@ -61,12 +66,18 @@ def normalize(text: str, language: str) -> Normalized:
         if is_english(language):
             reading, tail = _english(core, tail, before=cores[index], after=cores[index + 2])
         plain = _letters(spell_numbers(reading, language), left_out)
+        start, end = spans[index]
         if plain:
-            words.append(Written(core, plain, _pause(tail)))
-        elif words:  # A lone dash or a stray full stop belongs to the word before.
+            words.append(
+                Written(core, plain, _pause(tail), (start if opening is None else opening, end))
+            )
+            opening = None
+        elif not words or unicodedata.category(text[start]) in ("Ps", "Pi") and not _pause(tail):
+            opening = start if opening is None else opening
+        else:  # A lone dash or a stray full stop belongs to the word before.
             last = words[-1]
             pause = last.pause or _pause(tail.replace("-", "—"))
-            words[-1] = dataclasses.replace(last, pause=pause)
+            words[-1] = dataclasses.replace(last, pause=pause, span=(last.span[0], end))
     return Normalized(tuple(words), tuple(dict.fromkeys(left_out)))
 
 

@@ -54,3 +54,10 @@ def test_long_text_is_cut_at_sentences_then_clauses_then_words_and_none_is_lost(
     cut = list(pieces(words))
     assert [len(piece) for piece in cut] == [3, 20, 26, 14]
     assert tuple(word for piece in cut for word in piece) == words
+
+
+def test_spans_give_each_sentence_as_it_was_written():
+    sentences = ["“Dr. Li’s ﬁne—isn’t he?”", "(It cost\n$5 million…)", "« Oui ! »", "Go 😀."]
+    text = "  ".join(sentences)
+    cut = pieces(normalize(text, "en-us").words)
+    assert [text[piece[0].span[0] : piece[-1].span[1]] for piece in cut] == sentences
