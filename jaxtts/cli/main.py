@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import analysing, converting, making, speaking
+from jaxtts.cli import analysing, checking, converting, making, speaking
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
@@ -13,6 +13,7 @@ COMMANDS: list[Callable[..., None]] = [
     speaking.say,
     speaking.evaluate,
     speaking.normalize,
+    checking.check,
     making.prepare,
     making.align,
     making.train,

@@ -28,6 +28,8 @@ def voice(
     language: str = "en-us",
     lexicon: str | None = None,
     characters: bool = False,
+    encoding: str = "auto",
+    columns: str | None = None,
     textgrids: str | None = None,
     splits: str | None = None,
     recipe: str | None = None,
@@ -42,12 +44,14 @@ def voice(
     """Makes a voice from recordings and transcripts. Run it again to resume.
 
     Args:
-        corpus: Folders of recordings, or names such as tfds:ljspeech.
+        corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The voice folder to make.
         minutes: The wall time for the whole job, across restarts. 30 at first.
         language: An espeak-ng language, such as en-us, de or vi.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
         characters: Use plain letters in place of phonemes.
+        encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
+        columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
         recipe: The kind of voice: parallel (the default), tacotron or gpt.
@@ -60,13 +64,14 @@ def voice(
             whose mels the voice then learns.
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
+    from jaxtts.corpus.hints import Hints
     from jaxtts.data.prepare import Source, choose_tokenizer
     from jaxtts.pipeline.stages import Request
     from jaxtts.pipeline.voice import make_voice
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
-    folders = list(map(as_path, corpus))
-    source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits))
+    folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns)
+    source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits), hints=hints)
     folder, models = as_path(out), (path_or_none(init), path_or_none(aligner), phones)
     request = Request(source, folder, minutes, recipe, preset, seed, *models, vocoder, settings)
     make_voice(request, runner.BEGAN)
@@ -79,6 +84,8 @@ def prepare(
     language: str = "en-us",
     lexicon: str | None = None,
     characters: bool = False,
+    encoding: str = "auto",
+    columns: str | None = None,
     textgrids: str | None = None,
     splits: str | None = None,
     sample_rate: int = 22050,
@@ -86,19 +93,22 @@ def prepare(
     """Resamples, levels, trims and tokenises a corpus, for `align` and `train`.
 
     Args:
-        corpus: Folders of recordings, or names such as tfds:ljspeech.
+        corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The data folder to make.
         language: An espeak-ng language, such as en-us, de or vi.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
         characters: Use plain letters in place of phonemes.
+        encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
+        columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
         sample_rate: The rate to store the audio at. Each model resamples it to its own.
     """
+    from jaxtts.corpus.hints import Hints
     from jaxtts.data import prepare as stage
 
     tokenizer = stage.choose_tokenizer(language, path_or_none(lexicon), characters)
-    extras = path_or_none(textgrids), path_or_none(splits), sample_rate
+    extras = path_or_none(textgrids), path_or_none(splits), sample_rate, Hints.of(encoding, columns)
     data = stage.prepare(stage.Source(list(map(as_path, corpus)), tokenizer, *extras), as_path(out))
     print(f"{out}: {stage.describe(data)}")
 
@@ -113,11 +123,13 @@ def align(
     language: str = "en-us",
     lexicon: str | None = None,
     characters: bool = False,
+    encoding: str = "auto",
+    columns: str | None = None,
 ) -> None:
     """Finds when each word and phone is said, and writes a TextGrid for each recording.
 
     Args:
-        corpus: A folder of recordings. Or prepared data, which also keeps the times for `train`.
+        corpus: A folder or list of recordings. Or prepared data, which keeps the times for `train`.
         out: The folder for the TextGrids.
         model: A trained aligner, which brings its own language, or Toucan's aligner.pt. Without
             it, one is learned.
@@ -126,16 +138,18 @@ def align(
         language: An espeak-ng language, such as en-us, de or vi.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
         characters: Use plain letters in place of phonemes.
+        encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
+        columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
     """
+    from jaxtts.corpus.hints import Hints
     from jaxtts.data.prepare import Source, choose_tokenizer
     from jaxtts.pipeline import align as stage
     from jaxtts.pipeline.models import open_aligner
 
     if minutes is not None:
         check_positive("--minutes", minutes)
-    source = Source(
-        [as_path(corpus)], choose_tokenizer(language, path_or_none(lexicon), characters)
-    )
+    tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
+    source = Source([as_path(corpus)], tokenizer, hints=Hints.of(encoding, columns))
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
     aligner = open_aligner(path_or_none(model), phones)
     print(f"{out}: {stage.align(source, as_path(out), aligner, deadline)} TextGrids")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.records import Record
 from jaxtts.corpus.tfds import is_tfds
@@ -48,6 +49,7 @@ class Source:
     textgrids: Path | None = None
     splits: Path | None = None
     sample_rate: int = 22050
+    hints: Hints = Hints()
 
     @functools.cached_property
     def items(self) -> list[Clip | Skip]:

@@ -1,0 +1,47 @@
+"""What a user may have to tell us about a corpus's files."""
+
+import dataclasses
+import re
+
+from jaxtts.errors import InputError
+from jaxtts.textfile import AUTO, check_encoding
+
+Roles = tuple[str | None, ...]  # What each column holds: a key of `_HEADINGS`, or nothing we use.
+
+_HEADINGS = {
+    "id": r"id|name|key|(clip|utt|utterance)(id|name)?|(audio|wav)?(file)?(name|path|id)?",
+    "text": r"(raw|original)?(text|transcript|transcription|sentence)|textoriginal",
+    "normalized": r"normali[sz]ed(text|transcript|transcription)?|textnormali[sz]ed",
+    "speaker": r"speaker(id|name)?|clientid",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Hints:
+    encoding: str = AUTO
+    columns: Roles = ()
+
+    @classmethod
+    def of(cls, encoding: str, columns: str | None) -> "Hints":
+        """From the flags of these names."""
+        check_encoding(encoding)
+        if columns is None:
+            return cls(encoding)
+        names = [name.strip() for name in re.split("[,|;]", columns)]
+        roles = tuple(map(role_of, names))
+        used = list(filter(None, roles))
+        is_known = all(role or name == "-" for name, role in zip(names, roles, strict=True))
+        if not is_known or len(set(used)) < len(used) or not {"id", "text"} <= set(used):
+            raise InputError(
+                f"--columns is {columns!r}. Name the columns in order, as in id,speaker,text: id "
+                "and text once each, speaker and normalized if they are there, and - for any other."
+            )
+        return cls(encoding, roles)
+
+
+def role_of(heading: str) -> str | None:
+    """What a column or a JSON key of this name holds."""
+    word = re.sub(r"[\W_]", "", heading.lower())
+    return next(
+        (role for role, form in _HEADINGS.items() if word and re.fullmatch(form, word)), None
+    )
