@@ -69,13 +69,16 @@ def normalize(
         language: Such as en-us, de or vi.
     """
     from jaxtts.text import normalize as stage
+    from jaxtts.text.alphabets import readable
     from jaxtts.text.tokenizer import Notes
 
     notes = Notes()
     for line in one_text({"TEXT": text, "--lines": lines})[1].removesuffix("\n").split("\n"):
         normalized = stage.normalize(line, language)
         notes.left_out.update(normalized.left_out)
-        print(normalized)
+        notes.check_digits(normalized.words, language)
+        words = (readable(word, language, notes.left_out) for word in normalized.words)
+        print(stage.Normalized(tuple(word for word in words if word.plain), ()))
     notes.report()
 
 

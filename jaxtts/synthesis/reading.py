@@ -15,15 +15,31 @@ from jaxtts.text.tokenizer import Notes
 
 _log = logging.getLogger(__name__)
 
+_WAV_SAMPLES = 2**31 - 64  # Its header counts bytes in 32 bits.
+
 
 def read_aloud(voice: Voice, text: str, name: str, out: Path, seed: int, speed: float) -> None:
-    """Writes one recording a piece at a time, so that a book needs no more memory than a line."""
+    """Writes one recording a piece at a time, and holds only that piece's audio in memory."""
     notes = Notes()
     script = voice._script(text, notes, name)
     notes.report()
+    waves = track(voice._waves(script, seed, speed), len(script), "Speaking")
+    tokens, spoken, samples = sum(len(piece.tokens) for piece in script), 0, 0
     with audio_writer(out, voice.sample_rate) as write:
-        for wave, _ in track(voice._waves(script, seed, speed), len(script), "Speaking"):
+        for (wave, _), piece in zip(waves, script, strict=True):
+            spoken, samples = spoken + len(piece.tokens), samples + len(wave)
+            if samples > _WAV_SAMPLES / 200:  # Enough to know the pace, and not wait for the end.
+                _check_room(out, samples * tokens // spoken, voice.sample_rate)
             write(wave)
+
+
+def _check_room(out: Path, samples: int, sample_rate: int) -> None:
+    if out.suffix.lower() == ".wav" and samples > _WAV_SAMPLES:
+        hours, most = (count / sample_rate / 3600 for count in (samples, _WAV_SAMPLES))
+        raise InputError(
+            f"{out} would last about {hours:.1f} hours, and a WAV file holds {most:.1f}. "
+            "End the name with .flac."
+        )
 
 
 def speak_lines(

@@ -10,7 +10,7 @@ from typing import Any
 
 from anyascii import anyascii
 
-from jaxtts.text.numbers import spell_numbers
+from jaxtts.text.english_numbers import spell_numbers
 
 _VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
@@ -49,13 +49,13 @@ _MONEY = {"$": "dollars", "£": "pounds", "€": "euros"}
 def _measure(found: re.Match[str]) -> str:
     unit = _UNITS[found[2].lower()]
     plural = re.sub(r"^(\w+)", r"\1s", unit).replace("foots", "feet")
-    return f"{found[1]} {unit if found[1] == '1' else plural}"
+    return f"{found[1]} {unit if found[1].lstrip('.,') == '1' else plural}"
 
 
 # These look at the text as it was written: capitals and signs tell how to read it.
 _READINGS: list[tuple[str, Any]] = [
     (r"(\b[A-Z0-9]\w*) St\.(?! +[A-Z])(?= )|(\b[A-Z0-9]\w*) St(?=\.$)", r"\1\2 street"),
-    (rf"(?i)(\d[\d.,]*) ?({'|'.join(map(re.escape, _UNITS))})(?!\w)", _measure),
+    (rf"(?i)(?<![\d.,])([.,]*+\d[\d.,]*+) ?({'|'.join(map(re.escape, _UNITS))})(?!\w)", _measure),
     (r"([$£€])([\d.,]+) (thousand|[mb]illion|trillion)", lambda m: f"{m[2]} {m[3]} {_MONEY[m[1]]}"),
     (r"(?<![\d/])(1/2|[12]/3|[13]/4)(?![\d/])", lambda m: _FRACTIONS[m[0]]),
     (r"(?<=\d),(?=\d)(?!\d{3}(?!\d))", ", "),
@@ -66,7 +66,7 @@ def clean(text: str, left_out: set[str] | None = None) -> str:
     """Lower-case ASCII, with numbers and abbreviations in words."""
     for pattern, reading in _READINGS:
         text = re.sub(pattern, reading, text)
-    text = re.sub(r"\S*\d\S*", _numbers, text.replace("—", "--"))
+    text = re.sub(r"(?<!\S)[^\s\d]*+\d\S*", _numbers, text.replace("—", "--"))
     text = "".join(_ascii(character, left_out) for character in text).lower()
     text = re.sub(r"\b([a-z]+)\.", lambda m: _ABBREVIATIONS.get(m[1], m[0]), text)
     text = re.sub(r"\b[a-z]+\b", lambda m: _TITLES.get(m[0], m[0]), text)
@@ -77,7 +77,7 @@ def clean(text: str, left_out: set[str] | None = None) -> str:
 def _numbers(found: re.Match[str]) -> str:
     """A word with digits in it. The words that they become are set apart from letters alone."""
     opening, word = re.findall(r"^([(\[\"'“‘]*)(.*)", found[0])[0]
-    word = re.sub(r"\b(dollars?|pounds?|euros?)  +(?=\w+)", r"\1, ", spell_numbers(word, "en"))
+    word = re.sub(r"\b(dollars?|pounds?|euros?)  +(?=\w+)", r"\1, ", spell_numbers(word))
     word = re.sub(r"(?<=\w) +(?=[^\w\s])", "", word.strip().replace("oh-", "oh "))
     return opening + re.sub(r"(?<=[-(]) +", "", word)
 
@@ -106,5 +106,5 @@ def is_spoken(symbol: str) -> bool:
 
 def sentences(symbols: Sequence[str]) -> list[list[str]]:
     text = "".join(symbol[0] for symbol in symbols)
-    found = re.finditer(r"\S.*?(?:[.?!]['\)]*(?= )|(?= *$))", text)
+    found = re.finditer(r"\S.*?(?:[.?!]['\)]*(?= )|$)", text.rstrip(" "))
     return [list(symbols[slice(*sentence.span())]) for sentence in found]

@@ -14,6 +14,7 @@ _ALIASES = {"en": "en-us", "fr": "fr-fr", "zh": "cmn", "no": "nb"}
 _WITHOUT_DICTIONARY = {"fo", "kaa", "xex"}  # Listed by the wheel, which cannot read them.
 _LANGUAGE_FLAG = re.compile(r"\([a-zA-Z0-9-]+\)")
 _LONGEST_CLAUSE = 40  # Words. espeak cuts longer ones where it likes.
+_MOST_LETTERS = 400
 _lock = threading.Lock()  # espeak keeps its state in globals.
 
 
@@ -47,7 +48,7 @@ def pronounce(words: Sequence[str], language: str) -> list[tuple[str, ...]]:
     A word's sound depends on its neighbours ("the end"), so espeak reads the whole clause. But
     it then joins some words and splits others, so each word read alone shows where to cut.
     """
-    if len(words) > _LONGEST_CLAUSE:
+    if len(words) > _LONGEST_CLAUSE or len(words) > 1 and sum(map(len, words)) > _MOST_LETTERS:
         half = len(words) // 2
         return pronounce(words[:half], language) + pronounce(words[half:], language)
     alone = [_read(word, language) for word in words]

@@ -3,49 +3,36 @@
 import dataclasses
 import re
 import unicodedata
+from collections.abc import Iterator
 
-from jaxtts.text.numbers import CURRENCIES, is_english, spell_numbers
+from jaxtts.text.layout import Span, paragraphs, word_spans
+from jaxtts.text.markup import without_markup
+from jaxtts.text.numbers import is_english
+from jaxtts.text.rules import ENGLISH
+from jaxtts.text.rules.foreign import rules_for
+from jaxtts.text.rules.rule import rewritten
 from jaxtts.text.tokens import PUNCTUATION
+from jaxtts.text.typography import folded
 
-_TYPOGRAPHY = str.maketrans(
-    {"’": "'", "‘": "'", "ʼ": "'", "\u200b": " ", "\u00ad": None, "\ufeff": None}
-    | {"\u200c": None, "\u200d": None, "\ufe0f": None}
-    | dict.fromkeys("。।॥۔։።", ".")
-    | dict.fromkeys("、，،", ",")
-    | {"؟": "?", "؛": ";"}
-)
-# A space is often left out after a dash, a comma or a sentence's end.
-_JOINED = re.compile(
-    r"(?<=[—;?!…。।॥۔։።、，،؟？！；؛])(?=\w)|(?<=--)(?=\w)|(?<=\.\.)(?=\w)"
-    r"|(?<=,)(?=[^\W\d])|(?<=[a-z]{2}\.)(?=[A-Z])|[\s\u200b]+|\Z"
-)
-_TITLES = {
-    **{"mr": "mister", "mrs": "missus", "ms": "miz", "dr": "doctor", "prof": "professor"},
-    **{"capt": "captain", "lt": "lieutenant", "sgt": "sergeant", "mt": "mount"},
-}
-_TITLES_WITH_STOP = {"col": "colonel", "gen": "general", "rev": "reverend", "maj": "major"}
-_SHORT_FORMS = {
-    **{"etc": "et cetera", "vs": "versus", "jr": "junior", "sr": "senior", "ltd": "limited"},
-    **{"e.g": "for example", "i.e": "that is"},
-}
-_SIGNS = {"&": "and", "+": "plus", "=": "equals", "@": "at", "°": "degrees", "%": "percent"}
-_SCALES = ("thousand", "million", "billion", "trillion")
+_SIGNS = "%&@#§¶‰"  # Unicode calls these punctuation, but they stand for words.
+_MARKUP = "*_\\•†‡"  # These are no part of a word, but a reader may miss them.
+_LONGEST_RUN = 64  # Letters. espeak drops the end of a much longer word.
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Written:
     """A word as it was typed, without the punctuation around it."""
 
     text: str
     plain: tuple[str, ...]  # What to say: letters only, unless the language has no number rules.
     pause: str | None  # A punctuation token.
-    span: tuple[int, int]  # Its start and end in the text, with its quotes and punctuation.
+    span: Span  # Its start and end in the text, with its quotes and punctuation.
 
 
 @dataclasses.dataclass(frozen=True)
 class Normalized:
     words: tuple[Written, ...]
-    left_out: tuple[str, ...]  # Characters that have no reading, such as emoji.
+    left_out: tuple[str, ...]  # What has no reading, such as emoji and markup.
 
     def __str__(self) -> str:
         spoken = (" ".join(w.plain).lower() + (w.pause or "")[1:2] for w in self.words)
@@ -53,44 +40,67 @@ class Normalized:
 
 
 def normalize(text: str, language: str) -> Normalized:
-    gaps = [(0, 0), *(gap.span() for gap in _JOINED.finditer(text))]
-    spans = [(a, b) for (_, a), (b, _) in zip(gaps, gaps[1:], strict=False) if a < b]
-    raws = (text[a:b].translate(_TYPOGRAPHY) for a, b in spans)
-    pieces = [_peel(unicodedata.normalize("NFKC", raw)) for raw in raws]
-    opening = None
-    cores = ["", *(core for core, _ in pieces), ""]
-    words: list[Written] = []
     left_out: list[str] = []
-    for index, (core, tail) in enumerate(pieces):
-        reading = core
-        if is_english(language):
-            reading, tail = _english(core, tail, before=cores[index], after=cores[index + 2])
-        plain = _letters(spell_numbers(reading, language), left_out)
-        start, end = spans[index]
+    words = tuple(written_words(text, language, left_out))
+    return Normalized(words, tuple(dict.fromkeys(left_out)))
+
+
+def written_words(text: str, language: str, left_out: list[str]) -> Iterator[Written]:
+    """The words of `normalize`, with only one paragraph's in memory."""
+    text = without_markup(text, left_out)
+    words: list[Written] = []
+    for paragraph in paragraphs(text):
+        if following := _paragraph(text, paragraph, language, left_out):
+            if words and not words[-1].pause:  # A heading ends as a sentence does.
+                words[-1] = dataclasses.replace(words[-1], pause=PUNCTUATION["."])
+            yield from words
+            words = following
+    yield from words
+
+
+def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -> list[Written]:
+    english = is_english(language)
+    found = ((span, folded(text[slice(*span)])) for span in word_spans(text, paragraph, english))
+    typed = [(span, word) for span, word in found if word]
+    if not typed:
+        return []
+    readings = rewritten([word for _, word in typed], ENGLISH if english else rules_for(language))
+    words: list[Written] = []
+    opening = None  # Where a quote or bracket that stands alone began.
+    for ((start, end), word), reading in zip(typed, readings, strict=True):
+        plain, tail = _letters(reading, left_out), _peel(reading)[1]
+        first = start if opening is None else opening
         if plain:
-            words.append(
-                Written(core, plain, _pause(tail), (start if opening is None else opening, end))
-            )
+            words.append(Written(_peel(word)[0] or word, plain, _pause(tail), (first, end)))
             opening = None
-        elif not words or unicodedata.category(text[start]) in ("Ps", "Pi") and not _pause(tail):
-            opening = start if opening is None else opening
+        elif not words or unicodedata.category(word[0]) in ("Ps", "Pi") and not _pause(tail):
+            opening = first
         else:  # A lone dash or a stray full stop belongs to the word before.
             last = words[-1]
             pause = last.pause or _pause(tail.replace("-", "—"))
-            words[-1] = dataclasses.replace(last, pause=pause, span=(last.span[0], end))
-    return Normalized(tuple(words), tuple(dict.fromkeys(left_out)))
+            rest = _peel(word)[0]  # German says "12 000" as one word.
+            whole = f"{last.text} {rest}" if rest[:1].isdecimal() else last.text
+            words[-1] = Written(whole, last.plain, pause, (last.span[0], end))
+            opening = None
+    return words
 
 
 def _is_punctuation(character: str) -> bool:
-    return unicodedata.category(character)[0] == "P" and character not in "%&@#"
+    return unicodedata.category(character)[0] == "P" and character not in _SIGNS
+
+
+def _is_outside(character: str) -> bool:
+    """Punctuation, or what may hide it, as the emoji does in "Hello!🙂"."""
+    kind = unicodedata.category(character)
+    return _is_punctuation(character) or kind in ("So", "Sk", "Cc", "Zs") and character != "°"
 
 
 def _peel(raw: str) -> tuple[str, str]:
     """The word inside its punctuation, and the punctuation after it."""
     start, end = 0, len(raw)
-    while end > 0 and _is_punctuation(raw[end - 1]):
+    while end > 0 and _is_outside(raw[end - 1]):
         end -= 1
-    while start < end and _is_punctuation(raw[start]):
+    while start < end and _is_outside(raw[start]):
         if re.match(r"-[$£€]?\.?\d|\.\d", raw[start : start + 4]):
             break
         start += 1
@@ -98,41 +108,23 @@ def _peel(raw: str) -> tuple[str, str]:
 
 
 def _pause(tail: str) -> str | None:
+    if not tail:
+        return None
     tail = re.sub(r"[—–]|--", ",", tail)
     return next((token for mark, token in PUNCTUATION.items() if mark in tail), None)
 
 
-def _english(core: str, tail: str, before: str, after: str) -> tuple[str, str]:
-    """The reading of a word that depends on its neighbours, and what is left of its tail."""
-    key, stopped = core.lower(), tail.startswith(".")
-    name_follows = after[:1].isupper()
-    unstopped = tail.removeprefix(".") if after else tail
-    if core.istitle() and key in _TITLES:
-        return _TITLES[key], unstopped
-    if core.istitle() and key in _TITLES_WITH_STOP and stopped and name_follows:
-        return _TITLES_WITH_STOP[key], unstopped
-    if core == "St":
-        return "saint" if name_follows else "street", unstopped
-    if key in _SHORT_FORMS:
-        return _SHORT_FORMS[key], tail if name_follows and key == "etc" else unstopped
-    if re.fullmatch(r"[A-HJ-Z]|[A-Za-z](\.[A-Za-z])+", core) and stopped:  # Initials.
-        return core.replace(".", "").upper(), unstopped
-    if core[:1] in CURRENCIES and after.lower() in _SCALES and not tail:  # "$5 million".
-        return core[1:], tail
-    if before[:1] in CURRENCIES and key in _SCALES:
-        return f"{core} {CURRENCIES[before[0]][1]}", tail
-    return re.sub("[&+=@°]|(?<![0-9])%", lambda sign: f" {_SIGNS[sign[0]]} ", core), tail
-
-
 def _letters(reading: str, left_out: list[str]) -> tuple[str, ...]:
     """The runs of letters and digits. Adds what else there was, bar punctuation, to `left_out`."""
+    if reading.isalpha() and len(reading) <= _LONGEST_RUN:
+        return (reading,)
     kept = []
     for character in reading:
-        if unicodedata.category(character)[0] in "LMN" or character == "'":
+        if unicodedata.category(character)[0] in "LM" or character in "'0123456789〇":
             kept.append(character)
             continue
         kept.append(" ")
-        if not (character.isspace() or _is_punctuation(character)):
+        if character in _MARKUP or not (character.isspace() or _is_punctuation(character)):
             left_out.append(character)
-    runs = (run.strip("'") for run in "".join(kept).split())
+    runs = (run.strip("'") for run in re.findall(rf"\S{{1,{_LONGEST_RUN}}}", "".join(kept)))
     return tuple(run for run in runs if any(character.isalnum() for character in run))

@@ -1,6 +1,6 @@
 """Cuts long text into pieces that a model can speak in one breath."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from jaxtts.text.normalize import Written
 from jaxtts.text.tokens import PUNCTUATION, SILENCE, WORD_END
@@ -11,7 +11,7 @@ _WORD_ENDS = {WORD_END, " "}
 _LONGEST = 160  # Letters: about twelve seconds.
 
 
-def pieces(words: Sequence[Written]) -> Iterator[Sequence[Written]]:
+def pieces(words: Iterable[Written]) -> Iterator[Sequence[Written]]:
     """Sentences. One that is too long is cut at its last clause that fits, or else at a word."""
     piece: list[Written] = []
     for word in words:

@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 from jaxtts.errors import some
 from jaxtts.text import english, espeak
+from jaxtts.text.alphabets import readable
 from jaxtts.text.lexicon import Lexicon, headword
 from jaxtts.text.normalize import Written, normalize
+from jaxtts.text.numbers import has_rules, is_english
 from jaxtts.text.spelling import learn_guesser
 from jaxtts.text.tokens import NO_WORD, Utterance, Word
 
@@ -26,8 +28,19 @@ class Notes:
     left_out: set[str] = dataclasses.field(default_factory=set)
     guessed: set[str] = dataclasses.field(default_factory=set)
     stand_ins: dict[str, str | None] = dataclasses.field(default_factory=dict)
+    no_number_rules: str | None = None  # The language, if it met digits.
+
+    def check_digits(self, words: Iterable[Written], language: str) -> None:
+        digits = (letter.isdecimal() for word in words for part in word.plain for letter in part)
+        if not has_rules(language) and any(digits):
+            self.no_number_rules = language
 
     def report(self) -> None:
+        if self.no_number_rules:
+            _log.warning(
+                "There are no number rules for %s, so digits may be misread. Write them as words.",
+                self.no_number_rules,
+            )
         if self.left_out:
             _log.warning("Left out what has no reading: %s", _listed(self.left_out))
         if self.guessed:
@@ -41,7 +54,8 @@ class Notes:
 
 
 def _listed(items: Iterable[str]) -> str:
-    return some((item if item.isprintable() else repr(item) for item in sorted(items)), 40)
+    short = (item if len(item) <= 40 else f"{item[:40]}…" for item in sorted(items))
+    return some((item if item.isprintable() else repr(item) for item in short), 40)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,7 +80,7 @@ class Tokenizer:
 
     def tokenize(self, written: Sequence[Written], notes: Notes) -> Utterance:
         if self.kind == "espeak":
-            readings = self._phonemes(written)
+            readings = self._phonemes([readable(w, self.language, notes.left_out) for w in written])
         elif self.kind == "lexicon":
             readings = [self._look_up(word, notes) for word in written]
         else:
@@ -96,14 +110,18 @@ class Tokenizer:
             if last.pause or end == len(written):
                 clause = written[len(readings) : end]
                 plain = [part for word in clause for part in word.plain]
-                if all(part.isupper() for part in plain) and len(plain) > 1:
+                if is_english(self.language):  # espeak takes a bare "A" for the article.
+                    plain = ["A-" if part == "A" else part for part in plain]
+                if all(part.isupper() or part == "a" for part in plain) and len(plain) > 1:
                     plain = [part.lower() for part in plain]  # Or espeak spells out "US" and "IT".
                 sounds = iter(espeak.pronounce(plain, self.language))
                 readings += [tuple(next(sounds) for _ in word.plain) for word in clause]
         return readings
 
     def _look_up(self, word: Written, notes: Notes) -> _Spoken:
-        if headword(word.text) in self.lexicon:
+        # The lexicon's "no" is not that of "No. 5".
+        is_short_form = word.text.isalpha() and all(headword(p) in self.lexicon for p in word.plain)
+        if headword(word.text) in self.lexicon and not is_short_form:
             return (self.lexicon[headword(word.text)],)
         spoken = []
         for part in map(headword, word.plain):

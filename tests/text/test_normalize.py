@@ -41,7 +41,7 @@ def test_numbers_in_another_language(text, spoken):
 
 def test_what_has_no_reading_is_listed_once():
     normalized = normalize("Hi 😀 there 😀 ™", "en-us")
-    assert str(normalized).startswith("hi there") and normalized.left_out == ("😀",)
+    assert str(normalized).startswith("hi there") and normalized.left_out == ("😀", "™")
 
 
 @given(st.text() | st.text("0123456789.,:$£%-'stndrh "))

@@ -1,0 +1,72 @@
+"""Numbers and initials in languages other than English."""
+
+import functools
+import re
+
+from num2words import CONVERTER_CLASSES
+
+from jaxtts.text import numbers
+from jaxtts.text.rules.rule import START, Found, Rule, before, rule, table
+
+_DECIMAL_POINT = {"am", "ar", "bn", "cy", "fa", "he", "ja", "kn", "ko", "te", "th"}  # Else a comma.
+# num2words lacks these words, and reads decimals and negatives wrongly in several languages.
+_POINTS = table(
+    """ar: فاصلة; bn: দশমিক; ca es: coma; cy: pwynt; fa: ممیز; id: koma; it: virgola; ja: 点;
+    ru: запятая; vi: phẩy"""
+)
+_MINUSES = table("ar: سالب; cy: meinws; fa: منفی; id: min; it: meno; vi: âm")
+_ENDINGS = dict.fromkeys(["der", "die", "das"], "")
+_ENDINGS |= dict.fromkeys(["am", "im", "vom", "zum", "zur", "beim", "dem", "den", "des"], "n")
+
+
+@functools.cache
+def rules_for(language: str) -> list[Rule]:
+    """Where num2words lacks the language, digits stay."""
+    code = numbers.base(language)
+    if not numbers.has_rules(code):
+        return [_inner_stop]
+    point, comma = r"\.", ","
+    if code not in _DECIMAL_POINT and language.lower() not in ("es-419", "es-mx"):
+        point, comma = comma, point
+    converter = CONVERTER_CLASSES[code]
+    point_word = _POINTS.get(code) or converter.pointword
+    minus_word = _MINUSES.get(code) or getattr(converter, "negword", "").strip("(-) ") or "minus"
+
+    @rule(r"(?<![^\s(])[-−](?=\d)")
+    def negative(found: Found) -> str:
+        return minus_word
+
+    def read(whole: str, decimals: str | None) -> str:
+        words = numbers.cardinal(re.sub(r"\D", "", whole), code)
+        return f"{words} {point_word} {numbers.digits(decimals, code)}" if decimals else words
+
+    @rule(
+        rf"(?<!\d)(?<!\d[.,])([1-9]\d{{0,2}}(?:(?:{comma}|['\s])\d{{3}}){{1,4}})"
+        rf"(?:{point}(\d++))?(?!\d|[.,]\d)"
+    )
+    def thousands(found: Found) -> str:
+        """1.200,50 and 1 200 000."""
+        return read(found[1], found[2])
+
+    @rule(r"(?<!\d)(?<!\d[.,])(\d++)[.,](\d++)(?![.,]\d)|\d+")
+    def number(found: Found) -> str:
+        """3,5 or 3.5, and else whole numbers, as in a date."""
+        return read(found[1] or found[0], found[2])
+
+    return [_inner_stop, *[_german_ordinal] * (code == "de"), negative, thousands, number]
+
+
+@rule(r"(?<![\w'.])([^\W\d_]|Dr|Dra|Prof|Sr|Sra|Mme|Nr|St|bzw|ca)\.(?=\s\w)")
+def _inner_stop(found: Found) -> str | None:
+    """J. Doe, Dr. Li, z. B. The stop ends no sentence."""
+    is_a_word = len(found[1]) == 1 and not found[1].isupper()
+    return (
+        None if is_a_word and found.string[found.end() + 2 : found.end() + 3] != "." else found[1]
+    )
+
+
+@rule(rf"{START}(\d{{1,3}})\.(?=\s\w)")
+def _german_ordinal(found: Found) -> str | None:
+    """Am 3. Mai."""
+    ending = _ENDINGS.get(before(found).lower())
+    return None if ending is None else numbers.ordinal(found[1], "de") + ending
