@@ -3,105 +3,92 @@
 import collections
 import dataclasses
 import itertools
-import os
-import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from jaxtts.audio.files import AUDIO_SUFFIXES
-from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
-from jaxtts.corpus.metadata import Row, read_festvox, read_table
+from jaxtts.corpus.beside import Transcripts
+from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip, storable
+from jaxtts.corpus.columns import NoTextError, are_names
+from jaxtts.corpus.files import Files, is_audio, last_part, speaker_of, walk
+from jaxtts.corpus.hints import Hints
+from jaxtts.corpus.listed import Entry, listed_clips, read_entries
+from jaxtts.corpus.lists import leads_to_audio, main_list, other_lists
+from jaxtts.corpus.published import as_published
 from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
-from jaxtts.errors import InputError
-from jaxtts.textfile import read_text
+from jaxtts.errors import InputError, some
 
-_LISTS = ("metadata.csv", "metadata.tsv", "metadata.txt", "etc/txt.done.data", "txt.done.data")
-# Folders that sort files by type, and so are no part of a clip's id.
-_TYPE_FOLDERS = {"wav", "wavs", "audio", "clips", "flac", "txt", "textgrid", "textgrids"}
+_log = logging.getLogger(__name__)
+
+_LIST_FOLDERS = {"etc", "filelist", "filelists", "lists", "manifests"}  # They lie beside the audio.
+_SPLIT_FOLDERS = re.compile(r"((data|train|test|dev|eval|val|valid|validation)/)+")
+
+_Item = Clip | Skip
 
 
-def read_corpora(folders: Sequence[Path], textgrids: Path | None) -> list[Clip | Skip]:
+def read_corpora(
+    folders: Sequence[Path], textgrids: Path | None, hints: Hints | None = None
+) -> list[_Item]:
     """All that the folders hold, by id. With several, each folder's name starts its ids.
 
-    A name such as `tfds:ljspeech` counts as a folder.
+    A list of recordings counts as a folder, and so does a name such as `tfds:ljspeech`.
     """
     if not folders:
         raise InputError("No corpus was given. Name a folder of recordings.")
-    for folder in [*itertools.filterfalse(is_tfds, folders), *filter(None, [textgrids])]:
-        if not folder.is_dir():
-            problem = "is a file" if folder.exists() else "does not exist"
-            raise InputError(f"{folder} {problem}. Give the path of a folder.")
-    names = [tfds_label(folder) if is_tfds(folder) else folder.resolve().name for folder in folders]
+    for folder in itertools.filterfalse(is_tfds, folders):
+        if not folder.exists():
+            raise InputError(f"{folder} does not exist. Give the path of a folder or a list.")
+    if textgrids and not textgrids.is_dir():
+        problem = "is a file" if textgrids.exists() else "does not exist"
+        raise InputError(f"{textgrids} {problem}. Give the path of a folder.")
+    lists = [folder for folder in folders if not is_tfds(folder) and not folder.is_dir()]
+    corpora: dict[Path, list[Path]] = {folder: [] for folder in folders if folder not in lists}
+    names = [_label(folder) for folder in folders if folder not in lists]
+    for listing in lists:  # Those in one folder are one corpus, as `train.txt` and `val.txt` are.
+        if not corpora.setdefault(_root_of(listing), []):
+            names.append(_label(_root_of(listing)))
+        corpora[_root_of(listing)].append(listing)
     if len(set(names)) < len(names):
         raise InputError("Two corpus folders have one name, so their ids would clash. Rename one.")
-    found: list[Clip | Skip] = []
-    for folder, name in zip(folders, names, strict=True):
-        items = list((_read_public if is_tfds(folder) else _read_folder)(folder, textgrids))
+    found: list[_Item] = []
+    for (folder, own), name in zip(corpora.items(), names, strict=True):
+        if is_tfds(folder):
+            items = list(_read_public(folder, textgrids))
+        elif own:
+            items = list(_read_lists(folder, own, textgrids, hints or Hints()))
+        else:
+            items = list(_read_folder(folder, textgrids, hints or Hints()))
         if not items:
             raise InputError(f"{folder} holds no audio. Put WAV or FLAC files in {folder}/wavs.")
-        found += _under(name, items) if len(folders) > 1 else items
-    return sorted(found, key=lambda item: item.id)
+        found += _under(name, items) if len(corpora) > 1 else items
+    return sorted(_with_sound_ids(found), key=lambda item: item.id)
 
 
-def clip_key(name: str) -> str:
-    """The id in `a`, `a.WAV` or `wavs\\a.wav`."""
-    path = PurePosixPath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))
-    stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
-    folders = [part for part in path.parts[:-1] if part.lower() not in _TYPE_FOLDERS]
-    return "/".join([*folders, stem])
+def _label(folder: Path) -> str:
+    return tfds_label(folder) if is_tfds(folder) else folder.resolve().name
 
 
-class _Files:
-    """The files of some types below a folder, by id."""
-
-    def __init__(self, root: Path, suffixes: Collection[str]) -> None:
-        self.by_id: dict[str, list[Path]] = collections.defaultdict(list)
-        self._by_name: dict[str, list[str]] = collections.defaultdict(list)
-        for path in _walk(root):
-            if path.suffix.lower() in suffixes:
-                key = clip_key(path.relative_to(root).with_suffix(".wav").as_posix())
-                self.by_id[key].append(path)
-        for key in self.by_id:
-            self._by_name[_last_part(key)].append(key)
-
-    def find(self, name: str) -> list[Path]:
-        """The files with this id. Failing that, with more or fewer folders, in any letter case."""
-        key = clip_key(name)
-        near = (other for other in self._by_name.get(_last_part(key), []) if _agree(key, other))
-        keys = [key] if key in self.by_id else near
-        return [path for key in keys for path in self.by_id[key]]
+def _root_of(listing: Path) -> Path:
+    folder = listing.parent
+    return folder.parent if folder.name.lower() in _LIST_FOLDERS else folder
 
 
-def _last_part(key: str) -> str:
-    return key.rpartition("/")[2].casefold()
+def _with_sound_ids(items: Sequence[_Item]) -> Iterator[_Item]:
+    """An id must be text that can be stored, and one clip's alone."""
+    paths = collections.defaultdict(list)
+    for clip in (item for item in items if isinstance(item, Clip)):
+        paths[clip.id].append(clip.audio)
+    for item in items:
+        if isinstance(item, Clip) and storable(item.id) != item.id:
+            yield Skip.about(item.id, item.audio, "has a name that is not UTF-8. Rename it.")
+        elif isinstance(item, Clip) and len(paths[item.id]) > 1:
+            yield Skip.ambiguous(item.id, [Path(str(path)) for path in paths[item.id][:4]])
+        else:
+            yield item
 
 
-def _agree(first: str, second: str) -> bool:
-    """Whether one id ends with the other, as `ann/a` does with `a` but not with `bob/a`."""
-    shorter, longer = sorted((f"/{key.casefold()}" for key in (first, second)), key=len)
-    return longer.endswith(shorter)
-
-
-def _walk(root: Path) -> Iterator[Path]:
-    seen = set()
-    for place, folders, files in os.walk(root, followlinks=True):
-        real = Path(place).resolve()
-        # A link may loop, and a voice or run that was saved inside its corpus holds audio too.
-        if real in seen or {"voice.json", "run.json"} & set(files):
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
-        yield from (Path(place, file) for file in sorted(files) if not file.startswith("."))
-
-
-def _find_list(folder: Path) -> Path | None:
-    near = [*sorted(folder.glob("*")), *sorted(folder.glob("etc/*"))]
-    files = {path.relative_to(folder).as_posix().lower(): path for path in near}
-    return next((files[name] for name in _LISTS if name in files), None)
-
-
-def _under(name: str, items: Sequence[Clip | Skip]) -> Iterator[Clip | Skip]:
+def _under(name: str, items: Sequence[_Item]) -> Iterator[_Item]:
     for item in items:
         if isinstance(item, Clip):
             speaker = name if item.speaker == ONLY_SPEAKER else f"{name}/{item.speaker}"
@@ -109,111 +96,122 @@ def _under(name: str, items: Sequence[Clip | Skip]) -> Iterator[Clip | Skip]:
         yield dataclasses.replace(item, id=f"{name}/{item.id}")
 
 
-def _read_public(corpus: Path, textgrids: Path | None) -> Iterator[Clip | Skip]:
-    if textgrids and (textgrids / tfds_label(corpus)).is_dir():
-        textgrids /= tfds_label(corpus)
-    grids = _Files(textgrids, {".textgrid"}) if textgrids else None
+def _read_public(corpus: Path, textgrids: Path | None) -> Iterator[_Item]:
+    grids = _textgrids(textgrids, tfds_label(corpus))
     for item in read_tfds(corpus):
-        if (
-            textgrids and grids and isinstance(item, Clip)
-        ):  # Its name is unique without the speaker.
-            yield _with_textgrid(item, grids.find(_last_part(item.id)), textgrids)
-        else:
-            yield item
+        if grids and isinstance(item, Clip):  # Its name is unique without the speaker.
+            item = _with_textgrid(item, grids.find(last_part(item.id)), grids.root)
+        yield item
 
 
-def _read_folder(folder: Path, textgrids: Path | None) -> Iterator[Clip | Skip]:
-    listing = _find_list(folder)
+def _read_lists(
+    root: Path, lists: Sequence[Path], textgrids: Path | None, hints: Hints
+) -> Iterator[_Item]:
+    """Lists that the user named. Their folder may be vast, so it is searched only at need."""
+    if recording := next(filter(is_audio, lists), None):
+        raise InputError(
+            f"{recording} is one recording, not a corpus. Give its folder, or cut it with "
+            "`jaxtts split AUDIO TEXT --out CORPUS`."
+        )
+    is_direct = all(leads_to_audio(listing, root) for listing in lists)
+    audio = Files(root, [] if is_direct else filter(is_audio, walk(root)))
+    entries = [entry for listing in lists for entry in read_entries(listing, audio, hints)]
+    items = list(listed_clips(entries, audio, is_whole=False))
+    return _labelled(items, _textgrids(textgrids, root.name))
+
+
+def _read_folder(folder: Path, textgrids: Path | None, hints: Hints) -> Iterator[_Item]:
+    listing = main_list(folder)
     children = [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
     if textgrids and (textgrids / folder.name).is_dir():
         textgrids /= folder.name
-    if listing is None and any(map(_find_list, children)):  # A corpus for each speaker.
+    if listing is None and any(map(main_list, children)):  # A corpus for each speaker.
         for child in children:
-            yield from _under(child.name, list(_read_folder(child, textgrids)))
-        for path in sorted(folder.glob("[!.]*")):
-            if path.suffix.lower() in AUDIO_SUFFIXES:
-                yield Skip(path.stem, f"{path} is in no speaker's folder. Move it into one.")
+            yield from _under(child.name, list(_read_folder(child, textgrids, hints)))
+        for path in filter(is_audio, sorted(folder.glob("[!.]*"))):
+            yield Skip.about(path.stem, path, "is in no speaker's folder. Move it into one.")
         return
-    audio = _Files(folder, AUDIO_SUFFIXES)
-    grids = _Files(textgrids or folder, {".textgrid"})
-    items = list(_listed(listing, audio) if listing else _unlisted(folder, audio))
+    paths = list(walk(folder))
+    audio = Files(folder, filter(is_audio, paths))
+    own_grids = Files(folder, filter(_is_textgrid, paths))
+    if listing:
+        items = list(listed_clips(read_entries(listing, audio, hints), audio, is_whole=True))
+    else:
+        items = list(_unnamed(paths, audio, hints, is_gridded=bool(own_grids.keys)))
+    has_text = any(isinstance(item, Clip) and item.text for item in items)
+    fallback = own_grids if own_grids.keys and not has_text else None
+    yield from _labelled(items, _textgrids(textgrids) or fallback)
+
+
+def _unnamed(paths: list[Path], audio: Files, hints: Hints, is_gridded: bool) -> Iterator[_Item]:
+    """With no `metadata.csv`: a transcript for each recording, or else lists under any name."""
+    transcripts = Transcripts(paths, audio)
+    entries: list[Entry] = []
+    if 2 * len(transcripts) <= len(audio.by_id):
+        for listing in other_lists(paths, audio):
+            if not is_gridded or listing.name.endswith((".trans.txt", ".trans.tsv")):
+                entries += _transcribing(listing, audio, hints)
+    if not entries:
+        yield from transcripts.clips(hints.encoding)
+        return
+    lists = dict.fromkeys(entry.listing for entry in entries)
+    _log.info("The transcripts are in %s.", some(map(str, lists), 3))
+    for item in listed_clips(entries, audio, is_whole=True):
+        splits = _SPLIT_FOLDERS.match(
+            item.id
+        )  # As in Hugging Face's folders. They are no speakers.
+        if splits and isinstance(item, Clip) and item.speaker == speaker_of(item.id):
+            item = dataclasses.replace(item, speaker=speaker_of(item.id[splits.end() :]))
+        yield item
+
+
+def _transcribing(listing: Path, audio: Files, hints: Hints) -> list[Entry]:
+    """The list's entries, unless it gives only the recordings' lengths, speakers or the like."""
+    try:
+        entries = read_entries(listing, audio, hints)
+    except NoTextError:
+        return []
+    texts = [entry.row.text for entry in entries if entry.row.text]
+    has_words = any(letter.isalpha() for text in texts for letter in text)
+    are_files = all(is_audio(Path(text)) for text in texts)
+    return (
+        entries if hints.columns or (has_words and not are_files and not are_names(texts)) else []
+    )
+
+
+def _labelled(items: Sequence[_Item], grids: Files | None) -> Iterator[_Item]:
+    """Adds the TextGrids, and skips what lacks the labels that the other clips have."""
     has_text = any(isinstance(item, Clip) and item.text for item in items)
     for item in items:
         if isinstance(item, Skip):
             yield item
-        elif textgrids or (grids.by_id and not has_text):
-            yield _with_textgrid(item, grids.find(item.id), textgrids or folder)
+        elif grids:
+            clip = as_published(item)
+            name = item.id if clip is item else last_part(clip.id)
+            yield _with_textgrid(clip, grids.find(item.id) or grids.find(name), grids.root)
+        elif item.text_file and not item.text and has_text:
+            yield Skip.about(item.id, item.text_file, "is empty. Write the transcript in it.")
         elif has_text and not item.text:
-            yield Skip(item.id, f"{item.audio} has no transcript. Write one in {item.id}.txt.")
+            cure = f"Write one in {last_part(item.id)}.txt."
+            yield Skip.about(item.id, item.audio, f"has no transcript. {cure}")
         else:
-            yield item
+            yield as_published(item)
 
 
-def _with_textgrid(clip: Clip, paths: list[Path], folder: Path) -> Clip | Skip:
+def _is_textgrid(path: Path) -> bool:
+    return path.suffix.lower() == ".textgrid"
+
+
+def _textgrids(folder: Path | None, corpus: str = "") -> Files | None:
+    if folder and corpus and (folder / corpus).is_dir():
+        folder /= corpus
+    return Files(folder, filter(_is_textgrid, walk(folder))) if folder else None
+
+
+def _with_textgrid(clip: Clip, paths: list[Path], folder: Path) -> _Item:
     if not paths:
-        return Skip(clip.id, f"{clip.audio} has no TextGrid in {folder}. Align it, or remove it.")
+        cure = "Align it, or remove it."
+        return Skip.about(clip.id, clip.audio, f"has no TextGrid in {folder}. {cure}")
     if len(paths) > 1:
-        return _ambiguous(clip.id, paths)
+        return Skip.ambiguous(clip.id, paths)
     return dataclasses.replace(clip, textgrid=paths[0])
-
-
-def _ambiguous(key: str, paths: list[Path]) -> Skip:
-    return Skip(key, f"{' and '.join(map(str, paths))} have the same id. Keep only one.")
-
-
-def _speaker_of(key: str) -> str:
-    return key.partition("/")[0] if "/" in key else ONLY_SPEAKER
-
-
-def _unlisted(folder: Path, audio: _Files) -> Iterator[Clip | Skip]:
-    """Audio alone, or with a `.txt` or `.lab` file for each recording."""
-    texts = _Files(folder, {".txt", ".lab"}).by_id
-    for key, paths in audio.by_id.items():
-        if len(paths) > 1:
-            yield _ambiguous(key, paths)
-            continue
-        try:
-            readings = {" ".join(read_text(path).split()) for path in texts.get(key, [])}
-        except InputError as error:
-            yield Skip(key, str(error))
-            continue
-        if len(readings) > 1:
-            yield _ambiguous(key, texts[key])
-        else:
-            yield Clip(key, _speaker_of(key), paths[0], next(iter(readings), None))
-
-
-def _listed(listing: Path, audio: _Files) -> Iterator[Clip | Skip]:
-    if listing.suffix.lower() == ".data":
-        rows = read_festvox(listing)
-    else:
-        rows = read_table(listing, lambda name: bool(audio.find(name)))
-    keys = {path: key for key, paths in audio.by_id.items() for path in paths}
-    claims: dict[str, list[Row]] = collections.defaultdict(list)
-    for row in rows:
-        if paths := audio.find(row.name):
-            if len(paths) == 1:
-                claims[keys[paths[0]]].append(row)
-                continue
-            yield _ambiguous(row.name, paths)
-            for path in paths:
-                claims.setdefault(keys[path], [])
-        else:
-            tried = listing.parent.parent / "wav" if listing.parent.name == "etc" else None
-            tried = (tried or listing.parent / "wavs") / f"{clip_key(row.name)[:80]}.wav"
-            fault = row.fault or f"there is no audio such as {tried}. Add it, or remove the line"
-            yield Skip(row.name[:80], f"{listing}, line {row.line}: {fault}.")
-    for key, paths in audio.by_id.items():
-        if key not in claims:
-            yield Skip(key, f"{paths[0]} has no line in {listing}. Add one, or remove the file.")
-        elif claims[key]:
-            yield _claimed(key, paths[0], claims[key], listing)
-
-
-def _claimed(key: str, path: Path, rows: list[Row], listing: Path) -> Clip | Skip:
-    fault = rows[0].fault or (None if rows[0].text else "the text is empty. Write it")
-    if len(rows) > 1:
-        fault = "the id is repeated. Keep one of the lines"
-    if fault:
-        return Skip(key, f"{listing}, line {' and '.join(str(r.line) for r in rows)}: {fault}.")
-    return Clip(key, rows[0].speaker or _speaker_of(key), path, rows[0].text)

@@ -1,137 +1,74 @@
-"""Reads lists of transcripts: LJ Speech's `metadata.csv` and Festvox's `txt.done.data`."""
+"""Reads a list of transcripts of any kind, which its content tells: a table, JSON or Festvox's."""
 
-import collections
-import csv
-import dataclasses
-import difflib
+import itertools
+import logging
 import re
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from jaxtts.errors import InputError
-from jaxtts.textfile import read_lines, read_text
+from jaxtts.corpus.columns import table_rows
+from jaxtts.corpus.hints import Hints
+from jaxtts.corpus.json_rows import json_rows
+from jaxtts.corpus.rows import HasAudio, Row
+from jaxtts.corpus.tables import split_table
+from jaxtts.textfile import TextFileError, read_text
 
-_HEADINGS = {
-    "id": r"id|name|key|(clip|utt|utterance)(id|name)?|(audio|wav)?(file)?(name|path|id)?",
-    "text": r"(raw|original)?(text|transcript|transcription|sentence)",
-    "normalized": r"normali[sz]ed(text|transcript|transcription)?",
-    "speaker": r"speaker(id|name)?",
-}
+_log = logging.getLogger(__name__)
 
+LONGEST_LINE = 100_000  # Characters.
 
-@dataclasses.dataclass(frozen=True)
-class Row:
-    line: int
-    name: str  # The audio file, as the row spells it.
-    text: str = ""
-    speaker: str | None = None
-    fault: str | None = None  # Why the row cannot be used.
+_FESTVOX = re.compile(r'\(\s*(\S+)\s+["“](.*)["”]\s*\)')
+_COMMENT = re.compile(r"#+( |$)|;;")
+_JSON = re.compile(r'^[ \t]*(\[[ \t]*)?\{[ \t]*("|$)', re.MULTILINE)
 
 
-def read_festvox(path: Path) -> list[Row]:
-    rows = []
-    for number, line in read_lines(path):
-        if found := re.fullmatch(r'\(\s*(\S+)\s+["“](.*)["”]\s*\)', line):
-            rows.append(Row(number, found[1], re.sub(r"\\(.)", r"\1", found[2]).strip()))
+def read_table(path: Path, has_audio: HasAudio, hints: Hints | None = None) -> list[Row]:
+    """`hints` is None for a command that has no flags to give them."""
+    text = read_text(path, hints.encoding if hints else None)
+    if _JSON.search(text[:1000]):
+        rows = json_rows(text, has_audio)
+    else:
+        lines = _lines(text, path)
+        if any(_FESTVOX.fullmatch(line.strip()) for line in lines[:20]):
+            rows = [_festvox(n, line.strip()) for n, line in enumerate(lines, 1) if line.strip()]
         else:
-            name = next(iter(line.strip("() ").split()), line)
-            rows.append(Row(number, name, fault='write the line as ( id "Text." )'))
-    return rows
+            rows = table_rows(split_table(lines, path, has_audio), path, has_audio, hints)
+    if not rows:
+        raise TextFileError(path, None, "it is empty. Write one `id|text` line for each recording.")
+    return _without_titles(rows, path, has_audio)
 
 
-def read_table(path: Path, has_audio: Callable[[str], bool]) -> list[Row]:
-    """Reads id and text columns. The separator is the one that sets the most clips' ids apart."""
-    lines = read_text(path).split("\n")
-
-    def ids_found(separator: str) -> tuple[int, int]:
-        sample = [line.split(separator) for line in lines[:200] if separator in line]
-        return sum(any(has_audio(_unquote(f)) for f in fields) for fields in sample), len(sample)
-
-    separator = max("|\t;,", key=ids_found)
-    table = [(number, fields) for number, fields in _split(lines, separator, path) if any(fields)]
-    if not table:
-        raise InputError(f"{path} is empty. Write one `id|text` line for each recording.")
-    columns, table = _columns(table, path, separator, has_audio)
-    return [_row(number, fields, columns) for number, fields in table]
+def _lines(text: str, path: Path) -> list[str]:
+    lines = text.split("\n")
+    for number, line in enumerate(lines, start=1):
+        if len(line) > LONGEST_LINE:
+            raise TextFileError(
+                path,
+                number,
+                f"it has {len(line):,} characters, and the limit is {LONGEST_LINE:,}. Write a line "
+                "for each sentence, or cut a long recording with `jaxtts split`.",
+            )
+    return lines
 
 
-def _unquote(field: str) -> str:
-    field = field.strip()
-    if re.fullmatch(r'"([^"]|"")*"', field):
-        return field[1:-1].replace('""', '"').strip()
-    return field
+def _festvox(number: int, line: str) -> Row:
+    if found := _FESTVOX.fullmatch(line):
+        return Row(number, found[1], re.sub(r"\\(.)", r"\1", found[2]).strip())
+    name = next(iter(line.strip("() ").split()), line) if line.startswith("(") else line
+    return Row(number, name, fault='write the line as ( id "Text." )')
 
 
-def _split(lines: list[str], separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    if separator in "|\t":  # Here a quote is text, even an unpaired one, so rows never merge.
-        for number, line in enumerate(lines, start=1):
-            yield number, [_unquote(field) for field in line.split(separator)]
-        return
-    # Strict reading refuses text after a closing quote, so spaces there go first.
-    tidy = (re.sub(rf'" +(?={separator}|$)', '"', line) + "\n" for line in lines)
-    reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 1
-    try:
-        for fields in reader:
-            yield number, [" ".join(field.split()) for field in fields]
-            number = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"{path}, line {number}: a quote is not closed at the end of its field. "
-            "Close it, or separate the columns with |."
-        ) from None
+def _without_titles(rows: list[Row], path: Path, has_audio: HasAudio) -> list[Row]:
+    """A title is not spelled like a file or a numbered id. Among numbered ids, it may have text."""
 
+    def is_id(name: str) -> bool:
+        return bool(re.search(r"[\d./]", name) and " " not in name) or name.startswith(("(", "{"))
 
-_Table = list[tuple[int, list[str]]]
+    def is_title(row: Row) -> bool:
+        return not (is_id(row.name) or has_audio(row.name) or (row.text and not are_numbered))
 
-
-def _columns(
-    table: _Table, path: Path, separator: str, has_audio: Callable[[str], bool]
-) -> tuple[list[str | None], _Table]:
-    """What each column holds, and the rows below the header if there is one."""
-    for index, (_, fields) in enumerate(table[:10]):
-        if any(map(has_audio, fields)):
-            break
-        columns = [_heading(field) for field in fields]
-        if "id" in columns and ("text" in columns or "normalized" in columns):
-            return columns, [row for row in table[index + 1 :] if row[1] != fields]
-    widths = collections.Counter(len(_trimmed(fields)) for _, fields in table)
-    triples = [fields for _, fields in table if len(_trimmed(fields)) == 3]
-    if triples and max(widths) >= 3 and _is_normalized_copy(triples):
-        return ["id", "text", "normalized"], table
-    if widths.most_common(1)[0][0] <= 2:
-        return ["id", "text"], table
-    header = separator.join(["id", "speaker", "text"])
-    raise InputError(
-        f"{path}: cannot tell which column is the text. Add a first line that names the "
-        f"columns, such as {header!r}."
-    )
-
-
-def _heading(field: str) -> str | None:
-    word = re.sub(r"[\W_]", "", field.lower())
-    return next(
-        (name for name, form in _HEADINGS.items() if word and re.fullmatch(form, word)), None
-    )
-
-
-def _trimmed(fields: list[str]) -> list[str]:
-    """Without the empty columns that spreadsheets add at the end."""
-    return fields[: max((i + 1 for i, field in enumerate(fields) if field), default=0)]
-
-
-def _is_normalized_copy(rows: list[list[str]]) -> bool:
-    """Whether the third column says what the second does, unlike text after a speaker's name."""
-    pairs = [(fields[1].lower(), fields[2].lower()) for fields in rows[:100]]
-    alike = [difflib.SequenceMatcher(None, *pair, False).ratio() > 0.5 for pair in pairs]
-    return 2 * sum(alike) >= len(alike)
-
-
-def _row(number: int, fields: list[str], columns: list[str | None]) -> Row:
-    cells = dict(reversed(list(zip(columns, fields, strict=False))))  # The first of a kind wins.
-    name, found = cells.get("id", ""), len(_trimmed(fields))
-    if found > len(columns):
-        fault = f"{found} columns, not {len(columns)}. Take the separator out of the text"
-        return Row(number, name, fault=fault)
-    text = cells.get("normalized") or cells.get("text", "")
-    return Row(number, name, text, cells.get("speaker") or None)
+    rows = [row for row in rows if not _COMMENT.match(row.name) or has_audio(row.name)] or rows
+    are_numbered = len(rows) > 2 and all(is_id(row.name) for row in rows[1:][-100:])
+    titles = list(itertools.takewhile(is_title, rows[: min(10, len(rows) - 1)]))
+    for row in titles:
+        _log.info("%s, line %d: taken for a title.", path, row.line)
+    return rows[len(titles) :]

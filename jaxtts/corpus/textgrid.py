@@ -1,5 +1,6 @@
 """Praat's TextGrid files, long or short."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,19 +8,20 @@ from pathlib import Path
 
 from praatio import textgrid as praat
 
-from jaxtts.errors import InputError
+from jaxtts.errors import some
 from jaxtts.storage import replacing
-from jaxtts.textfile import read_text
+from jaxtts.textfile import TextFileError, read_text
 
 Interval = tuple[float, float, str]
+_Tier = tuple[str, list[tuple[int, Interval]]]  # Its name, and each interval after its line.
 
 _SILENCE_LABELS = {"", "sil", "sp", "SIL", "pau", "<eps>", "<sil>", "<p:>"}
 _TIER_NAMES = {"phones": r"phon(e|eme)?s?|segments?|mau", "words": r"words?|ort(-mau)?"}
 _SLACK_SECONDS = 1e-4  # Programs round the two sides of a boundary differently.
 # Both forms are the same run of strings and numbers. The long one only adds labels between them.
 _VALUE = re.compile(
-    r'"(?P<text>(?:[^"]|"")*)"|\[[^\]\n]*\]|![^\n]*'
-    r"|(?<![^\s=])(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?!\S)"
+    r'"(?P<text>(?:[^"]++|"")*+)"|(?P<open>")|\[[^\[\]\n]*+\]|![^\n]*'
+    r"|(?<![^\s=])(?P<number>[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?)(?!\S)"
 )
 
 
@@ -36,12 +38,15 @@ def read_textgrid(path: Path) -> TextGrid:
     seconds, tiers = _parse(path)
     phones, words = (_tier(tiers, kind, path) for kind in _TIER_NAMES)
     if phones is None:
-        raise InputError(
-            f"{path} has no phone tier; its interval tiers are {[name for name, _ in tiers]}. "
-            "Name the one with the phones 'phones'."
+        names = some(repr(name[:40]) for name, _ in tiers)
+        raise TextFileError(
+            path,
+            None,
+            f"it has no phone tier; its interval tiers are [{names}]. Name the one with the phones "
+            "'phones'. If none has them, give the text as a transcript instead.",
         )
     if not phones:
-        raise InputError(f"{path}: the phone tier holds only silence. Align the clip again.")
+        raise TextFileError(path, None, "the phone tier holds only silence. Align the clip again.")
     return TextGrid(phones, words or [], seconds)
 
 
@@ -54,22 +59,22 @@ def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], seconds:
         grid.save(str(partial), "long_textgrid", includeBlankSpaces=True)
 
 
-def _tier(tiers: list[tuple[str, list[Interval]]], kind: str, path: Path) -> list[Interval] | None:
+def _tier(tiers: list[_Tier], kind: str, path: Path) -> list[Interval] | None:
     pattern = rf"(.*[\W_])?({_TIER_NAMES[kind]})"  # It may start with a speaker's name.
-    found = [tier for tier in tiers if re.fullmatch(pattern, tier[0].strip().lower())]
+    found = [tier for tier in tiers if re.fullmatch(pattern, tier[0][-200:].strip().lower())]
     if len(found) > 1:
-        names = [name for name, _ in found]
-        raise InputError(f"{path} has several tiers of {kind}: {names}. Keep one speaker's.")
+        names = some(repr(name[:40]) for name, _ in found)
+        raise TextFileError(path, None, f"several tiers of {kind}: {names}. Keep one speaker's.")
     if not found:
         return None
     kept: list[Interval] = []
     now = 0.0
-    for start, end, label in found[0][1]:
+    for line, (start, end, label) in found[0][1]:
         if end < start or start < now - _SLACK_SECONDS:
-            raise InputError(
-                f"{path}: the interval {label!r} from {start:g} to {end:g} s is reversed or "
-                "overlaps the one before it. Correct its times."
-            )
+            fault = "is reversed" if end < start else f"overlaps the one that ends at {now:g} s"
+            fault = "starts before the recording" if start < 0 == now and start <= end else fault
+            interval = f"the interval {label[:40]!r} from {start:g} to {end:g} s"
+            raise TextFileError(path, line, f"{interval} {fault}. Correct its times.")
         start = now if start < now + _SLACK_SECONDS else start
         now = max(start, end)
         if label.strip() not in _SILENCE_LABELS:
@@ -77,32 +82,52 @@ def _tier(tiers: list[tuple[str, list[Interval]]], kind: str, path: Path) -> lis
     return kept
 
 
-def _parse(path: Path) -> tuple[float, list[tuple[str, list[Interval]]]]:
+def _parse(path: Path) -> tuple[float, list[_Tier]]:
     """The end time and the interval tiers. praatio's reader accepts files that are cut short."""
-    content = read_text(path)
-    if not re.match(r'\s*File type\s*=\s*"ooTextFile[^\n]*\s[^\n]*"TextGrid"', content):
-        raise InputError(f"{path} is not a TextGrid. In Praat, use 'Save as text file'.")
+    content = _content(path)
     values: Iterator[re.Match[str]] = (m for m in _VALUE.finditer(content) if m.lastgroup)
+    line, place = 1, 0
 
     def take(kind: str) -> str:
+        nonlocal line, place
         value = next(values, None)
-        if value is None:
-            raise InputError(f"{path} is cut short. Save it again.")
+        start = value.start() if value else len(content.rstrip())
+        line, place = line + content.count("\n", place, start), start
+        if value is None or value.lastgroup == "open":
+            raise TextFileError(path, line, "the file is cut short. Save it again.")
         if value.lastgroup != kind:
-            line = content.count("\n", 0, value.start()) + 1
-            raise InputError(f"{path}, line {line}: expected a {kind} here. Save it again.")
+            raise TextFileError(path, line, f"expected a {kind} here. Save it again.")
         return value[kind].replace('""', '"')
 
     def number() -> float:
-        return min(float(take("number")), 1e12)
+        return max(-1e12, min(float(take("number").replace(",", ".")), 1e12))
+
+    def interval() -> tuple[int, Interval]:
+        start = number()
+        return line, (start, number(), take("text"))
 
     _, _, _, seconds = take("text"), take("text"), number(), number()
     tiers = []
-    for _ in range(int(number())):
+    for _ in range(0 if "<absent>" in content[:300] else int(number())):
         kind, name, _, _, count = take("text"), take("text"), number(), number(), int(number())
         if kind == "IntervalTier":
-            tiers.append((name, [(number(), number(), take("text")) for _ in range(count)]))
+            tiers.append((name, [interval() for _ in range(count)]))
             continue
         for _ in range(count):  # Points.
             number(), take("text")
+    if extra := next(values, None):
+        line += content.count("\n", place, extra.start())
+        cause = "there are more intervals or tiers than the file declares. Correct its sizes."
+        raise TextFileError(path, line, cause)
     return seconds, tiers
+
+
+def _content(path: Path) -> str:
+    with contextlib.suppress(OSError), path.open("rb") as file:  # `read_text` names such errors.
+        if file.read(12) == b"ooBinaryFile":
+            raise TextFileError(path, None, "it is binary. In Praat, use 'Save as text file'.")
+    content = read_text(path)
+    if not re.match(r'\s*+File type\s*+=\s*+"ooTextFile[^"]*+"[^"]*+"TextGrid"', content, re.I):
+        cause = "it is not a TextGrid" if content.strip() else "it is empty"
+        raise TextFileError(path, None, f"{cause}. In Praat, use 'Save as text file'.")
+    return content

@@ -70,7 +70,7 @@ def read_tfds(corpus: Path) -> list[Clip | Skip]:
             )
         clips = [clip for clip in clips if clip.speaker in wanted]
     lack = f"has no transcript in {_PREFIX}{name}. The other clips do not need it."
-    return [clip if clip.text else Skip(clip.id, f"{clip.audio} {lack}") for clip in clips]
+    return [clip if clip.text else Skip.about(clip.id, clip.audio, lack) for clip in clips]
 
 
 def _clip(example: _Example, name: str) -> Clip:

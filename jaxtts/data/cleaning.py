@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import CHANNELS_CANCEL, read_audio, resample
+from jaxtts.audio.files import CHANNELS_CANCEL, Recording, audio_seconds, read_audio, resample
 from jaxtts.audio.level import levelled, speech_span
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.textgrid import read_textgrid
@@ -18,13 +18,18 @@ from jaxtts.errors import InputError
 from jaxtts.storage import digest
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import Alignment, Utterance
+from jaxtts.textfile import TextFileError
 
 _log = logging.getLogger(__name__)
 
 MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
 SHORTEST_SECONDS = 0.1
-LONGEST_SECONDS = 30.0  # With text. Audio alone may be any length.
+LONGEST_SECONDS = 30.0  # With text, after trimming.
+MOST_BYTES = 4 << 30
+MOST_CHARACTERS = 5000
 MOST_PHONES_A_SECOND = 30  # Fast speech has about 20.
+_LONGEST_FILE_SECONDS = 600.0  # With text. Trimming may yet bring a shorter one within the limit.
+_LONGEST_ALONE_SECONDS = 4 * 3600.0
 _END_SLACK_SECONDS = 0.1  # How far a TextGrid's end may be from its audio's.
 
 
@@ -71,8 +76,24 @@ class Cleaned:
 
 
 def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer) -> tuple[Cleaned, np.ndarray]:
-    audio = clip.audio
-    recording = read_audio(audio, warn=False) if isinstance(audio, Path) else audio.recording()
+    return clean_recording(clip, read_recording(clip), sample_rate, tokenizer)
+
+
+def read_recording(clip: Clip) -> Recording:
+    """What is past a limit is refused by its header, without being decoded."""
+    if not isinstance(clip.audio, Path):
+        return clip.audio.recording()
+    seconds = audio_seconds(clip.audio)
+    if (clip.text or clip.textgrid) and seconds > _LONGEST_FILE_SECONDS:
+        raise _too_long(clip, seconds)
+    if seconds > _LONGEST_ALONE_SECONDS or clip.audio.stat().st_size > MOST_BYTES:
+        raise InputError(f"{clip.audio} is over the limit of 4 hours or 4 GB. Cut it into parts.")
+    return read_audio(clip.audio, warn=False)
+
+
+def clean_recording(
+    clip: Clip, recording: Recording, sample_rate: int, tokenizer: Tokenizer
+) -> tuple[Cleaned, np.ndarray]:
     if not len(recording.wave) or np.ptp(recording.wave) == 0:
         raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
     if recording.seconds < SHORTEST_SECONDS:
@@ -80,16 +101,19 @@ def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer) -> tuple[Cleaned, 
     wave = resample(recording.wave, recording.sample_rate, sample_rate)
     grid = read_textgrid(clip.textgrid) if clip.textgrid else None
     if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:
-        raise InputError(
-            f"{clip.textgrid} lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s. "
-            "Align this recording again."
-        )
+        lengths = f"it lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s"
+        raise TextFileError(clip.textgrid, None, f"{lengths}. Align this recording again.")
     start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else speech_span(wave, sample_rate)
     first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
     wave = wave[first : round((end + MARGIN_SECONDS) * sample_rate)]
     trimmed, seconds = first / sample_rate, len(wave) / sample_rate
     if seconds < SHORTEST_SECONDS or np.ptp(wave) == 0:
         raise InputError(f"{clip.audio} is silent where its speech should be. Check the file.")
+    if (grid or clip.text) and seconds > LONGEST_SECONDS:
+        raise _too_long(clip, seconds)
+    if (count := len(clip.text or "")) > MOST_CHARACTERS:
+        cause = f"has {count:,} characters, and the limit is {MOST_CHARACTERS:,}"
+        raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
 
     utterance, alignment, words, notes = Utterance((), (), ()), None, [], Notes()
     if grid:
@@ -102,7 +126,7 @@ def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer) -> tuple[Cleaned, 
     if utterance.tokens:
         _check_fit(clip, len(utterance.phones), seconds)
     pcm = np.round(levelled(wave, sample_rate) * FULL_SCALE).astype(np.int16)
-    peaks = np.count_nonzero(np.abs(recording.wave) >= 0.999)
+    sizes = np.abs(recording.wave)
     cleaned = Cleaned(
         sound=digest(pcm.tobytes()),
         samples=len(pcm),
@@ -116,7 +140,7 @@ def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer) -> tuple[Cleaned, 
         ],
         left_out=sorted(notes.left_out),
         guessed=sorted(notes.guessed),
-        is_clipped=bool(peaks > 0.001 * len(recording.wave)),
+        is_clipped=bool(np.mean(sizes >= 0.999) > 0.001 or sizes.max() > 1),
         channels_cancel=recording.channels_cancel,
     )
     return cleaned, pcm
@@ -124,14 +148,20 @@ def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer) -> tuple[Cleaned, 
 
 def _check_fit(clip: Clip, phones: int, seconds: float) -> None:
     if not phones:
-        raise InputError(f"{clip.audio}: its text {clip.text!r} has nothing to say. Correct it.")
-    if seconds > LONGEST_SECONDS:
-        raise InputError(
-            f"{clip.audio} lasts {seconds:.0f} s, and the limit is {LONGEST_SECONDS:.0f} s. "
-            "Cut it and its text into sentences."
-        )
+        raise _text_error(clip, f"has nothing to say: {(clip.text or '')[:80]!r}. Correct it.")
     if phones > seconds * MOST_PHONES_A_SECOND:
-        raise InputError(
-            f"{clip.audio}: its text is too long, with {phones} sounds for {seconds:.2f} s. "
-            "Check that the text belongs to it."
-        )
+        cause = f"is too long, with {phones} sounds for {seconds:.2f} s"
+        raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
+
+
+def _text_error(clip: Clip, predicate: str) -> InputError:
+    if clip.text_file and not clip.textgrid:
+        return TextFileError(clip.text_file, clip.line, f"the text of {clip.audio} {predicate}")
+    return InputError(f"{clip.audio}: its text {predicate}")
+
+
+def _too_long(clip: Clip, seconds: float) -> InputError:
+    return InputError(
+        f"{clip.audio} lasts {seconds:.0f} s, and the limit is {LONGEST_SECONDS:.0f} s. "
+        "Cut it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
+    )

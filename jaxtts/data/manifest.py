@@ -96,7 +96,8 @@ class Manifest:
         if self._alignments:
             Alignments(self._alignments, identity, FROM_TEXTGRIDS).save(folder)
         head = {"format": "jaxtts-data", "version": VERSIONS["data"], "identity": identity}
-        head |= {"source": source, "skipped": list(map(vars, skipped))} | content
+        skips = [{"id": skip.id, "reason": skip.reason} for skip in skipped]
+        head |= {"source": source, "skipped": skips} | content
         with replacing(folder / "data.json") as partial, partial.open("wb") as file:
             file.write(_encoded(head, indent=1).removesuffix(b"\n}") + b',\n "clips": [')
             for index, line in enumerate(self._lines):

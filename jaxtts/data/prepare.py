@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +18,7 @@ from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.records import Record
 from jaxtts.corpus.tfds import is_tfds
 from jaxtts.data.alignments import Alignments
-from jaxtts.data.cleaning import clean
+from jaxtts.data.cleaning import MOST_BYTES, clean
 from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, PreparedData
 from jaxtts.data.splits import read_splits, split_by_name
@@ -38,13 +39,14 @@ U = TypeVar("U")
 _log = logging.getLogger(__name__)
 
 _CLIPS_IN_FLIGHT = 64
+_MOST_WARNINGS = 200
 
 
 @dataclasses.dataclass(frozen=True)
 class Source:
     """A corpus, and how to read it."""
 
-    folders: Sequence[Path]  # Or names such as `tfds:ljspeech`.
+    folders: Sequence[Path]  # Or lists, or names such as `tfds:ljspeech`.
     tokenizer: Tokenizer = Tokenizer()
     textgrids: Path | None = None
     splits: Path | None = None
@@ -53,7 +55,7 @@ class Source:
 
     @functools.cached_property
     def items(self) -> list[Clip | Skip]:
-        return read_corpora(self.folders, self.textgrids)
+        return read_corpora(self.folders, self.textgrids, self.hints)
 
 
 def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> Tokenizer:
@@ -71,7 +73,9 @@ def prepare(source: Source, out: Path) -> PreparedData:
     """Resamples, levels, trims and tokenises a corpus. Clips that `out` holds are not redone."""
     if not 8000 <= source.sample_rate <= 96000:
         raise InputError(f"--sample_rate is {source.sample_rate}, but must be 8000 to 96000.")
-    clips, splits, skipped = _gather(source)
+    clips, splits, skipped = gather(source)
+    if not clips:
+        _report_skips(skipped, 0)
     claim_folder(out, "data", [folder for folder in source.folders if not is_tfds(folder)])
     with locked(out):
         return _bring_up_to_date(source, out, clips, splits, skipped)
@@ -126,22 +130,22 @@ def describe(data: PreparedData) -> str:
     return f"{len(data.clips)} clips, {minutes:.1f} minutes ({splits}); {len(data.skipped)} skipped"
 
 
-def _gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
+def gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
+    """The clips to clean, their splits, and what is skipped before any audio is read."""
     items = source.items
     ids = {item.id for item in items}
-    splits = (
-        read_splits(source.splits, ids) if source.splits else {i: split_by_name(i) for i in ids}
-    )
+    if source.splits:
+        splits = read_splits(source.splits, ids, source.hints.encoding)
+    else:
+        splits = {clip_id: split_by_name(clip_id) for clip_id in ids}
     skipped = [item for item in items if isinstance(item, Skip)]
     clips = [item for item in items if isinstance(item, Clip)]
     skipped += [
-        Skip(clip.id, f"{clip.audio} is in none of the lists in {source.splits}. Add it to one.")
+        Skip.about(clip.id, clip.audio, f"is in no list in {source.splits}. Add it to one.")
         for clip in clips
         if clip.id not in splits
     ]
     clips = [clip for clip in clips if clip.id in splits]
-    if not clips:
-        _report_skips(skipped, 0)
     kinds = {(bool(clip.textgrid), bool(clip.text or clip.textgrid)): clip for clip in clips}
     if len(kinds) > 1:
         raise InputError(
@@ -156,10 +160,18 @@ def _gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
 
 def _report_skips(skipped: list[Skip], kept: int) -> None:
     if kept or len(skipped) > 1:
-        for skip in skipped:
+        for skip in skipped[:_MOST_WARNINGS]:
             _log.warning("Skipped %s: %s", skip.id, skip.reason)
+    if len(skipped) > _MOST_WARNINGS:
+        _log.warning("Skipped %d more. `jaxtts check` lists them.", len(skipped) - _MOST_WARNINGS)
     if not kept:
-        raise InputError(f"No clip can be used ({len(skipped)} skipped). {skipped[0].reason}")
+        raise InputError(nothing_usable(skipped))
+
+
+def nothing_usable(skipped: Sequence[Skip]) -> str:
+    """A row's fault says more than that of the recording which is left without one."""
+    telling = next((skip for skip in skipped if skip.line), skipped[0])
+    return f"No clip can be used ({len(skipped)} skipped). {telling.reason}"
 
 
 def _hashes(
@@ -169,17 +181,27 @@ def _hashes(
 
     def content(file: Path | Record | None) -> str | None:
         with contextlib.suppress(OSError):  # Cleaning will name the file.
+            if isinstance(file, Path):
+                return _file_digest(file)
             return digest(file.read_bytes()) if file else None
         return None
 
     def row(c: Clip) -> tuple[str | None, ...]:
         return c.id, c.speaker, splits[c.id], c.text, content(c.audio), content(c.textgrid)
 
-    rows = list(track(_on_all_cores(row, clips), len(clips), "Reading the corpus"))
+    rows = list(track(on_all_cores(row, clips), len(clips), "Reading the corpus"))
     settings = source.sample_rate, source.tokenizer.to_json()
     shared = digest(*settings)
     keys = [digest(shared, own[3:]) for own in rows]
     return digest(*settings, rows, [skip.id for skip in skipped]), keys
+
+
+def _file_digest(path: Path) -> str | None:
+    """The `digest` of its bytes, which are never all in memory. A pipe or device has none."""
+    if not path.is_file() or path.stat().st_size > MOST_BYTES:
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[: len(digest())]
 
 
 def _stored_fingerprint(folder: Path) -> str | None:
@@ -213,12 +235,12 @@ def _items(
         try:
             return found or Item(key, maker, *clean(clip, source.sample_rate, source.tokenizer))
         except InputError as error:
-            return Skip(clip.id, str(error))
+            return Skip.of(clip.id, error, clip.audio)
 
-    return _on_all_cores(attempt, zip(clips, keys, map(stock.find, keys), strict=True))
+    return on_all_cores(attempt, zip(clips, keys, map(stock.find, keys), strict=True))
 
 
-def _on_all_cores(work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
+def on_all_cores(work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
     """The results in order. Hashing, decoding and resampling release the interpreter."""
     flying: collections.deque[concurrent.futures.Future[U]] = collections.deque()
     with concurrent.futures.ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:

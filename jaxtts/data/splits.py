@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from jaxtts.corpus.layouts import clip_key
+from jaxtts.corpus.files import Index
+from jaxtts.corpus.hints import role_of
 from jaxtts.errors import InputError, some
 from jaxtts.storage import digest
-from jaxtts.textfile import read_lines
+from jaxtts.textfile import TextFileError, read_lines
 
 _VALIDATION_PERCENT = 3
 _TEST_PERCENT = 2
@@ -28,25 +29,36 @@ def split_by_name(clip_id: str) -> str:
     return "test" if place < _VALIDATION_PERCENT + _TEST_PERCENT else "train"
 
 
-def read_splits(folder: Path, clip_ids: Collection[str]) -> dict[str, str]:
+def read_splits(
+    folder: Path, clip_ids: Collection[str], encoding: str | None = None
+) -> dict[str, str]:
     """Each clip's split by the user's lists. Without a training list, it is all the rest."""
-    files = [path for path in sorted(folder.glob("*")) if path.stem.lower() in _LIST_NAMES]
-    if not files:
+    paths = sorted(path for path in folder.glob("*") if not path.is_dir())
+    if not (files := [path for path in paths if path.stem.lower() in _LIST_NAMES]):
         raise InputError(
             f"{folder} holds no train.txt, validation.txt or test.txt. "
             "Give --splits a folder with such lists of ids."
         )
+    # Ids are looked up as a list's rows are, with more or fewer folders and in any letter case.
+    index = Index({clip_id: clip_id for clip_id in clip_ids})
     splits: dict[str, str] = {}
     for path in files:
-        split, unknown = _LIST_NAMES[path.stem.lower()], []
-        if not (lines := read_lines(path)):
+        split, unknown, has_begun = _LIST_NAMES[path.stem.lower()], [], False
+        lines = [row for row in read_lines(path, encoding) if row[1].strip('|;,\t" ')]
+        if not lines:
             raise InputError(f"{path} is empty. Write one clip id on each line, or remove it.")
         for number, line in lines:
-            names = (clip_key(name.strip('" ')) for name in (line, re.split("[|\t,;]", line)[0]))
-            name = next((name for name in names if name in clip_ids), None)
-            if name is None:
-                unknown.append(f"line {number}: {line[:40]}")
-            elif splits.setdefault(name, split) != split:
+            first = re.split("[|\t,;]", line)[0].strip('" ')
+            found = index.find(line.strip('" ')) or index.find(first)
+            if len(found) > 1:
+                cause = f"{first} may be {some(sorted(found), 3)}. Write the whole id."
+                raise TextFileError(path, number, cause)
+            if not found:
+                if not line.startswith("#") and (has_begun or role_of(first) != "id"):
+                    unknown.append(f"line {number}: {line[:40]}")
+                continue
+            name, has_begun = found[0], True
+            if splits.setdefault(name, split) != split:
                 raise InputError(
                     f"{path}, line {number}: {name} is in the {splits[name]} list too. "
                     "Keep it in one."

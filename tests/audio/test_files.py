@@ -1,9 +1,11 @@
+import struct
+
 import numpy as np
 import pytest
 import soundfile
 
 from jaxtts.audio import files
-from jaxtts.audio.files import read_audio, write_audio
+from jaxtts.audio.files import audio_blocks, read_audio, write_audio
 from jaxtts.audio.level import levelled, speech_span
 from jaxtts.errors import InputError
 from tests.support import buzz
@@ -36,7 +38,7 @@ def test_resampling_block_by_block_equals_resampling_at_once(tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda path: path.write_bytes(b""), "damaged, or not WAV"),
+        (lambda path: path.write_bytes(b""), "the file is empty"),
         (lambda path: path.write_text("<html>"), "ffmpeg"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut short"),
         (lambda path: soundfile.write(path, np.full(9000, np.nan), 22050, "FLOAT"), "not numbers"),
@@ -48,6 +50,57 @@ def test_a_broken_file_is_named_with_the_cause(tmp_path, spoil, words):
     spoil(tmp_path / "a.wav")
     with pytest.raises(InputError, match=f"a.wav: .*{words}"):
         read_audio(tmp_path / "a.wav")
+
+
+@pytest.mark.parametrize("kind", ["WAV", "AIFF", "FLAC", "OGG", "MP3"])
+def test_a_file_of_any_format_that_was_cut_short_is_refused(tmp_path, kind):
+    soundfile.write(path := tmp_path / "a", buzz(4.0), 22050, format=kind)
+    assert read_audio(path).seconds == pytest.approx(4.0, abs=0.01)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(InputError, match="a: (the file is cut short|damaged)"):
+        read_audio(path)
+
+
+def with_flac_length(raw, frames):
+    (fields,) = struct.unpack(">Q", raw[18:26])
+    return raw[:18] + struct.pack(">Q", fields >> 36 << 36 | frames) + raw[26:]
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("a.flac", lambda raw: with_flac_length(raw, 0)),
+        ("a.wav", lambda raw: raw[:40] + b"\xff" * 4 + raw[44:]),
+        ("a.wav", lambda raw: raw[:36] + b"LIST\3\0\0\0abc\0" + raw[36:] + b"id3 \2\0\0\0ab"),
+    ],
+)
+def test_a_file_that_was_piped_or_has_extra_chunks_is_read_whole(tmp_path, name, change):
+    write_audio(path := tmp_path / name, buzz(), 22050)
+    wanted = read_audio(path).wave
+    path.write_bytes(change(path.read_bytes()))
+    np.testing.assert_array_equal(read_audio(path).wave, wanted)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "words"),
+    [
+        ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 1) + raw[28:], "rate of 1 Hz"),
+        ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 10**9) + raw[28:], "1,000,000,000 Hz"),
+        ("a.flac", lambda raw: with_flac_length(raw, 2**36 - 1), "claims to last 866 hours"),
+    ],
+)
+def test_a_header_past_the_limits_is_refused(tmp_path, name, change, words):
+    write_audio(path := tmp_path / name, buzz(), 22050)
+    path.write_bytes(change(path.read_bytes()))
+    with pytest.raises(InputError, match=words):
+        audio_blocks(path, 22050)
+
+
+def test_an_mp3_has_no_glitch_where_its_blocks_meet(tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "a.mp3", buzz(), 22050)
+    monkeypatch.setattr(files, "_BLOCK_SAMPLES", 5000)
+    wanted = soundfile.read(tmp_path / "a.mp3")[0]
+    np.testing.assert_allclose(read_audio(tmp_path / "a.mp3").wave, wanted, atol=1e-5)
 
 
 def test_loud_samples_are_written_without_wrapping(tmp_path):

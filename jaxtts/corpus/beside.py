@@ -1,0 +1,104 @@
+"""Reads corpora in which each recording has a transcript of its own, or none."""
+
+import collections
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.files import Files, clip_key, last_part, speaker_of
+from jaxtts.errors import InputError
+from jaxtts.textfile import TextFileError, read_text
+
+_log = logging.getLogger(__name__)
+
+# LibriTTS has `a.normalized.txt` and `a.original.txt`. The first form that exists is used.
+_FORMS = ("", ".normalized", ".original")
+_ENDING = re.compile(r"(\.normalized|\.original)?\.(txt|lab)$", re.IGNORECASE)
+_MICROPHONE = re.compile(r"(?<=\d)_mic[12]$")  # VCTK 0.92 has each sentence twice.
+_NOTES = re.compile(
+    r"readme|licen[cs]e|copying|notes?|changelog|speaker|train|val|dev|test$|suspect|.*\.trans$",
+    re.IGNORECASE,
+)
+_TIMED = re.compile(r"^[ \t]*\d[\d.]*[ \t]+\d[\d.]*[ \t]+\S", re.MULTILINE)
+
+
+class Transcripts:
+    """The `.txt` and `.lab` files of a corpus, by the ids of their recordings."""
+
+    def __init__(self, paths: Iterable[Path], audio: Files) -> None:
+        self._audio = audio
+        self._all: dict[str, list[Path]] = collections.defaultdict(list)
+        for path in paths:
+            if _ENDING.search(path.name):
+                name = _ENDING.sub("", path.relative_to(audio.root).as_posix())
+                self._all[clip_key(name)].append(path)
+        # In a folder without audio, a transcript goes by its name alone, if that leaves no doubt.
+        folders = {key.rpartition("/")[0] for key in audio.by_id}
+        apart: dict[str, list[str]] = collections.defaultdict(list)
+        for key in self._all:
+            if key not in audio.by_id and key.rpartition("/")[0] not in folders:
+                apart[last_part(key).casefold()].append(key)
+        folded = {key.casefold(): key for key in self._all if key not in audio.by_id}
+        self._own: dict[str, str] = {}
+        for key in audio.by_id:
+            bare = _MICROPHONE.sub("", key)
+            names = apart.get(last_part(bare).casefold(), [])
+            if key in self._all:
+                self._own[key] = key
+            elif bare.casefold() in folded:
+                self._own[key] = folded[bare.casefold()]
+            elif len(names) == 1 and len(audio.named(f"{key}.wav")) == 1:
+                self._own[key] = names[0]
+
+    def __len__(self) -> int:
+        return len(self._own)
+
+    def clips(self, encoding: str) -> Iterator[Clip | Skip]:
+        spare = 0
+        for key, paths in self._audio.by_id.items():
+            first = _MICROPHONE.sub("_mic1", key)
+            if first != key and first in self._audio.by_id and self and key not in self._all:
+                spare += 1
+            elif len(paths) > 1:
+                yield Skip.ambiguous(key, paths)
+            else:
+                yield self._clip(key, paths[0], encoding)
+        if spare:
+            _log.info("%d recordings of mic2 repeat those of mic1, and are not used.", spare)
+        yield from self._orphans()
+
+    def _clip(self, key: str, path: Path, encoding: str) -> Clip | Skip:
+        files = self._all[self._own[key]] if key in self._own else []
+        best = min(map(_form, files), default=0)
+        files = [file for file in files if _form(file) == best]
+        try:
+            readings = {_transcript(file, encoding) for file in files}
+        except InputError as error:
+            return Skip.of(key, error, files[0])
+        if len(readings) > 1:
+            return Skip.ambiguous(key, files)
+        text, file = (readings.pop(), files[0]) if files else (None, None)
+        return Clip(key, speaker_of(key), path, text, None, file)
+
+    def _orphans(self) -> Iterator[Skip]:
+        """The files that lie among transcripts, and have no recording."""
+        used = set(self._own.values())
+        folders = {path.parent for key in used for path in self._all[key]}
+        for key, (path, *_) in self._all.items():
+            if key not in used and path.parent in folders and not _NOTES.match(path.stem):
+                yield Skip.about(key, path, "has no recording. Add it, or remove the file.")
+
+
+def _form(path: Path) -> int:
+    form = Path(path.stem).suffix.lower()
+    return _FORMS.index(form) if form in _FORMS else 0
+
+
+def _transcript(path: Path, encoding: str) -> str:
+    text = read_text(path, encoding)
+    if len(_TIMED.findall(text[:1000])) > 2:
+        cause = "it holds timed labels, not a transcript. Write the sentence in it."
+        raise TextFileError(path, None, cause)
+    return " ".join(text.split())

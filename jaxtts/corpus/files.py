@@ -1,0 +1,108 @@
+"""Finds the files of a corpus by their ids, however an id is spelled."""
+
+import collections
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from jaxtts.audio.files import AUDIO_SUFFIXES
+from jaxtts.corpus.clips import ONLY_SPEAKER
+from jaxtts.errors import InputError
+from jaxtts.textfile import composed
+
+T = TypeVar("T")
+
+LONGEST_PATH = 1024
+
+# Folders that sort files by type, and so are no part of a clip's id.
+_TYPE_FOLDERS = {"wav", "wavs", "audio", "clips", "flac", "txt", "textgrid", "textgrids"}
+
+
+def clip_key(name: str) -> str:
+    """The id in `a`, `a.WAV` or `wavs\\a.wav`."""
+    parts = composed(name.strip()).replace("\\", "/").split("/")
+    *folders, last = [part for part in parts if part not in ("", ".", "..")] or [""]
+    stem, dot, suffix = last.rpartition(".")
+    last = stem if stem and dot + suffix.lower() in AUDIO_SUFFIXES else last
+    return "/".join([*(part for part in folders if part.lower() not in _TYPE_FOLDERS), last])
+
+
+def last_part(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+def speaker_of(key: str) -> str:
+    return key.partition("/")[0] if "/" in key else ONLY_SPEAKER
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def walk(root: Path) -> Iterator[Path]:
+    """Every file below a folder, in a stable order, but for those that systems hide there."""
+
+    def refuse(error: OSError) -> None:
+        if Path(error.filename).name not in ("lost+found", "System Volume Information"):
+            raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check the folder.")
+
+    seen = set()
+    for place, folders, files in os.walk(root, onerror=refuse, followlinks=True):
+        real = Path(place).resolve()
+        # A link may loop, and a voice or run that was saved inside its corpus holds audio too.
+        if real in seen or {"voice.json", "run.json"} & set(files):
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
+        yield from (Path(place, file) for file in sorted(files) if not file.startswith("."))
+
+
+class Index(Generic[T]):
+    """Files or clips, by id."""
+
+    def __init__(self, keys: Mapping[T, str]) -> None:
+        self.keys = keys
+        self.by_id: dict[str, list[T]] = collections.defaultdict(list)
+        self._whole: dict[str, list[T]] = collections.defaultdict(list)
+        self._by_ending: dict[str, list[T]] = collections.defaultdict(list)
+        self._by_number: dict[str, list[T]] = collections.defaultdict(list)
+        for item, key in self.keys.items():
+            self.by_id[key].append(item)
+            self._whole[key.casefold()].append(item)
+            for ending in _endings(key):
+                self._by_ending[ending].append(item)
+            if last_part(key).isdecimal():
+                self._by_number[last_part(key).lstrip("0") or "0"].append(item)
+
+    def find(self, name: str) -> list[T]:
+        """What has this id. Failing that, with more or fewer folders, in any letter case.
+
+        `ann/a` finds `a`, and `a` finds `ann/a`, but `ann/a` never finds `bob/a`. Last of all,
+        `7` finds `007`, whose zeros a spreadsheet drops.
+        """
+        if len(name) > LONGEST_PATH:
+            return []
+        key = clip_key(name)
+        shorter = (self._whole[ending] for ending in _endings(key) if ending in self._whole)
+        found = self.by_id.get(key) or self._by_ending.get(key.casefold()) or next(shorter, None)
+        return found or self._by_number.get(key, [])
+
+    def named(self, name: str) -> list[T]:
+        """What has this name, in whichever folder."""
+        return self._by_ending.get(last_part(clip_key(name)).casefold(), [])
+
+
+class Files(Index[Path]):
+    """Some of the files below a folder."""
+
+    def __init__(self, root: Path, paths: Iterable[Path]) -> None:
+        names = {path: path.relative_to(root).with_suffix(".wav").as_posix() for path in paths}
+        super().__init__({path: clip_key(name) for path, name in names.items()})
+        self.root = root
+
+
+def _endings(key: str) -> Iterator[str]:
+    parts = key.casefold().split("/")
+    return ("/".join(parts[start:]) for start in range(len(parts)))

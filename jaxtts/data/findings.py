@@ -1,0 +1,135 @@
+"""What `check` finds, as JSON and as text."""
+
+import collections
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from jaxtts.corpus.clips import Clip, storable
+from jaxtts.errors import some
+
+# The kinds of problem, gravest first. All but the first two leave their clip in use.
+KINDS = {
+    "refused": "The corpus cannot be read",
+    "skipped": "Not usable",
+    "duplicate": "Duplicates",
+    "quiet": "Nearly silent",
+    "clipped": "Clipped",
+    "channels": "Channels that cancel",
+    "upsampled": "Upsampled",
+    "rate": "Mixed sample rates",
+    "long": "Very long",
+    "pace": "Odd speaking rates",
+    "unknown": "Unknown symbols",
+    "rare": "Rare symbols",
+}
+
+_SHOWN = 5  # Of each kind of warning, in the text.
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Problem:
+    kind: str
+    id: str | None
+    file: str
+    line: int | None
+    cause: str  # A whole message, which names the file too.
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Measured:
+    """A usable clip."""
+
+    clip: Clip
+    text: str | None
+    seconds: float  # Before trimming.
+    speech_seconds: float
+    sample_rate: int
+    sound: str  # A hash of the cleaned wave.
+    phones: list[str]
+
+    @property
+    def pace(self) -> float:
+        """Phones a second."""
+        return len(self.phones) / self.speech_seconds
+
+
+@dataclasses.dataclass
+class Findings:
+    clips: list[Measured] = dataclasses.field(default_factory=list)
+    problems: list[Problem] = dataclasses.field(default_factory=list)
+    refusal: str | None = None  # The error that `prepare` would stop with.
+    # By sample rate, the sum of the clips' spectra in dB.
+    spectra: dict[int, np.ndarray] = dataclasses.field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        return sum(found.seconds for found in self.clips)
+
+    @property
+    def speakers(self) -> list[str]:
+        return sorted({found.clip.speaker for found in self.clips})
+
+    @property
+    def rates(self) -> collections.Counter[int]:
+        return collections.Counter(found.sample_rate for found in self.clips)
+
+    @property
+    def symbols(self) -> collections.Counter[str]:
+        return collections.Counter(phone for found in self.clips for phone in found.phones)
+
+    def by_kind(self) -> dict[str, list[Problem]]:
+        groups = {kind: [p for p in self.problems if p.kind == kind] for kind in KINDS}
+        return {kind: problems for kind, problems in groups.items() if problems}
+
+    def summary(self) -> dict[str, str]:
+        if not self.clips:
+            return {"Usable": "no clips"}
+        lengths = [found.seconds for found in self.clips]
+        median = np.median(lengths)
+        rows = {
+            "Usable": f"{len(self.clips)} clips, {self.seconds / 60:.1f} minutes",
+            "Lengths": f"{min(lengths):.1f} to {max(lengths):.1f} s, median {median:.1f} s",
+            "Speakers": some(name[:40] for name in self.speakers),
+            "Sample rates": some(f"{rate} Hz ({n})" for rate, n in self.rates.most_common()),
+            "Text": "none: this is audio alone",
+        }
+        if symbols := self.symbols:
+            pace = np.median([found.pace for found in self.clips])
+            rows["Text"] = f"{len(symbols)} symbols, {pace:.1f} a second"
+        return rows
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "usable": len(self.clips),
+            "seconds": round(self.seconds, 3),
+            "speakers": self.speakers,
+            "clips": [
+                {
+                    "id": found.clip.id,
+                    "text": found.text,
+                    "speaker": found.clip.speaker,
+                    "file": storable(str(found.clip.audio)),
+                    "seconds": round(found.seconds, 3),
+                    "sample_rate": found.sample_rate,
+                }
+                for found in self.clips
+            ],
+            "problems": [dataclasses.asdict(p) for own in self.by_kind().values() for p in own],
+        }
+
+    def to_text(self) -> str:
+        """Names every clip that is not usable, and the first few with each warning."""
+        lines = [f"{name}: {value}" for name, value in self.summary().items()]
+        for kind, problems in self.by_kind().items():
+            shown = problems if kind == "skipped" else problems[:_SHOWN]
+            lines += ["", f"{KINDS[kind]} ({len(problems)}):", *(f"  {p.cause}" for p in shown)]
+            if more := len(problems) - len(shown):
+                lines.append(f"  And {more} more, which --json and --report list.")
+        return "\n".join(map(_harmless, lines if self.problems else [*lines, "No problems."]))
+
+
+def _harmless(line: str) -> str:
+    """A transcript's control characters would act on the terminal."""
+    return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else repr(c)[1:-1] for c in line)
