@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from jaxtts.audio.files import write_audio
 from jaxtts.bundle import shipped
@@ -60,6 +61,7 @@ class Voice:
         self._tokenizer = _parts.acoustic.tokenizer
         self._speaker = _speaker_of(_parts, _code)
         self._vocoder = Vocoder(_parts.vocoder, self._spec, _parts.pitch)
+        self._threads = ThreadpoolController()
         if _parts.espeak and _parts.espeak != espeak.version():
             _log.warning(
                 "This voice learned from espeak-ng %s. With %s, some words may sound different.",
@@ -96,10 +98,12 @@ class Voice:
         """A wave for each piece, with the pause before it, and whether it ended by itself."""
         check_manner(seed, speed)
         for index, piece in enumerate(script):
-            mel, hz, stopped = self._speaker(piece.tokens, seed, speed)
+            # NumPy's products are small here, and its spare threads would only spin.
+            with self._threads.limit(limits=1, user_api="blas"):
+                mel, hz, stopped = self._speaker(piece.tokens, seed, speed)
+                wave = np.concatenate(list(self._vocoder.pieces([mel], hz, seed)))
             if not stopped:
                 warn_of_no_stop(piece.text)
-            wave = np.concatenate(list(self._vocoder.pieces([mel], hz, seed)))
             edge = np.minimum(np.arange(len(wave)), np.arange(len(wave))[::-1])
             wave = wave * np.minimum(edge / (_FADE * self.sample_rate), 1)
             wave /= max(np.abs(wave).max() / 0.99, 1)

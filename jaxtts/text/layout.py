@@ -24,22 +24,26 @@ _LONGEST_HEADING = 60  # Characters.
 
 def paragraphs(text: str) -> Iterator[Span]:
     """A blank line, a heading or an item of a list ends one. A wrapped line does not."""
-    start, end, last, is_first, is_parted = 0, 0, "", True, False
+    start, end, last, is_first, gap = 0, 0, "", True, ""
     for found in _LINE.finditer(text):
         if line := found[1].replace(FILLER, "").strip():
-            if last and (ended := _ends(last, line, is_first, is_parted)):
+            if last and (ended := _ends(last, line, is_first, gap)):
                 yield start, end
                 start = found.start()
             is_first = not last or ended or last.rstrip('"”’)').endswith((".", "?", "!"))
             last, end = line, found.end(1)
-        is_parted = not line or found[2] in ("\f", "\u2029")
+            gap = ""
+        gap = gap[:2] + found[2][-1:]
     yield start, len(text)
 
 
-def _ends(line: str, following: str, starts_a_sentence: bool, is_parted: bool) -> bool:
+def _ends(line: str, following: str, starts_a_sentence: bool, gap: str) -> bool:
+    """`gap` has the line ends between the two."""
+    if "\u2029" in gap:
+        return True
     if following[0].islower():
         return False
-    if is_parted or line.startswith("#"):
+    if len(gap) > 1 or line.startswith("#"):
         return True
     if _ITEM.match(following):  # Or else a wrapped line happens to begin with a dash or a number.
         return starts_a_sentence or not line[-1].isalnum()

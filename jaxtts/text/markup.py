@@ -25,7 +25,7 @@ def without_markup(text: str, left_out: list[str]) -> str:
             stays = html.unescape(found[0])
         elif tag := (found["tag"] or found["code"] or "").lower():
             left_out.append(f"<{tag}>")
-            stays = "\n\n" if tag in _BLOCKS else " " if tag in ("br", "td", "th") else ""
+            stays = "\u2029" if tag in _BLOCKS else " " if tag in ("br", "td", "th") else ""
         else:
             left_out.append(found[0][:40])
         return stays.ljust(len(found[0]), FILLER)

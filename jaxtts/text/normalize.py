@@ -111,6 +111,7 @@ def _pause(tail: str) -> str | None:
     if not tail:
         return None
     tail = re.sub(r"[—–]|--", ",", tail)
+    tail = re.sub(r"(?<!\.)\.(?=[,;:])", "", tail)  # The stop of an unknown abbreviation.
     return next((token for mark, token in PUNCTUATION.items() if mark in tail), None)
 
 

@@ -6,6 +6,7 @@ import re
 from num2words import CONVERTER_CLASSES, num2words
 
 _LONGEST_AMOUNT = 15  # Digits. Anything longer is read one digit at a time.
+_LONGEST_IN = {"am": 6}  # num2words never returns from more in Amharic.
 # What num2words raises, depending on the language, for a number that it has no words for.
 _BEYOND_THE_TABLES = (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError)
 _ALIASES = {"nb": "no", "kk": "kz"}  # From espeak's codes to those of num2words.
@@ -30,7 +31,7 @@ def digits(run: str, language: str = "en") -> str:
 
 
 def cardinal(run: str, language: str = "en") -> str:
-    if len(run) > _LONGEST_AMOUNT or run.startswith("0"):
+    if len(run) > _LONGEST_IN.get(language, _LONGEST_AMOUNT) or run.startswith("0"):
         return digits(run, language)
     words = _words(int(run), language) or digits(run, language)
     return words.replace(" and ", " ") if language == "en" else words

@@ -136,3 +136,26 @@ def test_time_between_words_goes_to_punctuation_or_to_a_new_silence():
         *[(SILENCE, 5), ("c", 6), (WORD_END, 6), ("<.>", 6), (SILENCE, 7)],
     ]
     assert alignment.word_spans() == [(1, 2, "a"), (3, 4, "b"), (5, 6, "c")]
+
+
+def test_the_letter_a_is_not_the_article():
+    found = Tokenizer()("A cat had vitamin A pills at 9 a.m. today")
+    assert "".join(found.phones).startswith("ɐk")
+    assert sounds(found)["A"] == "eɪ" and sounds(found)["a.m"] == "eɪɛm"
+
+
+def test_each_written_word_of_a_long_reading_has_its_own_sounds():
+    found = sounds(Tokenizer()("(Jan. 3, $2.5 million)"))
+    assert list(found) == ["Jan", "3", "$2.5", "million"] and all(found.values())
+
+
+def test_espeak_is_not_left_to_name_the_letters_of_another_script():
+    notes = Notes()
+    assert Tokenizer()("Hi Привет, 你好 Nguyễn", notes).tokens == Tokenizer()("Hi, Nguyen").tokens
+    assert notes.left_out == {"Привет", "你好"}
+    assert Tokenizer(language="ru")("Привет").phones and Tokenizer("characters")("Привет").phones
+
+
+def test_a_short_form_is_not_looked_up_as_the_word_that_it_resembles():
+    tokenizer = Tokenizer("lexicon", "en", {"no": ("N",), "number": ("M",), "one": ("W",)})
+    assert tokenizer("No. 1, no").phones == ["M", "W", "N"]

@@ -54,12 +54,15 @@ _SHORT_FORMS |= {"PhD": letters("phd"), "Ph.D": letters("phd"), "n/a": letters("
 _SHORT_FORMS |= {"et al": "et|al"}
 # Capitals that could be said as a word, and are not. Those that could not be need no list.
 _SPELT = re.compile(
-    "AC|AI|API|ATM|CEO|CIA|COO|DIY|DOJ|EPA|ER|ETA|EU|FAA|FAQ|FYI|HIV|ICU|ID|IOU|IP|IQ|IRA|IRS|ISP"
-    "|IT|IV|LA|NYC|NYU|NYPD|ROI|SUV|UAE|UCLA|UFO|UI|UK|UN|UPS|URL|US|USA|USB|UV|VIP|ISBN|USSR"
+    "API|CEO|CIA|COO|DIY|DOJ|EPA|ETA|FAA|FAQ|FYI|HIV|ICU|IOU|IRA"
+    "|IT|NYC|NYU|NYPD|ROI|SUV|UAE|UCLA|UFO|US|USA|VIP|ISBN|USSR"
 )
 _SAYABLE = re.compile(
-    r"(?:[^AEIOUY]?|[BCFGKPS]L|[BCDFGKPTW]R|[CGPSTWR]H|[DST]W|S[CKMNPQT]|S[CPT]R|SPL|[CST]HR|SCH"
-    r"|[GK]N|PS)[AEIOUY](?![^AEIOUYLNRW][^AEIOUYHKSTFGDBZ]$).*|HMM+|SHH+"
+    r"(?!..$|[AEIOU][^AEIOUY]{2}$)(?:[^AEIOUY]?|[BCFGKPS]L|[BCDFGKPTW]R|[CGPSTWR]H|[DST]W|S[CKMNPQT]|S[CPT]R|SPL|[CST]HR|SCH"
+    r"|[GK]N|PS)[AEIOUY].*|HMM+|SHH+"
+    r"|A(CT|DD|FT|LL|MP|N[DNT]|P[PT]|R[CKMT]|S[HKS])|E(BB|GG|L[FKM]|ND|RR)|I(LL|MP|N[KN]|TS)"
+    r"|O(DD|F[FT]|HM|LD|PT|W[LN])|U(GH|MM|RN)"
+    r"|A[HMNSTW]|[BHMWY]E|[BM]Y|[DGLNSTY]O|EH|H[AI]|I[FNST]|[MP]A|O[FHKNRWX]|U[HMPS]"
 )
 _LETTERED = "plan|vitamin|type|grade|class|group|option|point|part|appendix|exhibit|section|row"
 
@@ -149,6 +152,12 @@ def initialism(found: Found) -> str | None:
     if _SAYABLE.fullmatch(capitals) and not _SPELT.fullmatch(capitals):
         return None
     return letters(capitals) + ("'s" if found[2] else "")
+
+
+@rule(r"(?<=\b[A-D])-(?=[.,;]|\s(?!(?:and|or)\s[A-Z]-\w)[a-z]|\Z)")
+def grade(found: Found) -> str:
+    """An A-."""
+    return "minus"
 
 
 @rule(r"(?<![\w&'-])A(?=\s|-[a-z]+ing\b)")

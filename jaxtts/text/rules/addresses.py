@@ -3,7 +3,7 @@
 import re
 
 from jaxtts.text import numbers
-from jaxtts.text.rules.rule import END, START, Found, any_of, letters, rule, table
+from jaxtts.text.rules.rule import END, START, STOP, Found, any_of, letters, rule, table
 
 _ENDINGS = "com org net edu gov io ai co uk ca de fr eu info dev app"
 _FILES = "txt pdf doc docx csv json html py js wav mp3 jpg png zip exe md"
@@ -23,6 +23,12 @@ _STATES = table(
     NC: North Carolina; ND: North Dakota; OH: Ohio; OK: Oklahoma; OR: Oregon; PA: Pennsylvania;
     RI: Rhode Island; SC: South Carolina; SD: South Dakota; TN: Tennessee; TX: Texas; UT: Utah;
     VT: Vermont; VA: Virginia; WA: Washington; WV: West Virginia; WI: Wisconsin; WY: Wyoming"""
+)
+_SHORT_STATES = table(
+    """Ala: Alabama; Ariz: Arizona; Calif: California; Colo: Colorado; Conn: Connecticut;
+    Fla: Florida; Ga: Georgia; Ill: Illinois; Ind: Indiana; Ky: Kentucky; Md: Maryland;
+    Mass: Massachusetts; Mich: Michigan; Minn: Minnesota; Okla: Oklahoma; Tenn: Tennessee;
+    Va: Virginia; Vt: Vermont; Wis: Wisconsin"""
 )
 _NUMBERED = "room|suite|apartment|flight|route|highway|interstate|extension|Boeing"
 
@@ -85,13 +91,20 @@ def house_number(found: Found) -> str:
     return numbers.in_pairs(found[0])
 
 
-@rule(rf"\b((?i:{_NUMBERED}))\s(\d{{3,4}})(?!\d|[.,]\d)")
+@rule(rf"\b((?i:{_NUMBERED}))\s(\d{{3,4}})(?!\d|[.,]\d)|{START}(40[13])\(?([kKb])\b")
 def room_number(found: Found) -> str:
-    """Room 101."""
-    return f"{found[1]}|{numbers.in_pairs(found[2])}"
+    """Room 101 and 401(k)."""
+    noun, number, plan, letter = found.groups("")
+    return f"{noun}|{numbers.in_pairs(number or plan)} {letters(letter)}"
 
 
 @rule(rf"(?<=[a-z],\s)({any_of(_STATES)})\s(\d{{5}})(?:-(\d{{4}}))?\b")
 def state_and_zip(found: Found) -> str:
     """Boston, MA 02134. Without a ZIP code, MA may be a degree."""
     return f"{_STATES[found[1]]}|{numbers.digits(found[2] + (found[3] or ''))}"
+
+
+@rule(rf"(?<=[a-z],\s)({any_of(_SHORT_STATES)})(?=\.){STOP}")
+def short_state(found: Found) -> str:
+    """Atlanta, Ga."""
+    return _SHORT_STATES[found[1]]

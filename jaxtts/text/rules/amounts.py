@@ -91,6 +91,12 @@ def power(found: Found) -> str:
     return words if sign else _POWERS.get(exponent, words)
 
 
+@rule(r"(?<=\d)x\b(?!\s[-+=*/])")
+def multiple(found: Found) -> str:
+    """3x faster."""
+    return "times"
+
+
 @rule(r"(?<!\d)(?<!\d\.)\d++(?:\.\d++){2,}")
 def version(found: Found) -> str:
     """3.11.7. Four parts make a network address."""

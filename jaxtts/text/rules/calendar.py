@@ -29,7 +29,8 @@ _ALSO_WORDS = {"Jan", "Mar", "Jun", "Wed", "Sat", "Sun", "Mon"}
 _MONTH = any_of(form for name in [*_MONTHS, *_SHORT_MONTHS] for form in (name, name.upper()))
 _DAY = r"(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _BEFORE_A_YEAR = {"in", "since", "of", "by", "from", "until", "year", "the", "circa", "early"}
-_NOT_PLURAL = {"was", "is", "as", "has", "his", "its", "this", "does", "onwards", "plus", "thus"}
+_BEFORE_A_DATE = {"on", "due", "until", "till", "through", "since", "dated", "expires", "starts"}
+_NOT_PLURAL = {"was", "is", "as", "has", "his", "its", "this", "does", "onwards", "thus", "vs"}
 
 
 @rule(
@@ -50,6 +51,17 @@ def numeric_date(found: Found) -> str | None:
     if not (1 <= int(month) <= 12 and 1 <= int(day) <= 31):
         return None
     return f"{_MONTHS[int(month) - 1]} {numbers.ordinal(day)} {numbers.in_pairs(year)}"
+
+
+@rule(rf"{START}(?<!/)(1[0-2]|0?[1-9])/{_DAY}{END}(?!/)")
+def date_without_year(found: Found) -> str | None:
+    """Due 4/15. It takes the word before to tell this from a fraction."""
+    lead = before(found).rstrip(".,:")
+    if found[0] == "9/11" or after(found) == "of":
+        return None
+    if lead.lower() not in _BEFORE_A_DATE and lead not in _NAMES:
+        return None
+    return f"{_MONTHS[int(found[1]) - 1]} {numbers.ordinal(found[2])}"
 
 
 @rule(rf"\b({_MONTH})(\.?)\s{_DAY}(?:\s?[-–]\s?{_DAY})?{END}(?![:%/])(?:(,?)\s(\d{{4}}){END})?")
@@ -90,7 +102,7 @@ def named_range(found: Found) -> str:
 
 @rule(
     rf"{START}(?<!:)(2[0-4]|[01]?\d)(?:(?::|\.(?=\d\d\s?[aApP]\.?[mM]\b))([0-5]\d)(?::([0-5]\d))?)?"
-    rf"(?:\s?([aApP])(?:\.\s?)?[mM]\b{STOP_AMONG_NAMES}|(?=Z\b)|{END}(?!:\d))"
+    rf"(?:\s?([aApP])(?:\.\s?[mM]\b{STOP_AMONG_NAMES}|[mM]\b{STOP})|(?=Z\b)|{END}(?!:\d))"
 )
 def time(found: Found) -> str | None:
     """10:05, 5pm, 9:00 a.m., 17:00."""
@@ -108,7 +120,7 @@ def time(found: Found) -> str | None:
 
 
 @rule(
-    rf"{START}(\d{{1,4}})\s?(BCE?|AD|CE|B\.C|A\.D)\b(?!\.E){STOP_AMONG_NAMES}"
+    rf"{START}(\d{{1,4}})\s?(BCE?|AD|CE|B\.C|A\.D)\b(?!\.E){STOP}"
     rf"|\b(AD|A\.D\.)\s(\d{{1,4}}){END}"
 )
 def era(found: Found) -> str:

@@ -26,10 +26,11 @@ def rules_for(language: str) -> list[Rule]:
     if not numbers.has_rules(code):
         return [_inner_stop]
     point, comma = r"\.", ","
-    if code not in _DECIMAL_POINT and language.lower() not in ("es-419", "es-mx"):
+    is_american = language.lower().replace("_", "-") in ("es-419", "es-mx")
+    if code not in _DECIMAL_POINT and not is_american:
         point, comma = comma, point
     converter = CONVERTER_CLASSES[code]
-    point_word = _POINTS.get(code) or converter.pointword
+    point_word = _POINTS[code] if code in _POINTS and not is_american else converter.pointword
     minus_word = _MINUSES.get(code) or getattr(converter, "negword", "").strip("(-) ") or "minus"
 
     @rule(r"(?<![^\s(])[-−](?=\d)")

@@ -51,7 +51,7 @@ def _describes(found: Found) -> bool:
 
 @rule(
     rf"(?<![A-Za-z])({any_of(_CURRENCIES)})(?<!\d.)\s?({NUMBER})(?:[-–]\1?({NUMBER})(?![%/]\d))?"
-    rf"(?:[\s-]({_SCALE_WORDS}|bn)\b|({any_of(_SCALES)})\b)?"
+    rf"(?:[\s-]?({_SCALE_WORDS}|bn)\b|({any_of(_SCALES)})\b)?"
 )
 def money(found: Found) -> str:
     """$1,234.50, £5m, $2.5 million, $5-10."""
@@ -71,10 +71,28 @@ def money(found: Found) -> str:
     )
 
 
-@rule(rf"{START}([1-9])'\s?(1[01]|\d)(?:\"|”|''|(?![\w']))")
+@rule(rf"{START}({NUMBER})(k|bn|(?<=[\d.]\d)[MB])\b(?<!\d\dB)")
+def scale(found: Found) -> str:
+    """10k and 9.1M, but not 4K or seat 12B."""
+    return f"{numbers.amount(found[1])} {_SCALES[found[2]]}"
+
+
+@rule(rf"{START}([1-9])(?:'|\s?ft\.?)\s?(1[01]|\d)(?:\"|”|''|\s?in\b{STOP}|(?![\w']))")
 def height(found: Found) -> str:
-    """5'11"."""
-    return f"{found[1]} foot|{found[2]}"
+    """5'11" and 5 ft 4 in."""
+    if "in" in found[0]:
+        feet, inches = _counted("foot", found[1] == "1"), _counted("inch", found[2] == "1")
+        return f"{found[1]}|{feet}|{found[2]}|{inches}"
+    return f"{found[1]}|foot|{found[2]}"
+
+
+@rule(rf'{START}({NUMBER})"')
+def inches(found: Found) -> str | None:
+    """55" wide, where no quotation is open."""
+    earlier = found.string[max(found.start() - 1000, 0) : found.start()]
+    if re.search(r'(?<![^\s(\[])"[^"]*$', earlier):
+        return None
+    return f"{found[1]} {_counted('inch', found[1] == '1' or _describes(found))}"
 
 
 @rule(

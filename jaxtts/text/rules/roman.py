@@ -38,7 +38,9 @@ def ruler(found: Found) -> str | None:
     if surname and (len(numeral) == 1 or re.fullmatch(f"(?i){_NUMBERED}", surname.strip())):
         return None
     if numeral == "I" and not re.match(_CROWNS, name):
-        leads = not before(found)[-1:].isalpha() and after(found) in ("was", "had")
+        leads = not before(found)[-1:].isalpha() and re.fullmatch(
+            "was|had|became|.+ed", after(found)
+        )
         if not (leads or after(found) in ("", "of", "is", "in", "and", "ruled", "reigned", "died")):
             return None
     return f"{'|'.join(name.split())}|the {numbers.ordinal(_value(numeral))}"
@@ -69,4 +71,6 @@ def alone(found: Found) -> str | None:
         sure = len(numeral) > 3 or len(numeral) > 1 and re.fullmatch(_SMALL, numeral.upper())
     if not (war or sure):
         return None
+    if before(found).istitle() and after(found) in ("of", "de"):  # A ruler who is not in the list.
+        return f"the {numbers.ordinal(_value(numeral))}"
     return f"{'World War' if war else ''} {numbers.cardinal(_value(numeral))}"

@@ -30,10 +30,10 @@ _FIRST_WORDS = (
 )
 # These take an abbreviation's full stop, unless it ends the sentence too. Names often follow
 # the first kind ("U.S. Army"), so it takes more than a capital to end a sentence there.
-STOP_AMONG_NAMES = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}(?:{_FIRST_WORDS})[\s,'])))?"
+STOP_AMONG_NAMES = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}(?:{_FIRST_WORDS})(?![\w.]))))?"
 STOP = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}[A-Z])))?"
 # A reading is set off by spaces, which must not pile up or part it from its punctuation.
-_SPARE_SPACE = re.compile(r" (?<![^\n\"“(\[] )| (?![^\s.,;:?!\"”)\]])(?!\.\d)")
+_SPARE_SPACE = re.compile(r" (?<![^\n\"“(\[] )| (?![^\s.,;:?!\"”)\]])(?!\.\d)| (?='s\b)")
 
 
 @dataclasses.dataclass(frozen=True)

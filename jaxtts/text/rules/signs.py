@@ -1,6 +1,6 @@
 """Rules for signs that stand for words."""
 
-from jaxtts.text.rules.rule import NUMBER, START, Found, any_of, rule, table
+from jaxtts.text.rules.rule import NUMBER, START, Found, any_of, before, rule, table
 
 _SIGNS = table(
     """&: and; +: plus; = ==: equals; @: at; %: percent; °: degrees; ×: times; ÷: divided by;
@@ -15,10 +15,10 @@ _BEFORE_A_NUMBER = table("#: number; ~: about; <: less than; >: more than")
 @rule(any_of(_SIGNS))
 def sign(found: Found) -> str:
     """R&D, 1 + 1."""
-    return _SIGNS[found[0]]
+    return "" if found[0] == "©" and before(found).lower() == "copyright" else _SIGNS[found[0]]
 
 
-@rule(r"([#~<>])(?=\s?\d)|(?<=\s)([<>])(?=\s\w)|(?<=\b[CF])#(?!\w)|(?<![\w#])#(?=[A-Za-z])")
+@rule(r"([#~<>])(?=\s?[$£€]?\d)|(?<=\s)([<>])(?=\s\w)|(?<=\b[CF])#(?!\w)|(?<![\w#])#(?=[A-Za-z])")
 def by_place(found: Found) -> str:
     """#1, ~5, a < b, C#, #tag."""
     if mark := found[1] or found[2]:

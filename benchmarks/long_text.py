@@ -1,0 +1,69 @@
+"""Speaks a long, varied text with the real command, and reports its memory and time.
+
+python benchmarks/long_text.py --words 100000
+"""
+
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import fire
+import soundfile
+
+from jaxtts.pipeline.practice import practice_sentences
+
+_WITH_NUMBERS = (
+    "It cost ${0}.{1} on Jan. {2}, 19{1}.",
+    "Dr. Li walked {2}.5 km by {3}:{2:02d} p.m.",
+    "About {1}% of the {0} replies came from the U.S. Army.",
+    "“Call (555) 01{3}-{1}{1},” she said—twice.",
+)
+
+
+def varied_text(words: int, seed: int = 0) -> str:
+    """Chapters of paragraphs, with numbers, and with sentences from one word to a hundred."""
+    draw, sentences = random.Random(seed), practice_sentences()
+    vocabulary = sorted({word.strip(".,?!").lower() for line in sentences for word in line.split()})
+
+    def sentence() -> str:
+        kind = draw.random()
+        if kind < 0.1:
+            ranges = (2, 5000), (10, 99), (1, 28), (1, 9)
+            return draw.choice(_WITH_NUMBERS).format(*(draw.randint(*ends) for ends in ranges))
+        if kind < 0.4:
+            count = min(int(draw.expovariate(1 / 20)) + 1, 100)
+            return " ".join(draw.choices(vocabulary, k=count)).capitalize() + "."
+        return draw.choice(sentences)
+
+    paragraphs: list[str] = []
+    while words > 0:
+        paragraph = " ".join(sentence() for _ in range(draw.randint(1, 8)))
+        if len(paragraphs) % 40 == 0:
+            paragraph = f"Chapter {len(paragraphs) // 40 + 1}"
+        paragraphs.append(" ".join(paragraph.split()[:words]))
+        words -= len(paragraph.split())
+    return "\n\n".join(paragraphs)
+
+
+def main(words: int = 100_000, voice: str | None = None) -> None:
+    """The audio goes to the temporary folder, and takes about 1.5 GB for 100,000 words."""
+    with tempfile.TemporaryDirectory() as folder:
+        text, out = Path(folder, "text.txt"), Path(folder, "speech.wav")
+        text.write_text(varied_text(words), encoding="utf-8")
+        command = [sys.executable, "-m", "jaxtts", "say", "--file", str(text), "--out", str(out)]
+        began = time.monotonic()
+        subprocess.run(command + (["--voice", voice] if voice else []), check=True)
+        seconds, audio = time.monotonic() - began, soundfile.info(out).duration
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"{words:,} words gave {audio / 60:.1f} minutes of audio")
+    print(f"Peak memory: {peak / 1e6:.0f} MB")
+    print(f"Time: {seconds:.0f} s, and {used.ru_utime + used.ru_stime:.0f} s of CPU")
+
+
+if __name__ == "__main__":
+    fire.Fire(main)
