@@ -16,7 +16,7 @@ from jaxtts.places import absolute, is_remote, upload
 # The version that each stored format is written in. See docs/formats.md before raising one.
 VERSIONS = {
     **dict.fromkeys(["data", "annotation", "pitch", "codes", "made", "gta"], 1),
-    **dict.fromkeys(["run", "bundle", "training", "clock"], 1),
+    **dict.fromkeys(["run", "bundle", "training", "clock", "cuts", "suspects"], 1),
     "voice": 3,
 }
 

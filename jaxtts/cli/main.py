@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import analysing, checking, converting, making, speaking
+from jaxtts.cli import analysing, checking, converting, making, speaking, splitting
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
@@ -14,6 +14,7 @@ COMMANDS: list[Callable[..., None]] = [
     speaking.evaluate,
     speaking.normalize,
     checking.check,
+    splitting.split,
     making.prepare,
     making.align,
     making.train,

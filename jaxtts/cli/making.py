@@ -39,6 +39,7 @@ def voice(
     aligner: str | None = None,
     phones: str | None = None,
     vocoder: str | None = None,
+    keep_suspects: bool = False,
     **settings: str,
 ) -> None:
     """Makes a voice from recordings and transcripts. Run it again to resume.
@@ -62,6 +63,7 @@ def voice(
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
         vocoder: harmonic (the default), griffin-lim, or a generator's bundle or PyTorch file,
             whose mels the voice then learns.
+        keep_suspects: Train also on the clips that seem not to say their text.
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
     from jaxtts.corpus.hints import Hints
@@ -73,7 +75,8 @@ def voice(
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns)
     source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits), hints=hints)
     folder, models = as_path(out), (path_or_none(init), path_or_none(aligner), phones)
-    request = Request(source, folder, minutes, recipe, preset, seed, *models, vocoder, settings)
+    choices = minutes, recipe, preset, seed
+    request = Request(source, folder, *choices, *models, vocoder, settings, keep_suspects)
     make_voice(request, runner.BEGAN)
     print(f"Voice: {folder}\nReport: {folder / 'report.html'}")
 

@@ -12,13 +12,14 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.pipeline.suspects import LIST, suspects_of, write_list
 from jaxtts.storage import claim_files
 
 _log = logging.getLogger(__name__)
 
 
 def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> int:
-    """Writes a TextGrid for each clip, and returns their number.
+    """Writes a TextGrid for each clip, and a list of suspects. Returns the number of TextGrids.
 
     Prepared data also gains the alignments that `train duration` and `train tacotron` need. With
     no `bundle`, one is learned until `deadline` at the latest, and is kept in `out/aligner`.
@@ -40,10 +41,12 @@ def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> 
 def _write(data: PreparedData, bundle: Bundle | None, out: Path, deadline: float) -> Alignments:
     data.check_has_text()
     bundle = bundle and settled(bundle, data)
-    claim_files(out, "alignment", [*map(textgrid_name, data.clips), *["aligner"] * (not bundle)])
+    names = [*map(textgrid_name, data.clips), LIST, *["aligner"] * (not bundle)]
+    claim_files(out, "alignment", names)
     if bundle is None:
         bundle = learn_gaussians(data, deadline)
         bundle.save(out / "aligner")
     alignments = align_data(data, bundle)
     write_textgrids(data, alignments, out)
+    write_list(suspects_of(data, bundle, deadline), out, "Listen to them, and correct their lines.")
     return alignments

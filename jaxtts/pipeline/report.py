@@ -12,6 +12,7 @@ import soundfile
 
 from jaxtts.data.prepare import describe
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
 from jaxtts.pipeline.pictures import loss_curves
 from jaxtts.places import absolute
@@ -22,6 +23,7 @@ from jaxtts.training.run import Run
 _log = logging.getLogger(__name__)
 
 _SAMPLES = 4
+_SUSPECTS_TO_HEAR = 10
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; width: 100% }
@@ -39,6 +41,7 @@ def write_report(voice: Path, data: PreparedData, runs: Sequence[Path], seconds:
         f"<p>Made in {seconds / 60:.1f} minutes from {html.escape(describe(data))}.</p>",
         _samples(voice, data),
         *map(_training, runs),
+        _suspects(data),
         _skipped(data),
     ]
     with replacing(voice / "report.html") as partial:
@@ -89,6 +92,22 @@ def _training(folder: Path) -> str:
         f"{run.seconds / 60:.1f} minutes on {html.escape(run.starts[-1]['devices'])}.</p>"
         + _picture(loss_curves(folder), "Training and validation loss")
         + "".join(_picture(path.read_bytes(), "A validation clip") for path in last)
+    )
+
+
+def _suspects(data: PreparedData) -> str:
+    suspects, clips = Suspects.find(data), {clip.id: clip for clip in data.clips}
+    if not suspects or not suspects.ids:
+        return ""
+    worst = [clips[name] for name in suspects.ids if name in clips][:_SUSPECTS_TO_HEAR]
+    rows = (
+        f"<tr><td>{html.escape(clip.id)}</td><td>{html.escape(clip.text)}</td>"
+        f"<td>{_player(data.wave(clip, data.sample_rate), data.sample_rate)}</td></tr>"
+        for clip in worst
+    )
+    return (
+        f"<h2>Suspect transcripts</h2><p>suspect.txt lists {len(suspects.ids)} clips, which were "
+        f"{'left out' if suspects.are_left_out else 'kept'}.</p><table>{''.join(rows)}</table>"
     )
 
 

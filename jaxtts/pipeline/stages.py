@@ -61,6 +61,7 @@ class Request:
     phones: str | None = None
     vocoder: str | None = None
     changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.
+    keep_suspects: bool = False
 
     def changes_for(self, stage: str) -> dict[str, Any]:
         own = {k.partition(".")[2]: v for k, v in self.changes.items() if k.startswith(f"{stage}.")}

@@ -18,12 +18,14 @@ from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.prepare import describe, prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError, suggest
 from jaxtts.lock import locked
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.models import open_aligner, open_bundle, open_vocoder
 from jaxtts.pipeline.report import write_report
 from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
+from jaxtts.pipeline.suspects import suspects_of, write_list
 from jaxtts.places import as_path
 from jaxtts.recipes.catalog import RECIPES
 from jaxtts.storage import claim_folder, remove
@@ -61,7 +63,11 @@ def make_voice(request: Request, began: float) -> None:
         _remember(vocoder, request.run_folder("vocoder"))
         clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
         with clock.running():
-            _check_same_data(out, request.run_folder(stages[0].name), _align(data, aligner, clock))
+            earlier = Run.find(request.run_folder(stages[0].name))
+            deadline = time.monotonic() + max(_ALIGNING_SHARE * clock.left, 20.0)
+            alignments, aligner = _align(data, aligner, deadline)
+            _check_same_data(out, earlier, alignments)
+            _sift(request, data, aligner, deadline, earlier is not None)
             trained = run_stages(stages, request, data, clock)
             runs = {stage.part: request.run_folder(stage.name) for stage in stages if stage.part}
             bundles: dict[str, Any] = {n: Bundle.load(run / "bundle") for n, run in runs.items()}
@@ -165,21 +171,39 @@ def _check_data(data: PreparedData) -> None:
         _log.warning("The voice will be a blend of %d speakers.", len(data.speakers))
 
 
-def _align(data: PreparedData, aligner: Bundle | None, clock: Clock) -> Alignments:
+def _align(
+    data: PreparedData, aligner: Bundle | None, deadline: float
+) -> tuple[Alignments, Bundle | None]:
+    """Also returns the aligner, which it may have learned."""
     found = Alignments.find(data)
     if found and (aligner is None or found.model == aligner.identity):
-        return found
+        return found, aligner
     if found and found.model == FROM_TEXTGRIDS:
         raise InputError("The TextGrids already give the times. Leave out --aligner.")
     _log.info("Aligning the text with the recordings.")
-    deadline = time.monotonic() + max(_ALIGNING_SHARE * clock.left, 20.0)
-    alignments = align_data(data, aligner or learn_gaussians(data, deadline))
+    aligner = aligner or learn_gaussians(data, deadline)
+    alignments = align_data(data, aligner)
     alignments.save(data.folder)
-    return alignments
+    return alignments, aligner
 
 
-def _check_same_data(out: Path, first_run: Path, alignments: Alignments) -> None:
-    earlier = Run.find(first_run)
+def _sift(
+    request: Request, data: PreparedData, aligner: Bundle | None, deadline: float, has_begun: bool
+) -> None:
+    """Settles which clips are left out. Once training has begun, that cannot change."""
+    found, leaves_out = Suspects.find(data), not request.keep_suspects
+    if found and found.ids and has_begun and found.are_left_out != leaves_out:
+        raise InputError(
+            f"{request.out} was begun {'with' if leaves_out else 'without'} --keep_suspects. "
+            "Resume it so, or choose a new --out."
+        )
+    ids = found.ids if found else suspects_of(data, aligner, deadline)
+    Suspects(ids, leaves_out).save(data)
+    fate = "They are left out; --keep_suspects keeps them." if leaves_out else "They are kept."
+    write_list(ids, request.out, fate)
+
+
+def _check_same_data(out: Path, earlier: Run | None, alignments: Alignments) -> None:
     if earlier and earlier.data not in (alignments.identity, alignments.data):
         finished = (out / "voice.json").exists()
         raise InputError(

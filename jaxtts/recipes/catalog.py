@@ -9,6 +9,7 @@ from typing import Any
 from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
 from jaxtts.config import flatten, from_dict, override, parse
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.suspects import left_out
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
@@ -134,7 +135,11 @@ def _shape_of(saved: Saved) -> dict[str, Any]:
 
 def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:
     """The data's splits, and its training symbols after those that are `known` already."""
-    training, validation = data.split("train"), data.split("validation")
+    wrong = left_out(data)
+    training, validation = (
+        [clip for clip in data.split(name) if clip.id not in wrong]
+        for name in ("train", "validation")
+    )
     if not validation:
         _log.warning("No clip is in the validation split. Validating on training clips.")
         validation = training[:_STAND_IN_VALIDATION_CLIPS]

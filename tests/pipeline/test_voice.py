@@ -25,6 +25,9 @@ STAGES = flags(TINY["parallel"] | {"steps": 120}, "parallel.") + ["--vocoder=gri
 def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, tmp_path):
     corpus = shutil.copytree(corpus, tmp_path / "corpus")
     (corpus / "wavs" / "<b>.wav").write_text("not audio")
+    rows = (corpus / "metadata.csv").read_text().splitlines()
+    rows[4] = rows[4][: len(rows[4]) * 2 // 3].rpartition(" ")[0]
+    (corpus / "metadata.csv").write_text("\n".join(rows))
     out = tmp_path / "voice"
     words = ["voice", str(corpus), "--out", str(out), *STAGES]
     process = subprocess.Popen([sys.executable, "-m", "jaxtts", *words], stderr=subprocess.PIPE)
@@ -35,8 +38,14 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     assert b"Stopped and saved" in process.communicate()[1]
     assert process.returncode == -signal.SIGTERM and not (out / "voice.json").exists()
 
+    assert "was begun without --keep_suspects" in refused(*words, "--keep_suspects")
     resumed = cli(*words)
     assert resumed.code == 0 and "parallel: resumed from step" in resumed.err
+    suspects = (out / "suspect.txt").read_text().split()
+    assert suspects[0] == "practice_005" and len(suspects) < 4
+    training = {clip.id for clip in PreparedData(out / "work" / "data").split("train")}
+    assert "practice_005" in training
+    assert f"with {len(training - set(suspects))} clips" in resumed.err
     assert "Aligning" not in resumed.err and "Finding the pitch" not in resumed.err
     assert max(metrics(out / "work" / "parallel", "train/loss")) == 120
     assert f"{out} is finished" in cli(*words[:-1]).err
@@ -47,6 +56,7 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     sounds = [base64.b64decode(found) for found in re.findall('audio/wav;base64,([^"]+)', page)]
     assert len(sounds) >= 2 and all(soundfile.info(io.BytesIO(s)).duration > 0.5 for s in sounds)
     assert page.count("image/png") == 2 and "&lt;b&gt;" in page and "<b>" not in page
+    assert "<td>practice_005</td>" in page
     (corpus / "wavs" / "practice_001.wav").unlink()
     assert (
         f"other recordings, texts or text settings. Choose a new --out, and add --init {out}"

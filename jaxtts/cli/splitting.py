@@ -1,0 +1,23 @@
+"""The command that makes a corpus of long recordings."""
+
+from jaxtts.cli.arguments import as_path
+
+
+def split(
+    audio: str, text: str, *, out: str, language: str = "en-us", encoding: str = "auto"
+) -> None:
+    """Cuts a long recording and its text into sentences. Run it for each chapter, with one --out.
+
+    Args:
+        audio: The recording, of any length.
+        text: A text file with what it says.
+        out: The corpus folder to make, or to add to.
+        language: An espeak-ng language, such as en-us, de or vi.
+        encoding: That of a text which is not Unicode, such as cp1251 or shift-jis.
+    """
+    from jaxtts.pipeline import split as stage
+    from jaxtts.textfile import check_encoding
+
+    check_encoding(encoding)
+    summary = stage.split(as_path(audio), as_path(text), as_path(out), language, encoding)
+    print(f"{out}: {summary}")

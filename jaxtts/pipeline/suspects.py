@@ -1,0 +1,35 @@
+"""Lists the clips whose transcripts look wrong, for `align` and `voice`."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxtts.analysis import gaussian
+from jaxtts.analysis.agreement import can_judge, find_suspects
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import some
+from jaxtts.storage import write_text
+
+_log = logging.getLogger(__name__)
+
+LIST = "suspect.txt"
+TEXT_TOO_LONG = "is too long, with"
+
+
+def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> list[str]:
+    """The worst first. If the `aligner` is not a Gaussian one, one is learned for this alone."""
+    overfull = [skip["id"] for skip in data.skipped if TEXT_TOO_LONG in skip["reason"]]
+    if not can_judge(data):
+        _log.info("There is too little speech to tell which transcripts are wrong.")
+        return overfull
+    if not aligner or aligner.card.kind != gaussian.KIND:
+        aligner = gaussian.learn_gaussians(data, deadline)
+    return overfull + find_suspects(data, aligner)
+
+
+def write_list(ids: Sequence[str], folder: Path, fate: str) -> None:
+    write_text(folder / LIST, "".join(f"{name}\n" for name in ids))
+    if ids:
+        details = len(ids), some(ids, 3), folder / LIST, fate
+        _log.warning("%d clips seem not to say their text (%s), and are in %s. %s", *details)
