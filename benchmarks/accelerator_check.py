@@ -48,6 +48,7 @@ def stepper(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> S
 
 def on_the_cpu(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_disable_most_optimizations", True)  # It takes so few steps.
     return stepper(name, data, preset, {**changes, "precision": "float32"}).figures()[0]
 
 

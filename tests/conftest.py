@@ -32,7 +32,7 @@ from jaxtts.data.prepare import Source, prepare  # noqa: E402
 from jaxtts.pipeline.align import align  # noqa: E402
 from jaxtts.pipeline.codes import encode_data  # noqa: E402
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus  # noqa: E402
-from tests.support import TINY, flags  # noqa: E402
+from tests.support import TINY, compiling_quickly, flags  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None
@@ -109,10 +109,18 @@ def runs(data, tmp_path_factory):
                 encode_data(Bundle.load(run("dvae") / "bundle"), data)
             extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9}
             words = ["train", name, str(data.folder), f"--out={folder / name}"]
-            main([*words, *flags(TINY[name] | extra)])
+            with compiling_quickly():
+                main([*words, *flags(TINY[name] | extra)])
         return folder / name
 
     return run
+
+
+@pytest.fixture(scope="session")
+def coded(data, runs):
+    """The data, with the tiny VAE's codes in it."""
+    encode_data(Bundle.load(runs("dvae") / "bundle"), data)
+    return data
 
 
 @pytest.fixture(scope="session")

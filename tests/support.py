@@ -1,11 +1,13 @@
 """What several test files use."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 import soundfile
@@ -86,6 +88,17 @@ def python(*arguments, check=True, **environment):
     )
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+@contextlib.contextmanager
+def compiling_quickly():
+    """As the quick tests always do, for tiny models in a slow test."""
+    before = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    try:
+        yield
+    finally:
+        jax.config.update("jax_disable_most_optimizations", before)
 
 
 def buzz(seconds=1.0, rate=22050, pitch=150.0, silence=0.0):

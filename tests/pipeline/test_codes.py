@@ -26,7 +26,7 @@ from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.voice import Voice
 from jaxtts.text.tokenizer import Notes
 from jaxtts.text.tokens import is_mark
-from tests.support import ROOT, TINY, flags, metrics, write_corpus
+from tests.support import ROOT, TINY, compiling_quickly, flags, metrics, write_corpus
 
 
 @pytest.fixture
@@ -181,6 +181,7 @@ def test_a_voice_that_never_stops_is_cut_off_and_names_the_sentence(runs, caplog
 
 
 @pytest.mark.slow
+@compiling_quickly()
 def test_a_gpt_voice_from_a_corpus_keeps_its_vae_when_it_trains_on(cli, refused, corpus, tmp_path):
     words = ["voice", corpus, "--out", tmp_path, "--recipe=gpt"]
     for stage, name in [("dvae", "dvae"), ("teacher", "parallel"), ("gpt", "gpt")]:

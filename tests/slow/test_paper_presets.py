@@ -20,11 +20,11 @@ from tests.support import metrics
     ],
 )
 def test_each_paper_preset_overfits_one_batch(
-    data, runs, tmp_path, name, figure, steps, rate, share
+    data, request, tmp_path, name, figure, steps, rate, share
 ):
     """Judged with dropout off, on the batch itself."""
     if name == "gpt":
-        runs(name)  # It leaves codes in the data.
+        request.getfixturevalue("coded")
     changes = {"batch_size": 2, "steps": steps, "learning_rate": rate, "anneal": 0.3}
     changes["warmup_steps"] = {"pitch": 50, "dvae": 15}.get(name, 0)
     settings = configure(RECIPES[name], "paper", changes)

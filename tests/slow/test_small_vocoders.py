@@ -1,4 +1,4 @@
-"""The `small` presets at their real sizes, with Muon and the judges of the spectrogram."""
+"""The `small` presets at their real sizes, with Muon and all their judges, on half batches."""
 
 import pytest
 
@@ -18,13 +18,13 @@ def trained(cli, folder, name, **settings):
 
 
 def test_melgan_learns_from_scratch_and_its_discriminator_too(cli, tmp_path):
-    first, last, judging = trained(cli, tmp_path, "melgan", steps=200, join_step=140)
+    first, last, judging = trained(cli, tmp_path, "melgan", steps=200, join_step=140, batch_size=4)
     assert last < 0.25 * first
     assert judging < 1.4  # Three judges that cannot tell score 1.5.
 
 
 def test_hifigan_is_tuned_to_another_speaker(cli, tmp_path):
     original = shared("checkpoints/hifigan_lj_v2/generator_v2")
-    first, last, judging = trained(cli, tmp_path, "hifigan", steps=100, init=original)
+    first, last, judging = trained(cli, tmp_path, "hifigan", steps=100, init=original, batch_size=2)
     assert last < 0.96 * first
     assert judging < 2.4  # Five judges that cannot tell score 2.5.

@@ -14,10 +14,8 @@ def assert_stays_on_the_device(text):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RECIPES)
-def test_each_paper_preset_lowers_for_a_tpu(name, data, runs):
-    if name == "gpt":
-        runs(name)  # It leaves codes in the data.
-    recipe = RECIPES[name]
+def test_each_paper_preset_lowers_for_a_tpu(name, coded):
+    recipe, data = RECIPES[name], coded
     settings = configure(recipe, "paper" if "paper" in recipe.presets else "large", {})
     exported = lowered_for_tpu(recipe.task(settings, material_of(data)), settings)
     assert exported.platforms == ("tpu",)
@@ -36,12 +34,11 @@ def test_the_savers_of_memory_lower_together(name, data, runs):
 
 
 @pytest.mark.slow
-def test_remat_and_accumulation_each_save_memory(data, runs):
-    runs("gpt")
+def test_remat_and_accumulation_each_save_memory(coded):
     recipe, needs = RECIPES["gpt"], []
     for saver in ({}, {"remat": True}, {"accumulate": 4}):
         settings = configure(recipe, "paper", {"model.blocks": 4, "model.width": 64} | saver)
-        task = recipe.task(settings, material_of(data))
+        task = recipe.task(settings, material_of(coded))
         needs.append(bytes_needed(lowered_for_tpu(task, settings))[1])
     assert max(needs[1:]) < 0.5 * needs[0]
 
