@@ -16,14 +16,16 @@ from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
+from jaxtts.corpus.chapters import Chapter
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.contours import measured_contours
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.suspects import left_out
 from jaxtts.pipeline.clock import Clock
-from jaxtts.storage import VERSIONS
+from jaxtts.storage import VERSIONS, claim_folder
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.detail import Detail
 from jaxtts.synthesis.folder import Parts
@@ -59,6 +61,22 @@ def test_the_clips_that_stored_shards_list_are_reused(tmp_path, monkeypatch):
     source = Source([V1 / "listed" / "corpus"], Tokenizer("characters"), sample_rate=8000)
     data = prepare(source, folder)
     assert (data.identity, data.clips) == (stored.identity, stored.clips)
+
+
+def test_stored_suspects_are_left_out(tmp_path):
+    folder = shutil.copytree(V1 / "data", tmp_path / "data")
+    shutil.copy(V1 / "suspects.json", folder / "annotations")
+    assert left_out(PreparedData(folder)) == {"b"}
+
+
+def test_stored_cuts_know_their_recording(tmp_path):
+    corpus, recordings = tmp_path / "corpus", V1 / "listed" / "corpus" / "wavs"
+    claim_folder(corpus, "corpus")
+    (corpus / "cuts").mkdir()
+    shutil.copy(V1 / "cuts.json", corpus / "cuts" / "a.json")
+    Chapter(recordings / "a.wav", corpus, [])
+    with pytest.raises(jaxtts.InputError, match="another recording"):
+        Chapter(V2 / "gta" / "a.wav", corpus, [])
 
 
 def test_a_version_1_run_resumes(cli, tmp_path):

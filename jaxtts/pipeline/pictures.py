@@ -1,8 +1,6 @@
 """What there is to see and hear of a command's results. It imports no JAX: see `notebook.py`."""
 
-import contextlib
 import io
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.recipes import plots
+from jaxtts.training.history import read_metrics
 
 Item = str | bytes | Recording  # A caption, a PNG picture or a sound.
 
@@ -40,10 +39,7 @@ def of(path: Path, data: Path | None) -> Iterator[Item]:
 
 
 def loss_curves(run: Path) -> bytes:
-    metrics = []
-    for line in (run / "metrics.jsonl").read_bytes().splitlines():
-        with contextlib.suppress(ValueError):  # A kill spoils a line. The run's next start says so.
-            metrics.append(json.loads(line))
+    metrics = read_metrics(run)
     figure, (axes,) = plots.panels(f"Loss of {run.name}", 1)
     for group, marker in (("train", ""), ("validation", "o")):
         rows = [row for row in metrics if row.get(f"{group}/loss")]

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import jax.numpy as jnp
@@ -25,6 +24,7 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt
+from jaxtts.places import as_path
 from jaxtts.recipes import plots
 from jaxtts.recipes.optimizers import adamw, muon
 from jaxtts.recipes.recipe import Material, Recipe, initialized
@@ -145,7 +145,7 @@ def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
 def tokenizer_for(settings: GptSettings, data: PreparedData) -> Tokenizer:
     asked = settings.language, settings.lexicon, settings.characters
     if isinstance(data, CodeList):
-        lexicon = Path(settings.lexicon).expanduser() if settings.lexicon else None
+        lexicon = as_path(settings.lexicon) if settings.lexicon else None
         if settings.english_cleaner and is_english(asked[0].lower()) and not any(asked[1:]):
             return Tokenizer("english")
         return choose_tokenizer(settings.language, lexicon, settings.characters)

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import jax
@@ -26,6 +25,7 @@ from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
 from jaxtts.metrics.pitch import CLOSE_CENTS
 from jaxtts.models.pitch import Pitch, PitchConfig, PitchExtractor
+from jaxtts.places import as_path
 from jaxtts.recipes import plots
 from jaxtts.recipes.recipe import Material, Recipe, initialized
 from jaxtts.storage import digest
@@ -169,7 +169,7 @@ def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
 def _labels(settings: PitchSettings, data: PreparedData, clips: Sequence[PreparedClip]) -> Contours:
     config, step = settings.labels, 1 / settings.audio.frame_rate
     if config.folder is not None:
-        return supplied_contours(Path(config.folder).expanduser(), clips)
+        return supplied_contours(as_path(config.folder), clips)
 
     def measure(clip: PreparedClip) -> Any:
         return praat_contour(data.wave(clip, data.sample_rate), data.sample_rate, step, config)

@@ -23,23 +23,12 @@ from tensorboardX.record_writer import masked_crc32c
 from jaxtts.audio.files import Recording, write_audio
 from jaxtts.places import is_remote, upload
 from jaxtts.storage import append, replacing, write_text
+from jaxtts.training.history import read_metrics
 
 _log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_UPLOADS = 30.0
 _EVENT_FILE_BYTES = 1 << 20  # In a bucket, where to append is to write it all again.
-
-
-def read_metrics(run: Path) -> list[dict[str, Any]]:
-    """The sound lines of `metrics.jsonl`. A kill cuts the last short; a power cut spoils more."""
-    path = run / "metrics.jsonl"
-    rows, lines = [], path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-    for number, line in enumerate(lines, start=1):
-        try:
-            rows += [json.loads(line)] if line.strip() else []
-        except ValueError:
-            _log.warning("%s, line %d is damaged, and is left out.", path, number)
-    return rows
 
 
 def save_media(item: Any, stem: Path) -> Path:

@@ -16,7 +16,7 @@ import pytest
 from jaxtts.bundle.arrays import under
 from jaxtts.storage import claim_folder
 from jaxtts.training.checkpoints import Checkpoints
-from jaxtts.training.logs import read_metrics
+from jaxtts.training.history import read_metrics
 from tests.support import ROOT, TINY, assert_same_checkpoint, flags, metrics, python
 
 STEPS = 24

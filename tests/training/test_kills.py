@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from jaxtts.training.logs import read_metrics
+from jaxtts.training.history import read_metrics
 from tests.support import ROOT, TINY, assert_same_checkpoint, flags, metrics
 
 KILLS = int(os.environ.get("KILLS", "2"))

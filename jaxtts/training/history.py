@@ -1,0 +1,20 @@
+"""Reads a run's figures. It imports no JAX, so that a notebook's kernel can use it."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+_log = logging.getLogger(__name__)
+
+
+def read_metrics(run: Path) -> list[dict[str, Any]]:
+    """The sound lines of `metrics.jsonl`. A kill cuts the last short; a power cut spoils more."""
+    path = run / "metrics.jsonl"
+    rows, lines = [], path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    for number, line in enumerate(lines, start=1):
+        try:
+            rows += [json.loads(line)] if line.strip() else []
+        except ValueError:
+            _log.warning("%s, line %d is damaged, and is left out.", path, number)
+    return rows
