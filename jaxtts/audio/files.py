@@ -25,6 +25,7 @@ AUDIO_SUFFIXES = {
 CHANNELS_CANCEL = "its channels cancel out, so only the loudest is used."
 LOWEST_RATE, HIGHEST_RATE = 4000, 384_000
 MOST_HOURS = 48
+_HEADER_BYTES = 1 << 14  # More than this after an empty header is sound.
 _BLOCK_SAMPLES = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62  # libsndfile gives more for a FLAC file that was written to a pipe.
 _LOUDEST = 2.0**32  # Some programs save whole numbers as floats, without scaling them.
@@ -96,6 +97,11 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
                         f"{LOWEST_RATE:,} to {HIGHEST_RATE:,}. Export it again."
                     )
                 _check_length(path, file.frames, file.samplerate)
+                if not file.frames and len(stream.read(_HEADER_BYTES)) == _HEADER_BYTES:
+                    raise InputError(
+                        f"{path}: its header was never finished, and declares no samples. Mend it "
+                        "with `ffmpeg -i FILE new.wav`."
+                    )
                 yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the file.") from None

@@ -1,6 +1,7 @@
 """Finds the files of a corpus by their ids, however an id is spelled."""
 
 import collections
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Generic, TypeVar
 
 from jaxtts.audio.files import AUDIO_SUFFIXES
 from jaxtts.corpus.clips import ONLY_SPEAKER
-from jaxtts.errors import InputError
 from jaxtts.textfile import composed
 
 T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
 
 LONGEST_PATH = 1024
 
@@ -40,15 +42,19 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() in AUDIO_SUFFIXES
 
 
+def is_ours(folder: Path) -> bool:
+    """Whether a command of ours made the folder."""
+    return (folder / ".jaxtts").exists()
+
+
 def walk(root: Path) -> Iterator[Path]:
     """Every file below a folder, in a stable order, but for those that systems hide there."""
 
-    def refuse(error: OSError) -> None:
-        if Path(error.filename).name not in ("lost+found", "System Volume Information"):
-            raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check the folder.")
+    def warn(error: OSError) -> None:
+        _log.warning("Cannot list %s: %s. Its files are not used.", error.filename, error.strerror)
 
     seen = set()
-    for place, folders, files in os.walk(root, onerror=refuse, followlinks=True):
+    for place, folders, files in os.walk(root, onerror=warn, followlinks=True):
         real = Path(place).resolve()
         # A link may loop, and a voice or run that was saved inside its corpus holds audio too.
         if real in seen or {"voice.json", "run.json"} & set(files):

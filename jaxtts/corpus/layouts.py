@@ -11,7 +11,7 @@ from pathlib import Path
 from jaxtts.corpus.beside import Transcripts
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip, storable
 from jaxtts.corpus.columns import NoTextError, are_names
-from jaxtts.corpus.files import Files, is_audio, last_part, speaker_of, walk
+from jaxtts.corpus.files import Files, is_audio, is_ours, last_part, speaker_of, walk
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.listed import Entry, listed_clips, read_entries
 from jaxtts.corpus.lists import leads_to_audio, main_list, other_lists
@@ -137,7 +137,9 @@ def _read_folder(folder: Path, textgrids: Path | None, hints: Hints) -> Iterator
     if listing:
         items = list(listed_clips(read_entries(listing, audio, hints), audio, is_whole=True))
     else:
-        items = list(_unnamed(paths, audio, hints, is_gridded=bool(own_grids.keys)))
+        # The TextGrids that `align` wrote here do not displace the list that they came from.
+        ours = [path for path in own_grids.keys if any(map(is_ours, path.parents[:3]))]
+        items = list(_unnamed(paths, audio, hints, is_gridded=len(own_grids.keys) > len(ours)))
     has_text = any(isinstance(item, Clip) and item.text for item in items)
     fallback = own_grids if own_grids.keys and not has_text else None
     yield from _labelled(items, _textgrids(textgrids) or fallback)
@@ -170,13 +172,14 @@ def _transcribing(listing: Path, audio: Files, hints: Hints) -> list[Entry]:
     try:
         entries = read_entries(listing, audio, hints)
     except NoTextError:
-        return []
+        entries = []
     texts = [entry.row.text for entry in entries if entry.row.text]
     has_words = any(letter.isalpha() for text in texts for letter in text)
     are_files = all(is_audio(Path(text)) for text in texts)
-    return (
-        entries if hints.columns or (has_words and not are_files and not are_names(texts)) else []
-    )
+    if (entries and hints.columns) or (has_words and not are_files and not are_names(texts)):
+        return entries
+    _log.info("%s seems to hold no transcripts. If it does, give it as the corpus.", listing)
+    return []
 
 
 def _labelled(items: Sequence[_Item], grids: Files | None) -> Iterator[_Item]:

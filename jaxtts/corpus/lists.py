@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from jaxtts.corpus.files import LONGEST_PATH, Files, is_audio
+from jaxtts.corpus.files import LONGEST_PATH, Files, is_audio, is_ours
 from jaxtts.textfile import evident_encoding
 
 _MAIN = ("metadata.csv", "metadata.tsv", "metadata.txt", "etc/txt.done.data", "txt.done.data")
@@ -50,7 +50,7 @@ def leads_to_audio(listing: Path, root: Path) -> bool:
 
 def _names_audio(path: Path, audio: Files) -> bool:
     """Whether a third of the first lines name a recording."""
-    lines = [] if (path.parent / ".jaxtts").exists() else _head(path)
+    lines = [] if is_ours(path.parent) else _head(path)
     hits = sum(any(is_audio(Path(n)) or audio.find(n) for n in _names(line)) for line in lines)
     return hits > 0 and (3 * (hits + 1) >= len(lines) or bool(_WHOLE.fullmatch(path.name.lower())))
 

@@ -64,7 +64,9 @@ def _without_titles(rows: list[Row], path: Path, has_audio: HasAudio) -> list[Ro
         return bool(re.search(r"[\d./]", name) and " " not in name) or name.startswith(("(", "{"))
 
     def is_title(row: Row) -> bool:
-        return not (is_id(row.name) or has_audio(row.name) or (row.text and not are_numbered))
+        is_sentence = re.search(r"\d", row.name) or row.text.endswith((".", "!", "?", '"'))
+        is_row = row.text and (is_sentence or not are_numbered)
+        return not (is_row or is_id(row.name) or has_audio(row.name))
 
     rows = [row for row in rows if not _COMMENT.match(row.name) or has_audio(row.name)] or rows
     are_numbered = len(rows) > 2 and all(is_id(row.name) for row in rows[1:][-100:])

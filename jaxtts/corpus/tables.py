@@ -14,13 +14,14 @@ Table = list[tuple[int, list[str]]]  # Each row's line number, and its fields.
 
 SAMPLE_ROWS = 200
 MOST_COLUMNS = 200
+_MOST_BREAKS = 5  # In one cell.
 
 
 def split_table(lines: list[str], path: Path, has_audio: HasAudio) -> Table:
     """The rows that are not blank, without the empty columns that spreadsheets add at the end."""
     lines = _unwrapped(lines)
     separator = _separator(spread([line for line in lines if line.strip()]), has_audio)
-    plain = enumerate((_plain(line, separator) for line in lines), start=1)
+    plain = ((number, _plain(line, separator)) for number, line in _rejoined(lines, separator))
     rows = _quoted(lines, separator, path, has_audio) if separator in ";," else plain
     return [(number, _trimmed(fields)) for number, fields in rows if any(fields)]
 
@@ -49,6 +50,21 @@ def _plain(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.strip().split(maxsplit=1)
     return [_unquoted(field.strip()) for field in line.split(separator)]
+
+
+def _rejoined(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
+    """Mends a quoted cell with line breaks in it. Its rest has no id before it, so it is no row."""
+    index = 0
+    while index < len(lines):
+        line, end = lines[index], index + 1
+        if separator != " " and line.count('"') % 2 and f'{separator}"' in line:
+            for last, rest in enumerate(lines[end : end + _MOST_BREAKS], start=end):
+                if rest.partition(separator)[0].rstrip().endswith('"') and rest.count('"') % 2:
+                    line, end = " ".join(lines[index : last + 1]), last + 1
+                if end > last or separator in rest:
+                    break
+        yield index + 1, line
+        index = end
 
 
 def _unquoted(field: str) -> str:

@@ -90,7 +90,7 @@ def _bring_up_to_date(
     stock = Stock(out, set(keys), None if is_same else _maker(source))
     if is_same and not stock.has_lists and (data := _whole(out, bool(clips[0].textgrid))):
         _log.info("The prepared data is up to date.")
-        _report_skips([Skip(**skip) for skip in data.skipped], len(data.clips))
+        _report_skips([Skip(skip["id"], skip["reason"]) for skip in data.skipped], len(data.clips))
         return data
     if not is_same:  # The manifest comes back last, so data that was cut short never looks whole.
         remove(out / "data.json")

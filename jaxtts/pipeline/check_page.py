@@ -73,9 +73,9 @@ def _plots(findings: Findings) -> str:
     from matplotlib.figure import Figure  # It takes a while, and most checks want no page.
 
     has_text = bool(findings.symbols)
-    mosaic = ["lengths", "spectra", "paces"], ["symbols"] * 3
+    mosaic: list[Any] = [["lengths", "spectra", "paces"], ["symbols"] * 3]
     figure = Figure(figsize=(12, 6.4 if has_text else 3.4), dpi=90, layout="constrained")
-    panels = figure.subplot_mosaic(list(mosaic) if has_text else [mosaic[0][:2]])  # type: ignore[arg-type]
+    panels = figure.subplot_mosaic(mosaic if has_text else [mosaic[0][:2]])
     panels["lengths"].hist([found.seconds for found in findings.clips], 40)
     panels["lengths"].set(title="Lengths", xlabel="Seconds", ylabel="Clips")
     _draw_spectra(panels["spectra"], findings)

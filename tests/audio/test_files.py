@@ -86,10 +86,11 @@ def test_a_file_that_was_piped_or_has_extra_chunks_is_read_whole(tmp_path, name,
     [
         ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 1) + raw[28:], "rate of 1 Hz"),
         ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 10**9) + raw[28:], "1,000,000,000 Hz"),
+        ("a.wav", lambda raw: raw[:40] + bytes(4) + raw[44:], "header was never finished"),
         ("a.flac", lambda raw: with_flac_length(raw, 2**36 - 1), "claims to last 866 hours"),
     ],
 )
-def test_a_header_past_the_limits_is_refused(tmp_path, name, change, words):
+def test_a_header_that_cannot_be_true_is_refused(tmp_path, name, change, words):
     write_audio(path := tmp_path / name, buzz(), 22050)
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(InputError, match=words):

@@ -28,6 +28,8 @@ TEXTS = {"001": 'He said, "no".', "take.1": "NA"}
         'Recording|Text\n001|He said, "no".\nRecording|Text\ntake.1|NA\n',
         'File|Caption|Seconds\n001|He said, "no".|1.5\ntake.1|NA|2\n',
         'He said, "no".|001|1.5\nNA|take.1|2\n',
+        '001\t"He said,\n""no""."\ntake.1\tNA\n',
+        'Datei;Satz\n001;"He said, ""no""."\ntake.1;NA\n',
         '001|ann|He said, "no".\ntake.1|ann|NA\n',
         'id|speaker|text\n001|ann|He said, "no".\ntake.1|ann|NA\n',
     ],
@@ -138,6 +140,17 @@ def test_lists_that_disagree_are_named_and_one_can_be_chosen(tmp_path):
 def test_a_list_of_something_else_is_not_taken_for_transcripts(tmp_path, table):
     files = {"a.wav": "", "b.wav": "", "info.csv": table}
     assert read(make(tmp_path, files)) == ({"a": None, "b": None}, {})
+
+
+def test_a_first_row_without_audio_is_no_title(tmp_path):
+    files = {"metadata.csv": "intro|Welcome.\n1|One.\n2|Two.", "1.wav": "", "2.wav": ""}
+    assert "line 1: there is no audio" in read(make(tmp_path, files))[1]["intro"]
+
+
+def test_textgrids_come_before_a_list_of_any_name_unless_align_wrote_them(tmp_path):
+    make(tmp_path, {"a.wav": "", "train.txt": "a|One.", "grids/a.TextGrid": ""})
+    assert read(tmp_path) == ({"a": None}, {})
+    assert read(make(tmp_path, {"grids/.jaxtts": "alignment"})) == ({"a": "One."}, {})
 
 
 def test_json_faults_are_named_by_line(tmp_path):
