@@ -61,13 +61,14 @@ def measure(
         audio, text, out = (Path(scratch, name) for name in ("all.flac", "all.txt", "corpus"))
         spans = join(read, audio)
         text.write_text("\n".join(clip.text or "" for clip in told), encoding="utf-8")
-        words, began = [audio, text, "--out", out, "--language", language], time.monotonic()
-        subprocess.run([sys.executable, "-m", "jaxtts", "split", *words], check=True)
+        words, began = [audio, text, f"--out={out}", f"--language={language}"], time.monotonic()
+        subprocess.run([sys.executable, "-m", "jaxtts", "split", *map(str, words)], check=True)
         seconds = time.monotonic() - began
         times = json.loads((out / "cuts" / "all.json").read_bytes())["clips"].values()
         rows = (out / "metadata.csv").read_text(encoding="utf-8").splitlines()
 
-    whole, place, cuts = "".join(letters(clip.text) for clip in told), 0, {}
+    whole, place = "".join(letters(clip.text) for clip in told), 0
+    cuts: dict[tuple[str, int], float] = {}
     for row, (start, end) in zip(rows, times, strict=True):  # Each cut, by its place in the text.
         own = letters(row.partition("|")[2])
         place = whole.index(own, place) + len(own)

@@ -1,8 +1,9 @@
 """Settings are frozen dataclasses. This module bounds, overrides, stores and compares them."""
 
-import ast
 import dataclasses
+import json
 import math
+import re
 import types
 import typing
 from collections.abc import Mapping
@@ -83,10 +84,14 @@ def parse(name: str, value: Any, kind: Any) -> Any:
 
 def _items(name: str, value: Any) -> list | tuple:
     """The items of a list, which may be text such as `8,8,4` or `[1,2],[2,6]`."""
-    try:
-        found = ast.literal_eval(value) if isinstance(value, str) else value
-    except (ValueError, SyntaxError):
-        raise InputError(f"{name} is {value!r}, but must be a list such as 8,8,4.") from None
+    found = value
+    if isinstance(value, str):
+        plain = re.sub(r",\s*(?=\]|$)", "", value.replace("(", "[").replace(")", "]"))
+        try:
+            found = json.loads(f"[{plain}]")
+        except (ValueError, RecursionError):
+            raise InputError(f"{name} is {value!r}, but must be a list such as 8,8,4.") from None
+        found = found[0] if len(found) == 1 and not value.rstrip().endswith(",") else found
     return found if isinstance(found, list | tuple) else [found]
 
 

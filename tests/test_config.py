@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from jaxtts.config import from_dict, override
+from jaxtts.config import from_dict, override, parse
 from jaxtts.errors import InputError
 from jaxtts.recipes.tacotron import PRESETS, TacotronSettings
 
@@ -31,6 +31,25 @@ def test_overrides_arrive_as_text_and_leave_as_their_types():
 def test_a_wrong_setting_is_refused_with_the_cure(name, value, words):
     with pytest.raises(InputError, match=words):
         override(PRESETS["paper"], {name: value})
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("[1,2],[3]", ((1, 2), (3,))),
+        ("((1, 2), (3,))", ((1, 2), (3,))),
+        ("[1,2],", ((1, 2),)),
+        ("2", ((2,),)),
+    ],
+)
+def test_lists_may_have_either_bracket(text, wanted):
+    assert parse("--rows", text, tuple[tuple[int, ...], ...]) == wanted
+
+
+@pytest.mark.parametrize("text", ["{[1]}", "1if", "[" * 5000, "null", "8;8"], ids=range(5))
+def test_what_is_no_list_is_refused(text):
+    with pytest.raises(InputError, match="--rates is"):
+        parse("--rates", text, tuple[int, ...])
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -45,12 +45,14 @@ def test_a_run_in_a_bucket_resumes_and_equals_one_on_disk(in_cloud, corpus, runs
         ["say", "Hello", "--voice", tmp_path / "voice", "--out", tmp_path / "near.wav"],
         ["train", "parallel", data, "--out", voice],
         ["train", "parallel", "gs://lacking/data", "--out", run],
+        ["prepare", data, "--out", tmp_path / "again"],
     )
     errors = [line for line in done.stderr.splitlines() if line.startswith(("error", "exit"))]
-    assert errors[1::2] == ["exit 2"] * 3, done.stderr
+    assert errors[1::2] == ["exit 2"] * 4, done.stderr
     assert f"no checkpoint {run}/checkpoints/2. Choose from: 6, 8, best" in errors[0]
     assert f"{voice} holds files, and is not a run folder" in errors[2]
     assert "Cannot open the bucket gs://lacking: it does not exist" in errors[4]
+    assert "Copy the recordings to a local folder" in errors[6]
     assert "resumed from step 4" in done.stderr
     assert (tmp_path / "far.wav").read_bytes() == (tmp_path / "near.wav").read_bytes()
 

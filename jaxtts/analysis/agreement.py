@@ -36,7 +36,8 @@ def can_judge(data: PreparedData) -> bool:
 
 def find_suspects(data: PreparedData, model: Bundle) -> list[str]:
     """The ids of clips that stand out from the rest, the worst first. `model` is Gaussian."""
-    score, hopeless, judged, rows = hmm.Scorer(model.weights), [], [], []
+    score, hopeless, rows = hmm.Scorer(model.weights), [], []
+    judged: list[PreparedClip] = []
     sample: list[hmm.Chain] = []
     results = gaussian.paths_of(model, data, data.clips)
     for clip, chain, path in track(results, len(data.clips), "Checking the transcripts"):

@@ -13,6 +13,7 @@ from jaxtts.textfile import read_lines
 
 _NO_PITCH = {"", "nan", "na", "none", "--undefined--"}
 _NAMES = re.compile("time|sec"), re.compile("f0|pitch|freq|hz")  # Of the two columns.
+_HIGHEST_HZ = 20_000
 _LONGEST_STEP = 1.0  # Seconds between rows. More, and the times are in another unit.
 
 
@@ -76,6 +77,8 @@ def read_contour(path: Path) -> Contour:
             raise InputError(f"{path}, line {number}: cannot read {line[:40]!r}. {cure}") from None
         if not np.isfinite(row).all() or (rows and row[0] <= rows[-1][0]):
             raise InputError(f"{path}, line {number}: times must rise, and be finite. {cure}")
+        if row[1] > _HIGHEST_HZ:
+            raise InputError(f"{path}, line {number}: {row[1]:g} Hz is no pitch. {cure}")
         rows.append(row)
     times, hz_values = np.array(rows).reshape(-1, 2).T
     if len(rows) < 2 or np.median(np.diff(times)) >= _LONGEST_STEP:

@@ -18,6 +18,7 @@ from jaxtts.corpus.lists import leads_to_audio, main_list, other_lists
 from jaxtts.corpus.published import as_published
 from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
 from jaxtts.errors import InputError, some
+from jaxtts.places import is_remote
 
 _log = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ def read_corpora(
     if not folders:
         raise InputError("No corpus was given. Name a folder of recordings.")
     for folder in itertools.filterfalse(is_tfds, folders):
+        if is_remote(folder):
+            raise InputError(f"{folder} is in a bucket. Copy the recordings to a local folder.")
         if not folder.exists():
             raise InputError(f"{folder} does not exist. Give the path of a folder or a list.")
     if textgrids and not textgrids.is_dir():
@@ -159,9 +162,7 @@ def _unnamed(paths: list[Path], audio: Files, hints: Hints, is_gridded: bool) ->
     lists = dict.fromkeys(entry.listing for entry in entries)
     _log.info("The transcripts are in %s.", some(map(str, lists), 3))
     for item in listed_clips(entries, audio, is_whole=True):
-        splits = _SPLIT_FOLDERS.match(
-            item.id
-        )  # As in Hugging Face's folders. They are no speakers.
+        splits = _SPLIT_FOLDERS.match(item.id)  # Hugging Face's folders, which are no speakers.
         if splits and isinstance(item, Clip) and item.speaker == speaker_of(item.id):
             item = dataclasses.replace(item, speaker=speaker_of(item.id[splits.end() :]))
         yield item

@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
 SHORTEST_SECONDS = 0.1
 LONGEST_SECONDS = 30.0  # With text, after trimming.
+TEXT_TOO_LONG = "is too long, with"  # Stored reasons are searched for it.
 MOST_BYTES = 4 << 30
 MOST_CHARACTERS = 5000
 MOST_PHONES_A_SECOND = 30  # Fast speech has about 20.
@@ -150,7 +151,7 @@ def _check_fit(clip: Clip, phones: int, seconds: float) -> None:
     if not phones:
         raise _text_error(clip, f"has nothing to say: {(clip.text or '')[:80]!r}. Correct it.")
     if phones > seconds * MOST_PHONES_A_SECOND:
-        cause = f"is too long, with {phones} sounds for {seconds:.2f} s"
+        cause = f"{TEXT_TOO_LONG} {phones} sounds for {seconds:.2f} s"
         raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
 
 

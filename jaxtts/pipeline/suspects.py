@@ -7,6 +7,7 @@ from pathlib import Path
 from jaxtts.analysis import gaussian
 from jaxtts.analysis.agreement import can_judge, find_suspects
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import some
 from jaxtts.storage import write_text
@@ -14,7 +15,6 @@ from jaxtts.storage import write_text
 _log = logging.getLogger(__name__)
 
 LIST = "suspect.txt"
-TEXT_TOO_LONG = "is too long, with"
 
 
 def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> list[str]:

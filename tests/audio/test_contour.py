@@ -56,6 +56,7 @@ def test_label_files_as_people_save_them(tmp_path, text):
         ("10,100\n20,100", "several rows for each second"),
         ("0.01\n0.02", "line 1: cannot read"),
         ("time,f0\nn/a,0\n0.02,0\n0.03,0", "line 2: cannot read"),
+        ("0.01,100\n0.02,1e39", "line 2: .* is no pitch"),
         ("time,f0", "several rows"),
     ],
 )
