@@ -50,7 +50,7 @@ def varied_text(words: int, seed: int = 0) -> str:
 
 
 def main(words: int = 100_000, voice: str | None = None) -> None:
-    """The audio goes to the temporary folder, and takes about 1.5 GB for 100,000 words."""
+    """The audio goes to the temporary folder, and takes about 2 GB for 100,000 words."""
     with tempfile.TemporaryDirectory() as folder:
         text, out = Path(folder, "text.txt"), Path(folder, "speech.wav")
         text.write_text(varied_text(words), encoding="utf-8")

@@ -91,9 +91,9 @@ def _with_sound_ids(items: Sequence[_Item]) -> Iterator[_Item]:
             yield item
 
 
-def _under(name: str, items: Sequence[_Item]) -> Iterator[_Item]:
+def _under(name: str, items: Sequence[_Item], keep_speakers: bool = False) -> Iterator[_Item]:
     for item in items:
-        if isinstance(item, Clip):
+        if isinstance(item, Clip) and not keep_speakers:
             speaker = name if item.speaker == ONLY_SPEAKER else f"{name}/{item.speaker}"
             item = dataclasses.replace(item, speaker=speaker)
         yield dataclasses.replace(item, id=f"{name}/{item.id}")
@@ -130,7 +130,8 @@ def _read_folder(folder: Path, textgrids: Path | None, hints: Hints) -> Iterator
         textgrids /= folder.name
     if listing is None and any(map(main_list, children)):  # A corpus for each speaker.
         for child in children:
-            yield from _under(child.name, list(_read_folder(child, textgrids, hints)))
+            is_split = bool(_SPLIT_FOLDERS.fullmatch(f"{child.name}/"))
+            yield from _under(child.name, list(_read_folder(child, textgrids, hints)), is_split)
         for path in filter(is_audio, sorted(folder.glob("[!.]*"))):
             yield Skip.about(path.stem, path, "is in no speaker's folder. Move it into one.")
         return

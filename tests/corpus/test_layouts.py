@@ -182,3 +182,10 @@ def test_a_name_that_is_not_utf8_is_skipped_with_a_reason_that_can_be_stored(tmp
 def test_what_is_no_list_is_refused_with_the_cure(tmp_path, name, corpus, words):
     with pytest.raises(InputError, match=f"{name}.*{words}"):
         read(make(tmp_path, {"a.wav": "", name: "PK\3\4"}) / corpus)
+
+
+def test_folders_of_splits_are_not_speakers(tmp_path):
+    for name in ("train", "test", "ann"):
+        make(tmp_path / name, {"metadata.csv": "a|One.", "a.wav": ""})
+    speakers = {clip.id: clip.speaker for clip in read_corpora([tmp_path], None)}
+    assert speakers == {"ann/a": "ann", "test/a": "default", "train/a": "default"}
