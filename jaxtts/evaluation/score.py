@@ -21,7 +21,8 @@ _WORST = 5
 
 def plain_words(text: str, language: str) -> str:
     """Text as both sides are compared: numbers in words, lower case, no punctuation."""
-    words = normalize(text, language).words
+    # Some recognisers write only capitals, which then mark no initialism.
+    words = normalize(text.lower() if text.isupper() else text, language).words
     return " ".join(part for word in words for part in word.plain).lower()
 
 
