@@ -18,6 +18,7 @@ from jaxtts.corpus.chapters import Chapter
 from jaxtts.errors import InputError
 from jaxtts.progress import track
 from jaxtts.text import espeak
+from jaxtts.text.markup import FILLER, without_markup
 from jaxtts.text.normalize import Written, normalize
 from jaxtts.text.pieces import pieces
 from jaxtts.text.tokenizer import Notes, Tokenizer
@@ -52,11 +53,11 @@ def split(audio: Path, text: Path, out: Path, language: str, encoding: str) -> s
             f"Little of {text} was heard in {audio}. Check that they belong together, and that "
             f"--language {language} is right."
         )
-    cuts = choose_cuts(found, is_whole, loudness)
+    cuts, clean = choose_cuts(found, is_whole, loudness), without_markup(content, [])
 
     def written(own: Sequence[int]) -> str:
         first, last = sentences[own[0]][0], sentences[own[-1]][-1]
-        return " ".join(content[first.span[0] : last.span[1]].split())
+        return " ".join(clean[first.span[0] : last.span[1]].replace(FILLER, "").split())
 
     clips = [(cut.start, cut.end, written(cut.sentences)) for cut in cuts if cut.sentences]
     untold = [cut for cut in cuts if not cut.sentences]

@@ -1,4 +1,4 @@
-"""Takes HTML, Markdown and terminal colours out of a text, and moves no other character."""
+"""Takes markup and a typesetter's hyphens out of a text, and moves no other character."""
 
 import html
 import re
@@ -11,9 +11,12 @@ _MARKUP = re.compile(
     r"|</?(?P<tag>[A-Za-z][A-Za-z\d:-]{0,30})(?:\s[^<>=]{1,50}=[^<>]{1,2000}|\s)?/?>"
     r"|<[!?](?i:doctype|xml)[^<>]{0,500}>"
     r"|(?<=\])(?P<link>\((?:https?:|[./#]|[\w-]{1,50}[./]\w)[^\s()]{0,2000}\))"
+    r"|(?<=\S)\[\^?\d{1,3}\]"  # A footnote's mark.
     r"|\x1b\[[\d;]{0,30}[A-Za-z]"
     r"|(?P<entity>&#?\w{1,10};)"
 )
+_WORD = re.compile(r"(?<![\w\u0300-\u036f])(?:[^\W\d_]|[\u0300-\u036f])++")
+_BROKEN = re.compile(rf"({_WORD.pattern})([-‐{FILLER}][ \t]*+(?:\r\n?|\n)[ \t]*+)({_WORD.pattern})")
 
 
 def without_markup(text: str, left_out: list[str]) -> str:
@@ -30,4 +33,23 @@ def without_markup(text: str, left_out: list[str]) -> str:
             left_out.append(found[0][:40])
         return stays.ljust(len(found[0]), FILLER)
 
-    return _MARKUP.sub(blank, text)
+    return _MARKUP.sub(blank, _mended(text))
+
+
+def _mended(text: str) -> str:
+    """Joins "exam-" to the "ple" on the next line, and "well-" to "known" with its hyphen."""
+    if not _BROKEN.search(text):
+        return text
+    words = {found[0].lower() for found in _WORD.finditer(_BROKEN.sub(" ", text))}
+
+    def join(found: re.Match[str]) -> str:
+        head, gap, tail = found.groups()
+        is_compound = (
+            not tail[0].islower()
+            or "-" in text[found.start() - 1 : found.start()] + text[found.end() : found.end() + 1]
+            or {head.lower(), tail} <= words
+        )
+        keeps_hyphen = is_compound and (head + tail).lower() not in words
+        return head + (gap[0] * keeps_hyphen).ljust(len(gap), FILLER) + tail
+
+    return _BROKEN.sub(join, text)

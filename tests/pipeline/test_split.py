@@ -1,4 +1,5 @@
 import json
+import re
 import textwrap
 
 import numpy as np
@@ -32,7 +33,9 @@ def test_a_chapter_is_found_in_its_book_and_cut_in_its_pauses(cli, clips, tmp_pa
     read = [*clips[125:135], *clips[136:148]]
     spans = record(read, tmp_path / "Part 1.flac", silence=20)
     book = " ".join(clip.text for clip in clips[:160] if clip is not read[5])
-    (tmp_path / "book.txt").write_text(textwrap.fill(book), "utf-16", newline="\r\n")
+    longest = max(re.findall("[a-z]+", read[1].text), key=len)
+    typeset = textwrap.fill(book).replace(longest, f"{longest[:3]}-\n{longest[3:]}")
+    (tmp_path / "book.txt").write_text(typeset, "utf-16", newline="\r\n")
 
     done = cli("split", tmp_path / "Part 1.flac", tmp_path / "book.txt", "--out", tmp_path / "c")
 

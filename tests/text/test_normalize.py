@@ -133,6 +133,12 @@ def test_sentences_end_where_a_reader_would_end_them(text, sentences):
         ("**Go** [home](http://a.com)", "go home", "(http://a.com) *"),
         ("a\x00b \x1b[1mc\x07", "a b c", "\x1b[1m \x00 \x07"),
         ("\ufeffsoft\u00adly\u2003ﬁne", "softly fine", ""),
+        ("He slept.[1][^2] See [3].", "he slept. see three.", "[1] [^2]"),
+        ("An exam-\nple, an exam- \r\n  ple", "an example, an example", ""),
+        ("A well-\nknown well is known", "a well known well is known", ""),
+        ("So in-\nto it, into, in, to", "so into it, into, in, to", ""),
+        ("A son-\nin-law, a son-in-\nlaw", "a son in law, a son in law", ""),
+        ("An Anglo-\nSaxon", "an anglo saxon", ""),
     ],
 )
 def test_markup_and_control_characters_are_left_out_and_listed(text, spoken, left_out):
