@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 600
 NEW_PYTHON ?= python3.13
 CHECK_PYTHON ?= $(if $(wildcard $(BIN)/jaxtts),$(BIN)/python,$(PYTHON))
 
-.PHONY: install demo lint test test-slow test-versions fuzz bench accelerator-check
+.PHONY: install demo lint test test-slow test-long test-versions fuzz bench accelerator-check
 
 install: $(VENV)/installed
 
@@ -30,8 +30,12 @@ lint: $(VENV)/installed-dev
 test: lint
 	$(QUICK) XLA_FLAGS="$(ONE_THREAD) $(OLD_EMITTERS)" $(BIN)/pytest -m "not slow" $(WORKERS)
 
+# In the folders' order: xdist's own starts the files of a few long tests last, and a core idles.
 test-slow: $(VENV)/installed-dev
-	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m slow $(WORKERS)
+	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m "slow and not long" --no-loadscope-reorder $(WORKERS)
+
+test-long: $(VENV)/installed-dev
+	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m long $(WORKERS)
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/steps_per_update.py

@@ -31,6 +31,7 @@ def test_the_bundled_voice_is_as_good_as_the_docs_say():
     assert found["word_error_rate"] <= 0.045 and found["dnsmos_p808"] >= 3.8
 
 
+@pytest.mark.long
 def test_stage_by_stage_from_audio_and_textgrids_whose_phones_are_not_ipa(tmp_path):
     """The phones are renamed to codes such as P7, and the corpus loses its transcripts."""
     source, corpus, data = shared("speech/arctic/slt"), tmp_path / "corpus", tmp_path / "data"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import flags, metrics, shared
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 
 def trained(cli, folder, name, **settings):
