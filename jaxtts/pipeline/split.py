@@ -86,12 +86,20 @@ def _read(
 
 
 def _lines(content: str, words: Sequence[Written]) -> list[Sequence[Written]]:
-    """Where most lines end a sentence, all do. Otherwise they are wrapped, and count as one."""
+    """Where most lines end with a stop, each is a sentence. Otherwise they count as one."""
     breaks = [found.start() for found in re.finditer("\n", content)]
     grouped = itertools.groupby(words, lambda word: bisect.bisect(breaks, word.span[0]))
     lines: list[Sequence[Written]] = [list(line) for _, line in grouped]
     stops = sum(line[-1].pause in _SENTENCE_ENDS for line in lines)
-    return lines if stops >= _LINES_WITH_STOP * len(lines) else [words]
+    if stops < _LINES_WITH_STOP * len(lines):
+        return [words]
+    joined = lines[:1]
+    for line in lines[1:]:  # Among many short lines, such as dialogue, a long one may be wrapped.
+        if line[0].text[:1].islower() and joined[-1][-1].pause not in _SENTENCE_ENDS:
+            joined[-1] = [*joined[-1], *line]
+        else:
+            joined.append(line)
+    return joined
 
 
 def _runs(numbers: set[int]) -> list[list[int]]:

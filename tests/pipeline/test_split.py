@@ -10,6 +10,7 @@ from jaxtts.audio.level import speech_span
 from jaxtts.corpus.chapters import Chapter
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.errors import InputError
+from jaxtts.pipeline.split import _read
 from tests.support import buzz, shared
 
 RATE = 16000
@@ -86,3 +87,13 @@ def test_chapters_share_a_corpus_and_replace_only_their_own_clips(tmp_path):
     assert write("a.wav", "New.") == {"a_0001": "New.", "a_0001_0001": "Other one."}
     with pytest.raises(InputError, match="another recording with this name"):
         write("a.wav", "New.", pitch=200)
+
+
+def test_a_wrapped_line_among_short_ones_is_one_sentence(tmp_path):
+    text = "Yes.\nNo.\n" * 4 + "She walked down and\nwaited there.\nA line with no stop\nThe end."
+    sentences, _, _ = _read(text, tmp_path, "en-us")
+    assert [" ".join(word.text for word in words) for words in sentences[8:]] == [
+        "She walked down and waited there",
+        "A line with no stop",
+        "The end",
+    ]
