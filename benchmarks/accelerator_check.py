@@ -70,6 +70,7 @@ def check(*recipes: str, preset: str = "small", minutes: float = 5.0, **settings
     """
     names = [find_recipe(name).name for name in recipes]
     names = names or [name for name, recipe in RECIPES.items() if preset in recipe.presets]
+    names.sort(key=lambda name: name == "hifigan")  # It compiles longest, so none waits for it.
     deadline = runner.BEGAN + 60 * minutes - 2 * TIMING_SECONDS * len(names)
     print(f"jax {jax.__version__}, {preset} presets, on {devices.describe()}")
     if jax.default_backend() == "cpu":

@@ -1,6 +1,7 @@
 """What the benchmarks of the training step share."""
 
 import dataclasses
+import logging
 import math
 import time
 from pathlib import Path
@@ -26,6 +27,7 @@ def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None
     if corpus is None:
         write_practice_corpus(folder / "corpus", practice_sentences()[:lines])
     data = prepare(Source([Path(corpus) if corpus else folder / "corpus"]), folder / "data")
+    logging.getLogger("jaxtts.pipeline.suspects").disabled = True  # No transcript matters here.
     align(Source([data.folder]), folder / "textgrids", None, math.inf)
     random = np.random.RandomState(0)
     codes = {
