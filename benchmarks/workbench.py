@@ -1,18 +1,19 @@
 """What the benchmarks of the training step share."""
 
 import dataclasses
-import logging
 import math
 import time
 from pathlib import Path
 
 import numpy as np
 
+from jaxtts.analysis.align import align_data
+from jaxtts.analysis.gaussian import learn_gaussians
 from jaxtts.audio.spec import HIFIGAN
+from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
-from jaxtts.pipeline.align import align
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.training import devices
 from jaxtts.training.feed import batch_order, stacked, update_length
@@ -27,8 +28,9 @@ def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None
     if corpus is None:
         write_practice_corpus(folder / "corpus", practice_sentences()[:lines])
     data = prepare(Source([Path(corpus) if corpus else folder / "corpus"]), folder / "data")
-    logging.getLogger("jaxtts.pipeline.suspects").disabled = True  # No transcript matters here.
-    align(Source([data.folder]), folder / "textgrids", None, math.inf)
+    data.check_has_text()
+    if not Alignments.find(data):  # A corpus may bring its own times.
+        align_data(data, learn_gaussians(data, math.inf)).save(data.folder)
     random = np.random.RandomState(0)
     codes = {
         c.id: random.randint(_CODES, size=c.samples // 1024 + 1, dtype="i4") for c in data.clips
