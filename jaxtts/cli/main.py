@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import analysing, checking, converting, making, speaking, splitting
+from jaxtts.cli import aligning, analysing, checking, converting, making, speaking, splitting
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
@@ -16,7 +16,7 @@ COMMANDS: list[Callable[..., None]] = [
     checking.check,
     splitting.split,
     making.prepare,
-    making.align,
+    aligning.align,
     making.train,
     making.assemble,
     analysing.pitch,
