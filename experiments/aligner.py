@@ -5,8 +5,8 @@ python experiments/aligner.py evaluate RUN DATA --out DIR --limit 5
 python experiments/aligner.py align DATA --model RUN --out TEXTGRIDS
 """
 
+from jaxtts.cli.aligning import align
 from jaxtts.cli.experiment import evaluate_command, train_command
-from jaxtts.cli.making import align
 from jaxtts.cli.runner import run
 from jaxtts.recipes.aligner import RECIPE
 

@@ -45,5 +45,5 @@ def align(
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     source = Source([as_path(corpus)], tokenizer, hints=Hints.of(encoding, columns))
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
-    aligner = open_aligner(path_or_none(model), phones)
+    aligner = open_aligner(model, phones, tokenizer)
     print(f"{out}: {stage.align(source, as_path(out), aligner, deadline)} TextGrids")

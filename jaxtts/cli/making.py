@@ -56,7 +56,8 @@ def voice(
         preset: small, medium or large, which the minutes choose; for the others, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
         init: A voice whose weights to start from.
-        aligner: A trained aligner or Toucan's aligner.pt, in place of learning one.
+        aligner: A trained aligner, Toucan's aligner.pt, or default for the shipped English one.
+            Without it, one is learned, unless an English corpus is too small for that.
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
         vocoder: harmonic (the default), griffin-lim, or a generator's bundle or PyTorch file,
             whose mels the voice then learns.
@@ -71,7 +72,7 @@ def voice(
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns)
     source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits), hints=hints)
-    folder, models = as_path(out), (path_or_none(init), path_or_none(aligner), phones)
+    folder, models = as_path(out), (path_or_none(init), aligner, phones)
     choices = minutes, recipe, preset, seed
     request = Request(source, folder, *choices, *models, vocoder, settings, keep_suspects)
     make_voice(request, runner.BEGAN)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
+from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
 from jaxtts.places import as_path
 from jaxtts.storage import claim_folder, remove, replacing
 from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
+from jaxtts.text.tokenizer import Tokenizer
 
 _log = logging.getLogger(__name__)
 
@@ -38,19 +40,27 @@ def open_vocoder(name: str) -> Choice:
     return bundle
 
 
-def open_aligner(path: Path | None, phones: str | None) -> Bundle | None:
+def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> Bundle | None:
+    """What `--model` or `--aligner` names."""
     from jaxtts.analysis.align import check_aligner
     from jaxtts.analysis.phone_table import with_phones
 
-    if path is None:
+    if name is None:
         if phones:
             raise InputError(
                 "--phones is for an aligner of IMS-Toucan's. Give one, or leave it out."
             )
         return None
-    bundle = open_bundle(path)
+    bundle = open_bundle(as_path(name))
     check_aligner(bundle)
     return with_phones(bundle, phones)
+
+
+def aligner_for(data: PreparedData, deadline: float) -> Bundle:
+    """The aligner for data that was given none."""
+    from jaxtts.analysis.gaussian import learn_gaussians
+
+    return learn_gaussians(data, deadline)
 
 
 def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path | None) -> str:

@@ -57,7 +57,7 @@ class Request:
     preset: str | None = None
     seed: int | None = None
     init: Path | None = None
-    aligner: Path | None = None
+    aligner: str | None = None  # A path, or `default`.
     phones: str | None = None
     vocoder: str | None = None
     changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.analysis.align import align_data
-from jaxtts.analysis.gaussian import learn_gaussians
 from jaxtts.analysis.phone_table import settled
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
@@ -22,7 +21,7 @@ from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError, suggest
 from jaxtts.lock import locked
 from jaxtts.pipeline.clock import Clock
-from jaxtts.pipeline.models import open_aligner, open_bundle, open_vocoder
+from jaxtts.pipeline.models import aligner_for, open_aligner, open_bundle, open_vocoder
 from jaxtts.pipeline.report import write_report
 from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
 from jaxtts.pipeline.suspects import suspects_of, write_list
@@ -49,7 +48,7 @@ def make_voice(request: Request, began: float) -> None:
     request = request.with_mels_of(vocoder, maker.name)
     _check(request, stages)
     spec = _mels(request, maker, vocoder)
-    aligner = open_aligner(request.aligner, request.phones)
+    aligner = open_aligner(request.aligner, request.phones, request.source.tokenizer)
     _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
     claim_folder(out, "voice", filter(None, [*request.source.folders, request.init]))
     with locked(out):
@@ -181,7 +180,7 @@ def _align(
     if found and found.model == FROM_TEXTGRIDS:
         raise InputError("The TextGrids already give the times. Leave out --aligner.")
     _log.info("Aligning the text with the recordings.")
-    aligner = aligner or learn_gaussians(data, deadline)
+    aligner = aligner or aligner_for(data, deadline)
     alignments = align_data(data, aligner)
     alignments.save(data.folder)
     return alignments, aligner
