@@ -12,6 +12,7 @@ from jaxtts.analysis.gaussian import learn_gaussians
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes
+from jaxtts.data.examples import Batch
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
@@ -20,6 +21,7 @@ from jaxtts.training.feed import batch_order, stacked, update_length
 from jaxtts.training.step import Figures, Update, first_state
 from jaxtts.training.task import Task, TrainConfig
 
+RATE = 1e-4
 _CODES = 512
 
 
@@ -39,26 +41,30 @@ def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None
     return data
 
 
+def first_batches(task: Task, config: TrainConfig, steps: int) -> list[Batch]:
+    """All of one shape."""
+    order = batch_order(task, dataclasses.replace(config, buckets=1))
+    return [task.training.batch(order.indices(n), order.sizes[0], (0, n)) for n in range(steps)]
+
+
 class Stepper:
     """Takes the same few steps again and again, on batches that are on the devices already."""
 
-    def __init__(self, task: Task, config: TrainConfig, steps: int) -> None:
-        order = batch_order(task, dataclasses.replace(config, buckets=1))
-        batches = [
-            task.training.batch(order.indices(n), order.sizes[0], (0, n)) for n in range(steps)
-        ]
+    def __init__(self, task: Task, config: TrainConfig, steps: int, first_step: int = 0) -> None:
+        batches, self._first_step = first_batches(task, config, steps), first_step
         self.config, self._length = config, update_length(config)
         self._loads = [
             devices.place(stacked(batches[first : first + self._length], task, config))
             for first in range(0, steps, self._length)
         ]
-        self._update, self._state = Update(task, config), devices.replicate(first_state(task))
+        self._update, self.state = Update(task, config), devices.replicate(first_state(task))
 
     def figures(self) -> list[Figures]:
         """One round. The first compiles."""
-        rates, found = [1e-4] * self._length, []
+        rates, found = [RATE] * self._length, []
         for number, load in enumerate(self._loads):  # Each call waits for its figures.
-            self._state, own = self._update(self._state, number * self._length, load, rates)
+            first = self._first_step + number * self._length
+            self.state, own = self._update(self.state, first, load, rates)
             found.append(own)
         return found
 

@@ -1,0 +1,116 @@
+"""Our side of `training_speed.py`. It also writes the job that a twin is built from."""
+
+import dataclasses
+import math
+import pickle
+import types
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import nnx
+from workbench import RATE, Stepper, first_batches
+
+from jaxtts.audio.mel import filterbank
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.weights import weights_of
+from jaxtts.config import flatten
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.prepared import PreparedData
+from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.training import devices
+
+_FIRST_STEP = 3000  # At step 0, the aligner's reconstruction has no weight.
+_HISS = 1e-3
+
+
+class Side:
+    """For a `check`, nothing is left to chance, and the weights are made to show mistakes."""
+
+    def __init__(self, model: str, data: Path, batch_size: int, steps: int, check: bool) -> None:
+        recipe = RECIPES[model]
+        changes = {"batch_size": batch_size, "steps_per_update": steps, "learning_rate": RATE}
+        if check:
+            names = flatten(recipe.presets["paper"])
+            changes |= {name: 0.0 for name in names if name.endswith(("dropout", "zoneout"))}
+            changes |= {name: True for name in names if name == "start_open"}
+        self._settings = configure(recipe, "paper", changes)
+        self._task = recipe.task(self._settings, material_of(PreparedData(data)))
+        if check:
+            self._task = dataclasses.replace(self._task, training=_hissing(self._task.training))
+            for network in self._task.networks.values():
+                _unsettle(network)
+        self._steps, self._stepper = steps, Stepper(self._task, self._settings, steps, _FIRST_STEP)
+
+    def write_job(self, folder: Path) -> None:
+        networks = self._task.networks.items()
+        weights = {f"{n}/{key}": x for n, own in networks for key, x in weights_of(own).items()}
+        np.savez(folder / "weights.npz", **weights)
+        batches = first_batches(self._task, self._settings, self._steps)
+        job = _plain(self._settings), dict(enumerate(batches, _FIRST_STEP))
+        (folder / "job.pickle").write_bytes(pickle.dumps(job))
+
+    def round(self) -> dict[str, list[float]]:
+        """Each figure in each step."""
+        updates = self._stepper.figures()
+        return {name: [float(x) for own in updates for x in own[name]] for name in updates[0]}
+
+    def traces(self) -> dict[str, list[float]]:
+        """What the steps so far have done to each network and its optimiser, as norms."""
+        state, found = devices.unreplicate(self._stepper.state), {}
+        for name, moments in (pair for phase in state.moments for pair in phase.items()):
+            first = weights_of(self._task.networks[name], nnx.Param)
+            trees = {
+                "change": [state.weights[name][key] - np.asarray(x) for key, x in first.items()],
+                "first moment": optax.tree.get(moments, "mu").values(),
+                "second moment": optax.tree.get(moments, "nu").values(),
+            }
+            for kind, arrays in trees.items():
+                squares = sum(np.square(x, dtype="f8").sum() for x in arrays)
+                found[f"{name}'s {kind}"] = [math.sqrt(squares)]
+        return found
+
+    def multiply(self, size: int, times: int) -> None:
+        x = y = jnp.full((size, size), 1 / size)
+        for _ in range(times):
+            y = x @ y
+        jax.block_until_ready(y)
+
+
+def _hissing(examples: Examples) -> Examples:
+    """The logarithm of a band that the recording leaves empty would be that of rounding errors."""
+
+    def vary(index: int, random: np.random.RandomState) -> Batch:
+        example = dict(examples.vary(index, random) if examples.vary else examples.load(index))
+        if "wave" in example:
+            noise = random.normal(0, _HISS, len(example["wave"]))
+            example["wave"] = example["wave"] + noise.astype("f4")
+        return example
+
+    return dataclasses.replace(examples, vary=vary)
+
+
+def _unsettle(network: nnx.Module) -> None:
+    """Fresh biases are 0 and fresh gains 1, which would hide a twin's mistakes with them."""
+    random = np.random.RandomState(0)
+    for path, variable in nnx.iter_graph(network):
+        if isinstance(variable, nnx.Param) and variable.ndim == 1:
+            gains, shifts = random.normal([[1], [0]], [[0.1], [0.01]], (2, variable.size))
+            variable[...] = jnp.asarray((np.asarray(variable[...]) * gains + shifts).astype("f4"))
+        elif path == ("codebook", "shares"):  # A dead code would start again at random.
+            variable[...] += 1
+        elif path == ("codebook", "vectors"):  # Near enough to the encoder's for many to be used.
+            variable[...] /= 100
+
+
+def _plain(config: Any) -> Any:
+    """Settings that can be read without JAX."""
+    if not dataclasses.is_dataclass(config):
+        return config
+    names = [field.name for field in dataclasses.fields(config)]
+    names += [name for name in ("loss_audio", "pad_length", "log_unit") if hasattr(config, name)]
+    extra = {"filterbank": filterbank(config)} if isinstance(config, AudioSpec) else {}
+    return types.SimpleNamespace(**{name: _plain(getattr(config, name)) for name in names}, **extra)

@@ -1,0 +1,188 @@
+"""Times a training step of each `paper` preset beside its PyTorch twin.
+
+python benchmarks/training_speed.py [MODEL...] [--batch_size N] [--rounds N] [--eager] [--check]
+
+Each twin is first checked against ours. Then ours, eager PyTorch and `torch.compile` take turns,
+each in a process of its own, and the peer is the faster of those two. `torch.compile` needs g++.
+The compilers' caches start empty, unless JAX_COMPILATION_CACHE_DIR or TORCHINDUCTOR_CACHE_DIR
+names one.
+"""
+
+import contextlib
+import math
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from worker import Worker
+
+from jaxtts.cli.runner import run
+from jaxtts.errors import InputError, JaxttsError, suggest
+
+Figures = Mapping[str, Sequence[float]]
+
+# The presets' batches, but a quarter for GPT and HiFi-GAN, whose steps take too long on two cores.
+BATCHES = {"aligner": 32, "tacotron": 64, "pitch": 32, "dvae": 64}
+BATCHES |= {"gpt": 16, "melgan": 16, "hifigan": 4}
+STEPS = 2  # In a round. XLA would take the loop out of a scan of one.
+CHECK_BATCH = 2
+TOLERANCE = 1e-3  # Relative.
+MATRIX_SIZE, MATRIX_PRODUCTS = 2048, 4
+COLUMNS = (
+    *("Model", "Batch", "Ours, s", "Eager, s", "Compiled, s", "Speed ratio", "Range"),
+    *("Ours, MB", "Peer, MB", "Memory ratio", "Our GFLOPS", "Peak GFLOPS"),
+    *("Our compilation, s", "`torch.compile`, s"),
+)
+
+
+class Timing(NamedTuple):
+    steps: list[float]  # The seconds of a step, in each round.
+    first_round: float
+    peak_bytes: int
+
+    @property
+    def step(self) -> float:
+        return statistics.median(self.steps)
+
+    @property
+    def compilation(self) -> float:
+        return max(self.first_round - STEPS * self.step, 0)
+
+
+def check_twin(model: str, data: Path, job: Path) -> float:
+    """Refuses a twin that does other work than ours. Returns a step's FLOPs for one example."""
+    with Worker() as worker:
+        worker.hold("our_side", "Side", model, data, CHECK_BATCH, STEPS, check=True)
+        worker.call("write_job", job)
+        ours = worker.call("round") | worker.call("traces")
+    with Worker() as worker:
+        worker.hold("twins.side", "Side", model, job, check=True)
+        theirs = worker.call("round") | worker.call("traces")
+        flops = worker.call("flops_a_step")
+    gaps = gaps_between(ours, theirs)
+    if wrong := [name for name, gap in gaps.items() if not gap <= TOLERANCE]:
+        found = "; ".join(f"{name} is {theirs[name]} against {ours[name]}" for name in wrong)
+        raise JaxttsError(f"The twin of {model} differs from ours: {found}. Mend the twin.")
+    worst = max(gaps, key=gaps.__getitem__)
+    note(f"{model}: {len(gaps)} figures agree. The furthest is {worst}, by {gaps[worst]:.0e}.")
+    return flops / CHECK_BATCH
+
+
+def gaps_between(ours: Figures, theirs: Figures) -> dict[str, float]:
+    """Each of the twin's figures at its furthest from ours, relatively. Ours logs some more."""
+
+    def gap(true: float, found: float) -> float:
+        return abs(found / true - 1) if true and math.isfinite(true + found) else math.inf
+
+    return {name: max(map(gap, ours[name], values)) for name, values in theirs.items()}
+
+
+def race(
+    model: str, data: Path, job: Path, batch_size: int, rounds: int, eager: bool
+) -> tuple[dict[str, Timing], float]:
+    """Each side's timing, and the FLOPS of a large matrix product in the quickest of them."""
+    with contextlib.ExitStack() as stack:
+        sides = {name: stack.enter_context(Worker()) for name in ("ours", "eager", "compiled")}
+        sides["ours"].hold("our_side", "Side", model, data, batch_size, STEPS, check=False)
+        sides["ours"].call("write_job", job)
+        sides["eager"].hold("twins.side", "Side", model, job)
+        compiled = sides.pop("compiled")
+        first = {name: seconds_a_round(side) for name, side in sides.items()}
+        try:
+            if not eager:
+                compiled.hold("twins.side", "Side", model, job, compiled=True)
+                first["compiled"], sides["compiled"] = seconds_a_round(compiled), compiled
+        except RuntimeError as error:
+            note(f"{model}: torch.compile failed. {str(error).splitlines()[0]}")
+        times = [{n: seconds_a_round(side) for n, side in sides.items()} for _ in range(rounds)]
+        timings = {
+            name: Timing([own[name] / STEPS for own in times], first[name], side.peak_bytes())
+            for name, side in sides.items()
+        }
+        products = [sides["ours"], sides["eager"]] * 4
+        least = min(side.timed("multiply", MATRIX_SIZE, MATRIX_PRODUCTS)[0] for side in products)
+    return timings, 2 * MATRIX_SIZE**3 * MATRIX_PRODUCTS / least
+
+
+def seconds_a_round(side: Worker) -> float:
+    seconds, figures = side.timed("round")
+    if not all(map(math.isfinite, figures["loss"])) or not all(figures.get("taken", ())):
+        raise RuntimeError(f"A step went wrong, with losses of {figures['loss']}.")
+    return seconds
+
+
+def cells(timings: Mapping[str, Timing], flops: float, peak: float, eager: bool) -> list[str]:
+    ours, compiled = timings["ours"], timings.get("compiled")
+    peer = min(timings["eager"], compiled or timings["eager"], key=lambda timing: timing.step)
+    ratios = sorted(theirs / own for own, theirs in zip(ours.steps, peer.steps, strict=True))
+    absent = "not tried" if eager else "failed"
+    return [
+        *(f"{timings[name].step:.2f}" for name in ("ours", "eager")),
+        f"{compiled.step:.2f}" if compiled else absent,
+        f"{statistics.median(ratios):.2f}",
+        f"{ratios[0]:.2f} to {ratios[-1]:.2f}",
+        *(f"{side.peak_bytes / 1e6:.0f}" for side in (ours, peer)),
+        f"{ours.peak_bytes / peer.peak_bytes:.2f}",
+        *(f"{rate / 1e9:.0f}" for rate in (flops / ours.step, peak)),
+        f"{ours.compilation:.0f}",
+        f"{compiled.compilation:.0f}" if compiled else absent,
+    ]
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def show(row: Sequence[str]) -> None:
+    print("|", " | ".join(row), "|", flush=True)
+
+
+def compare(
+    *models: str,
+    batch_size: int | None = None,
+    rounds: int = 5,
+    data: str | None = None,
+    eager: bool = False,
+    check: bool = False,
+) -> None:
+    """Checks the twins, and prints a table. A speed ratio above 1 means that ours is faster.
+
+    Args:
+        models: Any of aligner, tacotron, pitch, dvae, gpt, melgan and hifigan. The default is all.
+        batch_size: For every model.
+        rounds: How many turns each side takes after its first, which compiles.
+        data: Data with alignments and codes. The default is the practice corpus.
+        eager: Leaves torch.compile out.
+        check: Checks the twins, and times nothing.
+    """
+    if unknown := [model for model in models if model not in BATCHES]:
+        raise InputError(f"There is no twin of {unknown[0]!r}. {suggest(unknown[0], BATCHES)}")
+    if rounds < 1 or (batch_size is not None and batch_size < 1):
+        raise InputError("--rounds and --batch_size must be at least 1.")
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Path(scratch)
+        folder = Path(data) if data else job / "data"
+        if not data:
+            with Worker() as worker:
+                worker.hold("workbench", "ready_data", job)
+        flops = {model: check_twin(model, folder, job) for model in models or BATCHES}
+        if check:
+            return
+        show(COLUMNS)
+        show(["---"] * len(COLUMNS))
+        for model, each in flops.items():
+            size = batch_size or BATCHES[model]
+            timings, peak = race(model, folder, job, size, rounds, eager)
+            show([model, str(size), *cells(timings, size * each, peak, eager)])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as caches:
+        for variable in "JAX_COMPILATION_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR":
+            os.environ.setdefault(variable, str(Path(caches, variable)))
+        os.environ["JAX_PLATFORMS"] = "cpu"  # The twins run there.
+        run([compare], "training_speed.py", ["compare", *sys.argv[1:]])
