@@ -25,6 +25,10 @@ from jaxtts.training import devices
 
 _FIRST_STEP = 3000  # At step 0, the aligner's reconstruction has no weight.
 _HISS = 1e-3
+# With the presets' own, a step or two would show next to nothing of the decay, of a
+# discriminator's first layers, or of the gradient that TinyTTS passes back.
+_REVEALING: dict[str, Any] = {"weight_decay": 10.0, "start_open": True}
+_REVEALING |= {"reconstruction": 50.0, "reconstruction_steps": 100}
 
 
 class Side:
@@ -36,7 +40,7 @@ class Side:
         if check:
             names = flatten(recipe.presets["paper"])
             changes |= {name: 0.0 for name in names if name.endswith(("dropout", "zoneout"))}
-            changes |= {name: True for name in names if name == "start_open"}
+            changes |= {name: value for name, value in _REVEALING.items() if name in names}
         self._settings = configure(recipe, "paper", changes)
         self._task = recipe.task(self._settings, material_of(PreparedData(data)))
         if check:
@@ -58,7 +62,7 @@ class Side:
         updates = self._stepper.figures()
         return {name: [float(x) for own in updates for x in own[name]] for name in updates[0]}
 
-    def traces(self) -> dict[str, list[float]]:
+    def traces(self) -> dict[str, float]:
         """What the steps so far have done to each network and its optimiser, as norms."""
         state, found = devices.unreplicate(self._stepper.state), {}
         for name, moments in (pair for phase in state.moments for pair in phase.items()):
@@ -70,7 +74,7 @@ class Side:
             }
             for kind, arrays in trees.items():
                 squares = sum(np.square(x, dtype="f8").sum() for x in arrays)
-                found[f"{name}'s {kind}"] = [math.sqrt(squares)]
+                found[f"{name}'s {kind}"] = math.sqrt(squares)
         return found
 
     def multiply(self, size: int, times: int) -> None:

@@ -44,12 +44,13 @@ class Step(Twin):
         self.settings, self.mel, self.terms = settings, Mel(settings.audio), wrap(self._terms)
         self.aligner = Aligner(weights / "aligner", settings.model.dropout)
         self.tts = TinyTTS(weights / "tts")
+        networks: dict[str, nn.Module] = {"aligner": self.aligner, "tts": self.tts}
         self.learners = {
             name: Learner(
                 torch.optim.RAdam(network.parameters(), settings.learning_rate, foreach=True),
                 settings.clip_norm,
             )
-            for name, network in {"aligner": self.aligner, "tts": self.tts}.items()
+            for name, network in networks.items()
         }
 
     def __call__(self, batch: Batch, number: int) -> Terms:

@@ -23,9 +23,9 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         projected = self.project(self.attention_norm(x)).unflatten(2, (3, self.heads, -1))
-        parts = [part.transpose(1, 2) for part in projected.unbind(2)]
-        heard = F.scaled_dot_product_attention(*parts, is_causal=True).transpose(1, 2).flatten(2)
-        x = torch.addcmul(x, self.attention_scale, self.merge(heard))
+        queries, keys, values = (part.transpose(1, 2) for part in projected.unbind(2))
+        heard = F.scaled_dot_product_attention(queries, keys, values, is_causal=True)
+        x = torch.addcmul(x, self.attention_scale, self.merge(heard.transpose(1, 2).flatten(2)))
         signal, gate = self.widen(self.gate_norm(x)).chunk(2, 2)
         gated = signal * F.gelu(gate, approximate="tanh")
         return torch.addcmul(x, self.gate_scale, self.narrow(gated))

@@ -42,15 +42,15 @@ class Side:
                 found.setdefault(name, []).append(float(value))
         return found
 
-    def traces(self) -> dict[str, list[float]]:
+    def traces(self) -> dict[str, float]:
         """What the steps so far have done to each network and its optimiser, as norms."""
-        found = {}
+        found: dict[str, float] = {}
         for name, learner in self._checked.items():
             states = learner.optimizer.state.values()
             found |= {
-                f"{name}'s change": [norm(map(torch.sub, learner.parameters, self._first[name]))],
-                f"{name}'s first moment": [norm(state["exp_avg"] for state in states)],
-                f"{name}'s second moment": [norm(state["exp_avg_sq"] for state in states)],
+                f"{name}'s change": norm(map(torch.sub, learner.parameters, self._first[name])),
+                f"{name}'s first moment": norm(state["exp_avg"] for state in states),
+                f"{name}'s second moment": norm(state["exp_avg_sq"] for state in states),
             }
         return found
 
