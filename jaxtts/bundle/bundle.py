@@ -28,6 +28,7 @@ class Card:
     audio: AudioSpec | None = None
     tokenizer: Tokenizer | None = None
     symbols: Symbols | None = None
+    speakers: tuple[str, ...] = ()  # In id order, if it has several.
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -36,6 +37,7 @@ class Card:
             "audio": self.audio and dataclasses.asdict(self.audio),
             "text": self.tokenizer and self.tokenizer.to_json(),
             "symbols": self.symbols and list(self.symbols.names),
+            **({"speakers": list(self.speakers)} if self.speakers else {}),
         }
 
     @classmethod
@@ -46,6 +48,7 @@ class Card:
             stored["audio"] and from_dict(AudioSpec, stored["audio"]),
             stored["text"] and Tokenizer.from_json(stored["text"]),
             stored["symbols"] and Symbols(tuple(stored["symbols"])),
+            tuple(stored.get("speakers", ())),
         )
 
 

@@ -33,7 +33,10 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
         from_dict(models.MelGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
     ),
     "parallel": lambda bundle, rngs: models.ParallelModel(
-        from_dict(models.ParallelConfig, bundle.card.model), bundle.audio, rngs=rngs
+        from_dict(models.ParallelConfig, bundle.card.model),
+        bundle.audio,
+        speakers=len(bundle.card.speakers),
+        rngs=rngs,
     ),
     "pitch": lambda bundle, rngs: models.PitchExtractor(
         from_dict(models.PitchConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs

@@ -22,7 +22,7 @@ def voice(
     *corpus: str,
     out: str,
     minutes: float | None = None,
-    language: str = "en-us",
+    language: str | None = None,
     lexicon: str | None = None,
     characters: bool = False,
     encoding: str = "auto",
@@ -45,7 +45,7 @@ def voice(
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The voice folder to make.
         minutes: The wall time for the whole job, across restarts. 30 at first.
-        language: An espeak-ng language, such as en-us, de or vi.
+        language: An espeak-ng language, such as de or vi. Without it, that of --init, or en-us.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
         characters: Use plain letters in place of phonemes.
         encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
@@ -55,7 +55,7 @@ def voice(
         recipe: The kind of voice: parallel (the default), tacotron or gpt.
         preset: small, medium or large, which the minutes choose; for the others, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
-        init: A voice whose weights to start from.
+        init: A voice to start from, or default for the bundled one. Minutes of speech then do.
         aligner: A trained aligner, Toucan's aligner.pt, or default for the shipped English one.
             Without it, one is learned, unless an English corpus is too small for that.
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
@@ -64,15 +64,17 @@ def voice(
         keep_suspects: Train also on the clips that seem not to say their text.
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
+    from jaxtts.bundle import shipped
     from jaxtts.corpus.hints import Hints
-    from jaxtts.data.prepare import Source, choose_tokenizer
+    from jaxtts.data.prepare import Source
     from jaxtts.pipeline.stages import Request
-    from jaxtts.pipeline.voice import make_voice
+    from jaxtts.pipeline.voice import make_voice, tokenizer_of
 
-    tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
+    start = shipped.VOICE if init == "default" else path_or_none(init)
+    tokenizer = tokenizer_of(start, language, path_or_none(lexicon), characters)
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns)
     source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits), hints=hints)
-    folder, models = as_path(out), (path_or_none(init), aligner, phones)
+    folder, models = as_path(out), (start, aligner, phones)
     choices = minutes, recipe, preset, seed
     request = Request(source, folder, *choices, *models, vocoder, settings, keep_suspects)
     make_voice(request, runner.BEGAN)

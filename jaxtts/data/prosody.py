@@ -29,6 +29,7 @@ class ProsodyData:
     symbols: Symbols
     spec: AudioSpec
     usual_octaves: float  # For a clip with no voiced frame.
+    speakers: Sequence[str] = ()  # If the model tells them apart.
 
     def examples(self, clips: Sequence[PreparedClip], window: int | None = None) -> Examples:
         """With a `window`, training takes that many frames from anywhere in each clip."""
@@ -64,6 +65,7 @@ class ProsodyData:
             "durations": durations,
             "token_octaves": token_means(octaves, durations),
             "token_energy": token_means(energy, durations),
+            "speaker": np.int32(self.speakers.index(clip.speaker) if self.speakers else 0),
         }
 
 

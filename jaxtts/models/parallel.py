@@ -12,7 +12,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import Config, fraction
@@ -48,10 +48,33 @@ class Prosody(NamedTuple):
     energy: Float[Array, "batch tokens"]  # The mean log of the amplitude, about 0 in speech.
 
 
-class ParallelModel(nnx.Module):
-    """Each of its tokens is a phone or pause together with its marks: see `fold_marks`."""
+class Usual(NamedTuple):
+    """What a speaker's recordings are like. The model predicts only how a frame differs."""
 
-    def __init__(self, config: ParallelConfig, spec: AudioSpec, *, rngs: nnx.Rngs) -> None:
+    mel: Float[Array, "*batch mels"]
+    room: Float[Array, "*batch mels"]  # The mel of a pause.
+    octaves: Float[Array, "*batch"]
+
+
+class Speakers(nnx.Module):
+    """A row for each speaker: a vector that is added to every token, and what is `Usual`."""
+
+    def __init__(self, count: int, width: int, n_mels: int, *, rngs: nnx.Rngs) -> None:
+        self.vectors = nnx.Param(nnx.initializers.normal(0.1)(rngs.params(), (count, width)))
+        self.mel = nnx.BatchStat(jnp.zeros((count, n_mels)))
+        self.room = nnx.BatchStat(jnp.zeros((count, n_mels)))
+        self.octaves = nnx.BatchStat(jnp.full(count, 7.5, jnp.float32))
+
+
+class ParallelModel(nnx.Module):
+    """Each of its tokens is a phone or pause together with its marks: see `fold_marks`.
+
+    With `speakers`, each call needs the `speaker` of every example.
+    """
+
+    def __init__(
+        self, config: ParallelConfig, spec: AudioSpec, *, speakers: int = 0, rngs: nnx.Rngs
+    ) -> None:
         self.spec = spec
         width, narrow = config.width, config.prosody_width
         start = nnx.initializers.normal(0.5)
@@ -78,20 +101,29 @@ class ParallelModel(nnx.Module):
         self.room = nnx.BatchStat(jnp.zeros(spec.n_mels))  # The mel of a pause.
         self.usual_octaves = nnx.BatchStat(jnp.full((), 7.5, jnp.float32))
         self.spread = CepstralSpread(spec.n_mels)
+        self.speakers = Speakers(speakers, width, spec.n_mels, rngs=rngs) if speakers else None
+
+    def usual(self, speaker: Int[ArrayLike, "*batch"] | None = None) -> Usual:
+        if (own := self.speakers) is None:
+            return Usual(self.scale.mean[...], self.room[...], self.usual_octaves[...])
+        return Usual(*(rows[...][speaker] for rows in (own.mel, own.room, own.octaves)))
 
     def encode(
         self,
         tokens: Int[Array, "batch tokens parts"],
         mask: Bool[Array, "batch tokens"],
         mode: Mode,
+        speaker: Int[Array, "batch"] | None = None,
     ) -> tuple[Float[Array, "batch tokens channels"], Prosody]:
         x = jnp.where(tokens[..., None] > 0, self.embed(tokens), 0.0).sum(axis=-2)
+        if self.speakers is not None:
+            x += self.speakers.vectors[...][speaker][:, None]
         x = self.encoder(x, mask, mode)
         hidden = self.prosody_in(jnp.concatenate([unit_length(x), _near_ends(mask)], axis=-1))
         outputs = self.prosody_out(unit_length(self.prosody(hidden, mask, mode)))
         return x, Prosody(
             jnp.expm1(outputs[..., 0] + _USUAL_LOG_FRAMES),
-            outputs[..., 1] * _PITCH_UNIT + self.usual_octaves[...],
+            outputs[..., 1] * _PITCH_UNIT + self.usual(speaker).octaves[..., None],
             outputs[..., 2],
         )
 
@@ -103,10 +135,12 @@ class ParallelModel(nnx.Module):
         first: Int[Array, "batch"],
         frame_mask: Bool[Array, "batch frames"],
         mode: Mode,
+        speaker: Int[Array, "batch"] | None = None,
     ) -> Frames:
         """The frames from `first` on, so that training can take a window of each clip."""
         durations, octaves, energy = (jnp.where(token_mask, part, 0.0) for part in prosody)
-        pitch = jnp.where(token_mask, octaves - self.usual_octaves[...], 0.0) / _PITCH_UNIT
+        usual = self.usual(speaker)
+        pitch = jnp.where(token_mask, octaves - usual.octaves[..., None], 0.0) / _PITCH_UNIT
         x += self.token_in(
             jnp.concatenate([jnp.stack([pitch, energy], axis=-1), _near_ends(token_mask)], axis=-1)
         )
@@ -121,9 +155,9 @@ class ParallelModel(nnx.Module):
         outputs, n_mels = self.out(unit_length(hidden)), self.spec.n_mels
         frame_pitch = outputs[..., -2] + (weights * pitch[:, None]).sum(axis=-1)
         return Frames(
-            self.scale.undo(outputs[..., :n_mels]),
+            outputs[..., :n_mels] * self.scale.spread[...] + usual.mel[..., None, :],
             nnx.sigmoid(outputs[..., n_mels:-2]),
-            frame_pitch * _PITCH_UNIT + self.usual_octaves[...],
+            frame_pitch * _PITCH_UNIT + usual.octaves[..., None],
             outputs[..., -1],
         )
 

@@ -120,8 +120,8 @@ def _make_codes(request: Request, data: PreparedData, clock: Clock) -> None:
     _log.info("Made %s.", describe_codes(encode_data(dvae, data)))
     if not settings.made_share or tokenizer_for(settings, data) != data.tokenizer:
         return
-    mels = flatten({_TEACHER.name: {"audio": dataclasses.asdict(dvae.audio)}})
-    _train(_TEACHER, dataclasses.replace(request, changes=mels | {**request.changes}), data, clock)
+    own = flatten({_TEACHER.name: {"audio": dataclasses.asdict(dvae.audio), "blend": True}})
+    _train(_TEACHER, dataclasses.replace(request, changes=own | {**request.changes}), data, clock)
     teacher = Bundle.load(request.run_folder(_TEACHER.name) / "bundle")
     deadline = time.monotonic() + _MAKING_SHARE * clock.left
     most = min(_MOST_MADE_LINES, _most_lines_seen(request, settings))

@@ -15,7 +15,7 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
-from jaxtts.data.prepare import describe, prepare
+from jaxtts.data.prepare import choose_tokenizer, describe, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError, suggest
@@ -30,6 +30,7 @@ from jaxtts.recipes.catalog import RECIPES
 from jaxtts.storage import claim_folder, remove
 from jaxtts.synthesis.folder import Parts, knows_pitch
 from jaxtts.synthesis.vocoder import HARMONIC, Choice
+from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.run import Run
 
 _log = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ def make_voice(request: Request, began: float) -> None:
         if spec.sample_rate > source.sample_rate:
             source = dataclasses.replace(source, sample_rate=spec.sample_rate)
         data = prepare(source, out / "work" / "data")
-        _check_data(data)
+        _check_data(data, recipe)
         aligner = aligner and settled(aligner, data)
         _remember(vocoder, request.run_folder("vocoder"))
         clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
@@ -76,6 +77,16 @@ def make_voice(request: Request, began: float) -> None:
         _log.info("%s is finished. Give more --minutes to train it further.", out)
     elif clock.used > 63 * clock.minutes:
         _log.warning("This took %.1f minutes: compiling left no time to train.", clock.used / 60)
+
+
+def tokenizer_of(
+    init: Path | None, language: str | None, lexicon: Path | None, characters: bool
+) -> Tokenizer:
+    """What the flags leave open is as in the voice that this one starts from."""
+    old = Parts.load(init).acoustic.tokenizer if init else Tokenizer()
+    if not (language or lexicon or characters) and old.kind != "english":  # That one is GPT's own.
+        return old
+    return choose_tokenizer(language or old.language, lexicon, characters)
 
 
 def assemble(models: Mapping[str, Path], vocoder: str | None, out: Path) -> None:
@@ -162,12 +173,13 @@ def _check(request: Request, stages: Sequence[Stage]) -> None:
         )
 
 
-def _check_data(data: PreparedData) -> None:
+def _check_data(data: PreparedData, recipe: str) -> None:
     _log.info("Prepared %s.", describe(data))
     if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
         raise InputError("The TextGrids have no word tier to learn words from. Add a --lexicon.")
-    if len(data.speakers) > 1:
-        _log.warning("The voice will be a blend of %d speakers.", len(data.speakers))
+    if len(data.speakers) > 1 and recipe != "parallel":
+        count = len(data.speakers)
+        _log.warning("A %s voice blends its %d speakers. A parallel one does not.", recipe, count)
 
 
 def _align(

@@ -108,7 +108,8 @@ def train_recipe(
         prepared = recipe.open(data)
         if recipe.needs_text:
             prepared.check_has_text()
-        task = recipe.task(settings, material_of(prepared, card.get("symbols") or ()))
+        material = material_of(prepared, card.get("symbols") or (), card.get("speakers", ()))
+        task = recipe.task(settings, material)
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
@@ -133,7 +134,9 @@ def _shape_of(saved: Saved) -> dict[str, Any]:
     return shape | {k: v for k, v in others.items() if k.startswith(("discriminator.", "tts."))}
 
 
-def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:
+def material_of(
+    data: PreparedData, known: Sequence[str] = (), speakers: Sequence[str] = ()
+) -> Material:
     """The data's splits, and its training symbols after those that are `known` already."""
     wrong = left_out(data)
     training, validation = (
@@ -146,4 +149,4 @@ def material_of(data: PreparedData, known: Sequence[str] = ()) -> Material:
     symbols = Symbols.of((token for clip in training for token in clip.utterance.tokens), known)
     held_out = (token for clip in validation for token in clip.utterance.tokens)
     Notes(stand_ins=symbols.stand_ins(held_out)).report()
-    return Material(data, symbols, training, validation)
+    return Material(data, symbols, training, validation, tuple(speakers))

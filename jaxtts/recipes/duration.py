@@ -121,6 +121,7 @@ def task(settings: DurationSettings, material: Material) -> Task:
         data=alignments.identity,
         predict=predict,
         present=functools.partial(present, symbols=symbols),
+        _symbol_table="encoder/embedding/embedding",
     )
 
 

@@ -52,8 +52,7 @@ def evaluate_clips(
 ) -> dict[str, float]:
     """Writes each clip's plots, and its figures in `clips.jsonl`. Returns the overall figures."""
     saved, settings = _open_run(recipe, model)
-    symbols = saved.bundle.card.symbols or Symbols.of([])
-    task = recipe.task(settings, Material(data, symbols, [], clips))
+    task = recipe.task(settings, _material(saved, data, clips))
     claim_folder(out, "evaluation", [model, data.folder])
     terms, lines = [], []
     for result in _results(task, saved, "Evaluating"):
@@ -72,7 +71,7 @@ def export_gta(
     """Writes each clip's teacher-forced mel and the audio that matches it. Returns their number."""
     assert recipe.gta
     saved, settings = _open_run(recipe, model)
-    task = recipe.task(settings, Material(data, saved.bundle.symbols, [], clips))
+    task = recipe.task(settings, _material(saved, data, clips))
     predict, pair = recipe.gta(saved.bundle)
     claim_folder(out, "gta", [model, data.folder])
     folder = GtaFolder(out, settings.audio)
@@ -80,6 +79,11 @@ def export_gta(
     for result in _results(dataclasses.replace(task, phases=[], predict=predict), saved, "Mels"):
         folder.write(result.id, *pair(result.arrays))
     return len(task.validation)
+
+
+def _material(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> Material:
+    card = saved.bundle.card
+    return Material(data, card.symbols or Symbols.of([]), [], clips, card.speakers)
 
 
 def _open_run(recipe: Recipe, model: Path) -> tuple[Saved, Any]:

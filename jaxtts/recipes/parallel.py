@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -19,16 +20,20 @@ from jaxtts.bundle.networks import network_of
 from jaxtts.config import at_least, fraction
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.examples import Batch
+from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.prosody import ProsodyData
+from jaxtts.errors import some
 from jaxtts.layers import Mode, length_mask
 from jaxtts.layers.comb import Frames
 from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
-from jaxtts.recipes.measures import contours_of, fit_statistics, usual_octaves
+from jaxtts.recipes.measures import contours_of, fit_speakers, fit_statistics, usual_octaves
 from jaxtts.recipes.optimizers import muon
 from jaxtts.recipes.recipe import Gta, Material, Recipe, initialized, token_mask, with_room_for
 from jaxtts.synthesis.detail import Detail
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +41,7 @@ class ParallelSettings(TrainConfig):
     model: ParallelConfig = ParallelConfig()
     audio: AudioSpec = HIFIGAN
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
+    blend: bool = False  # Takes all the data's speakers for one.
     window_frames: int = 160  # Of each clip, in a step.
     weight_decay: float = at_least(0, 0.25)
     clip_norm: float = 1.0
@@ -90,9 +96,9 @@ class _Forced(NamedTuple):
 def teacher_forced(model: ParallelModel, batch: Batch, mode: Mode) -> _Forced:
     size, spec = batch["hz"].shape[1], model.spec
     mask, frame_mask = token_mask(batch), length_mask(batch["hz_length"], size)
-    x, prosody = model.encode(batch["tokens"], mask, mode)
+    x, prosody = model.encode(batch["tokens"], mask, mode, batch["speaker"])
     true = Prosody(batch["durations"], batch["token_octaves"], batch["token_energy"])
-    frames = model.decode(x, true, mask, batch["first"], frame_mask, mode)
+    frames = model.decode(x, true, mask, batch["first"], frame_mask, mode, batch["speaker"])
     true_mel = log_mel_of_padded(batch["wave"], size, spec) * spec.log_unit
     return _Forced(prosody, frames, model.mel(frames, batch["octaves"]), true_mel, frame_mask)
 
@@ -100,7 +106,8 @@ def teacher_forced(model: ParallelModel, batch: Batch, mode: Mode) -> _Forced:
 def loss(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Term]:
     model = networks["parallel"]
     prosody, frames, mel, true_mel, frame_mask = teacher_forced(model, batch, mode)
-    mask, voiced, mean = token_mask(batch), batch["hz"] > 0, model.scale.mean[...]
+    mask, voiced = token_mask(batch), batch["hz"] > 0
+    mean = model.usual(batch["speaker"]).mel[..., None, :]
     model.spread.observe(true_mel - mean, mel - mean, frame_mask, mode)
     log_ratio = jnp.log1p(prosody.durations) - jnp.log1p(batch["durations"])
     voicing = optax.sigmoid_binary_cross_entropy(frames.voiced_logit, voiced)
@@ -135,33 +142,55 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any
     return {"mel": figure, "speech": Recording(harmonic_vocoder(mel, hz, spec), spec.sample_rate)}
 
 
+def _speakers(material: Material, clips: Sequence[PreparedClip]) -> tuple[str, ...]:
+    """Those that the model has keep their rows. A new one who comes alone replaces them."""
+    own = sorted({clip.speaker for clip in clips})
+    if len(own) == 1 and own[0] not in material.speakers:
+        return ()
+    if own and (absent := [name for name in material.speakers if name not in own]):
+        _log.warning("%s will drift, with no recordings here. Add some to keep them.", some(absent))
+    names = tuple(dict.fromkeys([*material.speakers, *own]))
+    if own:
+        _log.info("Speakers: %s. If they are one person, set `blend` to true.", some(names, 20))
+    return names
+
+
 def task(settings: ParallelSettings, material: Material) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
     splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
+    speakers = () if settings.blend else _speakers(material, splits[0])
+    if speakers:
+        aligned = dataclasses.replace(material, training=splits[0], validation=splits[1])
+        splits = aligned.usable(lambda clip: clip.speaker in speakers, "their speaker is unknown")
     contours = contours_of(data, settings.pitch)
     usual = usual_octaves(contours, splits[0] or splits[1])
-    source = ProsodyData(data, alignments, contours, symbols, spec, usual)
-    network = initialized(lambda rngs: ParallelModel(config, spec, rngs=rngs), settings.seed)
+    source = ProsodyData(data, alignments, contours, symbols, spec, usual, speakers)
+    network = initialized(
+        lambda rngs: ParallelModel(config, spec, speakers=len(speakers), rngs=rngs), settings.seed
+    )
     if splits[0]:
         fit_statistics(network, data, splits[0], usual)
+    if splits[0] and speakers:
+        fit_speakers(network, speakers, data, splits[0], contours)
     return Task(
         networks={"parallel": network},
         phases=[Phase(loss, {"parallel": muon(settings.weight_decay, settings.clip_norm)})],
         training=source.examples(splits[0], settings.window_frames),
         validation=source.examples(splits[1]),
-        card=Card("parallel", dataclasses.asdict(config), spec, data.tokenizer, symbols),
+        card=Card("parallel", dataclasses.asdict(config), spec, data.tokenizer, symbols, speakers),
         data=alignments.identity,
         watch="mel",
         predict=predict,
         present=functools.partial(present, spec=spec),
         _measured=("scale/", "room", "usual_octaves", "spread/"),
+        _symbol_table="embed/embedding",
     )
 
 
 def gta(bundle: Bundle) -> Gta:
     """At the true pitch, and with its detail restored, as a vocoder gets it from `say`."""
-    spec, detail = bundle.audio, Detail.of(network_of(bundle, "parallel"))
+    spec, model = bundle.audio, network_of(bundle, "parallel")
 
     def forced(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
         found = teacher_forced(networks["parallel"], batch, mode)
@@ -169,6 +198,7 @@ def gta(bundle: Bundle) -> Gta:
 
     def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
         parts = [arrays[name][: arrays["hz_length"]] for name in ("mel", "envelope", "octaves")]
+        detail = Detail.of(model, int(arrays["speaker"]))
         mel = detail.restore(parts[0], parts[1], parts[2], int(arrays["index"])) / spec.log_unit
         return mel, arrays["wave"][spec.pad_length :][: len(mel) * spec.hop_length]
 

@@ -35,6 +35,7 @@ class Material:
     symbols: Symbols
     training: Sequence[PreparedClip]
     validation: Sequence[PreparedClip]
+    speakers: tuple[str, ...] = ()  # Those that the model has already.
 
     def usable(
         self, keep: Callable[[PreparedClip], bool], cause: str

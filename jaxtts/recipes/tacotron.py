@@ -169,6 +169,7 @@ def task(settings: TacotronSettings, material: Material) -> Task:
         data=alignments.identity,
         predict=functools.partial(predict, spec=spec),
         present=functools.partial(present, settings=settings),
+        _symbol_table="encoder/embedding/embedding",
     )
 
 

@@ -51,11 +51,14 @@ class Detail:
     sharpens: bool = True  # A VAE's judge has done that already, and more makes it less clear.
 
     @classmethod
-    def of(cls, model: ParallelModel | Dvae) -> "Detail":
-        spread = model.spread
-        measured = model.scale.mean, model.room, spread.true, spread.predicted, spread.error
+    def of(cls, model: ParallelModel | Dvae, speaker: int = 0) -> "Detail":
+        is_vae, spread = isinstance(model, Dvae), model.spread
+        usual: Any = model.scale.mean, model.room
+        if isinstance(model, ParallelModel):
+            usual = model.usual(speaker)[:2]
+        measured = *usual, spread.true, spread.predicted, spread.error
         arrays: Any = (np.asarray(part[...]) for part in measured)
-        return dataclasses.replace(cls(model.spec, *arrays), sharpens=not isinstance(model, Dvae))
+        return dataclasses.replace(cls(model.spec, *arrays), sharpens=not is_vae)
 
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int

@@ -15,6 +15,7 @@ from jaxtts.bundle.weights import first_misfit
 from jaxtts.errors import InputError
 from jaxtts.legacy.convert import convert
 from jaxtts.places import fetched, is_remote
+from jaxtts.training.adoption import adopted
 from jaxtts.training.checkpoints import Checkpoints, from_arrays, to_arrays
 from jaxtts.training.run import Run
 from jaxtts.training.step import State
@@ -122,9 +123,10 @@ def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[s
     """Also returns the names of the networks and arrays that keep their fresh values."""
     _check_same_meaning(saved.bundle, task)
     main, *helpers = task.networks
-    if misfit := first_misfit(saved.bundle.weights, fresh.weights[main]):
+    found = adopted(saved.bundle, task, fresh.weights[main])
+    if misfit := first_misfit(found, fresh.weights[main]):
         raise InputError(f"{saved.bundle.source} has another size: {misfit}. Use its settings.")
-    taken = {n: x for n, x in saved.bundle.weights.items() if not n.startswith(task._measured)}
+    taken = {n: x for n, x in found.items() if not n.startswith(task._measured)}
     weights, new = fresh.weights | {main: fresh.weights[main] | taken}, []
     for name in helpers:
         # Toucan's TinyTTS is given speaker vectors, so it lacks the table that ours learns.
@@ -154,3 +156,5 @@ def _check_same_meaning(bundle: Bundle, task: Task) -> None:
         new.audio.check_same(old.audio, f"This run and {bundle.source}")
     if old.symbols and new.symbols and new.symbols.names[: len(old.symbols)] != old.symbols.names:
         raise InputError(f"{bundle.source} numbers its symbols differently. Use its table.")
+    if new.speakers and new.speakers[: len(old.speakers)] != old.speakers:
+        raise InputError(f"{bundle.source} numbers its speakers differently. Use its list.")

@@ -76,6 +76,7 @@ class Task:
     validation_loss: Loss | None = None  # In place of the phases' losses.
     # How the names start of the first network's arrays that describe the data. `init` skips them.
     _measured: tuple[str, ...] = ()
+    _symbol_table: str = ""  # Its array that has a row for each symbol. `init` adds rows to it.
 
 
 @dataclasses.dataclass(frozen=True)
