@@ -16,8 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxtts.audio.files import audio_writer, read_audio
+from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import speech_span
+from jaxtts.audio.writing import audio_writer
 from jaxtts.cli import runner
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora

@@ -131,12 +131,12 @@ def claim_files(folder: Path, kind: str, names: Iterable[str]) -> None:
     _make_writable(folder)
 
 
-def claim_file(path: Path, inputs: Iterable[Path] = ()) -> None:
+def claim_file(path: Path, inputs: Iterable[Path] = (), flag: str = "--out") -> None:
     """Checks that one file can be written without harm to `inputs`."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --out the name of a file.")
+        raise InputError(f"{path} is a folder. Give {flag} the name of a file.")
     if any(absolute(path) == absolute(other) for other in inputs):
-        raise InputError(f"{path} is also the input. Choose another --out.")
+        raise InputError(f"{path} is also the input. Choose another {flag}.")
     _make_writable(path.parent)
 
 

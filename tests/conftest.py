@@ -25,6 +25,7 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
 
+import jaxtts  # noqa: E402
 from jaxtts.bundle.bundle import Bundle  # noqa: E402
 from jaxtts.cli import runner  # noqa: E402
 from jaxtts.cli.main import main  # noqa: E402
@@ -121,6 +122,11 @@ def coded(data, runs):
     """The data, with the tiny VAE's codes in it."""
     encode_data(Bundle.load(runs("dvae") / "bundle"), data)
     return data
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return jaxtts.load_voice()
 
 
 @pytest.fixture(scope="session")

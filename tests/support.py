@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from jaxtts.synthesis.manner import Manner, Plan
+from jaxtts.text.marked import Typed
 from jaxtts.training.checkpoints import Checkpoints
 
 ROOT = Path(__file__).parent.parent
@@ -78,6 +80,15 @@ def assert_same_checkpoint(found, wanted, step):
     """Bit for bit: the weights, the moments and the guard."""
     found, wanted = (Checkpoints(run).restore(step) for run in (found, wanted))
     assert {k: x.tobytes() for k, x in found.items()} == {k: x.tobytes() for k, x in wanted.items()}
+
+
+def mel_of(voice, sentence):
+    tokens = voice._parts.acoustic.tokenizer(sentence).tokens
+    return voice._performer._speaker(tokens, Plan.even(len(tokens))).mel
+
+
+def script_of(voice, text, **options):
+    return list(voice._script(Typed(text), Manner(**options)))
 
 
 def python(*arguments, check=True, **environment):

@@ -33,7 +33,7 @@ from jaxtts.synthesis.generator import Generator
 from jaxtts.synthesis.search import Sampling
 from jaxtts.synthesis.writer import CodeWriter
 from jaxtts.text.tokenizer import Tokenizer
-from tests.support import ROOT, metrics
+from tests.support import ROOT, mel_of, metrics
 
 FIXTURES = ROOT / "tests" / "fixtures"
 V1, V2, V3 = (FIXTURES / name for name in ("v1", "v2", "v3"))
@@ -90,7 +90,7 @@ def test_a_version_1_run_resumes(cli, tmp_path):
 
 def test_a_version_1_voice_makes_the_mel_that_it_made():
     voice = jaxtts.load_voice(V1 / "voice")
-    mel = voice._speaker(voice._tokenizer("Ab ba.").tokens, seed=0, speed=1.0).mel
+    mel = mel_of(voice, "Ab ba.")
     np.testing.assert_allclose(mel, np.load(V1 / "mel.npy"), atol=1e-3)
     assert len(voice.say("Ab ba.").wave) == len(mel) * 256
 
@@ -98,7 +98,7 @@ def test_a_version_1_voice_makes_the_mel_that_it_made():
 def test_a_version_2_voice_makes_the_mel_that_it_made(monkeypatch):
     monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
     voice = jaxtts.load_voice(V2 / "voice")
-    mel = voice._speaker(voice._tokenizer("Ab ba.").tokens, seed=0, speed=1.0).mel
+    mel = mel_of(voice, "Ab ba.")
     np.testing.assert_allclose(mel, np.load(V2 / "mel.npy"), atol=1e-3)
 
 

@@ -1,10 +1,10 @@
-"""Reading and writing audio files."""
+"""Reading audio files."""
 
 import collections
 import contextlib
 import dataclasses
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,6 @@ import soxr
 
 from jaxtts.audio.truncation import is_cut_short
 from jaxtts.errors import InputError
-from jaxtts.storage import replacing
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +28,6 @@ _HEADER_BYTES = 1 << 14  # More than this after an empty header is sound.
 _BLOCK_SAMPLES = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62  # libsndfile gives more for a FLAC file that was written to a pipe.
 _LOUDEST = 2.0**32  # Some programs save whole numbers as floats, without scaling them.
-_FORMATS = {".wav": "WAV", ".flac": "FLAC"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -171,26 +169,3 @@ def resample(wave: np.ndarray, source_rate: int, target_rate: int) -> np.ndarray
 
 def resampled_length(samples: int, source_rate: int, target_rate: int) -> int:
     return samples * target_rate // source_rate
-
-
-def check_audio_name(path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"Cannot write audio to {path}. End the name with .wav or .flac.")
-
-
-@contextlib.contextmanager
-def audio_writer(path: Path, sample_rate: int) -> Iterator[Callable[[np.ndarray], None]]:
-    """Yields a function that appends to a 16-bit file, which appears only when it is whole."""
-    check_audio_name(path)
-    kind = _FORMATS[path.suffix.lower()]
-    with (
-        replacing(path) as partial,
-        partial.open("wb") as stream,
-        soundfile.SoundFile(stream, "w", sample_rate, 1, "PCM_16", format=kind) as file,
-    ):
-        yield lambda wave: file.write(np.clip(wave, -1.0, 1.0))
-
-
-def write_audio(path: Path, wave: np.ndarray, sample_rate: int) -> None:
-    with audio_writer(path, sample_rate) as write:
-        write(wave)

@@ -6,8 +6,10 @@ the pitch gives them. It learns nothing, so it costs a voice none of its minutes
 
 import functools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import scipy.sparse
 from jaxtyping import Float
 
 from jaxtts.audio.contour import bridged
@@ -59,29 +61,32 @@ def harmonic_pieces(
 def _shaped(
     harmonics: np.ndarray, noise: np.ndarray, mel: np.ndarray, voiced: np.ndarray, spec: AudioSpec
 ) -> np.ndarray:
-    filters, window, hop = filterbank(spec), spec.window, spec.hop_length
-    to_bins, smooth, periodic_share, falling = _tables(spec)
+    window, hop = spec.window, spec.hop_length
+    to_bands, to_bins, smooth, periodic_share, falling = _tables(spec)
     wanted = np.exp(np.asarray(mel, np.float32) * np.float32(spec.log_unit))
 
     periodic = voiced[:, None] * periodic_share
     spectra = stft(harmonics, window, hop) * np.sqrt(periodic)
     spectra += stft(noise, window, hop) * np.sqrt(1 - periodic)
-    powers = [np.square(x) @ smooth + 1e-20 for x in (wanted, np.abs(spectra) @ filters.T)]
+    powers = [np.square(x) @ smooth + 1e-20 for x in (wanted, np.abs(spectra) @ to_bands)]
     envelope = 0.5 * np.log(powers[0] / powers[1]) @ to_bins + falling
     wave = istft(spectra * minimum_phase(envelope), window, hop)
     for _ in range(_ROUNDS):
         spectra = stft(wave, window, hop)
-        gains = np.log((wanted + 1e-10) / (np.abs(spectra) @ filters.T + 1e-10)) @ to_bins
+        gains = np.log((wanted + 1e-10) / (np.abs(spectra) @ to_bands + 1e-10)) @ to_bins
         wave = istft(spectra * np.exp(gains), window, hop)
     return wave
 
 
 @functools.cache
-def _tables(spec: AudioSpec) -> tuple[np.ndarray, ...]:
+def _tables(spec: AudioSpec) -> tuple[Any, ...]:
+    """The matrices are sparse, which also keeps BLAS's spare threads from spinning."""
     centres, bins = band_centres(spec), np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
     used = filterbank(spec).any(axis=1)  # A narrow band can fall between two bins.
     to_bins = [np.interp(bins, centres[used], band[used]) for band in np.eye(spec.n_mels)]
     smooth = np.exp(-0.5 * np.square((centres[:, None] - centres) / _ENVELOPE_HZ))
     periodic_share = 0.9999 / (1 + (bins / _HALF_NOISE_HZ) ** 4)
     falling = -_FALL_A_KHZ * np.maximum(bins - centres.max(), 0) / 1000
-    return tuple(np.array(x, np.float32) for x in (to_bins, smooth, periodic_share, falling))
+    matrices = filterbank(spec).T, np.array(to_bins), smooth * (smooth > 1e-12)
+    sparse = (scipy.sparse.csc_array(x.astype(np.float32)) for x in matrices)
+    return *sparse, periodic_share.astype(np.float32), falling.astype(np.float32)

@@ -6,6 +6,7 @@ flag only after the function has run.
 
 import difflib
 import inspect
+import math
 import re
 import typing
 from collections.abc import Callable, Sequence
@@ -48,7 +49,10 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
     def literal(name: str, value: str) -> str:
         if not value and name != "text":
             raise InputError(f"--{name} is empty. Give it a value.")
-        return repr(parse(f"--{name}", value, kinds[name]) if name in named else value)
+        parsed = parse(f"--{name}", value, kinds[name]) if name in named else value
+        if isinstance(parsed, float) and not math.isfinite(parsed):  # Python has no literal for it.
+            raise InputError(f"--{name} is {value!r}, but must be a number.")
+        return repr(parsed)
 
     return [*map(repr, loose), *(f"--{n}={literal(n, value)}" for n, value in flags.items())]
 

@@ -14,7 +14,7 @@ from jaxtts.pipeline.lengths import length_report
 from jaxtts.pipeline.models import open_bundle
 from jaxtts.recipes.catalog import configure
 from jaxtts.recipes.gpt import RECIPE
-from jaxtts.synthesis.voice import check_manner
+from jaxtts.synthesis.manner import Manner
 from jaxtts.synthesis.writer import SPEAKING
 from jaxtts.textfile import numbered_lines
 
@@ -77,7 +77,7 @@ def augment(
     """
     check_positive("--count", count)
     check_positive("--minutes", 1 if minutes is None else minutes)
-    check_manner(seed, 1.0)
+    Manner(seed)  # It checks the seed.
     models = open_bundle(as_path(teacher)), open_bundle(as_path(dvae))
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
     made = stage.make_speech(*models, PreparedData(as_path(data)), count, deadline, seed)
@@ -114,7 +114,7 @@ def generate(
     """
     name, content = one_text({"TEXT": text, "--lines": lines})
     check_positive("--batch_size", batch_size)
-    check_manner(seed, 1.0)
+    Manner(seed)  # It checks the seed.
     rows = numbered_lines(content) if lines else [(1, content)]
     paths = as_path(model), path_or_none(dvae), path_or_none(reference)
     manner = override(SPEAKING, sampling), seed, batch_size

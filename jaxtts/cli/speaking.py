@@ -5,7 +5,6 @@ import sys
 
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import InputError
-from jaxtts.storage import claim_file
 from jaxtts.textfile import decode, numbered_lines, read_text
 
 
@@ -16,50 +15,81 @@ def say(
     voice: str | None = None,
     file: str | None = None,
     lines: str | None = None,
+    speaker: str | None = None,
     seed: int = 0,
     speed: float = 1.0,
+    pitch: float = 0.0,
+    pitch_range: float = 1.0,
+    comma_pause: float | None = None,
+    sentence_pause: float | None = None,
+    paragraph_pause: float | None = None,
+    lexicon: str | None = None,
+    ssml: bool = False,
+    timings: str | None = None,
+    sample_rate: int | None = None,
     vocoder: str | None = None,
     code: str | None = None,
 ) -> None:
     """Speaks text.
 
     Args:
-        text: What to say.
-        out: A .wav or .flac file to write. With --lines, a folder.
+        text: What to say. Phonemes go in double brackets.
+        out: A .wav, .flac, .ogg or .mp3 file, or - for raw 16-bit samples on standard output.
+            With --lines, a folder.
         voice: The folder that `voice` or `assemble` made. Without it, the bundled voice.
         file: A text file to speak as one recording, or - for standard input.
         lines: A text file to speak as one recording a line: 0001.wav, 0002.wav and so on.
+        speaker: One of the voice's speakers, if it has several. Without it, the first.
         seed: The same seed gives the same audio.
         speed: From 0.25 to 4. 2 is twice as fast.
+        pitch: Semitones up or down, from -12 to 12.
+        pitch_range: From 0 to 4. 0 is a monotone, and 2 doubles each rise and fall.
+        comma_pause: Seconds of silence at a comma, colon, semicolon or dash.
+        sentence_pause: Seconds of silence between sentences.
+        paragraph_pause: Seconds of silence between paragraphs.
+        lexicon: A file with a word and its phonemes on each line, for words that it misreads.
+        ssml: Obey the tags break, prosody, phoneme, say-as and sub.
+        timings: A .json, .srt, .vtt or .TextGrid file for each word's start and end. With --lines,
+            the extension alone.
+        sample_rate: In Hz. Without it, the voice's own.
         vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file, in place of the
             voice's own.
         code: For an acoustic model of your own, the script that defines it. It is run.
     """
-    from jaxtts.audio.files import check_audio_name
     from jaxtts.bundle import shipped
     from jaxtts.pipeline.models import open_vocoder
     from jaxtts.synthesis import reading
     from jaxtts.synthesis.folder import Parts
-    from jaxtts.synthesis.voice import Voice, check_manner
+    from jaxtts.synthesis.manner import Manner
+    from jaxtts.synthesis.voice import Voice
+    from jaxtts.text.marked import Typed
 
     name, content = one_text({"TEXT": text, "--file": file, "--lines": lines})
-    check_manner(seed, speed)
+    pauses = comma_pause, sentence_pause, paragraph_pause
+    manner = Manner(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
     parts = Parts.load(path_or_none(voice) or shipped.VOICE)
     parts = parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts
-    speaker = Voice(parts, path_or_none(code))
-    path = as_path(out)
+    loaded = Voice(parts, path_or_none(code), path_or_none(lexicon))
+    path = None if out == "-" else as_path(out)
     if lines is None:
-        check_audio_name(path)
-        claim_file(path, [as_path(file)] if file else [])
-        reading.read_aloud(speaker, content, name, path, seed, speed)
+        inputs = [as_path(own) for own in (file, lexicon) if own]
+        reading.read_aloud(
+            loaded, Typed(content, name), manner, path, path_or_none(timings), inputs
+        )
+    elif path is None:
+        raise InputError("--lines fills a folder. Name one, or use --file to write to a pipe.")
     else:
-        rows = numbered_lines(content)
-        reading.write_lines(reading.speak_lines(speaker, rows, name, seed, speed), len(rows), path)
-    print(path)
+        reading.read_lines_aloud(loaded, numbered_lines(content), name, manner, path, timings)
+    if path:
+        print(path)
 
 
 def normalize(
-    text: str | None = None, *, lines: str | None = None, language: str = "en-us"
+    text: str | None = None,
+    *,
+    lines: str | None = None,
+    language: str = "en-us",
+    ssml: bool = False,
 ) -> None:
     """Prints the words that would be spoken, a line for each line.
 
@@ -67,18 +97,15 @@ def normalize(
         text: The text.
         lines: A text file, or - for standard input.
         language: Such as en-us, de or vi.
+        ssml: Obey the tags that `say` does. Each line must close its own.
     """
-    from jaxtts.text import normalize as stage
-    from jaxtts.text.alphabets import readable
+    from jaxtts.text.marked import Typed
+    from jaxtts.text.spoken import spoken_line
     from jaxtts.text.tokenizer import Notes
 
-    notes = Notes()
-    for line in one_text({"TEXT": text, "--lines": lines})[1].removesuffix("\n").split("\n"):
-        normalized = stage.normalize(line, language)
-        notes.left_out.update(normalized.left_out)
-        notes.check_digits(normalized.words, language)
-        words = (readable(word, language, notes.left_out) for word in normalized.words)
-        print(stage.Normalized(tuple(word for word in words if word.plain), ()))
+    notes, (name, content) = Notes(), one_text({"TEXT": text, "--lines": lines})
+    for number, line in enumerate(content.removesuffix("\n").split("\n"), start=1):
+        print(spoken_line(Typed(line, name, number), language, ssml, notes))
     notes.report()
 
 
@@ -86,6 +113,7 @@ def evaluate(
     voice: str | None = None,
     *,
     lines: str,
+    speaker: str | None = None,
     recognizer: str | None = None,
     json: bool = False,
     code: str | None = None,
@@ -95,6 +123,7 @@ def evaluate(
     Args:
         voice: The voice folder. Without it, the bundled voice.
         lines: A file of sentences that the voice never trained on, one a line.
+        speaker: One of the voice's speakers, if it has several. Without it, the first.
         recognizer: A Hugging Face model or a folder. English has facebook/wav2vec2-base-960h.
         json: Print the figures as JSON.
         code: For an acoustic model of your own, the script that defines it. It is run.
@@ -103,7 +132,7 @@ def evaluate(
     from jaxtts.evaluation.score import score_voice
 
     folder = path_or_none(voice) or shipped.VOICE
-    score = score_voice(folder, as_path(lines), recognizer, path_or_none(code))
+    score = score_voice(folder, as_path(lines), recognizer, path_or_none(code), speaker)
     if json:
         print(jsonlib.dumps(score, ensure_ascii=False, indent=1))
         return

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from jaxtts.audio.files import audio_blocks, write_audio
+from jaxtts.audio.files import audio_blocks
+from jaxtts.audio.writing import write_audio
 from jaxtts.errors import InputError
 from jaxtts.lock import locked
 from jaxtts.progress import track

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from jaxtts.audio.files import write_audio
 from jaxtts.audio.mel_files import check_recorded_spec, read_mel, record_spec
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.writing import write_audio
 from jaxtts.bundle.arrays import write_array
 from jaxtts.errors import InputError
 from jaxtts.places import fetched

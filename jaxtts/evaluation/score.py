@@ -10,6 +10,7 @@ from jaxtts.errors import InputError
 from jaxtts.evaluation.quality import QualityJudge
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
 from jaxtts.progress import track
+from jaxtts.synthesis.manner import Manner
 from jaxtts.synthesis.reading import speak_lines
 from jaxtts.synthesis.voice import Speech, load_voice
 from jaxtts.text.normalize import normalize
@@ -64,16 +65,20 @@ class Judges:
 
 
 def score_voice(
-    folder: Path, lines_file: Path, recognizer: str | None, code: Path | None = None
+    folder: Path,
+    lines_file: Path,
+    recognizer: str | None,
+    code: Path | None = None,
+    speaker: str | None = None,
 ) -> dict[str, Any]:
     lines, voice = read_lines(lines_file), load_voice(folder, code=code)
-    language = voice._tokenizer.language
+    language = voice._parts.acoustic.tokenizer.language
     if recognizer is None and not is_english(language):
         raise InputError(
             f"{folder} speaks {language}, and the default recogniser only knows English. "
             "Add a --recognizer, such as openai/whisper-small."
         )
-    speeches = speak_lines(voice, lines, str(lines_file))
+    speeches = speak_lines(voice, lines, str(lines_file), Manner(speaker=speaker))
     judges = Judges(recognizer, language)
     # All the speaking comes first, so that the judges' threads do not slow it.
     began = time.perf_counter()

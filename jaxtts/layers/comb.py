@@ -5,7 +5,7 @@ parts does not: the comb is the one that a pulse train at the frame's pitch woul
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -34,11 +34,24 @@ def combed(
     frames: Frames, octaves: Float[Array, "batch frames"], spec: AudioSpec
 ) -> Float[Array, "batch frames mels"]:
     """The natural-log mel of these frames at this pitch, which in training is the true one."""
-    table, (low, high) = jnp.asarray(_comb_power(spec)), _COMB_OCTAVES[[0, -1]]
-    place = jnp.clip((octaves - low) / (high - low), 0, 0.9999) * (len(table) - 1)
+    power = 1 + frames.periodic * (comb_at(octaves, spec) - 1) + 1e-4
+    return frames.envelope + 0.5 * _library(power).log(power)
+
+
+def comb_at(octaves: Any, spec: AudioSpec) -> Any:
+    """The power in each band of a pulse train at each pitch."""
+    table, (low, high) = (
+        _library(octaves).asarray(_comb_power(spec)),
+        _COMB_OCTAVES[[0, -1]].tolist(),
+    )
+    place = ((octaves - low) / (high - low)).clip(0, 0.9999) * (len(table) - 1)
     row, share = place.astype(int), (place % 1)[..., None]
-    comb = table[row] * (1 - share) + table[row + 1] * share
-    return frames.envelope + 0.5 * jnp.log(1 + frames.periodic * (comb - 1) + 1e-4)
+    return table[row] * (1 - share) + table[row + 1] * share
+
+
+def _library(array: Any) -> Any:
+    """NumPy's arrays stay in NumPy, where a new length costs no compilation."""
+    return np if isinstance(array, np.ndarray) else jnp
 
 
 @functools.cache

@@ -17,10 +17,12 @@ from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, some
+from jaxtts.layers.comb import combed
 from jaxtts.progress import progress, track
 from jaxtts.storage import claim_files
 from jaxtts.synthesis.acoustic import ParallelSpeaker
 from jaxtts.synthesis.codec import Codec
+from jaxtts.synthesis.manner import Plan
 from jaxtts.text.splicing import spliced
 from jaxtts.text.tokens import is_phone
 
@@ -81,7 +83,8 @@ def make_speech(
     random, lines = np.random.RandomState(seed), []
     with progress("Making speech") as show:
         for number, tokens in enumerate(itertools.islice(texts, count)):
-            _, mel, ends = speaker.plainly(tokens, random.uniform(*_SPEEDS))
+            frames, ends = speaker.plainly(tokens, Plan.even(len(tokens), random.uniform(*_SPEEDS)))
+            mel = np.asarray(combed(frames, frames.octaves, codec.spec))
             ids = np.array([symbols.names.index(token) for token in tokens], np.int32)
             codes = codec.encode(mel / codec.spec.log_unit)
             lines.append(Line(f"made-{number}", ids, codes, (ends / codec.stride).astype("f4")))

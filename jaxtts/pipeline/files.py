@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.analysis.pitch import PitchTracker
-from jaxtts.audio.files import audio_blocks, audio_writer, read_audio
+from jaxtts.audio.files import audio_blocks, read_audio
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.mel_files import is_mel_file, read_mel, record_spec
+from jaxtts.audio.writing import audio_writer
 from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle

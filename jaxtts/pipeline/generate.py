@@ -18,8 +18,8 @@ from jaxtts.progress import track
 from jaxtts.storage import claim_files
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.reading import scripts_of
-from jaxtts.synthesis.script import Piece
+from jaxtts.synthesis.manner import Manner
+from jaxtts.synthesis.script import Piece, Reader
 from jaxtts.synthesis.search import Sampling
 from jaxtts.synthesis.vocoder import Vocoder
 from jaxtts.synthesis.voice import Speech
@@ -42,7 +42,7 @@ def generate_lines(
     gpt, parts = _open(model, dvae, vocoder)
     codec = Codec(parts.dvae) if parts and parts.dvae else None
     heard = _reference_codes(reference, gpt, codec) if reference else None
-    scripts, writer = scripts_of(gpt, lines, name), CodeWriter(gpt, sampling)
+    scripts, writer = Reader(gpt).scripts(lines, name, Manner()), CodeWriter(gpt, sampling)
     stems = [f"{number:04d}" for number in range(1, len(lines) + 1)]
     claim_files(out, "generated", [stem + end for stem in stems for end in (".npy", ".wav")])
 
@@ -60,7 +60,7 @@ def generate_lines(
         codes = np.concatenate([found.codes for found in own])
         write_array(out / f"{stem}.npy", codes)
         if codec and speaker:
-            mel, hz, _ = codec.decode(codes, seed)
+            mel, hz, *_ = codec.decode(codes, seed)
             wave = np.concatenate(list(speaker.pieces([mel], hz, seed)))
             wave /= max(np.abs(wave).max() / 0.99, 1)
             Speech(wave, codec.spec.sample_rate).save(out / f"{stem}.wav")

@@ -4,8 +4,8 @@ import importlib.resources
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxtts.audio.files import write_audio
 from jaxtts.audio.robot import robot_speech
+from jaxtts.audio.writing import write_audio
 from jaxtts.storage import replacing
 
 

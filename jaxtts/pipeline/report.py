@@ -1,17 +1,19 @@
 """A voice's report: one HTML page with samples to play and the training curves."""
 
 import base64
+import collections
 import html
 import io
+import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from jaxtts.data.prepare import describe
-from jaxtts.data.prepared import PreparedData
+from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
 from jaxtts.pipeline.pictures import loss_curves
@@ -22,7 +24,7 @@ from jaxtts.training.run import Run
 
 _log = logging.getLogger(__name__)
 
-_SAMPLES = 4
+_SAMPLES, _MOST_SAMPLES = 4, 12
 _SUSPECTS_TO_HEAR = 10
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
@@ -65,14 +67,16 @@ def _picture(png: bytes, description: str) -> str:
 def _samples(folder: Path, data: PreparedData) -> str:
     voice, unseen = load_voice(folder), data.split("test") + data.split("validation")
     rows = []
-    for clip in (unseen or data.clips)[:_SAMPLES]:
+    for clip in _by_turns(unseen or data.clips)[
+        : max(_SAMPLES, len(voice.speakers[:_MOST_SAMPLES]))
+    ]:
         try:
-            speech = voice.say(clip.text)
+            speech = voice.say(clip.text, speaker=clip.speaker if voice.speakers else None)
         except InputError as error:
             _log.warning("The report has no sample of %s. %s", clip.id, error)
             continue
         cells = (
-            html.escape(clip.text),
+            html.escape(f"{clip.speaker}: {clip.text}" if voice.speakers else clip.text),
             _player(speech.wave, speech.sample_rate),
             _player(data.wave(clip, data.sample_rate), data.sample_rate),
         )
@@ -82,6 +86,12 @@ def _samples(folder: Path, data: PreparedData) -> str:
         f"<h2>Samples</h2><p>Sentences that the voice {kind}.</p>"
         f"<table><tr><th>Text</th><th>Voice</th><th>Recording</th></tr>{''.join(rows)}</table>"
     )
+
+
+def _by_turns(clips: Sequence[PreparedClip]) -> list[PreparedClip]:
+    """Each speaker's first clip, then each one's second, and so on."""
+    turns: dict[str, Iterator[int]] = collections.defaultdict(itertools.count)
+    return sorted(clips, key=lambda clip: next(turns[clip.speaker]))
 
 
 def _training(folder: Path) -> str:

@@ -13,8 +13,10 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import compiled
 from jaxtts.layers import Mode
-from jaxtts.models.parallel import Prosody
+from jaxtts.layers.comb import Frames, combed
 from jaxtts.synthesis.detail import Detail
+from jaxtts.synthesis.manner import Plan
+from jaxtts.synthesis.retouching import between, source_frames
 from jaxtts.text.folding import fold_marks
 from jaxtts.text.tokens import SILENCE, is_mark, is_pause, is_phone
 
@@ -29,6 +31,7 @@ _CARE = 0.05
 class Spoken(NamedTuple):
     mel: Float[np.ndarray, "frames mels"]
     hz: Float[np.ndarray, "frames"] | None = None  # If the model knows its own pitch.
+    ends: Float[np.ndarray, "tokens"] | None = None  # In frames, if it knows them.
     stopped: bool = True  # Or else it had to be cut off.
 
 
@@ -37,37 +40,48 @@ class ParallelSpeaker:
         self._symbols, self._spec = bundle.symbols, bundle.audio
         model = network_of(bundle, "parallel")
 
-        def encode(model: Any, tokens: Any, mask: Any) -> Any:
-            return model.encode(tokens, mask, Mode.seeded(0))
+        def encode(model: Any, tokens: Any, mask: Any, speaker: Any) -> Any:
+            return model.encode(tokens, mask, Mode.seeded(0), speaker)
 
-        def decode(model: Any, x: Any, prosody: Prosody, mask: Any, frame_mask: Any) -> Any:
-            frames = model.decode(x, prosody, mask, jnp.zeros(1), frame_mask, Mode.seeded(0))
-            return frames, model.mel(frames, frames.octaves)
+        def decode(model: Any, text: tuple, frame_mask: Any, speaker: Any) -> Frames:
+            return model.decode(*text, jnp.zeros(1), frame_mask, Mode.seeded(0), speaker)
 
         self._encode, self._decode = compiled(encode, model), compiled(decode, model)
-        self._detail = Detail.of(model)
+        speakers = range(max(len(bundle.card.speakers), 1))
+        self._details = [Detail.of(model, speaker) for speaker in speakers]
+        self.usual_octaves = [float(model.usual(speaker).octaves) for speaker in speakers]
 
-    def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
-        frames, mel, _ = self.plainly(tokens, speed)
-        mel = self._detail.restore(mel, frames.envelope, frames.octaves, seed)
-        return Spoken(mel / self._spec.log_unit, frames.hz)
+    def __call__(self, tokens: Sequence[str], plan: Plan) -> Spoken:
+        """It speaks at its own pace and pitch, which are changed afterwards.
 
-    def plainly(self, tokens: Sequence[str], speed: float) -> tuple[Any, np.ndarray, np.ndarray]:
-        """The `Frames`, their natural-log mel without its detail, and where each token ends."""
+        The decoder has never heard hurried speech, and slurs if it is given short durations.
+        """
+        frames, ends = self.plainly(tokens, plan.at_own_pace())
+        if (plan.styles[:, 0] != 1).any():
+            rate = self._spec.frame_rate
+            old, ends = ends, np.cumsum(plan.paced(np.diff(ends, prepend=0) / rate) * rate)
+            places = source_frames(old, ends)
+            frames = jax.tree.map(lambda part: between(part, places), frames)
+        octaves = plan.tuned(frames.octaves, self.usual_octaves[plan.speaker], ends)
+        frames = frames._replace(octaves=octaves)
+        mel = np.asarray(combed(frames, frames.octaves, self._spec))
+        mel = self._details[plan.speaker].restore(mel, frames.envelope, octaves, plan.seed)
+        return Spoken(mel / self._spec.log_unit, frames.hz, ends)
+
+    def plainly(self, tokens: Sequence[str], plan: Plan) -> tuple[Any, np.ndarray]:
+        """The `Frames` as the model makes them, and where each token ends."""
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
         size, rate = padded_size(len(rows), 64), self._spec.frame_rate
-        mask = _mask(len(rows), size)
-        x, prosody = self._encode(_padded(rows, size), mask)
-        seconds = np.asarray(prosody.durations)[0, : len(rows)] / rate
-        names = [tokens[place] for place in places]
-        seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, names)), np.float32))
-        durations = limited(seconds, names) * rate / speed
+        mask, speaker = _mask(len(rows), size), np.array([plan.speaker], np.int32)
+        x, prosody = self._encode(_padded(rows, size), mask, speaker)
+        seconds = np.zeros(len(tokens), np.float32)
+        seconds[places] = np.asarray(prosody.durations)[0, : len(rows)] / rate
+        seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, tokens)), np.float32))
+        durations = plan.paced(limited(seconds, tokens)) * rate
         count = int(durations.sum())
-        prosody = prosody._replace(durations=_padded(durations, size))
-        outputs = self._decode(x, prosody, mask, frame_mask_of(count))
-        frames, mel = jax.tree.map(lambda part: np.asarray(part)[0, :count], outputs)
-        ends = np.cumsum(np.bincount(places, durations, len(tokens)))
-        return frames, mel, np.minimum(ends, count)
+        text = x, prosody._replace(durations=_padded(durations[places], size)), mask
+        frames = self._decode(text, frame_mask_of(count), speaker)
+        return jax.tree.map(lambda part: np.asarray(part)[0, :count], frames), ends_of(durations)
 
 
 class TacotronSpeaker:
@@ -83,7 +97,7 @@ class TacotronSpeaker:
         self._seconds = compiled(seconds, network_of(duration, "duration"))
         self._mel = compiled(mel, network_of(bundle, "tacotron"))
 
-    def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
+    def __call__(self, tokens: Sequence[str], plan: Plan) -> Spoken:
         size = padded_size(len(tokens), 64)
         mask = _mask(len(tokens), size)
         duration_ids, ids = (
@@ -91,17 +105,21 @@ class TacotronSpeaker:
             for bundle in self._bundles
         )
         seconds = np.asarray(self._seconds(duration_ids, mask))[0, : len(tokens)]
-        durations = limited(seconds, tokens) * self._spec.frame_rate / speed
+        durations = plan.paced(limited(seconds, tokens)) * self._spec.frame_rate
         count = int(durations.sum())
         text = ids, mask, _padded(durations, size)
-        mel = self._mel(text, frame_mask_of(count), seed)
-        return Spoken(np.asarray(mel)[0, :count])
+        mel = self._mel(text, frame_mask_of(count), plan.seed)
+        return Spoken(np.asarray(mel)[0, :count], ends=ends_of(durations))
 
 
 def batch_of_one(values: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
     """The values, padded to one of a few lengths, and their mask."""
     size = padded_size(len(values), least)
     return _padded(values, size), _mask(len(values), size)
+
+
+def ends_of(durations: np.ndarray) -> np.ndarray:
+    return np.minimum(np.cumsum(durations), int(durations.sum()))
 
 
 def frame_mask_of(count: int) -> np.ndarray:

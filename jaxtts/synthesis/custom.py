@@ -20,7 +20,8 @@ from jaxtts.config import flatten, from_dict
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.storage import digest
-from jaxtts.synthesis.acoustic import Spoken, batch_of_one, frame_mask_of, limited
+from jaxtts.synthesis.acoustic import Spoken, batch_of_one, ends_of, frame_mask_of, limited
+from jaxtts.synthesis.manner import Plan
 
 _PREFIX = "custom:"  # A bundle's kind is this and the name of the class.
 _LEAST_VOCABULARY = 256  # So that `--init` has rows for new symbols. Stored weights depend on it.
@@ -91,15 +92,15 @@ class CustomSpeaker:
         )
         self._mel = compiled(lambda own, batch, seed: own.mel(batch, Mode.seeded(seed)), network)
 
-    def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
+    def __call__(self, tokens: Sequence[str], plan: Plan) -> Spoken:
         rate, rows = self._spec.frame_rate, [self._symbols.names.index(t) for t in tokens]
         ids, mask = batch_of_one(np.array(rows, np.int32), 64)
-        seconds = np.asarray(self._durations(ids, mask, seed))[0, : len(tokens)] / rate
-        durations = limited(seconds, tokens) * rate / speed
+        seconds = np.asarray(self._durations(ids, mask, plan.seed))[0, : len(tokens)] / rate
+        durations = plan.paced(limited(seconds, tokens)) * rate
         count = int(durations.sum())
         batch = {"tokens": ids, "token_mask": mask, "frame_mask": frame_mask_of(count)}
-        mel = self._mel(batch | {"durations": batch_of_one(durations, 64)[0]}, seed)
-        return Spoken(np.asarray(mel)[0, :count])
+        mel = self._mel(batch | {"durations": batch_of_one(durations, 64)[0]}, plan.seed)
+        return Spoken(np.asarray(mel)[0, :count], ends=ends_of(durations))
 
 
 def _class_of(bundle: Bundle, code: Path | None) -> type[AcousticModel]:

@@ -1,17 +1,26 @@
 """From a text to the pieces that a model speaks one at a time, in tokens that it knows."""
 
+import collections
+import functools
+import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
+from jaxtts.synthesis.manner import Manner, Plan
 from jaxtts.text import english
-from jaxtts.text.normalize import written_words
+from jaxtts.text.marked import Cue, Style, Swap, Typed
+from jaxtts.text.normalize import Written
 from jaxtts.text.pieces import fitted, pieces
-from jaxtts.text.symbols import Symbols
+from jaxtts.text.pronouncing import Pronouncer, Sounds
+from jaxtts.text.spoken import marked_of
 from jaxtts.text.tokenizer import Notes
-from jaxtts.text.tokens import SILENCE, is_pause, is_phone
+from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
 
 _MOST_CHARACTERS = 5_000_000  # War and Peace has 3,200,000.
 _MOST_TOKENS = 400  # Some sentences cannot be cut between words, such as one of 5,000 digits.
@@ -20,54 +29,157 @@ _MOST_TOKENS = 400  # Some sentences cannot be cut between words, such as one of
 class Piece(NamedTuple):
     text: str  # The sentence that it is, or is part of.
     tokens: list[str]
+    owners: list[int]  # For each token, the place of its word among the cues, or `NO_WORD`.
+    cues: Sequence[Cue]
+    pauses: Mapping[int, float]  # The silence that is asked for after a phone, by its place.
+    lead: float | None = None  # That which is asked for before the first.
+
+    def plan(self, style: Style, seed: int, speaker: int) -> Plan:
+        """What lies between two words takes the style of the first."""
+        owners = np.maximum.accumulate(self.owners)
+        owners[owners == NO_WORD] = min(owners[owners != NO_WORD], default=NO_WORD)
+        styles = np.array([*(cue.style for cue in self.cues), style])[owners]
+        pauses = np.full(len(self.tokens), np.nan)
+        for place, seconds in self.pauses.items():
+            if (gap := self.gap_after(place)).stop < len(self.tokens):
+                breaths = [at for at in gap if is_pause(self.tokens[at])]
+                pauses[breaths] = seconds / max(len(breaths), 1)
+        return Plan(styles, pauses, seed, speaker)
+
+    def gap_after(self, place: int) -> range:
+        """The places of the tokens between this one and the next phone."""
+        rest = itertools.takewhile(lambda token: not is_phone(token), self.tokens[place + 1 :])
+        return range(place + 1, place + 1 + len(list(rest)))
 
 
-def script_of(text: str, model: Bundle, notes: Notes, name: str = "The text") -> list[Piece]:
-    if len(text) > _MOST_CHARACTERS:
-        raise InputError(
-            f"{name} has {len(text):,} characters, and the limit is {_MOST_CHARACTERS:,}. "
-            "Speak it in parts."
-        )
-    # GPT has learned no position beyond those of its training lines.
-    most = int(model.weights["breath"]) if model.card.kind == "gpt" else _MOST_TOKENS
-    sounds = english.is_spoken if model.tokenizer.kind == "english" else is_phone
-    script = [
-        Piece(said, part)
-        for said, tokens in _sentences(text, model, notes)
-        for part in fitted(tokens, most)
-        if any(map(sounds, part))
-    ]
-    if not script:
-        raise InputError(
-            f"{name} has nothing that this voice can say: {text[:40]!r}. "
-            f"Give it words in {model.tokenizer.language}."
-        )
-    return script
+class Reader:
+    """Makes scripts for one model. SSML's pitches in Hz need a speaker's `usual_hz`."""
+
+    def __init__(self, model: Bundle, lexicon: Path | Mapping[str, str] | None = None) -> None:
+        self._tokenizer, self._symbols = model.tokenizer, model.symbols
+        if lexicon and self._tokenizer.kind == "english":
+            raise InputError(f"{model.source} takes no lexicon. Write {{AA1 R P AH0}} in the text.")
+        self._pronouncer = Pronouncer(model.tokenizer, model.symbols, lexicon)
+        # GPT has learned no position beyond those of its training lines.
+        self._most = int(model.weights["breath"]) if model.card.kind == "gpt" else _MOST_TOKENS
+
+    def script(
+        self, typed: Typed, manner: Manner, notes: Notes, usual_hz: float | None = None
+    ) -> Iterator[Piece]:
+        """Any fault is raised at once. The pieces after the first are made when they are needed."""
+        if len(typed.text) > _MOST_CHARACTERS:
+            raise InputError(
+                f"{typed.name} has {len(typed.text):,} characters, and the limit is "
+                f"{_MOST_CHARACTERS:,}. Speak it in parts."
+            )
+        if self._tokenizer.kind == "english":
+            script = self._letters(typed.text, notes)
+        else:
+            script = self._pieces(typed, manner, notes, usual_hz)
+        if (first := next(script, None)) is None:
+            name = f"{typed.name}, line {typed.line}," if typed.line else typed.name
+            raise InputError(
+                f"{name} has nothing that this voice can say: {typed.text[:40]!r}. "
+                f"Give it words in {self._tokenizer.language}."
+            )
+        return itertools.chain([first], script)
+
+    def scripts(
+        self,
+        lines: Sequence[tuple[int, str]],
+        name: str,
+        manner: Manner,
+        usual_hz: float | None = None,
+    ) -> list[list[Piece]]:
+        """One for each numbered line of the file called `name`."""
+        if not lines:
+            raise InputError(f"{name} is empty. Write one sentence on each line.")
+        notes, typed = Notes(), (Typed(line, name, number) for number, line in lines)
+        scripts = [list(self.script(own, manner, notes, usual_hz)) for own in typed]
+        notes.report()
+        return scripts
+
+    def _letters(self, text: str, notes: Notes) -> Iterator[Piece]:
+        """GPT's original front end, which keeps no track of words."""
+        for symbols in english.sentences(self._tokenizer(text, notes).tokens):
+            for places in fitted(symbols, self._most):
+                if any(map(english.is_spoken, part := [symbols[place] for place in places])):
+                    yield Piece("".join(symbols), part, [NO_WORD] * len(part), (), {})
+
+    def _pieces(
+        self, typed: Typed, manner: Manner, notes: Notes, usual_hz: float | None
+    ) -> Iterator[Piece]:
+        language = self._tokenizer.language
+        left_out: list[str] = []
+        marked = marked_of(typed, manner.ssml, manner.style, language, notes, usual_hz)
+        sounds = {own: self._sounds(typed, own) for own in marked.swaps.values() if own.phonemes}
+        waiting: collections.deque[Cue] = collections.deque()
+
+        def words() -> Iterator[Written]:
+            for cue in _with_pauses(marked.cues(language, left_out), manner):
+                waiting.append(cue)
+                if cue.swap in sounds:
+                    yield self._pronouncer.given(cue.word, sounds[cue.swap], cue.swap.is_possessive)
+                else:
+                    yield self._pronouncer.looked_up(cue.word, notes.left_out)
+
+        lead = None
+        for number, sentence in enumerate(pieces(words())):
+            cues = [waiting.popleft() for _ in sentence]
+            notes.check_digits(sentence, language)
+            spoken = self._tokenizer.words(sentence, notes)
+            # A word that has no sound hands its pause to the one before.
+            pauses = [_total(cues[a:b]) for a, b in itertools.pairwise([0, *spoken, len(cues)])]
+            leads = [lead if number else marked.pause_before(cues[0]), pauses.pop(0)]
+            lead = sum(filter(None, leads)) if leads != [None, None] else None
+            cues = [cues[at]._replace(pause=own) for at, own in zip(spoken, pauses, strict=True)]
+            for piece in self._cut(Utterance.of(list(spoken.values())), cues, notes):
+                yield piece._replace(lead=lead)
+                lead = None
+        notes.left_out.update(left_out)
+
+    def _sounds(self, typed: Typed, swap: Swap) -> tuple[Sounds, ...]:
+        return self._pronouncer.read(swap.phonemes, lambda at, why: typed.fault(swap.at + at, why))
+
+    def _cut(self, utterance: Utterance, cues: Sequence[Cue], notes: Notes) -> Iterator[Piece]:
+        tokens, owners = self._known(utterance, notes)
+        last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
+        pauses = {
+            at: own for word, at in last_phones.items() if (own := cues[word].pause) is not None
+        }
+        for places in fitted(tokens, self._most):
+            if any(map(is_phone, part := [tokens[place] for place in places])):
+                asked = {at: pauses[place] for at, place in enumerate(places) if place in pauses}
+                text = " ".join(cue.typed for cue in cues)
+                yield Piece(text, part, [owners[place] for place in places], cues, asked)
+
+    def _known(self, utterance: Utterance, notes: Notes) -> tuple[list[str], list[int]]:
+        """Puts stand-ins in place of tokens that the voice never saw, and notes them."""
+        tokens: list[str] = []
+        owners = []
+        for token, owner in zip(utterance.tokens, utterance.owners, strict=True):
+            nearest = self._symbols.nearest(token)
+            if nearest != token and (self._is_punctuated or not is_pause(token)):
+                notes.stand_ins[token] = nearest
+            if nearest and not (nearest == SILENCE and tokens[-1:] == [SILENCE]):
+                tokens.append(sys.intern(nearest))  # A book then holds each name once.
+                owners.append(owner)
+        return tokens, owners
+
+    @functools.cached_property
+    def _is_punctuated(self) -> bool:
+        """A voice that learned from TextGrids alone knows no punctuation, and pauses at it."""
+        return any(is_pause(name) and name != SILENCE for name in self._symbols.names)
 
 
-def _sentences(text: str, model: Bundle, notes: Notes) -> Iterator[Piece]:
-    tokenizer = model.tokenizer
-    if tokenizer.kind == "english":
-        for symbols in english.sentences(tokenizer(text, notes).tokens):
-            yield Piece("".join(symbols), symbols)
-        return
-    left_out: list[str] = []
-    for words in pieces(written_words(text, tokenizer.language, left_out)):
-        notes.check_digits(words, tokenizer.language)
-        tokens = _known(tokenizer.tokenize(words, notes).tokens, model.symbols, notes)
-        yield Piece(" ".join(word.text for word in words), tokens)
-    notes.left_out.update(left_out)
+def _with_pauses(cues: Iterable[Cue], manner: Manner) -> Iterator[Cue]:
+    """The manner's pauses are between words, and give way to a `<break>`."""
+    for cue, following in itertools.pairwise(itertools.chain(cues, [None])):
+        assert cue
+        is_open = following and cue.pause is None
+        yield cue._replace(pause=manner.pause_after(cue.word)) if is_open else cue
 
 
-def _known(tokens: Sequence[str], symbols: Symbols, notes: Notes) -> list[str]:
-    """Puts stand-ins in place of tokens that the voice never saw, and notes them."""
-    # A voice that learned from TextGrids alone knows no punctuation, and is meant to pause at it.
-    punctuated = any(is_pause(name) and name != SILENCE for name in symbols.names)
-    known: list[str] = []
-    for token in tokens:
-        nearest = symbols.nearest(token)
-        if nearest != token and (punctuated or not is_pause(token)):
-            notes.stand_ins[token] = nearest
-        if nearest and not (nearest == SILENCE and known[-1:] == [SILENCE]):
-            known.append(sys.intern(nearest))  # A book then holds each name once.
-    return known
+def _total(cues: Sequence[Cue]) -> float | None:
+    asked = [cue.pause for cue in cues if cue.pause is not None]
+    return max(asked, default=None)

@@ -1,32 +1,32 @@
-"""A voice that speaks: text to tokens, to a mel, to a wave."""
+"""A voice: its reader makes a script, its performer the sound, and an editor one recording."""
 
 import dataclasses
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from jaxtts.audio.files import write_audio
+from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, some, suggest
 from jaxtts.places import as_path
-from jaxtts.synthesis.acoustic import ParallelSpeaker, Spoken, TacotronSpeaker
-from jaxtts.synthesis.custom import CustomSpeaker, is_custom
+from jaxtts.synthesis.editing import Chunk, Editor, Interval, Word, joined
 from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.script import Piece, script_of
-from jaxtts.synthesis.vocoder import Vocoder
-from jaxtts.synthesis.writer import GptSpeaker, warn_of_no_stop
+from jaxtts.synthesis.manner import Manner
+from jaxtts.synthesis.performer import Performer
+from jaxtts.synthesis.script import Piece, Reader
+from jaxtts.synthesis.timings import write_timings
+from jaxtts.synthesis.writer import warn_of_no_stop
 from jaxtts.text import espeak
+from jaxtts.text.marked import Typed
 from jaxtts.text.tokenizer import Notes
 
 _log = logging.getLogger(__name__)
 
-_SPEEDS = 0.25, 4.0
-_BETWEEN_PIECES = 0.2  # Both in seconds.
-_FADE = 0.01
+_AnyPath = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,33 +35,49 @@ class Speech:
 
     wave: np.ndarray
     sample_rate: int
+    words: Sequence[Word] = ()
+    _phones: Sequence[Interval] = dataclasses.field(default=(), repr=False)
     _stopped: bool = dataclasses.field(default=True, repr=False)  # Or else it was cut off.
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a 16-bit `.wav` or `.flac` file."""
+    def save(self, path: _AnyPath) -> None:
+        """Writes a `.wav`, `.flac`, `.ogg` or `.mp3` file."""
         write_audio(as_path(path), self.wave, self.sample_rate)
+
+    def save_timings(self, path: _AnyPath) -> None:
+        """Writes the words to a `.json`, `.srt`, `.vtt` or `.TextGrid` file."""
+        write_timings(as_path(path), self.words, self._phones, len(self.wave) / self.sample_rate)
 
 
 def load_voice(
-    folder: str | os.PathLike[str] | None = None, *, code: str | os.PathLike[str] | None = None
+    folder: _AnyPath | None = None,
+    *,
+    lexicon: _AnyPath | Mapping[str, str] | None = None,
+    code: _AnyPath | None = None,
 ) -> "Voice":
     """Loads a folder that `jaxtts voice` or `jaxtts assemble` made, or else the bundled voice.
 
+    `lexicon` has pronunciations to use in place of the voice's own: a file, or phonemes by word.
     For an acoustic model of your own, `code` is the script that defines it, and is run.
     """
     parts = Parts.load(shipped.VOICE if folder is None else as_path(folder))
-    return Voice(parts, None if code is None else as_path(code))
+    own = lexicon if lexicon is None or isinstance(lexicon, Mapping) else as_path(lexicon)
+    return Voice(parts, None if code is None else as_path(code), own)
 
 
 class Voice:
-    """Get one from `load_voice`. It compiles once for each of a few sizes of sentence."""
+    """Get one from `load_voice`. It compiles once for each of a few sizes of sentence.
 
-    def __init__(self, _parts: Parts, _code: Path | None = None) -> None:
-        self._parts, self._spec = _parts, _parts.audio
-        self._tokenizer = _parts.acoustic.tokenizer
-        self._speaker = _speaker_of(_parts, _code)
-        self._vocoder = Vocoder(_parts.vocoder, self._spec, _parts.pitch)
-        self._threads = ThreadpoolController()
+    Several threads may use it at once.
+    """
+
+    def __init__(
+        self,
+        _parts: Parts,
+        _code: Path | None = None,
+        _lexicon: Path | Mapping[str, str] | None = None,
+    ) -> None:
+        self._parts, self._reader = _parts, Reader(_parts.acoustic, _lexicon)
+        self._performer = Performer(_parts, _code)
         if _parts.espeak and _parts.espeak != espeak.version():
             _log.warning(
                 "This voice learned from espeak-ng %s. With %s, some words may sound different.",
@@ -70,63 +86,111 @@ class Voice:
 
     @property
     def sample_rate(self) -> int:
-        return self._spec.sample_rate
+        return self._parts.audio.sample_rate
 
-    def say(self, text: str, *, seed: int = 0, speed: float = 1.0) -> Speech:
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """Their names, if it has several. The first is the default."""
+        return self._parts.acoustic.card.speakers
+
+    def say(
+        self,
+        text: str,
+        *,
+        seed: int = 0,
+        speed: float = 1.0,
+        pitch: float = 0.0,
+        pitch_range: float = 1.0,
+        speaker: str | None = None,
+        comma_pause: float | None = None,
+        sentence_pause: float | None = None,
+        paragraph_pause: float | None = None,
+        sample_rate: int | None = None,
+        ssml: bool = False,
+    ) -> Speech:
         """Speaks text of any length. The same seed gives the same audio.
 
-        What cannot be spoken as written is logged as a warning.
+        `pitch` is in semitones, and `pitch_range` multiplies its rises and falls. Pauses are
+        seconds between words, at any speed. What cannot be spoken is logged as a warning.
 
         Raises:
-            InputError: if nothing in the text can be spoken.
+            InputError: for a fault in the text or an argument, or if nothing can be spoken.
         """
+        pauses = comma_pause, sentence_pause, paragraph_pause
+        manner = Manner(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
+        return self._speech(self._script(Typed(text), manner), manner)
+
+    def stream(
+        self, text: str, *, on_word: Callable[[Word], object] | None = None, **options: Any
+    ) -> Iterator[np.ndarray]:
+        """The wave of `say` with the same `options`, a sentence at a time, made as it is needed.
+
+        `on_word` is called with each word before the chunk that holds it is yielded. Any
+        `InputError` is raised by this call, before there is a chunk.
+        """
+        manner = Manner(**options)
+        chunks = self._chunks(self._script(Typed(text), manner), manner)
+
+        def waves() -> Iterator[np.ndarray]:
+            for chunk in chunks:
+                for word in chunk.words if on_word else ():
+                    on_word(word)  # type: ignore[misc]
+                yield chunk.wave
+
+        return waves()
+
+    def _script(self, typed: Typed, manner: Manner) -> Iterator[Piece]:
+        """What could not be read is reported after the last piece."""
         notes = Notes()
-        script = self._script(text, notes)
-        notes.report()
-        return self._speech(script, seed, speed)
+        script = self._reader.script(typed, manner, notes, self._usual_hz(manner))
 
-    def _script(self, text: str, notes: Notes, name: str = "The text") -> list[Piece]:
-        return script_of(text, self._parts.acoustic, notes, name)
+        def pieces() -> Iterator[Piece]:
+            yield from script
+            notes.report()
 
-    def _speech(self, script: Sequence[Piece], seed: int, speed: float) -> Speech:
-        waves, stops = zip(*self._waves(script, seed, speed), strict=True)
-        return Speech(np.concatenate(waves), self.sample_rate, all(stops))
+        return pieces()
 
-    def _waves(
-        self, script: Sequence[Piece], seed: int, speed: float
-    ) -> Iterator[tuple[np.ndarray, bool]]:
-        """A wave for each piece, with the pause before it, and whether it ended by itself."""
-        check_manner(seed, speed)
-        for index, piece in enumerate(script):
-            # NumPy's products are small here, and its spare threads would only spin.
-            with self._threads.limit(limits=1, user_api="blas"):
-                mel, hz, stopped = self._speaker(piece.tokens, seed, speed)
-                wave = np.concatenate(list(self._vocoder.pieces([mel], hz, seed)))
-            if not stopped:
+    def _usual_hz(self, manner: Manner) -> float | None:
+        """It refuses a manner that this voice cannot follow."""
+        if manner.ssml or manner.comma_pause is not None:
+            self._check_times("--ssml" if manner.ssml else "--comma_pause")
+        return self._performer.usual_hz(self._speaker_id(manner.speaker))
+
+    def _check_times(self, flag: str) -> None:
+        if not self._performer.knows_times:
+            raise InputError(
+                f"{self._parts.acoustic.source} cannot tell when it says each word, as it is a GPT "
+                f"that does not read espeak's phonemes. Leave out {flag}."
+            )
+
+    def _speaker_id(self, name: str | None) -> int:
+        if name is None:
+            return 0
+        if not self.speakers:
+            raise InputError(f"This voice has one speaker, and no {name!r}. Leave out --speaker.")
+        if name not in self.speakers:
+            near = suggest(name, self.speakers) if len(self.speakers) > 200 else ""
+            known = some(self.speakers, 200)
+            raise InputError(f"There is no speaker {name!r}. Choose from: {known}. {near}".strip())
+        return self.speakers.index(name)
+
+    def _speech(self, script: Iterable[Piece], manner: Manner) -> Speech:
+        waves, words, phones, stops = zip(*self._chunks(script, manner), strict=True)
+        timed = joined([word for own in words for word in own]), [p for own in phones for p in own]
+        return Speech(np.concatenate(waves), self._rate(manner), *timed, all(stops))
+
+    def _rate(self, manner: Manner) -> int:
+        return manner.sample_rate or self.sample_rate
+
+    def _chunks(self, script: Iterable[Piece], manner: Manner) -> Iterator[Chunk]:
+        rate, speaker = self._rate(manner), self._speaker_id(manner.speaker)
+        editor = Editor(rate, manner.speed)
+        for piece in script:
+            take = self._performer(
+                piece.tokens, piece.plan(manner.style, manner.seed, speaker), rate
+            )
+            if not take.stopped:
                 warn_of_no_stop(piece.text)
-            edge = np.minimum(np.arange(len(wave)), np.arange(len(wave))[::-1])
-            wave = wave * np.minimum(edge / (_FADE * self.sample_rate), 1)
-            wave /= max(np.abs(wave).max() / 0.99, 1)
-            pause = round(_BETWEEN_PIECES / speed * self.sample_rate) if index else 0
-            yield np.pad(wave, (pause, 0)).astype(np.float32), stopped
-
-
-def _speaker_of(parts: Parts, code: Path | None) -> Callable[[Sequence[str], int, float], Spoken]:
-    if is_custom(parts.acoustic.card):
-        return CustomSpeaker(parts.acoustic, code)
-    if code:
-        raise InputError(
-            f"{parts.acoustic.source} is one of jaxtts's own models. Leave out --code."
-        )
-    if parts.dvae:
-        return GptSpeaker(parts.acoustic, parts.dvae)
-    if parts.duration:
-        return TacotronSpeaker(parts.acoustic, parts.duration)
-    return ParallelSpeaker(parts.acoustic)
-
-
-def check_manner(seed: int, speed: float) -> None:
-    if not _SPEEDS[0] <= speed <= _SPEEDS[1]:
-        raise InputError(f"The speed is {speed}, but must be from {_SPEEDS[0]} to {_SPEEDS[1]}.")
-    if not 0 <= seed < 2**31:
-        raise InputError(f"The seed is {seed}, but must be from 0 to {2**31 - 1}.")
+            yield editor.add(piece, take)
+        if len((rest := editor.finish()).wave):
+            yield rest

@@ -16,6 +16,7 @@ from jaxtts.errors import InputError
 from jaxtts.models.gpt import REFERENCE_CODES, Gpt, Memory, Prompt
 from jaxtts.synthesis.acoustic import Spoken
 from jaxtts.synthesis.codec import Codec
+from jaxtts.synthesis.manner import Plan
 from jaxtts.synthesis.search import Found, Sampling, Search, find
 
 _log = logging.getLogger(__name__)
@@ -88,15 +89,10 @@ class GptSpeaker:
     def __init__(self, bundle: Bundle, dvae: Bundle) -> None:
         self._writer, self._codec = CodeWriter(bundle), Codec(dvae)
 
-    def __call__(self, tokens: Sequence[str], seed: int, speed: float) -> Spoken:
-        """GPT keeps its own pace, so another `speed` stretches the mel."""
-        ((codes, stopped),) = self._writer([tokens], seed)
-        mel, hz, _ = self._codec.decode(codes, seed)
-        times = np.minimum(np.arange(max(round(len(mel) / speed), 1)) * speed, len(mel) - 1)
-        mel = np.stack(
-            [np.interp(times, np.arange(len(mel)), band) for band in mel.T], 1, dtype="f4"
-        )
-        return Spoken(mel, None if hz is None else hz[times.round().astype(int)], stopped)
+    def __call__(self, tokens: Sequence[str], plan: Plan) -> Spoken:
+        """Of the plan, it can follow only the seed."""
+        ((codes, stopped),) = self._writer([tokens], plan.seed)
+        return self._codec.decode(codes, plan.seed)._replace(stopped=stopped)
 
 
 def warn_of_no_stop(sentence: str) -> None:

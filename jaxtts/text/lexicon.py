@@ -19,11 +19,15 @@ def headword(word: str) -> str:
 
 
 def read_lexicon(path: Path) -> Lexicon:
-    """Reads lines of a word, up to four probabilities, and phones.
+    return {word: phones for word, (_, phones) in lexicon_lines(path).items()}
+
+
+def lexicon_lines(path: Path) -> dict[str, tuple[int, tuple[str, ...]]]:
+    """Each word's line and phones, from lines of a word, up to four probabilities, and phones.
 
     Of a word's several pronunciations the likeliest is kept, and of equals the first.
     """
-    best: dict[str, tuple[float, tuple[str, ...]]] = {}
+    best: dict[str, tuple[float, int, tuple[str, ...]]] = {}
     bare = []
     for number, line in read_lines(path):
         if line.startswith((";;;", "# ")):  # Comments, as in CMUdict.
@@ -36,13 +40,13 @@ def read_lexicon(path: Path) -> Lexicon:
             bare.append(str(number))
         word, chance = headword(re.sub(r"(?<=.)\(\d+\)$", "", word)), (odds or [1.0])[0]
         if word not in best or chance > best[word][0]:
-            best[word] = chance, tuple(fields)
+            best[word] = chance, number, tuple(fields)
     cure = "Write a word, then its phones with spaces between them, on each line."
     if bare:
         raise InputError(f"{path}, line {some(bare)}: a word has no phones. {cure}")
     if not best:
         raise InputError(f"{path} is empty. {cure}")
-    return {word: phones for word, (_, phones) in best.items()}
+    return {word: (number, phones) for word, (_, number, phones) in best.items()}
 
 
 def commonest(readings: Iterable[tuple[str, tuple[str, ...]]]) -> Lexicon:

@@ -6,6 +6,10 @@ import re
 FILLER = "\u00ad"  # A soft hyphen, which parts no words and is never read.
 
 _BLOCKS = {"p", "div", "li", "tr", "title", "blockquote", *(f"h{level}" for level in range(1, 7))}
+_OTHER_HTML = """a abbr article aside b body br button caption center cite code dd del dl dt em
+figcaption figure font footer form head header hr html i img input ins kbd link main mark meta nav
+ol pre q s script section small span strong style sub sup table tbody td th thead u ul"""
+_HTML = _BLOCKS | set(_OTHER_HTML.split())
 _MARKUP = re.compile(
     r"(?P<hidden><!--[^<>]{0,2000}-->|<(?P<code>script|style)\b[^<>]{0,500}>[^<]*+</(?P=code)>)"
     r"|</?(?P<tag>[A-Za-z][A-Za-z\d:-]{0,30})(?:\s[^<>=]{1,50}=[^<>]{1,2000}|\s)?/?>"
@@ -19,14 +23,19 @@ _WORD = re.compile(r"(?<![\w\u0300-\u036f])(?:[^\W\d_]|[\u0300-\u036f])++")
 _BROKEN = re.compile(rf"({_WORD.pattern})([-‐{FILLER}][ \t]*+(?:\r\n?|\n)[ \t]*+)({_WORD.pattern})")
 
 
-def without_markup(text: str, left_out: list[str]) -> str:
-    """A text of the same length. What was taken out is added to `left_out`."""
+def without_markup(text: str, left_out: list[str], only_html: bool = False) -> str:
+    """A text of the same length. What was taken out is added to `left_out`.
+
+    A transcript's "<cough>" is not said, but "press <enter>" in a text to speak is: `only_html`.
+    """
 
     def blank(found: re.Match[str]) -> str:
         stays = ""
         if found["entity"]:
             stays = html.unescape(found[0])
         elif tag := (found["tag"] or found["code"] or "").lower():
+            if only_html and tag not in _HTML:
+                return found[0]
             left_out.append(f"<{tag}>")
             stays = "\u2029" if tag in _BLOCKS else " " if tag in ("br", "td", "th") else ""
         else:

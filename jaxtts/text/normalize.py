@@ -27,6 +27,9 @@ class Written:
     plain: tuple[str, ...]  # What to say: letters only, unless the language has no number rules.
     pause: str | None  # A punctuation token.
     span: Span  # Its start and end in the text, with its quotes and punctuation.
+    core: Span  # Without them.
+    ends_paragraph: bool = False
+    sounds: tuple[tuple[str, ...], ...] = ()  # For each plain word, any that the user gave.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,18 +44,18 @@ class Normalized:
 
 def normalize(text: str, language: str) -> Normalized:
     left_out: list[str] = []
-    words = tuple(written_words(text, language, left_out))
+    words = tuple(written_words(without_markup(text, left_out), language, left_out))
     return Normalized(words, tuple(dict.fromkeys(left_out)))
 
 
 def written_words(text: str, language: str, left_out: list[str]) -> Iterator[Written]:
-    """The words of `normalize`, with only one paragraph's in memory."""
-    text = without_markup(text, left_out)
+    """The words of a text without markup, with only one paragraph's in memory."""
     words: list[Written] = []
     for paragraph in paragraphs(text):
         if following := _paragraph(text, paragraph, language, left_out):
-            if words and not words[-1].pause:  # A heading ends as a sentence does.
-                words[-1] = dataclasses.replace(words[-1], pause=PUNCTUATION["."])
+            if words:
+                pause = words[-1].pause or PUNCTUATION["."]  # A heading ends as a sentence does.
+                words[-1] = dataclasses.replace(words[-1], pause=pause, ends_paragraph=True)
             yield from words
             words = following
     yield from words
@@ -70,8 +73,10 @@ def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -
     for ((start, end), word), reading in zip(typed, readings, strict=True):
         plain, tail = _letters(reading, left_out), _peel(reading)[1]
         first = start if opening is None else opening
+        low, high = _inside(text[start:end])
+        core = (start + low, start + high) if high > low else (start, end)
         if plain:
-            words.append(Written(_peel(word)[0] or word, plain, _pause(tail), (first, end)))
+            words.append(Written(_peel(word)[0] or word, plain, _pause(tail), (first, end), core))
             opening = None
         elif not words or unicodedata.category(word[0]) in ("Ps", "Pi") and not _pause(tail):
             opening = first
@@ -80,7 +85,8 @@ def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -
             pause = last.pause or _pause(tail.replace("-", "—"))
             rest = _peel(word)[0]  # German says "12 000" as one word.
             whole = f"{last.text} {rest}" if rest[:1].isdecimal() else last.text
-            words[-1] = Written(whole, last.plain, pause, (last.span[0], end))
+            core = last.core if whole == last.text else (last.core[0], core[1])
+            words[-1] = Written(whole, last.plain, pause, (last.span[0], end), core)
             opening = None
     return words
 
@@ -92,11 +98,16 @@ def _is_punctuation(character: str) -> bool:
 def _is_outside(character: str) -> bool:
     """Punctuation, or what may hide it, as the emoji does in "Hello!🙂"."""
     kind = unicodedata.category(character)
-    return _is_punctuation(character) or kind in ("So", "Sk", "Cc", "Zs") and character != "°"
+    return _is_punctuation(character) or kind in ("So", "Sk", "Cc", "Cf", "Zs") and character != "°"
 
 
 def _peel(raw: str) -> tuple[str, str]:
     """The word inside its punctuation, and the punctuation after it."""
+    start, end = _inside(raw)
+    return raw[start:end], raw[end:]
+
+
+def _inside(raw: str) -> Span:
     start, end = 0, len(raw)
     while end > 0 and _is_outside(raw[end - 1]):
         end -= 1
@@ -104,7 +115,7 @@ def _peel(raw: str) -> tuple[str, str]:
         if re.match(r"-[$£€]?\.?\d|\.\d", raw[start : start + 4]):
             break
         start += 1
-    return raw[start:end], raw[end:]
+    return start, end
 
 
 def _pause(tail: str) -> str | None:

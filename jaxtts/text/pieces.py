@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from jaxtts.text.normalize import Written
-from jaxtts.text.tokens import PUNCTUATION, SILENCE, WORD_END
+from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS, SILENCE, WORD_END
 
-_SENTENCE_ENDS = {PUNCTUATION[mark] for mark in ".?!"}
 _CLAUSE_ENDS = {*PUNCTUATION, *PUNCTUATION.values()}
 _WORD_ENDS = {WORD_END, " "}
 _LONGEST = 160  # Letters: about twelve seconds.
@@ -20,7 +19,7 @@ def pieces(words: Iterable[Written]) -> Iterator[Sequence[Written]]:
             yield piece[:cut]
             piece = piece[cut:]
         piece.append(word)
-        if word.pause in _SENTENCE_ENDS:
+        if word.pause in SENTENCE_ENDS:
             yield piece
             piece = []
     if piece:
@@ -31,15 +30,15 @@ def _letters(words: Sequence[Written]) -> int:
     return sum(len(part) for word in words for part in word.plain)
 
 
-def fitted(tokens: Sequence[str], most: int) -> list[list[str]]:
-    """Cuts tokens near their middle until no part has more than `most`.
+def fitted(tokens: Sequence[str], most: int) -> list[list[int]]:
+    """Cuts tokens near their middle until no part has more than `most`, and gives their places.
 
     A cut comes after a clause if it can, or else after a word. The tokens may also be the symbols
     of `text/english.py`.
     """
     if len(tokens) <= most:
-        return [list(tokens)]
-    edge = [SILENCE] * (tokens[0] == SILENCE and most > 2)
+        return [list(range(len(tokens)))]
+    edge = [0] * (tokens[0] == SILENCE and most > 2)
     inner = tokens[len(edge) : len(tokens) - len(edge)]
 
     def merit(cut: int) -> tuple[bool, bool, float]:
@@ -48,5 +47,10 @@ def fitted(tokens: Sequence[str], most: int) -> list[list[str]]:
 
     margin = max(len(inner) // 5, 1)
     cut = max(range(margin, len(inner) - margin + 1), key=merit)
-    halves = [*edge, *inner[:cut], *edge], [*edge, *inner[cut:], *edge]
-    return [part for half in halves for part in fitted(half, most)]
+    places = range(len(edge), len(tokens) - len(edge))
+    halves = [*edge, *places[:cut], *edge], [*edge, *places[cut:], *edge]
+    return [
+        [half[place] for place in part]
+        for half in halves
+        for part in fitted([tokens[place] for place in half], most)
+    ]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,6 +30,7 @@ class Notes:
     guessed: set[str] = dataclasses.field(default_factory=set)
     stand_ins: dict[str, str | None] = dataclasses.field(default_factory=dict)
     no_number_rules: str | None = None  # The language, if it met digits.
+    unobeyed_tag: str | None = None  # The first that looked like SSML, in a plain text.
 
     def check_digits(self, words: Iterable[Written], language: str) -> None:
         digits = (letter.isdecimal() for word in words for part in word.plain for letter in part)
@@ -41,6 +43,8 @@ class Notes:
                 "There are no number rules for %s, so digits may be misread. Write them as words.",
                 self.no_number_rules,
             )
+        if self.unobeyed_tag:
+            _log.warning("%s is read as text. Add --ssml to have it obeyed.", self.unobeyed_tag)
         if self.left_out:
             _log.warning("Left out what has no reading: %s", _listed(self.left_out))
         if self.guessed:
@@ -79,21 +83,26 @@ class Tokenizer:
         return self.tokenize(normalized.words, notes)
 
     def tokenize(self, written: Sequence[Written], notes: Notes) -> Utterance:
+        return Utterance.of(list(self.words(written, notes).values()))
+
+    def words(self, written: Sequence[Written], notes: Notes) -> dict[int, Word]:
+        """Those that have a sound, by their place among the `written`."""
         if self.kind == "espeak":
             readings = self._phonemes([readable(w, self.language, notes.left_out) for w in written])
         elif self.kind == "lexicon":
             readings = [self._look_up(word, notes) for word in written]
         else:
             readings = [tuple(map(_characters, word.plain)) for word in written]
-        words: list[Word] = []
-        for word, reading in zip(written, readings, strict=True):
-            if spoken := tuple(filter(None, reading)):
-                words.append(Word(word.text, spoken, word.pause))
+        words: dict[int, Word] = {}
+        for place, (word, reading) in enumerate(zip(written, readings, strict=True)):
+            parts = (given or own for given, own in itertools.zip_longest(word.sounds, reading))
+            if spoken := tuple(filter(None, parts)):
+                words[place] = Word(word.text, spoken, word.pause)
                 continue
             notes.left_out.add(word.text)
             if words and word.pause:
-                words[-1] = dataclasses.replace(words[-1], pause=word.pause)
-        return Utterance.of(words)
+                words[max(words)] = dataclasses.replace(words[max(words)], pause=word.pause)
+        return words
 
     def to_json(self) -> dict[str, Any]:
         lexicon = {word: " ".join(phones) for word, phones in self.lexicon.items()}
@@ -121,13 +130,13 @@ class Tokenizer:
     def _look_up(self, word: Written, notes: Notes) -> _Spoken:
         # The lexicon's "no" is not that of "No. 5".
         is_short_form = word.text.isalpha() and all(headword(p) in self.lexicon for p in word.plain)
-        if headword(word.text) in self.lexicon and not is_short_form:
+        if headword(word.text) in self.lexicon and not is_short_form and not word.sounds:
             return (self.lexicon[headword(word.text)],)
         spoken = []
-        for part in map(headword, word.plain):
-            if part not in self.lexicon:
+        for part, given in itertools.zip_longest(map(headword, word.plain), word.sounds):
+            if not given and part not in self.lexicon:
                 notes.guessed.add(part)
-            spoken.append(self.lexicon.get(part) or self._guess(part))
+            spoken.append(given or self.lexicon.get(part) or self._guess(part))
         return tuple(spoken)
 
     @functools.cached_property

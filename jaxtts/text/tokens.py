@@ -19,6 +19,7 @@ STRESS = {"ˈ": "<stress>", "ˌ": "<stress2>"}
 TONES = {str(number): f"<tone{number}>" for number in range(10)}
 SIGNS = {token: sign for sign, token in (STRESS | TONES).items()}  # As IPA writes them.
 PUNCTUATION = {mark: f"<{mark}>" for mark in "?!.;:,"}  # Strongest first.
+SENTENCE_ENDS = {PUNCTUATION[mark] for mark in ".?!"}
 
 _MARKS = {WORD_END, *STRESS.values(), *TONES.values()}
 _PAUSES = {SILENCE, *PUNCTUATION.values()}

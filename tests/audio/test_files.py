@@ -5,8 +5,9 @@ import pytest
 import soundfile
 
 from jaxtts.audio import files
-from jaxtts.audio.files import audio_blocks, read_audio, write_audio
+from jaxtts.audio.files import audio_blocks, read_audio
 from jaxtts.audio.level import levelled, speech_span
+from jaxtts.audio.writing import write_audio
 from jaxtts.errors import InputError
 from tests.support import buzz
 

@@ -1,10 +1,19 @@
-"""The text front end, and lexicons."""
+"""The text front end, SSML and lexicons."""
 
+import contextlib
+import functools
+
+from jaxtts.bundle import shipped
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.errors import InputError
+from jaxtts.synthesis.manner import Manner
+from jaxtts.synthesis.script import Reader
 from jaxtts.text import english
 from jaxtts.text.lexicon import read_lexicon
+from jaxtts.text.marked import Style, Typed
 from jaxtts.text.normalize import normalize
 from jaxtts.text.pieces import pieces
-from jaxtts.text.tokenizer import Tokenizer
+from jaxtts.text.tokenizer import Notes, Tokenizer
 from tests.fuzz.target import Target
 
 _TEXTS = [
@@ -12,6 +21,13 @@ _TEXTS = [
     "Call (555) 123-4567 or jo@example.org, www.a.com/b?c=1. Boston, MA 02134, room 101.",
     "Henry VIII, chapter IV: 3 1/2 km/h, 5'11\", -4°C, 5-10, 01/02/2024, 2^8, the 1990s, 3rd",
     "# Title\n\n<p>“Wait—don’t…” &amp; [a](b.md) 😀</p>\n- am 3. Mai 1.200,5 ٣ ½ {HH AY1}",
+]
+_SSML = [
+    '<?xml version="1.0"?><speak><p><s>A &amp; é<break time="1.5s"/></s></p><!-- b --></speak>',
+    '<prosody rate="80%" pitch="+20Hz" range="low" volume="-3dB">[[HH AY1]] <break/></prosody>',
+    '<sub alias="5 km">k</sub>\'s <phoneme ph="ˈt͡ʃɛ.ri"/> [[həˈloʊ wɝld]]’s <![CDATA[<]]>',
+    '<say-as interpret-as="date" format="dmy">1.2.03</say-as>',
+    '<say-as interpret-as="ordinal">IV</say-as> <say-as interpret-as="digits">1-2</say-as>',
 ]
 
 
@@ -27,6 +43,22 @@ def _read_text(raw, folder):
     english.sentences(english.symbols_of(text, set()))
 
 
+@functools.cache
+def _reader():
+    return Reader(Bundle.load(shipped.VOICE / "acoustic"))
+
+
+def _read_ssml(raw, folder):
+    text = raw.decode(errors="ignore")
+    for ssml in (False, True):
+        with contextlib.suppress(InputError):
+            script = list(_reader().script(Typed(text), Manner(ssml=ssml), Notes(), 200.0))
+            for piece in script:
+                plan = piece.plan(Style(), 0, 0)
+                assert not any(Style(*row).fault() for row in plan.styles)
+                assert all(0 <= a < b <= len(text) for a, b in (c.word.core for c in piece.cues))
+
+
 def _read_lexicon(raw, folder):
     (folder / "lexicon").write_bytes(raw)
     lexicon = read_lexicon(folder / "lexicon")
@@ -37,6 +69,7 @@ def _read_lexicon(raw, folder):
 
 TARGETS = {
     "text": Target(_read_text, [text.encode() for text in _TEXTS]),
+    "ssml": Target(_read_ssml, [text.encode() for text in _SSML]),
     "lexicon": Target(
         _read_lexicon,
         [

@@ -24,9 +24,8 @@ from jaxtts.recipes import gpt
 from jaxtts.recipes.catalog import configure, material_of
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.voice import Voice
-from jaxtts.text.tokenizer import Notes
 from jaxtts.text.tokens import is_mark
-from tests.support import ROOT, TINY, compiling_quickly, flags, metrics, write_corpus
+from tests.support import ROOT, TINY, compiling_quickly, flags, metrics, script_of, write_corpus
 
 
 @pytest.fixture
@@ -176,7 +175,7 @@ def test_a_voice_that_never_stops_is_cut_off_and_names_the_sentence(runs, caplog
     assert "no stop token, and was cut off in 'Go on" in caplog.text and not speech._stopped
     assert len(speech.wave) == 1024 * int(2 * bundle.weights["pace"] * tokens + 20)
     assert len(voice.say("Go on.", speed=2).wave) == len(speech.wave) / 2
-    long = voice._script("and on " * 22, Notes())
+    long = script_of(voice, "and on " * 22)
     assert len(long) > 1 and max(len(piece.tokens) for piece in long) <= bundle.weights["breath"]
 
 

@@ -3,23 +3,20 @@ import itertools
 import pytest
 import soundfile
 
-import jaxtts
 from jaxtts.errors import InputError
 from jaxtts.synthesis import reading, script
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.synthesis.manner import Manner
+from jaxtts.text.marked import Typed
+from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import is_phone
-
-
-@pytest.fixture(scope="module")
-def bundled():
-    return jaxtts.load_voice()
+from tests.support import script_of
 
 
 @pytest.mark.parametrize(
     ("unit", "count"), [("cat ", 1250), ("ba", 2500), ("7", 5000)], ids=["words", "word", "number"]
 )
 def test_five_thousand_characters_without_a_stop_are_all_said_in_short_pieces(bundled, unit, count):
-    cut = [piece.tokens for piece in bundled._script(unit * count, Notes())]
+    cut = [piece.tokens for piece in script_of(bundled, unit * count)]
     assert max(map(len, cut)) <= 400
     phones = sum(map(is_phone, itertools.chain(*cut)))
     assert phones == pytest.approx(count * len(Tokenizer()(unit).phones), rel=0.02)
@@ -27,19 +24,21 @@ def test_five_thousand_characters_without_a_stop_are_all_said_in_short_pieces(bu
 
 def test_a_text_past_the_limit_is_refused(bundled):
     with pytest.raises(InputError, match="5,000,001 characters, and the limit is 5,000,000"):
-        bundled._script("a" * (script._MOST_CHARACTERS + 1), Notes())
+        bundled.say("a" * (script._MOST_CHARACTERS + 1))
 
 
 def test_more_than_a_wav_file_holds_is_refused_early_and_fits_in_flac(
     bundled, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(reading, "_WAV_SAMPLES", 50_000)
-    speaker, spoken = bundled._speaker, []
-    monkeypatch.setattr(bundled, "_speaker", lambda *given: spoken.append(1) or speaker(*given))
+    speaker, spoken = bundled._performer._speaker, []
+    monkeypatch.setattr(
+        bundled._performer, "_speaker", lambda *given: spoken.append(1) or speaker(*given)
+    )
     with pytest.raises(InputError, match=r"a\.wav would last about .* End the name with \.flac"):
-        reading.read_aloud(bundled, "Hello. " * 8, "The text", tmp_path / "a.wav", 0, 1.0)
+        reading.read_aloud(bundled, Typed("Hello. " * 8), Manner(), tmp_path / "a.wav")
     assert len(spoken) == 1 and not list(tmp_path.iterdir())
-    reading.read_aloud(bundled, "Hello. " * 8, "The text", tmp_path / "a.flac", 0, 1.0)
+    reading.read_aloud(bundled, Typed("Hello. " * 8), Manner(), tmp_path / "a.flac")
     assert soundfile.info(tmp_path / "a.flac").frames > 50_000
 
 

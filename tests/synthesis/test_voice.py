@@ -13,7 +13,7 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.synthesis import acoustic
 from jaxtts.text.tokenizer import Tokenizer
-from tests.support import python
+from tests.support import mel_of, python
 
 
 @pytest.fixture(scope="module")
@@ -40,12 +40,13 @@ def test_the_seed_fixes_the_audio_and_the_speed_its_length(either):
 def test_sentences_share_compiled_code_and_padding_changes_no_mel(either, monkeypatch):
     for text in ("A", "Good morning.", "One. Two words."):
         assert len(either.say(text).wave) > 0.2 * either.sample_rate
-    calls = [part.func for part in vars(either._speaker).values() if hasattr(part, "func")]
+    calls = [
+        part.func for part in vars(either._performer._speaker).values() if hasattr(part, "func")
+    ]
     assert [call._cache_size() for call in calls] == [1, 1]
-    tokens = Tokenizer()("Good morning.").tokens
-    padded = either._speaker(tokens, 0, 1.0).mel
+    padded = mel_of(either, "Good morning.")
     monkeypatch.setattr(acoustic, "padded_size", lambda length, _: length)
-    np.testing.assert_allclose(padded, either._speaker(tokens, 0, 1.0).mel, atol=1e-3)
+    np.testing.assert_allclose(padded, mel_of(either, "Good morning."), atol=1e-3)
 
 
 def test_the_bundled_voice_is_small_and_speaks_with_either_vocoder(cli, tmp_path):

@@ -53,7 +53,7 @@ def test_sentences_end_after_abbreviations_are_read():
 @pytest.mark.parametrize("kind", ["characters", "english"])
 def test_fitting_loses_no_token(kind, most):
     tokens = Tokenizer(kind)("When the long day was over, we all walked home by the river.").tokens
-    parts = fitted(tokens, most)
+    parts = [[tokens[place] for place in part] for part in fitted(tokens, most)]
     assert max(map(len, parts)) <= most
     spoken = [token for token in itertools.chain(*parts) if token != SILENCE]
     assert spoken == [token for token in tokens if token != SILENCE]

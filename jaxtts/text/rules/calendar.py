@@ -18,15 +18,15 @@ from jaxtts.text.rules.rule import (
 _YEAR_ROUND = (
     "January February March April May June July August September October November December"
 )
-_MONTHS = _YEAR_ROUND.split()
-_SHORT_MONTHS = {month[:3]: month for month in _MONTHS if month != "May"} | {"Sept": "September"}
+MONTHS = _YEAR_ROUND.split()
+_SHORT_MONTHS = {month[:3]: month for month in MONTHS if month != "May"} | {"Sept": "September"}
 _DAYS = table(
     """Mon: Monday; Tue Tues: Tuesday; Wed: Wednesday; Thu Thur Thurs: Thursday; Fri: Friday;
     Sat: Saturday; Sun: Sunday"""
 )
-_NAMES = _SHORT_MONTHS | _DAYS | {name: name for name in [*_MONTHS, *_DAYS.values()]}
+_NAMES = _SHORT_MONTHS | _DAYS | {name: name for name in [*MONTHS, *_DAYS.values()]}
 _ALSO_WORDS = {"Jan", "Mar", "Jun", "Wed", "Sat", "Sun", "Mon"}
-_MONTH = any_of(form for name in [*_MONTHS, *_SHORT_MONTHS] for form in (name, name.upper()))
+_MONTH = any_of(form for name in [*MONTHS, *_SHORT_MONTHS] for form in (name, name.upper()))
 _DAY = r"(3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _BEFORE_A_YEAR = {"in", "since", "of", "by", "from", "until", "year", "the", "circa", "early"}
 _BEFORE_A_DATE = {"on", "due", "until", "till", "through", "since", "dated", "expires", "starts"}
@@ -47,10 +47,10 @@ def numeric_date(found: Found) -> str | None:
     elif not day.isdecimal() or int(month) > 12:
         day, month = month, day
     if not month.isdecimal():
-        month = str(_MONTHS.index(_NAMES[month.title()]) + 1)
+        month = str(MONTHS.index(_NAMES[month.title()]) + 1)
     if not (1 <= int(month) <= 12 and 1 <= int(day) <= 31):
         return None
-    return f"{_MONTHS[int(month) - 1]} {numbers.ordinal(day)} {numbers.in_pairs(year)}"
+    return f"{MONTHS[int(month) - 1]} {numbers.ordinal(day)} {numbers.in_pairs(year)}"
 
 
 @rule(rf"{START}(?<!/)(1[0-2]|0?[1-9])/{_DAY}{END}(?!/)")
@@ -61,14 +61,14 @@ def date_without_year(found: Found) -> str | None:
         return None
     if lead.lower() not in _BEFORE_A_DATE and lead not in _NAMES:
         return None
-    return f"{_MONTHS[int(found[1]) - 1]} {numbers.ordinal(found[2])}"
+    return f"{MONTHS[int(found[1]) - 1]} {numbers.ordinal(found[2])}"
 
 
 @rule(rf"\b({_MONTH})(\.?)\s{_DAY}(?:\s?[-–]\s?{_DAY})?{END}(?![:%/])(?:(,?)\s(\d{{4}}){END})?")
 def month_and_day(found: Found) -> str | None:
     """Jan. 3, 1999 and May 3-5."""
     month, stop, day, last, comma, year = found.groups("")
-    if stop and month.title() in _MONTHS:  # "It was May. 3 of us left."
+    if stop and month.title() in MONTHS:  # "It was May. 3 of us left."
         return None
     days = numbers.ordinal(day) + (f" to {numbers.ordinal(last)}" if last else "")
     return f"{_NAMES[month.title()]}|{days}{comma}|{year and numbers.in_pairs(year)}"

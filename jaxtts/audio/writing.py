@@ -1,0 +1,74 @@
+"""Writing audio: a file in the format that its name gives, or bare samples for a pipe."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import soundfile
+
+from jaxtts.errors import InputError
+from jaxtts.storage import replacing
+
+_FORMATS: dict[str, dict[str, Any]] = {
+    ".wav": {"format": "WAV", "subtype": "PCM_16"},
+    ".flac": {"format": "FLAC", "subtype": "PCM_16"},
+    ".ogg": {"format": "OGG", "subtype": "VORBIS"},
+    # Players that ignore its header guess the length and seek by the rate, so that is constant.
+    ".mp3": {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": 0.5},
+}
+_MP3_RATES = 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000
+_BLOCK_SAMPLES = (
+    1 << 15
+)  # libsndfile's Vorbis overflows its stack when it is given minutes at once.
+
+Write = Callable[[np.ndarray], None]
+
+
+def check_audio_name(path: Path, sample_rate: int) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"Cannot write audio to {path}. End the name with: {', '.join(_FORMATS)}.")
+    if path.suffix.lower() == ".mp3" and sample_rate not in _MP3_RATES:
+        raise InputError(
+            f"{path} cannot be at {sample_rate} Hz, which MP3 lacks. "
+            f"Choose a --sample-rate from: {', '.join(map(str, _MP3_RATES))}."
+        )
+
+
+@contextlib.contextmanager
+def audio_writer(path: Path, sample_rate: int) -> Iterator[Write]:
+    """Yields a function that appends to a file, which appears only when it is whole."""
+    check_audio_name(path, sample_rate)
+    with (
+        replacing(path) as partial,
+        partial.open("w+b") as stream,
+        soundfile.SoundFile(stream, "w", sample_rate, 1, **_FORMATS[path.suffix.lower()]) as file,
+    ):
+
+        def write(wave: np.ndarray) -> None:
+            for first in range(0, len(wave), _BLOCK_SAMPLES):
+                block = np.clip(wave[first : first + _BLOCK_SAMPLES], -1.0, 1.0)
+                file.write(_pcm(block) if file.subtype == "PCM_16" else block)
+
+        yield write
+
+
+@contextlib.contextmanager
+def raw_writer(stream: BinaryIO) -> Iterator[Write]:
+    """Yields a function that sends the samples of a WAV file on at once, with no header."""
+
+    def write(wave: np.ndarray) -> None:
+        stream.write(_pcm(wave).astype("<i2").tobytes())
+        stream.flush()
+
+    yield write
+
+
+def write_audio(path: Path, wave: np.ndarray, sample_rate: int) -> None:
+    with audio_writer(path, sample_rate) as write:
+        write(wave)
+
+
+def _pcm(wave: np.ndarray) -> np.ndarray:
+    return np.clip(np.rint(wave * 32768), -32768, 32767).astype(np.int16)

@@ -1,0 +1,53 @@
+"""Writes the words' times as JSON, subtitles or a TextGrid."""
+
+import dataclasses
+import html
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxtts.errors import InputError
+from jaxtts.storage import write_text
+from jaxtts.synthesis.editing import Interval, Word
+
+SUFFIXES = ".json", ".srt", ".vtt", ".TextGrid"
+
+
+def kind_of(path: Path) -> str:
+    for suffix in SUFFIXES:
+        if path.suffix.lower() == suffix.lower():
+            return suffix
+    raise InputError(f"Cannot write timings to {path}. End the name with: {', '.join(SUFFIXES)}.")
+
+
+def write_timings(
+    path: Path, words: Sequence[Word], phones: Sequence[Interval], seconds: float
+) -> None:
+    kind = kind_of(path)
+    if kind == ".TextGrid":
+        from jaxtts.corpus.textgrid import write_textgrid
+
+        tiers = {"words": [(word.start, word.end, word.word) for word in words], "phones": phones}
+        kept = {
+            name: [(a, min(b, seconds), label) for a, b, label in spans if a < min(b, seconds)]
+            for name, spans in tiers.items()
+        }
+        write_textgrid(path, kept, seconds)
+    elif kind == ".json":
+        rows = (json.dumps(dataclasses.asdict(word), ensure_ascii=False) for word in words)
+        write_text(path, "[\n" + ",\n".join(rows) + "\n]\n")
+    else:
+        cues = (_cue(number, word, kind) for number, word in enumerate(words, start=1))
+        write_text(path, "WEBVTT\n\n" * (kind == ".vtt") + "".join(cues))
+
+
+def _cue(number: int, word: Word, kind: str) -> str:
+    text, mark = " ".join(word.word.split()), ","
+    if kind == ".vtt":
+        text, mark = html.escape(text, quote=False), "."
+    return f"{number}\n{_clock(word.start, mark)} --> {_clock(word.end, mark)}\n{text}\n\n"
+
+
+def _clock(seconds: float, mark: str) -> str:
+    whole, thousandths = divmod(round(1000 * seconds), 1000)
+    return f"{whole // 3600:02d}:{whole // 60 % 60:02d}:{whole % 60:02d}{mark}{thousandths:03d}"

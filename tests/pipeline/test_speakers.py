@@ -1,0 +1,106 @@
+"""Voices with several speakers, and voices that start from another."""
+
+import dataclasses
+import json
+import math
+
+import numpy as np
+import pytest
+
+import jaxtts
+from jaxtts.bundle import shipped
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.cli.main import main
+from jaxtts.data.prepare import Source, prepare
+from jaxtts.pipeline.align import align
+from jaxtts.pipeline.voice import tokenizer_of
+from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.text.tokenizer import Tokenizer
+from jaxtts.training.sources import Saved, started_from
+from jaxtts.training.step import first_state
+from tests.support import TINY, flags, write_corpus
+
+HZ = {"ann": 260, "bob": 110, "cy": 170}
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("people")
+    for name, hz in HZ.items():
+        texts = {"a": "Hello.", "b": "Low hill.", "c": "Shoe." if name == "cy" else "Hall."}
+        write_corpus(folder / name, texts, pitch=hz, silence=0.3)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def duet(people):
+    settings = flags(TINY["parallel"] | {"steps": 4}, "parallel.")
+    main(["voice", f"{people}/ann", f"{people}/bob", f"--out={people}/duet", *settings])
+    return people / "duet"
+
+
+def started(name, old, corpora, folder, **changes):
+    """The card and the first weights of a run that is given `--init`."""
+    data = prepare(Source(corpora), folder / "data")
+    align(Source([data.folder]), folder / "grids", None, math.inf)
+    settings = configure(RECIPES[name], None, TINY[name] | changes)
+    task = RECIPES[name].task(settings, material_of(data, old.symbols.names, old.card.speakers))
+    return task.card, started_from(Saved(old), task, first_state(task)).weights[name]
+
+
+def test_each_speaker_has_their_own_pitch_and_the_first_is_the_default(duet):
+    voice = jaxtts.load_voice(duet)
+    assert voice.speakers == ("ann", "bob")
+    assert list(map(voice._performer.usual_hz, (0, 1))) == pytest.approx([260, 110], rel=0.03)
+    first, ann, bob = (voice.say("Hello.", speaker=name).wave for name in (None, "ann", "bob"))
+    assert np.array_equal(first, ann) and not np.array_equal(ann, bob)
+    assert "bob: " in (duet / "report.html").read_text()
+
+
+def test_an_unknown_speaker_gets_the_known_ones(refused, duet, tmp_path):
+    found = refused("say", "Hi", "--voice", duet, "--speaker", "anne", "--out", tmp_path / "a.wav")
+    assert found.endswith("There is no speaker 'anne'. Choose from: ann, bob.")
+
+
+def test_new_speakers_and_symbols_get_rows_and_old_ones_keep_theirs(duet, people, tmp_path, caplog):
+    old = Bundle.load(duet / "acoustic")
+    card, new = started("parallel", old, [people / "cy", people / "bob"], tmp_path)
+    assert card.speakers == ("ann", "bob", "cy") and "ann will drift" in caplog.text
+    for name in ("vectors", "mel", "room", "octaves"):
+        np.testing.assert_array_equal(new[f"speakers/{name}"][:2], old.weights[f"speakers/{name}"])
+    assert 2 ** new["speakers/octaves"][2] == pytest.approx(170, rel=0.03)
+    assert card.symbols.names == (*old.symbols.names, "uː", "ʃ")
+
+
+@pytest.mark.parametrize(("names", "blend"), [(["cy"], False), (["ann", "cy"], True)])
+def test_one_new_speaker_or_a_blend_makes_a_voice_of_one(duet, people, tmp_path, names, blend):
+    old, corpora = Bundle.load(duet / "acoustic"), [people / name for name in names]
+    card, new = started("parallel", old, corpora, tmp_path, blend=blend)
+    assert card.speakers == () and "speakers/vectors" not in new
+    np.testing.assert_array_equal(new["out/kernel"], old.weights["out/kernel"])
+
+
+@pytest.mark.parametrize("name", ["parallel", "tacotron", "duration"])
+def test_a_full_table_grows_and_a_new_symbol_starts_as_its_nearest(runs, tmp_path, name):
+    old = Bundle.load(runs(name) / "bundle")
+    table, count = next(key for key in old.weights if key.endswith("/embedding")), len(old.symbols)
+    old = dataclasses.replace(old, weights=old.weights | {table: old.weights[table][:count]})
+    corpus = write_corpus(tmp_path / "in", {"a": "Loch.", "b": "Low."}, silence=0.3)
+    card, new = started(name, old, [corpus], tmp_path, **{"model.vocab_size": count})
+    assert card.symbols.names[count:] == ("x",)
+    wanted = old.weights[table][[*range(count), old.symbols.id_of("k")]]
+    np.testing.assert_array_equal(new[table], wanted)
+
+
+def test_a_voice_reads_text_as_the_one_that_it_starts_from(duet, tmp_path):
+    german = jaxtts.load_voice(duet)._parts
+    card = dataclasses.replace(german.acoustic.card, tokenizer=Tokenizer("espeak", "de"))
+    dataclasses.replace(german, acoustic=dataclasses.replace(german.acoustic, card=card)).save(
+        tmp_path
+    )
+    assert tokenizer_of(tmp_path, None, None, False) == card.tokenizer
+    assert tokenizer_of(tmp_path, None, None, True) == Tokenizer("characters", "de")
+    assert tokenizer_of(tmp_path, "en", None, False) == tokenizer_of(
+        shipped.VOICE, None, None, False
+    )
+    assert json.loads((duet / "acoustic" / "bundle.json").read_text())["speakers"] == ["ann", "bob"]

@@ -1,0 +1,151 @@
+"""Timings, streams, files and threads."""
+
+import concurrent.futures
+import dataclasses
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+import jaxtts
+from jaxtts.audio.files import read_audio
+from jaxtts.audio.level import limited
+from jaxtts.corpus.textgrid import read_textgrid
+from jaxtts.synthesis.timings import write_timings
+from tests.support import buzz
+
+TEXT = "“It’s $5,” said Dr. Li <3.\r\n\r\nOh!  Well—no."
+
+
+@pytest.fixture(scope="module")
+def speech(bundled):
+    return bundled.say(TEXT)
+
+
+def test_words_are_the_characters_that_were_typed(speech):
+    typed = ["It’s", "$5", "said", "Dr", "Li", "<3", "Oh", "Well", "no"]
+    assert [word.word for word in speech.words] == typed
+    assert [TEXT[word.char_start : word.char_end] for word in speech.words] == typed
+    times = [
+        0,
+        *(t for word in speech.words for t in (word.start, word.end)),
+        len(speech.wave) / 22050,
+    ]
+    assert times == sorted(times) and all(word.end > word.start for word in speech.words)
+
+
+def test_a_word_that_fills_several_pieces_is_one_word(bundled):
+    (word,) = bundled.say("7" * 70, speed=4).words
+    assert word.end - word.start > 5
+
+
+def test_timings_are_written_by_extension(cli, speech, tmp_path):
+    def written(name):
+        assert cli("say", TEXT, "--out", tmp_path / "a.wav", "--timings", tmp_path / name).code == 0
+        return tmp_path / name
+
+    assert json.loads(written("a.json").read_bytes()) == list(map(dataclasses.asdict, speech.words))
+    grid = read_textgrid(written("a.textgrid"))
+    assert grid.words == [(word.start, word.end, word.word) for word in speech.words]
+    assert grid.seconds == pytest.approx(soundfile.info(tmp_path / "a.wav").duration)
+    (tmp_path / "lines").write_text("One.\nTwo too.")
+    cli("say", "--lines", tmp_path / "lines", "--out", tmp_path / "each", "--timings", "srt")
+    assert (tmp_path / "each" / "0002.srt").read_text().count("-->") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.srt", "1\n00:00:00,100 --> 01:01:02,000\nR&D\n\n"),
+        ("a.vtt", "WEBVTT\n\n1\n00:00:00.100 --> 01:01:02.000\nR&amp;D\n\n"),
+    ],
+)
+def test_subtitles(tmp_path, name, content):
+    write_timings(tmp_path / name, [jaxtts.Word("R&D", 0.1, 3661.9996, 0, 3)], [], 3662)
+    assert (tmp_path / name).read_text() == content
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"seed": 3, "speed": 1.3, "sample_rate": 8001, "sentence_pause": 1.0}]
+)
+def test_a_stream_is_what_say_gives(bundled, options):
+    words, whole = [], bundled.say(TEXT, **options)
+    chunks = list(bundled.stream(TEXT, on_word=words.append, **options))
+    np.testing.assert_array_equal(np.concatenate(chunks), whole.wave)
+    assert len(chunks) == 3 and chunks[0].dtype == np.float32 and words == whole.words
+    assert all(chunk[0] == chunk[-1] == 0 for chunk in chunks)
+
+
+def test_a_stream_makes_only_what_is_taken_but_refuses_at_once(bundled, monkeypatch):
+    tokenizer, read = type(bundled._parts.acoustic.tokenizer), []
+    words = tokenizer.words
+    monkeypatch.setattr(tokenizer, "words", lambda *given: read.append(1) or words(*given))
+    assert next(bundled.stream("Hello. " * 500)).any() and len(read) == 1
+    with pytest.raises(jaxtts.InputError, match="column 3503"):
+        bundled.stream("Hello. " * 500 + "[[ʕ]]")
+
+
+def test_standard_output_gets_the_samples_and_nothing_else(speech, tmp_path):
+    command = [sys.executable, "-m", "jaxtts", "say", "--file", "-", "--out", "-"]
+    done = subprocess.run(command, input=TEXT.encode(), capture_output=True, cwd=tmp_path)
+    speech.save(tmp_path / "a.wav")
+    wanted = soundfile.read(tmp_path / "a.wav", dtype="int16")[0]
+    np.testing.assert_allclose(np.frombuffer(done.stdout, "<i2"), wanted, atol=2)
+    assert b"22050 Hz, mono" in done.stderr and not (tmp_path / "-").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "error"),
+    [("a.WAV", 12345, 0.2), ("a.flac", 96000, 0.03), ("a.ogg", 48000, 0.2), ("a.mp3", 44100, 0.2)],
+)
+def test_each_format_holds_the_same_speech(cli, speech, tmp_path, name, rate, error):
+    assert cli("say", TEXT, "--out", tmp_path / name, "--sample-rate", rate).code == 0
+    info = soundfile.info(tmp_path / name)
+    assert (info.format, info.samplerate) == (name[2:].upper(), rate)
+    assert info.duration == pytest.approx(len(speech.wave) / 22050, abs=0.001)
+    wave = read_audio(tmp_path / name, 22050).wave
+    assert wave.std() == pytest.approx(speech.wave.std(), rel=0.06)
+    assert (wave[:20000] - speech.wave[:20000]).std() < error * wave.std()
+
+
+def test_a_rate_that_mp3_lacks_is_refused_and_minutes_fit_in_ogg(refused, tmp_path):
+    assert "44100, 48000" in refused("say", "Hi", "--out", tmp_path / "a.mp3", "--sample-rate=9000")
+    jaxtts.Speech(np.zeros(3_000_000, "f4"), 22050).save(tmp_path / "a.ogg")
+    assert soundfile.info(tmp_path / "a.ogg").frames == 3_000_000
+
+
+def test_sentences_are_equally_loud_and_never_clip(bundled):
+    def level(wave):
+        blocks = wave[: len(wave) // 441 * 441].reshape(-1, 441).var(axis=1)
+        return 10 * np.log10(blocks[blocks > blocks.max() / 300].mean())
+
+    levels = list(map(level, bundled.stream("Six fish sit. All are far. We moved on.", pitch=5)))
+    assert levels == pytest.approx([-23] * 3, abs=0.3)
+    loud = bundled.say('<prosody volume="+12dB">All are far.</prosody>', ssml=True).wave
+    assert 0.85 < np.abs(loud).max() <= 0.891 and np.mean(np.abs(loud) > 0.88) < 1e-3
+
+
+def test_the_limiter_bends_the_level_and_not_the_wave():
+    wave = buzz()
+    wave[10_000:11_000] *= 8
+    gain = limited(wave, 22050) / wave
+    assert np.abs(np.diff(gain)).max() < 0.005 and gain.min() < 0.5
+    np.testing.assert_allclose(gain[:9000], 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["bundled", "tacotron"])
+def test_eight_threads_each_get_what_they_would_alone(request, kind):
+    folder = request.getfixturevalue("voice") if kind == "tacotron" else None
+    shared = jaxtts.load_voice(folder)  # Nothing is compiled yet.
+
+    def speak(n):
+        return shared.say(f"Thread {n}. Go on.", seed=n, speed=1 + n / 10, pitch=n - 4)
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(speak, range(8)))
+    for number, found in enumerate(together):
+        np.testing.assert_array_equal(found.wave, (alone := speak(number)).wave)
+        assert found.words == alone.words
