@@ -9,7 +9,7 @@ import collections
 import dataclasses
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -25,13 +25,14 @@ _PHONES_IN_A_ROW = 10
 _MOST_DEVIATIONS = 2.7  # From the usual clip, in the logarithm of a shortfall.
 _LEAST_DEVIATION = 0.1  # So that a very even corpus does not list clips that differ by nothing.
 _FEWEST_CLIPS = 20  # To tell what is usual, for a corpus or for one of its speakers.
+_CLIPS_IN_FLIGHT = 256
 _DECOYS = 48
 _LEAST_DECOY_RATIO = 2.0  # Right texts give 3 to 5, and wrong ones 1.1 to 1.4.
 
 
 def can_judge(data: PreparedData) -> bool:
-    seconds = sum(map(data.seconds, data.clips))
-    return len(data.clips) >= _FEWEST_CLIPS and seconds >= gaussian.FEWEST_SECONDS
+    clips = gaussian.short_clips(data)
+    return len(clips) >= _FEWEST_CLIPS and sum(map(data.seconds, clips)) >= gaussian.FEWEST_SECONDS
 
 
 def find_suspects(data: PreparedData, model: Bundle) -> list[str]:
@@ -39,12 +40,15 @@ def find_suspects(data: PreparedData, model: Bundle) -> list[str]:
     score, hopeless, rows = hmm.Scorer(model.weights), [], []
     judged: list[PreparedClip] = []
     sample: list[hmm.Chain] = []
-    results = gaussian.paths_of(model, data, data.clips)
-    for clip, chain, path in track(results, len(data.clips), "Checking the transcripts"):
+    clips = gaussian.short_clips(data)
+    if long := len(data.clips) - len(clips):
+        _log.info("The texts of %d long recordings are not checked.", long)
+    results = _paths(model, data, clips)
+    for clip, chain, path in track(results, len(clips), "Checking the transcripts"):
         if path is None:
             hopeless.append(clip.id)
             continue
-        if len(judged) % math.ceil(len(data.clips) / _DECOYS) == 0:
+        if len(judged) % math.ceil(len(clips) / _DECOYS) == 0:
             sample.append(chain)
         judged.append(clip)
         rows.append(_shortfalls(score, chain, path))
@@ -54,6 +58,18 @@ def find_suspects(data: PreparedData, model: Bundle) -> list[str]:
     deviations = _deviations(judged, np.log(np.array(rows) + 1e-3)).max(axis=1)
     worst = np.argsort(-deviations, kind="stable")[: np.sum(deviations > _MOST_DEVIATIONS)]
     return hopeless + [judged[index].id for index in worst]
+
+
+def _paths(
+    model: Bundle, data: PreparedData, clips: Sequence[PreparedClip]
+) -> Iterator[tuple[PreparedClip, hmm.Chain, np.ndarray | None]]:
+    """Under the plain model. A clip with more states than frames has none."""
+    for first in range(0, len(clips), _CLIPS_IN_FLIGHT):
+        group = clips[first : first + _CLIPS_IN_FLIGHT]
+        chains = list(gaussian.chains_of(data, group, model.symbols, model.audio))
+        paths = iter(hmm.search([chain for chain in chains if chain.fits], model.weights))
+        for clip, chain in zip(group, chains, strict=True):
+            yield clip, chain, next(paths) if chain.fits else None
 
 
 def _shortfalls(score: hmm.Scorer, chain: hmm.Chain, path: np.ndarray) -> list[float]:

@@ -1,30 +1,44 @@
-"""Aligns prepared data with either kind of aligner, and writes TextGrids."""
+"""Aligns prepared data with either kind of aligner, and writes the times."""
 
+import csv
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
 from jaxtts.analysis import gaussian
 from jaxtts.analysis.ctc import align_with_ctc, spellable
+from jaxtts.analysis.timing import Timed, align_with_gaussians
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.corpus.lists import WORD_COLUMNS
 from jaxtts.corpus.textgrid import Interval, write_textgrid
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.progress import track
+from jaxtts.storage import replacing
 from jaxtts.text import toucan
 from jaxtts.text.tokenizer import Notes
-from jaxtts.text.tokens import Alignment
 
 _log = logging.getLogger(__name__)
 
-_ALIGNERS = {"aligner": align_with_ctc, gaussian.KIND: gaussian.align_with_gaussians}
+WORD_TABLE = "words.csv"
 
 
 def check_aligner(model: Bundle) -> None:
-    model.check_kind(*_ALIGNERS)
+    model.check_kind("aligner", gaussian.KIND)
 
 
 def align_data(data: PreparedData, model: Bundle) -> Alignments:
+    return alignments_of(find_times(data, model, with_confidence=False), data, model)
+
+
+def alignments_of(times: Mapping[str, Timed], data: PreparedData, model: Bundle) -> Alignments:
+    clips = {clip.id: times[clip.id].alignment for clip in data.clips if clip.id in times}
+    return Alignments(clips, data.identity, model.identity)
+
+
+def find_times(data: PreparedData, model: Bundle, with_confidence: bool = True) -> dict[str, Timed]:
+    """By clip. Only a Gaussian aligner gives confidences."""
     check_aligner(model)
     if release := model.card.model.get("phones"):
         toucan.check_reading(data.tokenizer, release)
@@ -32,14 +46,18 @@ def align_data(data: PreparedData, model: Bundle) -> Alignments:
     else:
         _check_symbols(data, model)
         clips = data.clips
-    aligned = {}
-    results = _ALIGNERS[model.card.kind](model, data, clips)
-    for clip, alignment in track(results, len(clips), "Aligning"):
-        if alignment is None:
+    if model.card.kind == gaussian.KIND:
+        results = align_with_gaussians(model, data, clips, with_confidence)
+    else:
+        found = align_with_ctc(model, data, clips)
+        results = ((clip, Timed(own) if own else None) for clip, own in found)
+    times = {}
+    for clip, timed in track(results, len(clips), "Aligning"):
+        if timed is None:
             _log.warning("Skipped %s: its text is too long for it. Check the text.", clip.id)
         else:
-            aligned[clip.id] = alignment
-    return Alignments(aligned, data.identity, model.identity)
+            times[clip.id] = timed
+    return times
 
 
 def _check_symbols(data: PreparedData, model: Bundle) -> None:
@@ -56,19 +74,24 @@ def textgrid_name(clip: PreparedClip) -> str:
     return f"{clip.id}.TextGrid"
 
 
-def write_textgrids(data: PreparedData, alignments: Alignments, out: Path) -> None:
-    """Writes words and phones in the time of each original, untrimmed recording."""
-    for clip in data.clips:
-        if alignment := alignments.clips.get(clip.id):
-            write_textgrid(out / textgrid_name(clip), _tiers(clip, alignment), clip.source_seconds)
+def write_times(data: PreparedData, times: Mapping[str, Timed], out: Path) -> None:
+    """Writes the TextGrids and the table of words, in the time of each untrimmed recording."""
+    with replacing(out / WORD_TABLE) as partial, partial.open("w", encoding="utf-8") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(WORD_COLUMNS)
+        for clip in (clip for clip in data.clips if clip.id in times):
+            alignment, confidences = times[clip.id]
+            words = _untrimmed(clip, alignment.word_spans())
+            tiers = {"words": words, "phones": _untrimmed(clip, alignment.phone_spans())}
+            lasting = {name: [s for s in spans if s[1] > s[0]] for name, spans in tiers.items()}
+            write_textgrid(out / textgrid_name(clip), lasting, clip.source_seconds)
+            for place, (start, end, word) in enumerate(words):
+                confidence = f"{confidences[place]:.3f}" if confidences else ""
+                table.writerow([clip.id, word, f"{start:.4f}", f"{end:.4f}", confidence])
 
 
-def _tiers(clip: PreparedClip, alignment: Alignment) -> dict[str, list[Interval]]:
-    def untrimmed(seconds: float) -> float:
+def _untrimmed(clip: PreparedClip, spans: list[Interval]) -> list[Interval]:
+    def moved(seconds: float) -> float:
         return min(round(seconds + clip.trimmed_seconds, 4), clip.source_seconds)
 
-    tiers = {"words": alignment.word_spans(), "phones": alignment.phone_spans()}
-    return {
-        name: [(untrimmed(a), untrimmed(b), label) for a, b, label in spans if b > a]
-        for name, spans in tiers.items()
-    }
+    return [(moved(start), moved(end), label) for start, end, label in spans]

@@ -1,93 +1,127 @@
-"""The default aligner: a hidden Markov model with Gaussian states, learned in seconds.
+"""Learns the default aligner, a hidden Markov model with Gaussian states, in seconds.
 
 CTC marks one frame somewhere inside each phone, which says little about where the phone ends.
 Here every frame must be explained by a state, so boundaries fall where the sound changes. The
 model starts from an even split of each clip, and then alternates between fitting the Gaussians to
 the frames that they were given and searching for the best paths again (Viterbi training).
+
+That gives a plain model, with one Gaussian for each state. It is too simple to learn a wrong text
+by heart, so it is kept to judge transcripts. The mixtures that find the times are grown from it.
 """
 
+import collections
+import functools
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from jaxtts.analysis import hmm
+from jaxtts.analysis.growing import Lesson, grow, with_noise
+from jaxtts.analysis.mixtures import Mixtures
 from jaxtts.audio.mel import mels_of
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.arrays import prefixed, under
 from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.data.cleaning import LONGEST_SECONDS
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.errors import InputError
 from jaxtts.progress import track
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokens import Alignment
 
 _log = logging.getLogger(__name__)
 
 KIND = "gaussian-aligner"
 
+FEWEST_SECONDS = 60
 _ROUNDS = 16
 _EARLY_ROUNDS = 13  # These only find roughly what each phone is, and need little speech.
 _EARLY_SECONDS = 720
 _MOST_SECONDS = 7200  # Of speech to learn from. More changes little.
-FEWEST_SECONDS = 60
-_SHORTEST_PAUSE = 0.06  # Seconds. Without punctuation, less is a consonant's closure.
-_CLIPS_IN_FLIGHT = 256
+_SPEAKER_SECONDS = 900  # The most that one speaker gives the mixtures, so that none prevails.
+_MANY_SPEAKERS, _MOST_SPEAKERS = 8, 100
+_MIXTURES = "mixtures/"
 
 
-def learn_gaussians(data: PreparedData, deadline: float = math.inf) -> Bundle:
+def short_clips(data: PreparedData) -> list[PreparedClip]:
+    """Those that can be learned from. An even split of a longer one is too far from the truth."""
+    return [clip for clip in data.clips if data.seconds(clip) <= LONGEST_SECONDS]
+
+
+def learn_gaussians(data: PreparedData, deadline: float = math.inf, plain: bool = False) -> Bundle:
     """Learns from the data's own clips, and stops refining at `deadline` on the monotonic clock."""
-    seconds = sum(map(data.seconds, data.clips))
+    if not (clips := short_clips(data)):
+        raise InputError(
+            f"{data.clips[0].id} lasts {data.seconds(data.clips[0]):.0f} s, and an aligner is "
+            f"learned only from clips of up to {LONGEST_SECONDS:.0f} s. Give a --model, or cut "
+            "it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
+        )
+    seconds = sum(map(data.seconds, clips))
     if seconds < FEWEST_SECONDS:
         _log.warning("%.0f s of speech is too little to learn good boundaries from.", seconds)
-    clips = data.clips[:: math.ceil(seconds / _MOST_SECONDS)]
-    symbols = Symbols.of(phone for clip in clips for phone in clip.utterance.phones)
-    chains = [chain for chain in _chains(data, clips, symbols, hmm.SPEC) if chain.fits]
-    few = chains[:: max(round(min(seconds, _MOST_SECONDS) / _EARLY_SECONDS), 1)]
+    taken = clips[:: math.ceil(seconds / _MOST_SECONDS)]
+    symbols = Symbols.of(phone for clip in taken for phone in clip.utterance.phones)
+    weights = dict(_plain_model(data, taken, symbols, deadline))
+    if not plain:
+        mixtures = grow(weights, _lessons(data, clips, symbols), deadline)
+        weights |= prefixed(_MIXTURES, vars(mixtures))
+    card = Card(KIND, {}, hmm.SPEC, data.tokenizer, symbols)
+    return Bundle(card, weights, {"data": data.identity})
+
+
+def _plain_model(
+    data: PreparedData, clips: Sequence[PreparedClip], symbols: Symbols, deadline: float
+) -> hmm.Gaussians:
+    chains = [chain for chain in chains_of(data, clips, symbols, hmm.SPEC) if chain.fits]
+    few = chains[:: max(round(hmm.seconds_of(chains) / _EARLY_SECONDS), 1)]
     model = hmm.fit(chains, [hmm.even_path(chain) for chain in chains], len(symbols))
     for done in track(range(_ROUNDS), _ROUNDS, "Learning to align"):
         if time.monotonic() < deadline:
             taken = few if done < _EARLY_ROUNDS else chains
             model = hmm.fit(taken, hmm.search(taken, model), len(symbols))
-    card = Card(KIND, {}, hmm.SPEC, data.tokenizer, symbols)
-    return Bundle(card, model, {"data": data.identity})
+    return model
 
 
-def align_with_gaussians(
-    bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip]
-) -> Iterator[tuple[PreparedClip, Alignment | None]]:
-    """Each clip with its alignment, or with None if it has more states than frames."""
-    for clip, chain, path in paths_of(bundle, data, clips):
-        if path is None:
-            yield clip, None
-        else:
-            spans = _phone_spans(chain.phones[path], bundle.audio)
-            yield clip, Alignment.of(clip.utterance, spans, data.seconds(clip))
+def _lessons(data: PreparedData, clips: Sequence[PreparedClip], symbols: Symbols) -> list[Lesson]:
+    """An aligner of many speakers will meet others, in other rooms, so it hears noise as well."""
+    speakers = sorted(by_speaker(clips), key=len, reverse=True)[:_MOST_SPEAKERS]
+    share, lessons = min(_SPEAKER_SECONDS, _MOST_SECONDS / len(speakers)), []
+    add_noise = functools.partial(with_noise, random=np.random.RandomState(0))
+    for own in speakers:
+        own = own[:: max(round(sum(map(data.seconds, own)) / share), 1)]
+        again = own[: len(own) // 2] if len(speakers) >= _MANY_SPEAKERS else []
+        clean = chains_of(data, own, symbols, hmm.SPEC)
+        noisy = chains_of(data, again, symbols, hmm.SPEC, add_noise)
+        lessons.append(Lesson([c for c in clean if c.fits], [c for c in noisy if c.fits]))
+    return [lesson for lesson in lessons if lesson.chains]
 
 
-def paths_of(
-    bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip]
-) -> Iterator[tuple[PreparedClip, hmm.Chain, np.ndarray | None]]:
-    for first in range(0, len(clips), _CLIPS_IN_FLIGHT):
-        group = clips[first : first + _CLIPS_IN_FLIGHT]
-        chains = list(_chains(data, group, bundle.symbols, bundle.audio))
-        paths = iter(hmm.search([chain for chain in chains if chain.fits], bundle.weights))
-        for clip, chain in zip(group, chains, strict=True):
-            yield clip, chain, next(paths) if chain.fits else None
+def has_mixtures(bundle: Bundle) -> bool:
+    return bool(under(_MIXTURES, bundle.weights))
 
 
-def _chains(
-    data: PreparedData, clips: Sequence[PreparedClip], symbols: Symbols, spec: AudioSpec
+def mixtures_of(bundle: Bundle) -> Mixtures:
+    """They read features that are `centred_on_speech`, unless the bundle has only a plain model."""
+    stored = under(_MIXTURES, bundle.weights)
+    return Mixtures(**stored) if stored else Mixtures.of(bundle.weights)
+
+
+def by_speaker(clips: Sequence[PreparedClip]) -> list[list[PreparedClip]]:
+    speakers = collections.defaultdict(list)
+    for clip in clips:
+        speakers[clip.speaker].append(clip)
+    return list(speakers.values())
+
+
+def chains_of(
+    data: PreparedData,
+    clips: Sequence[PreparedClip],
+    symbols: Symbols,
+    spec: AudioSpec,
+    distort: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Iterator[hmm.Chain]:
     mels = mels_of((data.wave(clip, spec.sample_rate) for clip in clips), spec)
-    for clip, mel in zip(clips, mels, strict=True):
+    for clip, mel in zip(clips, map(distort, mels) if distort else mels, strict=True):
         yield hmm.Chain(hmm.features_of(mel), *hmm.states_of(clip.utterance.tokens, symbols))
-
-
-def _phone_spans(phone_by_frame: np.ndarray, spec: AudioSpec) -> list[tuple[float, float]]:
-    sounding = np.flatnonzero(phone_by_frame >= 0)
-    changes = np.flatnonzero(np.diff(phone_by_frame[sounding]))
-    starts = spec.frames_to_seconds(sounding[np.append(0, changes + 1)])
-    ends = spec.frames_to_seconds(sounding[np.append(changes, -1)] + 1)
-    starts[1:] = np.where(starts[1:] - ends[:-1] < _SHORTEST_PAUSE, ends[:-1], starts[1:])
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))

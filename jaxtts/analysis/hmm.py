@@ -1,7 +1,7 @@
 """A hidden Markov model of speech, with three Gaussian states for each phone."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import scipy.fft
@@ -9,7 +9,7 @@ import scipy.ndimage
 import scipy.sparse
 from jaxtyping import Float, Int
 
-from jaxtts.analysis.search import best_paths
+from jaxtts.analysis.search import best_paths, expected_frames
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.cleaning import MARGIN_SECONDS
 from jaxtts.text.symbols import Symbols
@@ -18,11 +18,15 @@ from jaxtts.text.tokens import SILENCE, WORD_END, is_pause, is_phone
 SPEC = AudioSpec(sample_rate=16000, n_fft=400, hop_length=160, n_mels=40, fmin=20.0, floor=1e-4)
 
 Gaussians = Mapping[str, np.ndarray]  # The `mean` and `variance` of each state.
+Score = Callable[[np.ndarray, np.ndarray], np.ndarray]  # From frames and rows to log-likelihoods.
 
 CEPSTRA = 13
 STATES = 3  # For each phone. Silence has one.
+_PAUSE_COST = 15.0  # In log-likelihood. A closure or a weak sound fits silence a little, too.
 _PRIOR_FRAMES = 10.0  # Pulls the variance of a rare state towards that of all frames.
 _BATCH_CELLS = 4_000_000
+# Neighbouring frames say much the same, so their likelihoods overstate how sure a boundary is.
+_EVIDENCE = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +40,10 @@ class Chain:
     @property
     def fits(self) -> bool:
         return len(self.features) >= int(np.count_nonzero(self.phones >= 0))
+
+
+def seconds_of(chains: Sequence[Chain]) -> float:
+    return sum(len(chain.features) for chain in chains) / SPEC.frame_rate
 
 
 def silence_row(symbols: Symbols) -> int:
@@ -69,6 +77,15 @@ def features_of(
         ramp = np.arange(-2, 3) / 10
         parts.append(scipy.ndimage.correlate1d(parts[-1], ramp, axis=0, mode="nearest"))
     return np.concatenate(parts, axis=1).astype(np.float32)
+
+
+def centred_on_speech(chain: Chain) -> Chain:
+    """With the cepstra less their mean in the loud frames, which long pauses do not move."""
+    features = chain.features.copy()
+    low, high = np.percentile(features[:, 0], [2, 98])
+    loud = features[features[:, 0] >= low + 0.4 * (high - low)]
+    features[:, :CEPSTRA] -= loud[:, :CEPSTRA].mean(axis=0)
+    return dataclasses.replace(chain, features=features)
 
 
 def even_path(chain: Chain) -> np.ndarray:
@@ -117,21 +134,45 @@ class Scorer:
 
 
 def search(chains: Sequence[Chain], model: Gaussians) -> list[np.ndarray]:
-    """The best path of each chain. Clips of like length are searched together."""
-    score = Scorer(model)
+    """The best path of each chain."""
+    return paths_under(chains, Scorer(model), pause_cost=0.0)
+
+
+def paths_under(
+    chains: Sequence[Chain], score: Score, pause_cost: float = _PAUSE_COST
+) -> list[np.ndarray]:
     paths: dict[int, np.ndarray] = {}
+    for indices, scores, frames, states in _tables(chains, score):
+        optional = np.zeros(scores.shape[1:], bool)
+        for row, index in enumerate(indices):
+            optional[row, : states[row]] = chains[index].phones < 0
+        found = best_paths(scores, frames, states, optional, pause_cost)
+        paths |= {index: found[: frames[row], row] for row, index in enumerate(indices)}
+    return [paths[index] for index in range(len(chains))]
+
+
+def durations_under(chains: Sequence[Chain], score: Score) -> list[np.ndarray]:
+    """The frames that each state can be expected to last, if every pause is made."""
+    durations: dict[int, np.ndarray] = {}
+    for indices, scores, frames, states in _tables(chains, score):
+        found = expected_frames(_EVIDENCE * scores, frames, states)
+        durations |= {index: found[row, : states[row]] for row, index in enumerate(indices)}
+    return [durations[index] for index in range(len(chains))]
+
+
+def _tables(
+    chains: Sequence[Chain], score: Score
+) -> Iterator[tuple[list[int], np.ndarray, np.ndarray, np.ndarray]]:
+    """Batches of chains of like length: their places, scores, and counts of frames and states."""
     waiting = sorted(range(len(chains)), key=lambda index: -len(chains[index].features))
     while waiting:
-        longest = chains[waiting[0]]
-        size = max(_BATCH_CELLS // (len(longest.features) * len(longest.states)), 1)
+        widths = np.maximum.accumulate([len(chains[index].states) for index in waiting])
+        cells = len(chains[waiting[0]].features) * widths * np.arange(1, len(waiting) + 1)
+        size = max(int(np.searchsorted(cells, _BATCH_CELLS)), 1)
         indices, waiting = waiting[:size], waiting[size:]
         frames = np.array([len(chains[index].features) for index in indices])
         states = np.array([len(chains[index].states) for index in indices])
         scores = np.zeros((frames.max(), len(indices), states.max()), np.float32)
-        optional = np.zeros(scores.shape[1:], bool)
         for row, chain in enumerate(chains[index] for index in indices):
             scores[: frames[row], row, : states[row]] = score(chain.features, chain.states)
-            optional[row, : states[row]] = chain.phones < 0
-        found = best_paths(scores, frames, states, optional)
-        paths |= {index: found[: frames[row], row] for row, index in enumerate(indices)}
-    return [paths[index] for index in range(len(chains))]
+        yield indices, scores, frames, states

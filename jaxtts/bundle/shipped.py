@@ -4,5 +4,6 @@ from pathlib import Path
 
 _FOLDER = Path(__file__).parent.parent / "shipped"
 
+ALIGNER = _FOLDER / "aligner"
 PITCH = _FOLDER / "pitch"
 VOICE = _FOLDER / "voice"

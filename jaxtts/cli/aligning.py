@@ -20,13 +20,15 @@ def align(
     encoding: str = "auto",
     columns: str | None = None,
 ) -> None:
-    """Finds when each word and phone is said, and writes a TextGrid for each recording.
+    """Finds when each word and phone is said, and writes TextGrids and a words.csv.
 
     Args:
-        corpus: A folder or list of recordings. Or prepared data, which keeps the times for `train`.
+        corpus: A folder or list of recordings, or one with a .txt or .lab beside it. Or prepared
+            data, which keeps the times for `train`.
         out: The folder for the TextGrids.
-        model: A trained aligner, which brings its own language, or Toucan's aligner.pt. Without
-            it, one is learned.
+        model: A trained aligner, which brings its own language, Toucan's aligner.pt, or default
+            for the shipped English one. Without it, one is learned, unless an English corpus is
+            too small for that.
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
         minutes: Stop learning after this long.
         language: An espeak-ng language, such as en-us, de or vi.
@@ -46,4 +48,5 @@ def align(
     source = Source([as_path(corpus)], tokenizer, hints=Hints.of(encoding, columns))
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
     aligner = open_aligner(model, phones, tokenizer)
-    print(f"{out}: {stage.align(source, as_path(out), aligner, deadline)} TextGrids")
+    count = stage.align(source, as_path(out), aligner, deadline)
+    print(f"{out}: {count} TextGrid{'s' * (count != 1)}")

@@ -1,12 +1,13 @@
 """Reads corpora in which each recording has a transcript of its own, or none."""
 
 import collections
+import dataclasses
 import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.clips import Clip, Skip, storable
 from jaxtts.corpus.files import Files, clip_key, last_part, speaker_of
 from jaxtts.errors import InputError
 from jaxtts.textfile import TextFileError, read_text
@@ -89,6 +90,21 @@ class Transcripts:
         for key, (path, *_) in self._all.items():
             if key not in used and path.parent in folders and not _NOTES.match(path.stem):
                 yield Skip.about(key, path, "has no recording. Add it, or remove the file.")
+
+
+def lone_clip(audio: Path, encoding: str) -> Clip:
+    """One recording, with the transcript that lies beside it."""
+    name = clip_key(audio.name)
+    beside = (path for path in sorted(audio.parent.iterdir()) if path.is_file())
+    own = [p for p in beside if clip_key(_ENDING.sub("", p.name)).casefold() == name.casefold()]
+    (item, *_) = Transcripts(own, Files(audio.parent, [audio])).clips(encoding)
+    if isinstance(item, Skip):
+        raise InputError(item.reason)
+    if item.text_file is None:
+        raise InputError(f"{audio} has no transcript. Write one in {audio.with_suffix('.txt')}.")
+    if not item.text:
+        raise InputError(f"{item.text_file} is empty. Write the transcript in it.")
+    return dataclasses.replace(item, id=storable(item.id))
 
 
 def _form(path: Path) -> int:

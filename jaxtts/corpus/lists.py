@@ -19,6 +19,8 @@ _SHEETS = re.compile(r"(metadata|transcript\w*)\.(xlsx?|ods|parquet)")  # Named,
 _NEVER = re.compile(r".*\.book\.tsv|invalidated\.tsv|reported\.tsv|readme.*|suspect\.txt")
 _HEAD_BYTES = 1 << 16
 
+WORD_COLUMNS = "clip", "word", "start", "end", "confidence"  # What `align` writes is no list.
+
 
 def main_list(folder: Path) -> Path | None:
     """The list that speaks for the whole folder, whatever else lies in it."""
@@ -51,6 +53,8 @@ def leads_to_audio(listing: Path, root: Path) -> bool:
 def _names_audio(path: Path, audio: Files) -> bool:
     """Whether a third of the first lines name a recording."""
     lines = [] if is_ours(path.parent) else _head(path)
+    if lines[:1] == [",".join(WORD_COLUMNS)]:
+        return False
     hits = sum(any(is_audio(Path(n)) or audio.find(n) for n in _names(line)) for line in lines)
     return hits > 0 and (3 * (hits + 1) >= len(lines) or bool(_WHOLE.fullmatch(path.name.lower())))
 

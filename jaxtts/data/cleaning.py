@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,9 @@ SHORTEST_SECONDS = 0.1
 LONGEST_SECONDS = 30.0  # With text, after trimming.
 TEXT_TOO_LONG = "is too long, with"  # Stored reasons are searched for it.
 MOST_BYTES = 4 << 30
-MOST_CHARACTERS = 5000
+MOST_CHARACTERS = 5000  # For each `LONGEST_SECONDS` that a clip lasts.
 MOST_PHONES_A_SECOND = 30  # Fast speech has about 20.
+LONGEST_TO_ALIGN_SECONDS = 1800.0  # The search's time grows with the square of this.
 _LONGEST_FILE_SECONDS = 600.0  # With text. Trimming may yet bring a shorter one within the limit.
 _LONGEST_ALONE_SECONDS = 4 * 3600.0
 _END_SLACK_SECONDS = 0.1  # How far a TextGrid's end may be from its audio's.
@@ -76,24 +78,30 @@ class Cleaned:
             )
 
 
-def clean(clip: Clip, sample_rate: int, tokenizer: Tokenizer) -> tuple[Cleaned, np.ndarray]:
-    return clean_recording(clip, read_recording(clip), sample_rate, tokenizer)
+def clean(
+    clip: Clip, sample_rate: int, tokenizer: Tokenizer, longest: float = LONGEST_SECONDS
+) -> tuple[Cleaned, np.ndarray]:
+    return clean_recording(clip, read_recording(clip, longest), sample_rate, tokenizer, longest)
 
 
-def read_recording(clip: Clip) -> Recording:
+def read_recording(clip: Clip, longest: float = LONGEST_SECONDS) -> Recording:
     """What is past a limit is refused by its header, without being decoded."""
     if not isinstance(clip.audio, Path):
         return clip.audio.recording()
     seconds = audio_seconds(clip.audio)
-    if (clip.text or clip.textgrid) and seconds > _LONGEST_FILE_SECONDS:
-        raise _too_long(clip, seconds)
+    if (clip.text or clip.textgrid) and seconds > max(_LONGEST_FILE_SECONDS, longest):
+        raise _too_long(clip, seconds, longest)
     if seconds > _LONGEST_ALONE_SECONDS or clip.audio.stat().st_size > MOST_BYTES:
         raise InputError(f"{clip.audio} is over the limit of 4 hours or 4 GB. Cut it into parts.")
     return read_audio(clip.audio, warn=False)
 
 
 def clean_recording(
-    clip: Clip, recording: Recording, sample_rate: int, tokenizer: Tokenizer
+    clip: Clip,
+    recording: Recording,
+    sample_rate: int,
+    tokenizer: Tokenizer,
+    longest: float = LONGEST_SECONDS,
 ) -> tuple[Cleaned, np.ndarray]:
     if not len(recording.wave) or np.ptp(recording.wave) == 0:
         raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
@@ -110,10 +118,11 @@ def clean_recording(
     trimmed, seconds = first / sample_rate, len(wave) / sample_rate
     if seconds < SHORTEST_SECONDS or np.ptp(wave) == 0:
         raise InputError(f"{clip.audio} is silent where its speech should be. Check the file.")
-    if (grid or clip.text) and seconds > LONGEST_SECONDS:
-        raise _too_long(clip, seconds)
-    if (count := len(clip.text or "")) > MOST_CHARACTERS:
-        cause = f"has {count:,} characters, and the limit is {MOST_CHARACTERS:,}"
+    if (grid or clip.text) and seconds > longest:
+        raise _too_long(clip, seconds, longest)
+    most = MOST_CHARACTERS * math.ceil(seconds / LONGEST_SECONDS)
+    if (count := len(clip.text or "")) > most:
+        cause = f"has {count:,} characters, and the limit is {most:,}"
         raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
 
     utterance, alignment, words, notes = Utterance((), (), ()), None, [], Notes()
@@ -161,8 +170,8 @@ def _text_error(clip: Clip, predicate: str) -> InputError:
     return InputError(f"{clip.audio}: its text {predicate}")
 
 
-def _too_long(clip: Clip, seconds: float) -> InputError:
+def _too_long(clip: Clip, seconds: float, longest: float) -> InputError:
     return InputError(
-        f"{clip.audio} lasts {seconds:.0f} s, and the limit is {LONGEST_SECONDS:.0f} s. "
+        f"{clip.audio} lasts {seconds:.0f} s, and the limit is {longest:.0f} s. "
         "Cut it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
     )

@@ -12,13 +12,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from jaxtts.corpus.beside import lone_clip
 from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.files import is_audio
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.records import Record
 from jaxtts.corpus.tfds import is_tfds
 from jaxtts.data.alignments import Alignments
-from jaxtts.data.cleaning import MOST_BYTES, clean
+from jaxtts.data.cleaning import LONGEST_SECONDS, MOST_BYTES, clean
 from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, PreparedData
 from jaxtts.data.splits import read_splits, split_by_name
@@ -52,9 +54,13 @@ class Source:
     splits: Path | None = None
     sample_rate: int = 22050
     hints: Hints = Hints()
+    longest_seconds: float = LONGEST_SECONDS  # Of a clip with text. Only `align` takes more.
+    may_be_one_recording: bool = False
 
     @functools.cached_property
     def items(self) -> list[Clip | Skip]:
+        if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
+            return [lone_clip(self.folders[0], self.hints.encoding)]
         return read_corpora(self.folders, self.textgrids, self.hints)
 
 
@@ -228,12 +234,12 @@ def _items(
     source: Source, clips: list[Clip], keys: list[str], stock: Stock
 ) -> Iterator[Item | Skip]:
     """A skipped clip is tried each time, so that its reason names the files as they are now."""
-    maker = _maker(source)
+    maker, settings = _maker(source), (source.sample_rate, source.tokenizer, source.longest_seconds)
 
     def attempt(job: tuple[Clip, str, Item | None]) -> Item | Skip:
         clip, key, found = job
         try:
-            return found or Item(key, maker, *clean(clip, source.sample_rate, source.tokenizer))
+            return found or Item(key, maker, *clean(clip, *settings))
         except InputError as error:
             return Skip.of(clip.id, error, clip.audio)
 

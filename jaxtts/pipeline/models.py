@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
 from jaxtts.data.prepared import PreparedData
@@ -12,9 +13,12 @@ from jaxtts.errors import InputError, suggest
 from jaxtts.places import as_path
 from jaxtts.storage import claim_folder, remove, replacing
 from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
+from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
 
 _log = logging.getLogger(__name__)
+
+_ENOUGH_TO_LEARN_SECONDS = 240  # For English. With less, the shipped aligner is the better.
 
 
 def open_bundle(path: Path) -> Bundle:
@@ -51,16 +55,42 @@ def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> 
                 "--phones is for an aligner of IMS-Toucan's. Give one, or leave it out."
             )
         return None
-    bundle = open_bundle(as_path(name))
+    if name == "default":
+        check_shipped_aligner(tokenizer)
+    bundle = open_bundle(shipped.ALIGNER if name == "default" else as_path(name))
     check_aligner(bundle)
     return with_phones(bundle, phones)
 
 
 def aligner_for(data: PreparedData, deadline: float) -> Bundle:
-    """The aligner for data that was given none."""
-    from jaxtts.analysis.gaussian import learn_gaussians
+    """For data that was given none: one learned from it, or the shipped one if that is better."""
+    from jaxtts.analysis.gaussian import learn_gaussians, short_clips
 
-    return learn_gaussians(data, deadline)
+    seconds = sum(map(data.seconds, short_clips(data)))
+    if seconds >= _ENOUGH_TO_LEARN_SECONDS or not _suits_shipped_aligner(data.tokenizer):
+        return learn_gaussians(data, deadline)
+    _log.info(
+        "Using the shipped English aligner: learning one takes %.0f minutes of short clips.",
+        _ENOUGH_TO_LEARN_SECONDS / 60,
+    )
+    return Bundle.load(shipped.ALIGNER)
+
+
+def is_shipped_aligner(bundle: Bundle) -> bool:
+    return bundle.source == str(shipped.ALIGNER)
+
+
+def check_shipped_aligner(tokenizer: Tokenizer) -> None:
+    if not _suits_shipped_aligner(tokenizer):
+        found = {"lexicon": "a lexicon's phones", "characters": "characters"}.get(tokenizer.kind)
+        raise InputError(
+            "The default aligner reads espeak-ng's phonemes for English, but this corpus is in "
+            f"{found or tokenizer.language}. Name no aligner, and one is learned from it."
+        )
+
+
+def _suits_shipped_aligner(tokenizer: Tokenizer) -> bool:
+    return tokenizer.kind == "espeak" and is_english(tokenizer.language)
 
 
 def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path | None) -> str:

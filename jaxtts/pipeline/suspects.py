@@ -10,6 +10,7 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import some
+from jaxtts.pipeline.models import is_shipped_aligner
 from jaxtts.storage import write_text
 
 _log = logging.getLogger(__name__)
@@ -18,13 +19,13 @@ LIST = "suspect.txt"
 
 
 def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> list[str]:
-    """The worst first. If the `aligner` is not a Gaussian one, one is learned for this alone."""
+    """The worst first. For a CTC `aligner` or the shipped one, a judge is learned here."""
     overfull = [skip["id"] for skip in data.skipped if TEXT_TOO_LONG in skip["reason"]]
     if not can_judge(data):
         _log.info("There is too little speech to tell which transcripts are wrong.")
         return overfull
-    if not aligner or aligner.card.kind != gaussian.KIND:
-        aligner = gaussian.learn_gaussians(data, deadline)
+    if not aligner or aligner.card.kind != gaussian.KIND or is_shipped_aligner(aligner):
+        aligner = gaussian.learn_gaussians(data, deadline, plain=True)
     return overfull + find_suspects(data, aligner)
 
 

@@ -5,15 +5,19 @@ import pytest
 import soundfile
 from praatio import textgrid
 
+from jaxtts.analysis.gaussian import learn_gaussians
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.metrics.boundaries import boundary_errors
 from tests.support import shared
 
 
-def test_word_boundaries_are_near_montreal_forced_aligners(cli, tmp_path):
-    """Plain CTC is about 50 ms off."""
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [["--model", "default"], []], ids=["shipped", "learned"])
+def test_word_boundaries_are_near_montreal_forced_aligners(cli, tmp_path, flags):
+    """The shipped aligner never heard this speaker. Plain CTC is about 50 ms off."""
     corpus = shared("speech/ljspeech")
-    assert cli("align", corpus, "--out", tmp_path).code == 0
+    assert cli("align", corpus, "--out", tmp_path, *flags).code == 0
+    assert (tmp_path / "aligner").exists() == (not flags)
     errors = [
         error
         for path in (corpus / "TextGrid").iterdir()
@@ -21,13 +25,23 @@ def test_word_boundaries_are_near_montreal_forced_aligners(cli, tmp_path):
             *(read_textgrid(p).words for p in (path, tmp_path / path.name))
         )
     ]
-    assert len(errors) > 1000 and np.mean(errors) < 0.03
+    assert len(errors) > 1000 and np.mean(errors) <= 0.025
+    assert np.mean(np.array(errors) <= 0.05) >= 0.9
 
 
-def test_textgrids_have_written_words_in_the_time_of_the_original_file(cli, corpus, data, tmp_path):
+@pytest.fixture(scope="module")
+def learned(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learned") / "aligner"
+    learn_gaussians(data).save(folder)
+    return folder
+
+
+@pytest.mark.parametrize("is_shipped", [True, False])
+def test_textgrids_have_written_words_in_the_time_of_the_original_file(
+    cli, corpus, data, learned, tmp_path, is_shipped
+):
     """A second of silence and a pause without punctuation are put into a known recording."""
-    learned = data.folder.parent / "textgrids"
-    before = read_textgrid(learned / "practice_004.TextGrid").words
+    before = read_textgrid(data.folder.parent / "textgrids" / "practice_004.TextGrid").words
     wave, rate = soundfile.read(corpus / "wavs" / "practice_004.wav")
     room = np.random.RandomState(0).normal(0, 3e-4, rate)
     cut = round(before[2][1] * rate)
@@ -36,7 +50,8 @@ def test_textgrids_have_written_words_in_the_time_of_the_original_file(cli, corp
     soundfile.write(tmp_path / "in" / "a.flac", edited, rate)
     (tmp_path / "in" / "a.txt").write_text("“Please bring 5 fresh figs from the shop.”")
 
-    cli("align", tmp_path / "in", "--out", tmp_path / "out", "--model", learned / "aligner")
+    model = "default" if is_shipped else learned
+    cli("align", tmp_path / "in", "--out", tmp_path / "out", "--model", model)
 
     grid = textgrid.openTextgrid(str(tmp_path / "out" / "a.TextGrid"), includeEmptyIntervals=True)
     assert grid.tierNames == ("words", "phones")
@@ -55,6 +70,7 @@ def test_a_trained_ctc_aligner_gives_prepared_data_its_times(cli, refused, runs,
     )
     assert cli("align", copy, "--out", tmp_path / "grids", "--model", runs("aligner")).code == 0
     assert len(read_textgrid(tmp_path / "grids" / "practice_001.TextGrid").words) == 8
+    assert (tmp_path / "grids" / "words.csv").read_text().splitlines()[1].endswith(",")
     assert (copy / "annotations" / "alignment.json").exists()
     wrong = refused("align", copy, "--out", tmp_path / "grids", "--model", runs("duration"))
     assert "holds a model of kind duration" in wrong

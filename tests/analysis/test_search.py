@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxtts.analysis.ctc import search_durations, share_repeats
-from jaxtts.analysis.search import best_paths
+from jaxtts.analysis.search import best_paths, expected_frames
 from tests.support import vectors
 
 
@@ -42,3 +42,23 @@ def test_each_clip_of_a_batch_gets_the_best_of_all_its_paths(seed):
             key=lambda path, row=row: scores[np.arange(len(path)), row, path].sum(),
         )
         assert tuple(paths[: frames[row], row]) == best
+
+
+@given(st.integers(0, 10_000))
+def test_expected_frames_are_the_average_over_all_paths(seed):
+    scores = np.random.RandomState(seed).normal(size=(7, 2, 4))
+    frames, states = np.array([7, 5]), np.array([3, 4])
+    found = expected_frames(scores, frames, states)
+    for row in range(2):
+        every = itertools.combinations_with_replacement(range(states[row]), frames[row])
+        paths = [path for path in every if len(set(path)) == states[row]]
+        odds = [np.exp(scores[np.arange(len(path)), row, path].sum()) for path in paths]
+        wanted = np.average([np.bincount(path) for path in paths], axis=0, weights=odds)
+        np.testing.assert_allclose(found[row, : states[row]], wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize(("cost", "visited"), [(1.0, [0, 1, 2]), (3.0, [0, 2])])
+def test_an_optional_state_must_be_worth_its_cost(cost, visited):
+    scores, optional = 2 * np.eye(3)[:, None], np.array([[False, True, False]])
+    paths = best_paths(scores, np.array([3]), np.array([3]), optional, cost)
+    assert np.unique(paths).tolist() == visited

@@ -1,0 +1,126 @@
+"""Aligns clips with a Gaussian aligner, which is first fitted to each of their speakers."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxtts.analysis import gaussian, hmm
+from jaxtts.analysis.adaptation import Transform, best_transform, transformed, with_own_means
+from jaxtts.analysis.confidence import word_confidences
+from jaxtts.analysis.long_chains import pieces_of
+from jaxtts.analysis.mixtures import Frames, Mixtures
+from jaxtts.analysis.pauses import SHORTEST_SECONDS, with_pauses
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.text.symbols import Symbols
+from jaxtts.text.tokens import Alignment
+
+_SECONDS_IN_FLIGHT = 600  # The first group of a speaker's clips is the one that is adapted to.
+_ADAPTING_ROUNDS = 2
+
+
+class Timed(NamedTuple):
+    """What an aligner finds in a clip."""
+
+    alignment: Alignment
+    confidences: Sequence[float] | None = None  # From 0 to 1, for each of its `word_spans`.
+
+
+class _Piece(NamedTuple):
+    chain: hmm.Chain
+    path: np.ndarray
+    durations: np.ndarray  # In frames, of the states that the path visits.
+
+
+def align_with_gaussians(
+    bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip], with_confidence: bool
+) -> Iterator[tuple[PreparedClip, Timed | None]]:
+    """Each clip with its times, or with None if it has more states than frames."""
+    (symbols, model), is_plain = _with_rows_for(clips, bundle), not gaussian.has_mixtures(bundle)
+    judge = model if with_confidence else None  # Fitted means have learned any wrong words too.
+    unfitted = with_pauses(model, silence := hmm.silence_row(symbols))
+    for own in gaussian.by_speaker(clips):
+        transform, fitted = None, model
+        groups = min(math.ceil(sum(map(data.seconds, own)) / _SECONDS_IN_FLIGHT), len(own))
+        for group in (own[first::groups] for first in range(groups)):
+            whole = gaussian.chains_of(data, group, symbols, bundle.audio)
+            whole = whole if is_plain else map(hmm.centred_on_speech, whole)
+            cut = [pieces_of(chain, unfitted) if chain.fits else [] for chain in whole]
+            chains = list(itertools.chain.from_iterable(cut))
+            if chains and not is_plain:
+                if transform is None:
+                    transform, fitted = _adapted(model, silence, chains)
+                chains = transformed(chains, transform)
+            score = with_pauses(fitted, silence)
+            found = _in_whole_frames(chains, model) if is_plain else _searched(chains, score)
+            for clip, count in zip(group, map(len, cut), strict=True):
+                pieces = list(itertools.islice(found, count))
+                yield clip, _timed(data, clip, pieces, bundle.audio, judge) if pieces else None
+
+
+def _with_rows_for(clips: Sequence[PreparedClip], bundle: Bundle) -> tuple[Symbols, Mixtures]:
+    """A phone that the aligner lacks gets a copy of its stand-in, which can then adapt apart."""
+    phones = (phone for clip in clips for phone in clip.utterance.phones)
+    symbols = Symbols.of(phones, first=bundle.symbols.names)
+    firsts = np.array([bundle.symbols.id_of(name) or 0 for name in symbols.names]) * hmm.STATES
+    rows = firsts[:, None] + np.arange(hmm.STATES)
+    return symbols, gaussian.mixtures_of(bundle).take(rows.ravel())
+
+
+def _adapted(
+    model: Mixtures, silence: int, chains: Sequence[hmm.Chain]
+) -> tuple[Transform, Mixtures]:
+    """Each step gives better paths, from which the next learns more."""
+    moved, fitted = list(chains), model
+
+    def paths(latest: Mixtures) -> list[np.ndarray]:
+        return hmm.paths_under(moved, with_pauses(latest, silence))
+
+    for _ in range(_ADAPTING_ROUNDS):
+        transform = best_transform(model, Frames.along(chains, paths(model)))
+        moved = transformed(chains, transform)
+    for _ in range(_ADAPTING_ROUNDS):
+        fitted = with_own_means(model, Frames.along(moved, paths(fitted)))
+    return transform, fitted
+
+
+def _searched(chains: Sequence[hmm.Chain], score: hmm.Score) -> Iterator[_Piece]:
+    """The best path says which pauses are made. All paths with those say where states end."""
+    paths, visited = hmm.paths_under(chains, score), []
+    for chain, states in zip(chains, map(np.unique, paths), strict=True):
+        visited.append(hmm.Chain(chain.features, chain.states[states], chain.phones[states]))
+    return map(_Piece, chains, paths, hmm.durations_under(visited, score))
+
+
+def _in_whole_frames(chains: Sequence[hmm.Chain], model: Mixtures) -> Iterator[_Piece]:
+    """A bundle with only a plain model gives the times of its best path."""
+    for chain, path in zip(chains, hmm.paths_under(chains, model, pause_cost=0.0), strict=True):
+        yield _Piece(chain, path, np.unique(path, return_counts=True)[1])
+
+
+def _timed(
+    data: PreparedData,
+    clip: PreparedClip,
+    pieces: Sequence[_Piece],
+    spec: AudioSpec,
+    judge: Mixtures | None,
+) -> Timed:
+    phones = np.concatenate([own.chain.phones[np.unique(own.path)] for own in pieces])
+    edges = np.cumsum(np.concatenate([[0], *(own.durations for own in pieces)]))
+    seconds = data.seconds(clip)
+    spans = _phone_spans(phones, np.clip(spec.frames_to_seconds(edges), 0, seconds))
+    alignment, paths = Alignment.of(clip.utterance, spans, seconds), (own[:2] for own in pieces)
+    return Timed(alignment, word_confidences(clip.utterance, judge, paths) if judge else None)
+
+
+def _phone_spans(phone_by_state: np.ndarray, edges: np.ndarray) -> list[tuple[float, float]]:
+    sounding = np.flatnonzero(phone_by_state >= 0)
+    changes = np.flatnonzero(np.diff(phone_by_state[sounding]))
+    starts = edges[sounding[np.append(0, changes + 1)]]
+    ends = edges[sounding[np.append(changes, -1)] + 1]
+    starts[1:] = np.where(starts[1:] - ends[:-1] < SHORTEST_SECONDS, ends[:-1], starts[1:])
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
