@@ -8,6 +8,7 @@ import scipy.ndimage
 from jaxtyping import Bool, Float
 
 from jaxtts.analysis import hmm
+from jaxtts.analysis.gaussian import even_path
 from jaxtts.analysis.passage import Script
 from jaxtts.audio.files import resample
 from jaxtts.audio.mel import mels_of
@@ -67,7 +68,7 @@ def first_model(
     noisy = np.logaddexp(clean, np.percentile(clean, 95, axis=0) - (room.speech - room.noise))
     parts = np.split(Neutral(noisy)(noisy), np.cumsum(list(map(len, mels)))[:-1])
     chains = [chain for chain in itertools.starmap(script.chain, enumerate(parts)) if chain.fits]
-    model = hmm.fit(chains, list(map(hmm.even_path, chains)), len(script.symbols))
+    model = hmm.fit(chains, list(map(even_path, chains)), len(script.symbols))
     for _ in range(_ROUNDS):
         model = hmm.fit(chains, hmm.search(chains, model), len(script.symbols))
     # A person varies far more than a synthesiser.

@@ -20,12 +20,11 @@ import numpy as np
 
 from jaxtts.analysis import hmm
 from jaxtts.analysis.growing import Lesson, grow, with_noise
-from jaxtts.analysis.mixtures import Mixtures
+from jaxtts.analysis.mixtures import mixtures_of as mixtures_of
 from jaxtts.audio.mel import mels_of
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle.arrays import prefixed, under
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.data.cleaning import LONGEST_SECONDS
+from jaxtts.data.cleaning import LONGEST_SECONDS, MARGIN_SECONDS
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.progress import track
@@ -42,7 +41,6 @@ _EARLY_SECONDS = 720
 _MOST_SECONDS = 7200  # Of speech to learn from. More changes little.
 _SPEAKER_SECONDS = 900  # The most that one speaker gives the mixtures, so that none prevails.
 _MANY_SPEAKERS, _MOST_SPEAKERS = 8, 100
-_MIXTURES = "mixtures/"
 
 
 def short_clips(data: PreparedData) -> list[PreparedClip]:
@@ -65,8 +63,7 @@ def learn_gaussians(data: PreparedData, deadline: float = math.inf, plain: bool 
     symbols = Symbols.of(phone for clip in taken for phone in clip.utterance.phones)
     weights = dict(_plain_model(data, taken, symbols, deadline))
     if not plain:
-        mixtures = grow(weights, _lessons(data, clips, symbols), deadline)
-        weights |= prefixed(_MIXTURES, vars(mixtures))
+        weights |= grow(weights, _lessons(data, clips, symbols), deadline).arrays()
     card = Card(KIND, {}, hmm.SPEC, data.tokenizer, symbols)
     return Bundle(card, weights, {"data": data.identity})
 
@@ -76,7 +73,7 @@ def _plain_model(
 ) -> hmm.Gaussians:
     chains = [chain for chain in chains_of(data, clips, symbols, hmm.SPEC) if chain.fits]
     few = chains[:: max(round(hmm.seconds_of(chains) / _EARLY_SECONDS), 1)]
-    model = hmm.fit(chains, [hmm.even_path(chain) for chain in chains], len(symbols))
+    model = hmm.fit(chains, [even_path(chain) for chain in chains], len(symbols))
     for done in track(range(_ROUNDS), _ROUNDS, "Learning to align"):
         if time.monotonic() < deadline:
             taken = few if done < _EARLY_ROUNDS else chains
@@ -98,14 +95,12 @@ def _lessons(data: PreparedData, clips: Sequence[PreparedClip], symbols: Symbols
     return [lesson for lesson in lessons if lesson.chains]
 
 
-def has_mixtures(bundle: Bundle) -> bool:
-    return bool(under(_MIXTURES, bundle.weights))
-
-
-def mixtures_of(bundle: Bundle) -> Mixtures:
-    """They read features that are `centred_on_speech`, unless the bundle has only a plain model."""
-    stored = under(_MIXTURES, bundle.weights)
-    return Mixtures(**stored) if stored else Mixtures.of(bundle.weights)
+def even_path(chain: hmm.Chain) -> np.ndarray:
+    """Silence in the margins that trimming left, and the same time for each state between them."""
+    frames, sounding = len(chain.features), np.flatnonzero(chain.phones >= 0)
+    margin = min(round(MARGIN_SECONDS * hmm.SPEC.frame_rate), frames // 4)
+    middle = sounding[np.arange(frames - 2 * margin) * len(sounding) // (frames - 2 * margin)]
+    return np.pad(middle, margin, constant_values=(0, len(chain.states) - 1))
 
 
 def by_speaker(clips: Sequence[PreparedClip]) -> list[list[PreparedClip]]:

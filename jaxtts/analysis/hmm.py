@@ -11,7 +11,6 @@ from jaxtyping import Float, Int
 
 from jaxtts.analysis.search import best_paths, expected_frames
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.data.cleaning import MARGIN_SECONDS
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import SILENCE, WORD_END, is_pause, is_phone
 
@@ -86,14 +85,6 @@ def centred_on_speech(chain: Chain) -> Chain:
     loud = features[features[:, 0] >= low + 0.4 * (high - low)]
     features[:, :CEPSTRA] -= loud[:, :CEPSTRA].mean(axis=0)
     return dataclasses.replace(chain, features=features)
-
-
-def even_path(chain: Chain) -> np.ndarray:
-    """Silence in the margins that trimming left, and the same time for each state between them."""
-    frames, sounding = len(chain.features), np.flatnonzero(chain.phones >= 0)
-    margin = min(round(MARGIN_SECONDS * SPEC.frame_rate), frames // 4)
-    middle = sounding[np.arange(frames - 2 * margin) * len(sounding) // (frames - 2 * margin)]
-    return np.pad(middle, margin, constant_values=(0, len(chain.states) - 1))
 
 
 def fit(chains: Sequence[Chain], paths: Sequence[np.ndarray], symbols: int) -> Gaussians:

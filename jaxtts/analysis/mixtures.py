@@ -7,7 +7,10 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxtts.analysis import hmm
+from jaxtts.bundle.arrays import Arrays, prefixed, under
+from jaxtts.bundle.bundle import Bundle
 
+_PREFIX = "mixtures/"  # In a bundle, beside the plain model.
 _PRIOR_FRAMES = 10.0  # Pulls a rare Gaussian towards all the frames of its state.
 _LEAST_VARIANCE = 0.01  # As a share of that of all frames.
 _STEPS = 3
@@ -25,6 +28,9 @@ class Mixtures:
         """With one Gaussian each."""
         weight = np.ones((len(model["mean"]), 1), np.float32)
         return cls(model["mean"][:, None], model["variance"][:, None], weight)
+
+    def arrays(self) -> Arrays:
+        return prefixed(_PREFIX, vars(self))
 
     def take(self, rows: np.ndarray) -> "Mixtures":
         return Mixtures(self.mean[rows], self.variance[rows], self.weight[rows])
@@ -58,6 +64,16 @@ class Mixtures:
         best = logs.max(axis=1)
         logs -= best[:, None]
         return best, np.exp(np.maximum(logs, _LEAST_LOG, out=logs), out=logs)
+
+
+def has_mixtures(bundle: Bundle) -> bool:
+    return bool(under(_PREFIX, bundle.weights))
+
+
+def mixtures_of(bundle: Bundle) -> Mixtures:
+    """They read features that are `centred_on_speech`, unless the bundle has only a plain model."""
+    stored = under(_PREFIX, bundle.weights)
+    return Mixtures(**stored) if stored else Mixtures.of(bundle.weights)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,7 +11,7 @@ from jaxtts.analysis import gaussian, hmm
 from jaxtts.analysis.adaptation import Transform, best_transform, transformed, with_own_means
 from jaxtts.analysis.confidence import word_confidences
 from jaxtts.analysis.long_chains import pieces_of
-from jaxtts.analysis.mixtures import Frames, Mixtures
+from jaxtts.analysis.mixtures import Frames, Mixtures, has_mixtures, mixtures_of
 from jaxtts.analysis.pauses import SHORTEST_SECONDS, with_pauses
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
@@ -40,7 +40,7 @@ def align_with_gaussians(
     bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip], with_confidence: bool
 ) -> Iterator[tuple[PreparedClip, Timed | None]]:
     """Each clip with its times, or with None if it has more states than frames."""
-    (symbols, model), is_plain = _with_rows_for(clips, bundle), not gaussian.has_mixtures(bundle)
+    (symbols, model), is_plain = _with_rows_for(clips, bundle), not has_mixtures(bundle)
     judge = model if with_confidence else None  # Fitted means have learned any wrong words too.
     unfitted = with_pauses(model, silence := hmm.silence_row(symbols))
     for own in gaussian.by_speaker(clips):
@@ -68,7 +68,7 @@ def _with_rows_for(clips: Sequence[PreparedClip], bundle: Bundle) -> tuple[Symbo
     symbols = Symbols.of(phones, first=bundle.symbols.names)
     firsts = np.array([bundle.symbols.id_of(name) or 0 for name in symbols.names]) * hmm.STATES
     rows = firsts[:, None] + np.arange(hmm.STATES)
-    return symbols, gaussian.mixtures_of(bundle).take(rows.ravel())
+    return symbols, mixtures_of(bundle).take(rows.ravel())
 
 
 def _adapted(

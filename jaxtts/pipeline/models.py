@@ -70,7 +70,8 @@ def aligner_for(data: PreparedData, deadline: float) -> Bundle:
     if seconds >= _ENOUGH_TO_LEARN_SECONDS or not _suits_shipped_aligner(data.tokenizer):
         return learn_gaussians(data, deadline)
     _log.info(
-        "Using the shipped English aligner: learning one takes %.0f minutes of short clips.",
+        "Using the shipped English aligner (default): to learn one needs %.0f minutes of speech, "
+        "in clips of a sentence or two.",
         _ENOUGH_TO_LEARN_SECONDS / 60,
     )
     return Bundle.load(shipped.ALIGNER)

@@ -22,7 +22,9 @@ def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> 
     """The worst first. For a CTC `aligner` or the shipped one, a judge is learned here."""
     overfull = [skip["id"] for skip in data.skipped if TEXT_TOO_LONG in skip["reason"]]
     if not can_judge(data):
-        _log.info("There is too little speech to tell which transcripts are wrong.")
+        _log.info(
+            "There are too few clips or too little speech to tell which transcripts are wrong."
+        )
         return overfull
     if not aligner or aligner.card.kind != gaussian.KIND or is_shipped_aligner(aligner):
         aligner = gaussian.learn_gaussians(data, deadline, plain=True)
