@@ -82,9 +82,9 @@ def assert_same_checkpoint(found, wanted, step):
     assert {k: x.tobytes() for k, x in found.items()} == {k: x.tobytes() for k, x in wanted.items()}
 
 
-def mel_of(voice, sentence):
+def mel_of(voice, sentence, speaker=0):
     tokens = voice._parts.acoustic.tokenizer(sentence).tokens
-    return voice._performer._speaker(tokens, Plan.even(len(tokens))).mel
+    return voice._performer._speaker(tokens, Plan.even(len(tokens))._replace(speaker=speaker)).mel
 
 
 def script_of(voice, text, **options):

@@ -2,7 +2,7 @@
 
 `fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
 `v2` and `v3` were made from the same data, but for the generators, whose weights are random.
-`v1/listed` is data whose shards have lists, beside its corpus.
+`v1/listed` is data whose shards have lists, beside its corpus. `v3/speakers` had two such corpora.
 """
 
 import shutil
@@ -154,6 +154,14 @@ def test_a_version_3_voice_writes_the_codes_and_mel_that_it_did(monkeypatch):
     assert codes.tolist() == np.load(V3 / "written.npy").tolist()
     mel = Codec(parts.dvae).decode(codes).mel
     np.testing.assert_allclose(mel, np.load(V3 / "mel.npy"), atol=1e-3)
+
+
+@pytest.mark.parametrize(("row", "name"), enumerate(["ann", "bob"]))
+def test_a_stored_voice_speaks_as_each_of_its_speakers_did(monkeypatch, row, name):
+    monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
+    voice, stored = jaxtts.load_voice(V3 / "speakers"), np.load(V3 / "speakers.npz")
+    assert voice.speakers[row] == name
+    np.testing.assert_allclose(mel_of(voice, "Ab ba.", row), stored[name], atol=1e-3)
 
 
 def test_stored_codes_and_made_speech(tmp_path):

@@ -97,15 +97,17 @@ def normalize(
         text: The text.
         lines: A text file, or - for standard input.
         language: Such as en-us, de or vi.
-        ssml: Obey the tags that `say` does. Each line must close its own.
+        ssml: Obey the tags that `say` does. TEXT is then one document, and so is each of --lines.
     """
     from jaxtts.text.marked import Typed
     from jaxtts.text.spoken import spoken_line
     from jaxtts.text.tokenizer import Notes
 
     notes, (name, content) = Notes(), one_text({"TEXT": text, "--lines": lines})
-    for number, line in enumerate(content.removesuffix("\n").split("\n"), start=1):
-        print(spoken_line(Typed(line, name, number), language, ssml, notes))
+    rows = enumerate(content.removesuffix("\n").split("\n"), start=1)
+    each = [Typed(line, name, number) for number, line in rows]
+    for typed in [Typed(content)] if ssml and lines is None else each:
+        print(spoken_line(typed, language, ssml, notes))
     notes.report()
 
 

@@ -15,6 +15,7 @@ from jaxtts.synthesis.acoustic import ParallelSpeaker, Spoken, TacotronSpeaker
 from jaxtts.synthesis.custom import CustomSpeaker, is_custom
 from jaxtts.synthesis.editing import Take
 from jaxtts.synthesis.folder import Parts
+from jaxtts.synthesis.listening import Listener
 from jaxtts.synthesis.manner import Plan
 from jaxtts.synthesis.retouching import between, retuned, source_frames
 from jaxtts.synthesis.vocoder import Vocoder
@@ -29,7 +30,9 @@ class Performer:
     def __init__(self, parts: Parts, code: Path | None) -> None:
         self._spec, self._speaker = parts.audio, _speaker_of(parts, code)
         self._vocoder = Vocoder(parts.vocoder, self._spec, parts.pitch)
-        self.knows_times = not parts.dvae
+        reads_phonemes = parts.acoustic.tokenizer.kind == "espeak"
+        self._listener = Listener() if parts.dvae and reads_phonemes else None
+        self.knows_times = reads_phonemes or not parts.dvae
 
     def usual_hz(self, speaker: int) -> float | None:
         own = self._speaker
@@ -38,7 +41,7 @@ class Performer:
     def __call__(self, tokens: Sequence[str], plan: Plan, sample_rate: int) -> Take:
         spoken = self._speaker(tokens, plan)
         if spoken.ends is None:
-            spoken = self._paced(spoken, plan)
+            spoken = self._paced(spoken, tokens, plan)
         if plan.changes_pitch and not isinstance(self._speaker, ParallelSpeaker):
             spoken = self._tuned(spoken, plan)
         wave = self._wave(spoken, plan)
@@ -56,10 +59,15 @@ class Performer:
     def _wave(self, spoken: Spoken, plan: Plan) -> np.ndarray:
         return np.concatenate(list(self._vocoder.pieces([spoken.mel], spoken.hz, plan.seed)))
 
-    def _paced(self, spoken: Spoken, plan: Plan) -> Spoken:
+    def _paced(self, spoken: Spoken, tokens: Sequence[str], plan: Plan) -> Spoken:
         """GPT keeps its own pace, so its mel is stretched."""
         mel, hz, _, stopped = spoken
-        ends = np.linspace(0, len(mel), len(plan.styles) + 1)[1:]
+        ends = np.linspace(0, len(mel), len(tokens) + 1)[1:]  # For a sentence that it cut short.
+        if self._listener:
+            heard = self._listener(self._wave(spoken, plan), self._spec.sample_rate, tokens)
+            ends = (
+                ends if heard is None else np.append(heard[:-1] * self._spec.frame_rate, len(mel))
+            )
         new_ends = np.cumsum(np.diff(ends, prepend=0) / plan.styles[:, 0]).round(6)
         places = source_frames(ends, new_ends)
         hz = None if hz is None else hz[places.round().astype(int)]

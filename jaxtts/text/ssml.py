@@ -215,6 +215,7 @@ def _styled(style: Style, attributes: Mapping[str, str], usual_hz: float | None)
         style.pitch_range * spread,
         style.volume * volume,
     )
+    style = Style(*(round(value, 9) for value in style))  # Or -12st would be just out of range.
     if fault := style.fault():
         raise InputError(f"here the {fault}")
     return style

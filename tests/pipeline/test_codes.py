@@ -175,6 +175,8 @@ def test_a_voice_that_never_stops_is_cut_off_and_names_the_sentence(runs, caplog
     assert "no stop token, and was cut off in 'Go on" in caplog.text and not speech._stopped
     assert len(speech.wave) == 1024 * int(2 * bundle.weights["pace"] * tokens + 20)
     assert len(voice.say("Go on.", speed=2).wave) == len(speech.wave) / 2
+    go, on = voice.say('Go <break time="1s"/> on.', ssml=True, pitch=2).words
+    assert (go.word, on.start - go.end) == ("Go", pytest.approx(1, abs=0.001))
     long = script_of(voice, "and on " * 22)
     assert len(long) > 1 and max(len(piece.tokens) for piece in long) <= bundle.weights["breath"]
 

@@ -1,9 +1,14 @@
 """Real training on real speech, judged by a recogniser. Steps are fixed, so time plays no part."""
 
 import json
+import shutil
 
+import numpy as np
+import parselmouth
 import pytest
+import soundfile
 
+import jaxtts
 from jaxtts.corpus.textgrid import read_textgrid, write_textgrid
 from tests.support import ROOT, python, shared
 
@@ -29,6 +34,42 @@ def test_a_voice_from_home_recordings_is_understood_and_sounds_good(tmp_path):
 def test_the_bundled_voice_is_as_good_as_the_docs_say():
     found = score()
     assert found["word_error_rate"] <= 0.045 and found["dnsmos_p808"] >= 3.8
+
+
+def median_hz(waves):
+    tracks = [parselmouth.Sound(wave.astype(float), rate).to_pitch() for wave, rate in waves]
+    hz = np.concatenate([track.selected_array["frequency"] for track in tracks])
+    return np.median(hz[hz > 0])
+
+
+def semitones_off(voice, speaker, corpus):
+    lines, loaded = SENTENCES.read_text().splitlines()[:20], jaxtts.load_voice(voice)
+    spoken = [(loaded.say(line, speaker=speaker).wave, loaded.sample_rate) for line in lines]
+    recorded = map(soundfile.read, sorted(corpus.rglob("*.flac"))[:100])
+    return abs(12 * np.log2(median_hz(spoken) / median_hz(recorded)))
+
+
+def test_the_bundled_voice_becomes_a_man_in_a_few_steps(tmp_path):
+    corpus, source = tmp_path / "bdl", shared("speech/arctic/bdl")
+    (corpus / "etc").mkdir(parents=True)
+    rows = (source / "etc" / "txt.done.data").read_text().splitlines(keepends=True)[:40]
+    (corpus / "etc" / "txt.done.data").write_text("".join(rows))
+    for row in rows:
+        shutil.copy(source / "wav" / f"{row.split()[1]}.flac", corpus)
+    settings = ["--init=default", "--parallel.steps=40", "--parallel.warmup_steps=10"]
+    python("-m", "jaxtts", "voice", corpus, "--out", tmp_path / "v", *settings)
+    assert semitones_off(tmp_path / "v", None, corpus) <= 1
+    assert score(tmp_path / "v")["word_error_rate"] <= 0.12
+
+
+@pytest.mark.long
+def test_one_voice_speaks_as_each_of_two_people(tmp_path):
+    corpora = [shared(f"speech/arctic/{name}") for name in ("slt", "bdl")]
+    settings = ["--preset=small", "--parallel.steps=1000"]
+    python("-m", "jaxtts", "voice", *corpora, "--out", tmp_path / "v", *settings)
+    for corpus in corpora:
+        assert semitones_off(tmp_path / "v", corpus.name, corpus) <= 1
+        assert score(tmp_path / "v", "--speaker", corpus.name)["word_error_rate"] <= 0.1
 
 
 @pytest.mark.long

@@ -14,8 +14,11 @@ import jaxtts
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import limited
 from jaxtts.corpus.textgrid import read_textgrid
+from jaxtts.metrics.boundaries import boundary_errors
+from jaxtts.synthesis.listening import Listener
 from jaxtts.synthesis.timings import write_timings
-from tests.support import buzz
+from jaxtts.text.tokens import Alignment, Utterance
+from tests.support import ROOT, buzz, script_of
 
 TEXT = "“It’s $5,” said Dr. Li <3.\r\n\r\nOh!  Well—no."
 
@@ -35,6 +38,24 @@ def test_words_are_the_characters_that_were_typed(speech):
         len(speech.wave) / 22050,
     ]
     assert times == sorted(times) and all(word.end > word.start for word in speech.words)
+
+
+def test_the_aligner_hears_the_words_where_the_voice_says_they_are(bundled):
+    """It is how GPT's words are timed."""
+    text = "The old ship sailed at dawn, and was never seen again."
+    (piece,), speech = script_of(bundled, text), bundled.say(text)
+    ends = Listener()(speech.wave, 22050, piece.tokens)
+    heard = Alignment(Utterance(piece.tokens, piece.owners, text.split()), ends).word_spans()
+    errors = boundary_errors(heard, [(word.start, word.end, "") for word in speech.words])
+    assert len(errors) == 22 and np.mean(errors) < 0.03 and (np.diff(ends) >= 0).all()
+    assert Listener()(speech.wave[:100], 22050, piece.tokens) is None
+
+
+def test_a_gpt_that_reads_letters_has_no_times_and_says_so(refused, tmp_path):
+    folder = ROOT / "tests" / "fixtures" / "v3" / "voice"
+    words = "say", "Ab.", "--voice", folder, "--out", tmp_path / "a.wav"
+    assert refused(*words, "--timings", tmp_path / "a.srt").endswith("Leave out --timings.")
+    assert refused(*words, "--ssml").endswith("Leave out --ssml.")
 
 
 def test_a_word_that_fills_several_pieces_is_one_word(bundled):

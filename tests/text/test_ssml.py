@@ -57,6 +57,7 @@ def test_each_word_keeps_its_place_in_the_source():
         ('rate="+50%"', Style(speed=1.5)),
         ('rate="0.8"', Style(speed=0.8)),
         ('rate="medium" pitch="-3st"', Style(pitch=-3)),
+        ('pitch="-12st"', Style(pitch=-12)),
         ('pitch="400Hz"', Style(pitch=12)),
         ('pitch="-100Hz"', Style(pitch=-12)),
         ('pitch="+50%"', Style(pitch=7.02)),
