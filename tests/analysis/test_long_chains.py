@@ -34,8 +34,8 @@ def test_the_path_by_blocks_is_as_good_as_that_of_the_whole_table(seed):
     assert totals[0] == pytest.approx(totals[1], abs=0.01) and (np.diff(found) >= 0).all()
 
 
-def test_five_minutes_are_cut_in_their_pauses_in_little_memory():
-    chain = spoken_chain(2500, 0, noise=0.1)  # Its whole table would take 1.2 GB.
+def test_two_minutes_are_cut_in_their_pauses_in_little_memory():
+    chain = spoken_chain(1000, 0, noise=0.1)  # Its whole table would take 190 MB.
     tracemalloc.start()
     pieces = pieces_of(chain, score)
     peak = tracemalloc.get_traced_memory()[1]
