@@ -20,7 +20,6 @@ import numpy as np
 
 from jaxtts.analysis import hmm
 from jaxtts.analysis.growing import Lesson, grow, with_noise
-from jaxtts.analysis.mixtures import mixtures_of as mixtures_of
 from jaxtts.audio.mel import mels_of
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle, Card

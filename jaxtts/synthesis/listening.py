@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.analysis import gaussian, hmm
+from jaxtts.analysis import hmm
+from jaxtts.analysis.mixtures import mixtures_of
 from jaxtts.audio.files import resample
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle import shipped
@@ -18,7 +19,7 @@ class Listener:
 
     def __init__(self) -> None:
         self._bundle = Bundle.load(shipped.ALIGNER)
-        self._mixtures = gaussian.mixtures_of(self._bundle)
+        self._mixtures = mixtures_of(self._bundle)
 
     def __call__(
         self, wave: np.ndarray, sample_rate: int, tokens: Sequence[str]
