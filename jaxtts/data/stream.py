@@ -43,7 +43,10 @@ def stream(
         num_parallel_calls=min(max((os.cpu_count() or 1) // 2, 1), 8),
         deterministic=True,
     )
-    for arrays in dataset.prefetch(ahead).as_numpy_iterator():
+    # Nothing here is tuned, and closing may wait up to a minute for the tuner's thread to wake.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    for arrays in dataset.prefetch(ahead).with_options(options).as_numpy_iterator():
         if failures:
             raise failures[0]
         yield dict(zip(first, arrays, strict=True))

@@ -6,7 +6,7 @@ import pytest
 
 from jaxtts.data.examples import FILLER, Examples
 from jaxtts.data.order import BLOCK_STEPS, BatchOrder
-from jaxtts.data.stream import stream
+from jaxtts.data.stream import _tensorflow, stream
 
 LENGTHS = [int(n) for n in np.random.RandomState(0).permutation(64) + 1]
 EXAMPLES = Examples(
@@ -44,6 +44,19 @@ def test_a_stream_can_start_at_any_step():
     for a, b in zip(whole[17:], stream(EXAMPLES, order, 17, ahead=5), strict=False):
         np.testing.assert_array_equal(a["x"], b["x"])
     assert len({batch["x"].shape for batch in whole}) == 3
+
+
+def test_a_stream_has_no_tuner_whose_sleep_would_delay_the_end_of_a_run(monkeypatch):
+    kind, tuned = _tensorflow().data.Dataset, []
+    start = kind.as_numpy_iterator
+
+    def watched(dataset):
+        tuned.append(dataset.options().autotune.enabled)
+        return start(dataset)
+
+    monkeypatch.setattr(kind, "as_numpy_iterator", watched)
+    next(stream(EXAMPLES, BatchOrder(EXAMPLES, 4, 1, 0), 0, ahead=2))
+    assert tuned == [False]
 
 
 def test_an_error_in_loading_comes_out_as_itself():
