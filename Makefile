@@ -37,8 +37,8 @@ test-slow: $(VENV)/installed-dev
 test-long: $(VENV)/installed-dev
 	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m long $(WORKERS)
 
-bench: $(VENV)/installed
-	$(BIN)/python benchmarks/steps_per_update.py
+bench: $(VENV)/installed-dev
+	$(BIN)/python benchmarks/training_speed.py $(ARGS)
 
 # Each gets an environment of its own. torch keeps its pin, as it is only the tests' peer.
 test-versions: .venv-colab/installed .venv-newest/installed

@@ -19,6 +19,7 @@ from unittest import mock
 
 import fire
 import numpy as np
+from speaking_speed import piper_model
 
 from jaxtts import Speech, Voice, load_voice
 from jaxtts.audio.mel import mels_of
@@ -37,7 +38,6 @@ from jaxtts.textfile import read_lines
 
 SENTENCES = Path(__file__).parent / "sentences_test.txt"
 DEVELOPMENT = SENTENCES.with_name("sentences_development.txt")
-PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 UNDONE = {
     "No ripple": (detail, ["_RIPPLE_GAIN"]),
     "No sharpening": (detail, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
@@ -54,11 +54,9 @@ SAMPLINGS = {
 
 
 def piper_speaker() -> Callable[[str], Speech]:
-    from huggingface_hub import hf_hub_download
     from piper import PiperVoice
 
-    model, _ = (hf_hub_download(PIPER[0], PIPER[1] + suffix) for suffix in ("", ".json"))
-    voice = PiperVoice.load(model)
+    voice = PiperVoice.load(piper_model())
 
     def say(text: str) -> Speech:
         waves = [chunk.audio_float_array for chunk in voice.synthesize(text)]
