@@ -156,7 +156,7 @@ def test_a_version_3_voice_writes_the_codes_and_mel_that_it_did(monkeypatch):
     np.testing.assert_allclose(mel, np.load(V3 / "mel.npy"), atol=1e-3)
 
 
-@pytest.mark.parametrize(("row", "name"), enumerate(["ann", "bob"]))
+@pytest.mark.parametrize(("row", "name"), [(0, "ann"), (1, "bob")])
 def test_a_stored_voice_speaks_as_each_of_its_speakers_did(monkeypatch, row, name):
     monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
     voice, stored = jaxtts.load_voice(V3 / "speakers"), np.load(V3 / "speakers.npz")
