@@ -10,7 +10,8 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxtts.analysis.search import best_paths
-from jaxtts.audio.mel import mels_of, padded_size
+from jaxtts.audio.blocks import padded_size
+from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import compiled

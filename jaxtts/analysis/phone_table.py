@@ -11,7 +11,7 @@ import numpy as np
 import optax
 
 from jaxtts.analysis.ctc import Listener, fits_ctc
-from jaxtts.audio.mel import padded_size
+from jaxtts.audio.blocks import padded_size
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError

@@ -35,3 +35,8 @@ def with_ends(blocks: Iterable[np.ndarray], size: int, reflect: bool) -> Iterato
             held = held[-size - 1 :]
     if len(held):
         yield pad(held, (before, size))
+
+
+def padded_size(length: int, least: int) -> int:
+    """Rounds up to `least` times a power of two, so that few shapes are ever compiled."""
+    return least << (max(length - 1, 0) // least).bit_length()

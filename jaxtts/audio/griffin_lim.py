@@ -11,7 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
 
-from jaxtts.audio.mel import filterbank, padded_size, spectra
+from jaxtts.audio.bands import filterbank
+from jaxtts.audio.blocks import padded_size
+from jaxtts.audio.mel import spectra
 from jaxtts.audio.spec import AudioSpec
 
 _ROUNDS = 48

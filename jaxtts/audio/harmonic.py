@@ -6,16 +6,15 @@ the pitch gives them. It learns nothing, so it costs a voice none of its minutes
 
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import scipy.sparse
 from jaxtyping import Float
 
+from jaxtts.audio.bands import band_centres, filterbank
 from jaxtts.audio.contour import bridged
-from jaxtts.audio.mel import band_centres, filterbank
-from jaxtts.audio.source_filter import istft, minimum_phase, pulses, stft
+from jaxtts.audio.source_filter import istft, least_phases, polar, pulses, stft
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.blas import one_thread
 
 _HALF_NOISE_HZ = 2000.0  # In a voiced frame, harmonics lead below this, and noise above.
 _ROUNDS = 2  # More would iron the noise out: it has to flicker about its mel.
@@ -58,19 +57,21 @@ def harmonic_pieces(
         yield wave[spec.pad_length + (start - first) * hop :][:kept]
 
 
+@one_thread()
 def _shaped(
     harmonics: np.ndarray, noise: np.ndarray, mel: np.ndarray, voiced: np.ndarray, spec: AudioSpec
 ) -> np.ndarray:
     window, hop = spec.window, spec.hop_length
-    to_bands, to_bins, smooth, periodic_share, falling = _tables(spec)
+    to_bands, to_bins, to_phases, smooth, periodic_share, falling = _tables(spec)
     wanted = np.exp(np.asarray(mel, np.float32) * np.float32(spec.log_unit))
 
-    periodic = voiced[:, None] * periodic_share
-    spectra = stft(harmonics, window, hop) * np.sqrt(periodic)
-    spectra += stft(noise, window, hop) * np.sqrt(1 - periodic)
+    spectra = stft(noise, window, hop)
+    spectra[voiced] *= np.sqrt(1 - periodic_share)
+    spectra[voiced] += stft(harmonics, window, hop)[voiced] * np.sqrt(periodic_share)
     powers = [np.square(x) @ smooth + 1e-20 for x in (wanted, np.abs(spectra) @ to_bands)]
-    envelope = 0.5 * np.log(powers[0] / powers[1]) @ to_bins + falling
-    wave = istft(spectra * minimum_phase(envelope), window, hop)
+    gains = 0.5 * np.log(powers[0] / powers[1])
+    spectra *= polar(gains @ to_bins + falling, gains @ to_phases + least_phases(falling))
+    wave = istft(spectra, window, hop)
     for _ in range(_ROUNDS):
         spectra = stft(wave, window, hop)
         gains = np.log((wanted + 1e-10) / (np.abs(spectra) @ to_bands + 1e-10)) @ to_bins
@@ -79,14 +80,12 @@ def _shaped(
 
 
 @functools.cache
-def _tables(spec: AudioSpec) -> tuple[Any, ...]:
-    """The matrices are sparse, which also keeps BLAS's spare threads from spinning."""
+def _tables(spec: AudioSpec) -> tuple[np.ndarray, ...]:
     centres, bins = band_centres(spec), np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
     used = filterbank(spec).any(axis=1)  # A narrow band can fall between two bins.
-    to_bins = [np.interp(bins, centres[used], band[used]) for band in np.eye(spec.n_mels)]
+    to_bins = np.array([np.interp(bins, centres[used], row[used]) for row in np.eye(spec.n_mels)])
     smooth = np.exp(-0.5 * np.square((centres[:, None] - centres) / _ENVELOPE_HZ))
     periodic_share = 0.9999 / (1 + (bins / _HALF_NOISE_HZ) ** 4)
     falling = -_FALL_A_KHZ * np.maximum(bins - centres.max(), 0) / 1000
-    matrices = filterbank(spec).T, np.array(to_bins), smooth * (smooth > 1e-12)
-    sparse = (scipy.sparse.csc_array(x.astype(np.float32)) for x in matrices)
-    return *sparse, periodic_share.astype(np.float32), falling.astype(np.float32)
+    matrices = filterbank(spec).T, to_bins, least_phases(to_bins), smooth * (smooth > 1e-12)
+    return tuple(np.ascontiguousarray(x, np.float32) for x in (*matrices, periodic_share, falling))

@@ -8,33 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float, Int
 
+from jaxtts.audio.bands import filterbank
 from jaxtts.audio.blocks import windows, with_ends
 from jaxtts.audio.spec import AudioSpec
 
 _PIECE_FRAMES = 192  # The one length that `mel_blocks` compiles.
-
-
-@functools.cache
-def filterbank(spec: AudioSpec) -> Float[np.ndarray, "mels bins"]:
-    """Slaney's filters, equal to librosa's, which takes seconds to import."""
-    bins = np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
-    corners = np.lib.stride_tricks.sliding_window_view(_edges(spec), 3)
-    triangles = [np.interp(bins, hz, [0, 2 / (hz[2] - hz[0]), 0]) for hz in corners]
-    return np.array(triangles, np.float32)
-
-
-def band_centres(spec: AudioSpec) -> Float[np.ndarray, "mels"]:
-    """In Hz."""
-    return _edges(spec)[1:-1]
-
-
-def _edges(spec: AudioSpec) -> np.ndarray:
-    step = np.log(6.4) / 27  # The scale is linear up to 1 kHz, which is mel 15, then logarithmic.
-    low, high = (
-        hz * 0.015 if hz < 1000 else 15 + np.log(hz / 1000) / step for hz in (spec.fmin, spec.fmax)
-    )
-    mels = np.linspace(low, high, spec.n_mels + 2)
-    return np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
 
 
 def spectra(
@@ -107,11 +85,6 @@ def reflected(signal: Float[Array, "time ..."], length: Array, size: int) -> Arr
     head, tail = signal[size - steps], signal[jnp.maximum(length - 2 - steps, 0)]
     padded = jnp.concatenate([head, signal, jnp.zeros_like(tail)])
     return jax.lax.dynamic_update_slice_in_dim(padded, tail, size + length, 0)
-
-
-def padded_size(length: int, least: int) -> int:
-    """Rounds up to `least` times a power of two, so that few shapes are ever compiled."""
-    return least << (max(length - 1, 0) // least).bit_length()
 
 
 _compiled = jax.jit(log_mel_of_padded, static_argnums=(1, 2))

@@ -16,15 +16,15 @@ def pulses(
     `start` is the phase, in cycles.
     """
     cycles = hz / sample_rate
-    half_phase = (np.pi * ((np.cumsum(cycles, dtype=np.float64) + start + 0.5) % 1 - 0.5)).astype(
-        "f4"
-    )
+    turns = np.cumsum(cycles, dtype=np.float64) + start
+    half_phase = (np.pi * (turns - np.rint(turns))).astype(np.float32)
     half_phase[half_phase == 0] = 1e-12
     # The sum of `count` cosines has a closed form. The next one fades in, or it would click.
-    fade, count = np.modf((0.5 / cycles - 1).astype(np.float32))
+    harmonics = (0.5 / cycles - 1).astype(np.float32)
+    count = np.trunc(harmonics)
     whole = np.sin((2 * count + 1) * half_phase) / (2 * np.sin(half_phase)) - 0.5
-    wave = whole + fade * np.cos(2 * (count + 1) * half_phase)
-    return (wave * np.sqrt(4 * cycles)).astype(np.float32)
+    wave = whole + (harmonics - count) * np.cos(2 * (count + 1) * half_phase)
+    return wave * np.sqrt(4 * cycles, dtype=np.float32)
 
 
 def stft(
@@ -57,8 +57,20 @@ def overlap_add(pieces: Float[np.ndarray, "frames size"], hop: int) -> Float[np.
 
 def minimum_phase(log_gains: Float[np.ndarray, "... bins"]) -> Complex[np.ndarray, "... bins"]:
     """The filter with these gains that rings after a pulse and not before, as a throat does."""
+    return polar(log_gains, least_phases(log_gains))
+
+
+def least_phases(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarray, "... bins"]:
+    """The phases of `minimum_phase`, which are linear in the logarithms."""
     cepstra = scipy.fft.irfft(log_gains)
     half = cepstra.shape[-1] // 2
     cepstra[..., 1:half] *= 2
     cepstra[..., half + 1 :] = 0
-    return np.exp(scipy.fft.rfft(cepstra))
+    return scipy.fft.rfft(cepstra).imag
+
+
+def polar(log_gains: np.ndarray, phases: np.ndarray) -> np.ndarray:
+    """Ten times as quick as NumPy's complex `exp`."""
+    gains, result = np.exp(log_gains), np.empty(phases.shape, np.result_type(phases, np.complex64))
+    result.real, result.imag = gains * np.cos(phases), gains * np.sin(phases)
+    return result

@@ -41,3 +41,13 @@ def read_arrays(path: Path, cure: str) -> Arrays:
         return safetensors.numpy.load(path.read_bytes())
     except safetensors.SafetensorError:
         raise InputError(f"{path} is damaged or incomplete. {cure}") from None
+
+
+def first_misfit(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """Describes the first array that is missing, left over or of another shape."""
+    for name, array in wanted.items():
+        if name not in found:
+            return f"it lacks {name}"
+        if found[name].shape != array.shape:
+            return f"{name} has shape {found[name].shape}, not {array.shape}"
+    return next((f"{name} is left over" for name in found if name not in wanted), None)

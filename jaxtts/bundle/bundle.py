@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle.arrays import read_arrays, write_arrays
+from jaxtts.bundle.arrays import first_misfit, read_arrays, write_arrays
 from jaxtts.bundle.training import Training
 from jaxtts.config import from_dict
 from jaxtts.errors import InputError
@@ -16,6 +16,7 @@ from jaxtts.storage import digest, read_record, replacing, write_record
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer
 
+CUSTOM = "custom:"  # The kind of a user's own model is this and the name of its class.
 _CURE = "Copy the whole folder again, or export the model from its run."
 
 
@@ -29,6 +30,10 @@ class Card:
     tokenizer: Tokenizer | None = None
     symbols: Symbols | None = None
     speakers: tuple[str, ...] = ()  # In id order, if it has several.
+
+    @property
+    def is_custom(self) -> bool:
+        return self.kind.startswith(CUSTOM)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -92,6 +97,16 @@ class Bundle:
                 f"{self.source} holds a model of kind {self.card.kind}. "
                 f"Give one of kind {' or '.join(kinds)}."
             )
+
+    def check_fit(
+        self,
+        wanted: Mapping[str, Any],
+        design: str = "its settings",
+        cure: str = "Export it again.",
+    ) -> None:
+        """That it has arrays of just these names and shapes. `design` is what shaped them."""
+        if misfit := first_misfit(self.weights, wanted):
+            raise InputError(f"The weights in {self.source} do not fit {design}: {misfit}. {cure}")
 
     def save(self, folder: Path, training: Training | None = None) -> None:
         with replacing(folder) as partial:

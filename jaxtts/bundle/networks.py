@@ -8,11 +8,9 @@ from flax import nnx
 
 from jaxtts import models
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.weights import first_misfit, weights_of, with_weights
+from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.config import from_dict
-from jaxtts.errors import InputError
 
-_CURE = "Export it again."
 _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
     "aligner": lambda bundle, rngs: models.Aligner(
         from_dict(models.AlignerConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
@@ -50,12 +48,11 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
 def network_of(bundle: Bundle, kind: str) -> Any:
     """The bundle's network, which must be of this `kind`, with its weights on the device."""
     bundle.check_kind(kind)
-    return filled(lambda rngs: _BUILDERS[kind](bundle, rngs), bundle, "its settings", _CURE)
+    return filled(lambda rngs: _BUILDERS[kind](bundle, rngs), bundle)
 
 
-def filled(build: Callable[[nnx.Rngs], nnx.Module], bundle: Bundle, design: str, cure: str) -> Any:
-    """The network that `build` makes, with the bundle's weights. `design` is what shaped it."""
+def filled(build: Callable[[nnx.Rngs], nnx.Module], bundle: Bundle, *blame: str) -> Any:
+    """The network that `build` makes, with the bundle's weights. `blame` is for `check_fit`."""
     empty = nnx.eval_shape(lambda: build(nnx.Rngs(0)))
-    if misfit := first_misfit(bundle.weights, weights_of(empty)):
-        raise InputError(f"The weights in {bundle.source} do not fit {design}: {misfit}. {cure}")
+    bundle.check_fit(weights_of(empty), *blame)
     return with_weights(empty, jax.device_put(dict(bundle.weights)))

@@ -34,13 +34,3 @@ def compiled(function: Callable[..., Any], network: nnx.Module) -> Callable[...,
 
 def _name(path: tuple) -> str:
     return "/".join(map(str, path))
-
-
-def first_misfit(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
-    """Describes the first array that is missing, left over or of another shape."""
-    for name, array in wanted.items():
-        if name not in found:
-            return f"it lacks {name}"
-        if found[name].shape != array.shape:
-            return f"{name} has shape {found[name].shape}, not {array.shape}"
-    return next((f"{name} is left over" for name in found if name not in wanted), None)

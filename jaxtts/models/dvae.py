@@ -4,7 +4,7 @@ Van den Oord et al., "Neural discrete representation learning" (2017). The `conv
 DL-Art-School's, after Ramesh et al., "Zero-shot text-to-image generation" (2021).
 
 The `comb` design is for little data and few codes. Its decoder does not paint harmonics (see
-`layers/comb.py`), so the codes are spent on what is said and not on where each harmonic lies.
+`audio/comb.py`), so the codes are spent on what is said and not on where each harmonic lies.
 """
 
 import dataclasses
@@ -15,12 +15,12 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxtts.audio.comb import Frames, combed
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import Config, at_least, fraction
 from jaxtts.layers import Conv, Mode
 from jaxtts.layers.block import Blocks, projection, unit_length
 from jaxtts.layers.codebook import Codebook, Vectors
-from jaxtts.layers.comb import Frames, combed
 from jaxtts.layers.conv import uniform
 from jaxtts.layers.kernels import convolve
 from jaxtts.layers.norm import MelScale

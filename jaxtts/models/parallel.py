@@ -3,10 +3,10 @@
 Ren et al., "FastSpeech 2" (2020), with pitch and energy for each token as in Łańcucki,
 "FastPitch" (2020). It has no attention: an hour of speech is too little to learn that from.
 
-The decoder does not paint harmonics: see `layers/comb.py`.
+The decoder does not paint harmonics: see `audio/comb.py`. A voice speaks through the same
+network in NumPy, `parallel_numpy.py`, so a change here belongs there too.
 """
 
-import dataclasses
 from typing import NamedTuple
 
 import jax
@@ -14,32 +14,20 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
+from jaxtts.audio.comb import Frames, combed
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.config import Config, fraction
 from jaxtts.layers import Mode
 from jaxtts.layers.block import Blocks, projection, unit_length
-from jaxtts.layers.comb import Frames, combed
 from jaxtts.layers.norm import MelScale
 from jaxtts.layers.spread import CepstralSpread
 from jaxtts.layers.upsample import place_in_token, span_weights
-
-_PITCH_UNIT = 0.25  # Octaves.
-_USUAL_LOG_FRAMES = 2.0
-_BLUR = 0.3  # Frames.
-_NEAR_TOKENS = 8.0  # How soon the sense of a sentence's start and end fades.
-
-
-@dataclasses.dataclass(frozen=True)
-class ParallelConfig(Config):
-    vocab_size: int = 128
-    width: int = 160
-    encoder_blocks: int = 3
-    decoder_blocks: int = 4
-    prosody_width: int = 96
-    prosody_blocks: int = 3
-    encoder_dropout: float = fraction(0.3)
-    decoder_dropout: float = fraction(0.15)
-    prosody_dropout: float = fraction(0.4)
+from jaxtts.models.parallel_config import (
+    BLUR,
+    NEAR_TOKENS,
+    PITCH_UNIT,
+    USUAL_LOG_FRAMES,
+    ParallelConfig,
+)
 
 
 class Prosody(NamedTuple):
@@ -122,8 +110,8 @@ class ParallelModel(nnx.Module):
         hidden = self.prosody_in(jnp.concatenate([unit_length(x), _near_ends(mask)], axis=-1))
         outputs = self.prosody_out(unit_length(self.prosody(hidden, mask, mode)))
         return x, Prosody(
-            jnp.expm1(outputs[..., 0] + _USUAL_LOG_FRAMES),
-            outputs[..., 1] * _PITCH_UNIT + self.usual(speaker).octaves[..., None],
+            jnp.expm1(outputs[..., 0] + USUAL_LOG_FRAMES),
+            outputs[..., 1] * PITCH_UNIT + self.usual(speaker).octaves[..., None],
             outputs[..., 2],
         )
 
@@ -140,14 +128,14 @@ class ParallelModel(nnx.Module):
         """The frames from `first` on, so that training can take a window of each clip."""
         durations, octaves, energy = (jnp.where(token_mask, part, 0.0) for part in prosody)
         usual = self.usual(speaker)
-        pitch = jnp.where(token_mask, octaves - usual.octaves[..., None], 0.0) / _PITCH_UNIT
+        pitch = jnp.where(token_mask, octaves - usual.octaves[..., None], 0.0) / PITCH_UNIT
         x += self.token_in(
             jnp.concatenate([jnp.stack([pitch, energy], axis=-1), _near_ends(token_mask)], axis=-1)
         )
 
         def spread_out(durations: Array, mask: Array, first: Array) -> tuple[Array, Array]:
             times = first + jnp.arange(frame_mask.shape[1]) + 0.5
-            weights = span_weights(durations[None], mask[None], times, _BLUR)
+            weights = span_weights(durations[None], mask[None], times, BLUR)
             return weights[0], place_in_token(weights, durations[None], times)[0]
 
         weights, places = jax.vmap(spread_out)(durations, token_mask, first)
@@ -157,7 +145,7 @@ class ParallelModel(nnx.Module):
         return Frames(
             outputs[..., :n_mels] * self.scale.spread[...] + usual.mel[..., None, :],
             nnx.sigmoid(outputs[..., n_mels:-2]),
-            frame_pitch * _PITCH_UNIT + usual.octaves[..., None],
+            frame_pitch * PITCH_UNIT + usual.octaves[..., None],
             outputs[..., -1],
         )
 
@@ -170,4 +158,4 @@ class ParallelModel(nnx.Module):
 
 def _near_ends(mask: Bool[Array, "batch tokens"]) -> Float[Array, "batch tokens 2"]:
     gone, left = jnp.cumsum(mask, axis=1), jnp.cumsum(mask[:, ::-1], axis=1)[:, ::-1]
-    return 2 * jnp.exp(-jnp.stack([gone, left], axis=-1) / _NEAR_TOKENS)
+    return 2 * jnp.exp(-jnp.stack([gone, left], axis=-1) / NEAR_TOKENS)

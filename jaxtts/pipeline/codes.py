@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import scipy.stats
 
+from jaxtts.audio.comb import combed
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
@@ -17,12 +18,11 @@ from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, some
-from jaxtts.layers.comb import combed
 from jaxtts.progress import progress, track
 from jaxtts.storage import claim_files
-from jaxtts.synthesis.acoustic import ParallelSpeaker
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.manner import Plan
+from jaxtts.synthesis.parallel import ParallelSpeaker
 from jaxtts.text.splicing import spliced
 from jaxtts.text.tokens import is_phone
 
@@ -84,7 +84,7 @@ def make_speech(
     with progress("Making speech") as show:
         for number, tokens in enumerate(itertools.islice(texts, count)):
             frames, ends = speaker.plainly(tokens, Plan.even(len(tokens), random.uniform(*_SPEEDS)))
-            mel = np.asarray(combed(frames, frames.octaves, codec.spec))
+            mel = combed(frames, frames.octaves, codec.spec)
             ids = np.array([symbols.names.index(token) for token in tokens], np.int32)
             codes = codec.encode(mel / codec.spec.log_unit)
             lines.append(Line(f"made-{number}", ids, codes, (ends / codec.stride).astype("f4")))

@@ -16,6 +16,7 @@ from jaxtts.errors import InputError
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
 from jaxtts.storage import claim_files
+from jaxtts.synthesis.acoustic import warn_of_no_stop
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.manner import Manner
@@ -23,7 +24,7 @@ from jaxtts.synthesis.script import Piece, Reader
 from jaxtts.synthesis.search import Sampling
 from jaxtts.synthesis.vocoder import Vocoder
 from jaxtts.synthesis.voice import Speech
-from jaxtts.synthesis.writer import CodeWriter, Written, warn_of_no_stop
+from jaxtts.synthesis.writer import CodeWriter, Written
 
 
 def generate_lines(

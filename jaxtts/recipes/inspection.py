@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxtts.bundle.arrays import under
-from jaxtts.bundle.weights import first_misfit, weights_of
+from jaxtts.bundle.arrays import first_misfit, under
+from jaxtts.bundle.weights import weights_of
 from jaxtts.config import check_positive
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData

@@ -11,12 +11,12 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
+from jaxtts.audio.comb import Frames
 from jaxtts.audio.files import Recording
 from jaxtts.audio.harmonic import harmonic_vocoder
 from jaxtts.audio.mel import log_mel_of_padded
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.bundle.networks import network_of
 from jaxtts.config import at_least, fraction
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.examples import Batch
@@ -24,7 +24,6 @@ from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.prosody import ProsodyData
 from jaxtts.errors import some
 from jaxtts.layers import Mode, length_mask
-from jaxtts.layers.comb import Frames
 from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
 from jaxtts.recipes.measures import contours_of, fit_speakers, fit_statistics, usual_octaves
@@ -190,7 +189,7 @@ def task(settings: ParallelSettings, material: Material) -> Task:
 
 def gta(bundle: Bundle) -> Gta:
     """At the true pitch, and with its detail restored, as a vocoder gets it from `say`."""
-    spec, model = bundle.audio, network_of(bundle, "parallel")
+    spec = bundle.audio
 
     def forced(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
         found = teacher_forced(networks["parallel"], batch, mode)
@@ -198,7 +197,7 @@ def gta(bundle: Bundle) -> Gta:
 
     def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
         parts = [arrays[name][: arrays["hz_length"]] for name in ("mel", "envelope", "octaves")]
-        detail = Detail.of(model, int(arrays["speaker"]))
+        detail = Detail.of(bundle, int(arrays["speaker"]))
         mel = detail.restore(parts[0], parts[1], parts[2], int(arrays["index"])) / spec.log_unit
         return mel, arrays["wave"][spec.pad_length :][: len(mel) * spec.hop_length]
 

@@ -32,7 +32,7 @@ class Codec:
             return model.decode(model.codebook.look_up(codes), frame_mask, Mode.seeded(0))
 
         self._encode, self._decode = compiled(encode, model), compiled(decode, model)
-        self._detail = Detail.of(model)
+        self._detail = Detail.of(bundle)
 
     def encode(self, mel: Float[np.ndarray, "frames mels"]) -> Int[np.ndarray, "codes"]:
         natural = np.asarray(mel * self.spec.log_unit, np.float32)

@@ -13,7 +13,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.bundle import CUSTOM, Bundle
 from jaxtts.bundle.networks import filled
 from jaxtts.bundle.weights import compiled
 from jaxtts.config import flatten, from_dict
@@ -23,7 +23,6 @@ from jaxtts.storage import digest
 from jaxtts.synthesis.acoustic import Spoken, batch_of_one, ends_of, frame_mask_of, limited
 from jaxtts.synthesis.manner import Plan
 
-_PREFIX = "custom:"  # A bundle's kind is this and the name of the class.
 _LEAST_VOCABULARY = 256  # So that `--init` has rows for new symbols. Stored weights depend on it.
 _CURE = "Give --code the script as it was when it trained this voice."
 
@@ -53,17 +52,13 @@ class AcousticModel(nnx.Module):
         raise NotImplementedError
 
 
-def is_custom(card: Card) -> bool:
-    return card.kind.startswith(_PREFIX)
-
-
 def kind_of(model: type[AcousticModel]) -> str:
     """Refuses a class that could be trained, but then not loaded or not speak."""
     methods = "__init__", "durations", "mel", "loss"
     if lacking := [n for n in methods if getattr(model, n) is getattr(AcousticModel, n)]:
         raise InputError(f"{model.__name__} lacks {some(lacking)}. See docs/experiments.md.")
     config_class(model)
-    return _PREFIX + model.__name__
+    return CUSTOM + model.__name__
 
 
 def config_class(model: type[AcousticModel]) -> type:
@@ -104,7 +99,7 @@ class CustomSpeaker:
 
 
 def _class_of(bundle: Bundle, code: Path | None) -> type[AcousticModel]:
-    name = bundle.card.kind.removeprefix(_PREFIX)
+    name = bundle.card.kind.removeprefix(CUSTOM)
     if code is None:
         raise InputError(
             f"{bundle.source} needs the class {name}, and a voice holds no code. "

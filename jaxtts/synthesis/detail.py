@@ -8,16 +8,15 @@ what it could not. The ripple is too fine to change a vowel, so it costs no clar
 """
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 import scipy.fft
 from jaxtyping import Float
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
-from jaxtts.audio.mel import band_centres
+from jaxtts.audio.bands import band_centres
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.models import Dvae, ParallelModel
+from jaxtts.bundle.bundle import Bundle
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -51,14 +50,14 @@ class Detail:
     sharpens: bool = True  # A VAE's judge has done that already, and more makes it less clear.
 
     @classmethod
-    def of(cls, model: ParallelModel | Dvae, speaker: int = 0) -> "Detail":
-        is_vae, spread = isinstance(model, Dvae), model.spread
-        usual: Any = model.scale.mean, model.room
-        if isinstance(model, ParallelModel):
-            usual = model.usual(speaker)[:2]
-        measured = *usual, spread.true, spread.predicted, spread.error
-        arrays: Any = (np.asarray(part[...]) for part in measured)
-        return dataclasses.replace(cls(model.spec, *arrays), sharpens=not is_vae)
+    def of(cls, bundle: Bundle, speaker: int = 0) -> "Detail":
+        """From a parallel model or a VAE."""
+        weights = bundle.weights
+        mean, room = weights["scale/mean"], weights["room"]
+        if bundle.card.speakers:
+            mean, room = weights["speakers/mel"][speaker], weights["speakers/room"][speaker]
+        true, predicted, error = (weights[f"spread/{n}"] for n in ("true", "predicted", "error"))
+        return cls(bundle.audio, mean, room, true, predicted, error, bundle.card.kind != "dvae")
 
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int

@@ -10,9 +10,7 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
 from jaxtts.storage import read_record, remove, write_record
-from jaxtts.synthesis.custom import is_custom
 from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocoder
-from jaxtts.synthesis.writer import check_dvae
 from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
@@ -41,7 +39,7 @@ class Parts:
 
     def __post_init__(self) -> None:
         acoustic = self.acoustic
-        if not is_custom(acoustic.card):
+        if not acoustic.card.is_custom:
             acoustic.check_kind("parallel", "tacotron", "gpt")
         check_vocoder(self.vocoder)
         if acoustic.card.kind == "gpt":
@@ -51,7 +49,7 @@ class Parts:
         if acoustic.card.kind == "tacotron":
             self._check_durations()
         elif extra := self.duration or (self._knows_pitch and self.pitch):
-            own = "durations" if is_custom(acoustic.card) else "durations and pitch"
+            own = "durations" if acoustic.card.is_custom else "durations and pitch"
             raise InputError(f"{acoustic.source} predicts its own {own}. Leave out {extra.source}.")
         if self.pitch:
             self.pitch.check_kind("pitch")
@@ -126,3 +124,16 @@ class Parts:
         )
         vocoder = generator or stored["vocoder"]
         return cls(acoustic, duration, pitch, vocoder, stored["espeak"], dvae).with_vocoder(vocoder)
+
+
+def check_dvae(gpt: Bundle, dvae: Bundle | None) -> None:
+    """A GPT that learned from a list knows only the size of its codebook."""
+    if dvae is None:
+        raise InputError(f"{gpt.source} needs the VAE of its codes to speak. Add --dvae.")
+    dvae.check_kind("dvae")
+    sizes = [bundle.card.model["codebook_size"] for bundle in (gpt, dvae)]
+    if sizes[0] != sizes[1] or gpt.card.model["dvae"] not in ("", dvae.identity):
+        raise InputError(
+            f"{gpt.source} learned the {sizes[0]} codes of another VAE than {dvae.source}, which "
+            f"has {sizes[1]}. Give the VAE that made its codes, as it was then."
+        )

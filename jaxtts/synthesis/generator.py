@@ -12,8 +12,6 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import compiled
 
-KINDS = "hifigan", "melgan"
-
 _CHUNK_FRAMES = 160  # Without the overlap.
 _MELGAN_SILENCE_FRAMES = 10  # The original ends a mel with these, or its reflection would buzz.
 
@@ -22,7 +20,6 @@ class Generator:
     """Chunks overlap by all that a sample can depend on, so they join exactly."""
 
     def __init__(self, bundle: Bundle) -> None:
-        bundle.check_kind(*KINDS)
         network, self._spec = network_of(bundle, bundle.card.kind), bundle.audio
         self._reach = network.config.reach
         self._silent_frames = _MELGAN_SILENCE_FRAMES * (bundle.card.kind == "melgan")

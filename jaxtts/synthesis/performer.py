@@ -1,25 +1,26 @@
-"""Runs a voice's models on one piece of a script: tokens to a mel, to a wave at a steady level."""
+"""Runs a voice's models on one piece of a script: tokens to a mel, to a wave at a steady level.
+
+The parallel model speaks without JAX, so the others are imported only for a voice that has them.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.contour import bridged
 from jaxtts.audio.files import resample
 from jaxtts.audio.level import gain_to_level
 from jaxtts.errors import InputError
-from jaxtts.synthesis.acoustic import ParallelSpeaker, Spoken, TacotronSpeaker
-from jaxtts.synthesis.custom import CustomSpeaker, is_custom
+from jaxtts.synthesis.acoustic import Spoken
 from jaxtts.synthesis.editing import Take
 from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.listening import Listener
 from jaxtts.synthesis.manner import Plan
+from jaxtts.synthesis.parallel import ParallelSpeaker
 from jaxtts.synthesis.retouching import between, retuned, source_frames
 from jaxtts.synthesis.vocoder import Vocoder
-from jaxtts.synthesis.writer import GptSpeaker
 
 _MOST_GAIN = 2.0  # So that "Shh!" is not shouted.
 
@@ -31,7 +32,11 @@ class Performer:
         self._spec, self._speaker = parts.audio, _speaker_of(parts, code)
         self._vocoder = Vocoder(parts.vocoder, self._spec, parts.pitch)
         reads_phonemes = parts.acoustic.tokenizer.kind == "espeak"
-        self._listener = Listener() if parts.dvae and reads_phonemes else None
+        self._listener = None
+        if parts.dvae and reads_phonemes:
+            from jaxtts.synthesis.listening import Listener
+
+            self._listener = Listener()
         self.knows_times = reads_phonemes or not parts.dvae
 
     def usual_hz(self, speaker: int) -> float | None:
@@ -87,19 +92,27 @@ class Performer:
         return spoken._replace(mel=retuned(mel, hz, new_hz, self._spec), hz=new_hz)
 
     @functools.cached_property
-    def _tracker(self) -> PitchTracker:
+    def _tracker(self) -> Any:
+        from jaxtts.analysis.pitch import PitchTracker
+
         return PitchTracker()
 
 
 def _speaker_of(parts: Parts, code: Path | None) -> Callable[[Sequence[str], Plan], Spoken]:
-    if is_custom(parts.acoustic.card):
+    if parts.acoustic.card.is_custom:
+        from jaxtts.synthesis.custom import CustomSpeaker
+
         return CustomSpeaker(parts.acoustic, code)
     if code:
         raise InputError(
             f"{parts.acoustic.source} is one of jaxtts's own models. Leave out --code."
         )
     if parts.dvae:
+        from jaxtts.synthesis.writer import GptSpeaker
+
         return GptSpeaker(parts.acoustic, parts.dvae)
     if parts.duration:
+        from jaxtts.synthesis.tacotron import TacotronSpeaker
+
         return TacotronSpeaker(parts.acoustic, parts.duration)
     return ParallelSpeaker(parts.acoustic)

@@ -3,9 +3,9 @@
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.mel import band_centres
+from jaxtts.audio.bands import band_centres
+from jaxtts.audio.comb import comb_at
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.layers.comb import comb_at
 
 _HALF_PERIODIC_HZ = 3000.0
 _MOST_PERIODIC = 0.98

@@ -13,13 +13,13 @@ from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.places import as_path
+from jaxtts.synthesis.acoustic import warn_of_no_stop
 from jaxtts.synthesis.editing import Chunk, Editor, Interval, Word, joined
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.manner import Manner
 from jaxtts.synthesis.performer import Performer
 from jaxtts.synthesis.script import Piece, Reader
 from jaxtts.synthesis.timings import write_timings
-from jaxtts.synthesis.writer import warn_of_no_stop
 from jaxtts.text import espeak
 from jaxtts.text.marked import Typed
 from jaxtts.text.tokenizer import Notes
@@ -65,10 +65,7 @@ def load_voice(
 
 
 class Voice:
-    """Get one from `load_voice`. It compiles once for each of a few sizes of sentence.
-
-    Several threads may use it at once.
-    """
+    """Get one from `load_voice`. Several threads may use it at once."""
 
     def __init__(
         self,

@@ -1,6 +1,5 @@
 """Runs GPT: from tokens to codes, and through a VAE on to a mel."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,18 +7,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxtts.audio.mel import padded_size
+from jaxtts.audio.blocks import padded_size
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import compiled
-from jaxtts.errors import InputError
 from jaxtts.models.gpt import REFERENCE_CODES, Gpt, Memory, Prompt
 from jaxtts.synthesis.acoustic import Spoken
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.manner import Plan
 from jaxtts.synthesis.search import Found, Sampling, Search, find
-
-_log = logging.getLogger(__name__)
 
 SPEAKING = Sampling(temperature=0.7, top_p=0.9)  # Chosen on the development sentences.
 
@@ -93,20 +89,3 @@ class GptSpeaker:
         """Of the plan, it can follow only the seed."""
         ((codes, stopped),) = self._writer([tokens], plan.seed)
         return self._codec.decode(codes, plan.seed)._replace(stopped=stopped)
-
-
-def warn_of_no_stop(sentence: str) -> None:
-    _log.warning("GPT gave no stop token, and was cut off in %r. Try another seed.", sentence)
-
-
-def check_dvae(gpt: Bundle, dvae: Bundle | None) -> None:
-    """A GPT that learned from a list knows only the size of its codebook."""
-    if dvae is None:
-        raise InputError(f"{gpt.source} needs the VAE of its codes to speak. Add --dvae.")
-    dvae.check_kind("dvae")
-    sizes = [bundle.card.model["codebook_size"] for bundle in (gpt, dvae)]
-    if sizes[0] != sizes[1] or gpt.card.model["dvae"] not in ("", dvae.identity):
-        raise InputError(
-            f"{gpt.source} learned the {sizes[0]} codes of another VAE than {dvae.source}, which "
-            f"has {sizes[1]}. Give the VAE that made its codes, as it was then."
-        )

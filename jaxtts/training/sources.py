@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import optax
 
-from jaxtts.bundle.arrays import Arrays, under
+from jaxtts.bundle.arrays import Arrays, first_misfit, under
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Moments, Training
-from jaxtts.bundle.weights import first_misfit
 from jaxtts.errors import InputError
 from jaxtts.legacy.convert import convert
 from jaxtts.places import fetched, is_remote

@@ -4,8 +4,9 @@ import librosa
 import numpy as np
 import pytest
 
+from jaxtts.audio.bands import filterbank
 from jaxtts.audio.griffin_lim import griffin_lim
-from jaxtts.audio.mel import filterbank, log_mel, mels_of
+from jaxtts.audio.mel import log_mel, mels_of
 from jaxtts.audio.spec import HIFIGAN, MELGAN, TOUCAN, VIETTTS, AudioSpec
 from jaxtts.errors import InputError
 from tests.support import buzz, vectors

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pytest
 
+from jaxtts.audio.comb import Frames
 from jaxtts.audio.mel import mels_of
 from jaxtts.audio.source_filter import pulses
 from jaxtts.audio.spec import HIFIGAN
@@ -12,7 +13,6 @@ from jaxtts.bundle.networks import network_of
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.data.prosody import token_means
 from jaxtts.layers import Mode
-from jaxtts.layers.comb import Frames
 from jaxtts.layers.spread import CepstralSpread
 from jaxtts.pipeline.align import align
 from jaxtts.recipes import parallel

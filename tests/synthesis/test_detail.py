@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.fft
 
-from jaxtts.audio.mel import band_centres
+from jaxtts.audio.bands import band_centres
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.synthesis.detail import Detail
 

@@ -2,16 +2,17 @@
 
 A decoder that paints harmonics blurs them wherever it is unsure of the pitch. One that gives these
 parts does not: the comb is the one that a pulse train at the frame's pitch would show.
+
+It works on JAX's arrays in training, and on NumPy's in speaking.
 """
 
 import functools
 from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Float
 
-from jaxtts.audio.mel import filterbank
+from jaxtts.audio.bands import filterbank
 from jaxtts.audio.source_filter import pulses, stft
 from jaxtts.audio.spec import AudioSpec
 
@@ -19,39 +20,32 @@ _COMB_OCTAVES = np.linspace(np.log2(45), np.log2(1280), 768)
 
 
 class Frames(NamedTuple):
-    envelope: Float[Array, "batch frames mels"]  # A natural logarithm.
-    periodic: Float[Array, "batch frames mels"]  # The share of the band's power.
-    octaves: Float[Array, "batch frames"]
-    voiced_logit: Float[Array, "batch frames"]
+    envelope: Float[Any, "batch frames mels"]  # A natural logarithm.
+    periodic: Float[Any, "batch frames mels"]  # The share of the band's power.
+    octaves: Float[Any, "batch frames"]
+    voiced_logit: Float[Any, "batch frames"]
 
     @property
-    def hz(self) -> Float[Array, "batch frames"]:
+    def hz(self) -> Float[Any, "batch frames"]:
         """0 at unvoiced frames."""
         return (self.voiced_logit > 0) * 2**self.octaves
 
 
 def combed(
-    frames: Frames, octaves: Float[Array, "batch frames"], spec: AudioSpec
-) -> Float[Array, "batch frames mels"]:
+    frames: Frames, octaves: Float[Any, "batch frames"], spec: AudioSpec
+) -> Float[Any, "batch frames mels"]:
     """The natural-log mel of these frames at this pitch, which in training is the true one."""
     power = 1 + frames.periodic * (comb_at(octaves, spec) - 1) + 1e-4
-    return frames.envelope + 0.5 * _library(power).log(power)
+    return frames.envelope + 0.5 * power.__array_namespace__().log(power)
 
 
 def comb_at(octaves: Any, spec: AudioSpec) -> Any:
     """The power in each band of a pulse train at each pitch."""
-    table, (low, high) = (
-        _library(octaves).asarray(_comb_power(spec)),
-        _COMB_OCTAVES[[0, -1]].tolist(),
-    )
+    table = octaves.__array_namespace__().asarray(_comb_power(spec))
+    low, high = _COMB_OCTAVES[[0, -1]].tolist()
     place = ((octaves - low) / (high - low)).clip(0, 0.9999) * (len(table) - 1)
     row, share = place.astype(int), (place % 1)[..., None]
     return table[row] * (1 - share) + table[row + 1] * share
-
-
-def _library(array: Any) -> Any:
-    """NumPy's arrays stay in NumPy, where a new length costs no compilation."""
-    return np if isinstance(array, np.ndarray) else jnp
 
 
 @functools.cache

@@ -1,0 +1,23 @@
+"""The sizes and units of the parallel model, which its Flax and NumPy forms share."""
+
+import dataclasses
+
+from jaxtts.config import Config, fraction
+
+PITCH_UNIT = 0.25  # Octaves.
+USUAL_LOG_FRAMES = 2.0
+BLUR = 0.3  # Frames.
+NEAR_TOKENS = 8.0  # How soon the sense of a sentence's start and end fades.
+
+
+@dataclasses.dataclass(frozen=True)
+class ParallelConfig(Config):
+    vocab_size: int = 128
+    width: int = 160
+    encoder_blocks: int = 3
+    decoder_blocks: int = 4
+    prosody_width: int = 96
+    prosody_blocks: int = 3
+    encoder_dropout: float = fraction(0.3)
+    decoder_dropout: float = fraction(0.15)
+    prosody_dropout: float = fraction(0.4)

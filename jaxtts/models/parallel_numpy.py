@@ -1,0 +1,134 @@
+"""The forward pass of `parallel.py` for one sentence, in NumPy.
+
+The model is so small that importing JAX takes longer than speaking a paragraph. Here a sentence
+needs no compilation and no padding either. A test holds the two forms to the same result.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import scipy.special
+from jaxtyping import Float, Int
+
+from jaxtts.audio.comb import Frames
+from jaxtts.models.parallel_config import (
+    BLUR,
+    NEAR_TOKENS,
+    PITCH_UNIT,
+    USUAL_LOG_FRAMES,
+    ParallelConfig,
+)
+
+Encoded = tuple[Float[np.ndarray, "tokens channels"], Float[np.ndarray, "tokens"]]  # And pitch.
+
+
+class NumpyParallel:
+    """As one of its speakers."""
+
+    def __init__(
+        self, config: ParallelConfig, weights: Mapping[str, np.ndarray], speaker: int = 0
+    ) -> None:
+        self._config, self._weights = config, weights
+        usual = np.zeros(config.width, "f4"), weights["scale/mean"], weights["usual_octaves"]
+        if "speakers/vectors" in weights:
+            usual = tuple(weights[f"speakers/{n}"][speaker] for n in ("vectors", "mel", "octaves"))
+        self._vector, self._usual_mel, self.usual_octaves = usual
+
+    def encode(
+        self, tokens: Int[np.ndarray, "tokens parts"]
+    ) -> tuple[Encoded, Float[np.ndarray, "tokens"]]:
+        """What `decode` needs, and each token's duration in frames."""
+        x = (self._weights["embed/embedding"][tokens] * (tokens[..., None] > 0)).sum(axis=1)
+        x = self._blocks("encoder", self._config.encoder_blocks, x + self._vector)
+        gone = np.arange(1, len(x) + 1, dtype=np.float32)
+        near_ends = 2 * np.exp(-np.column_stack([gone, gone[::-1]]) / NEAR_TOKENS)
+        hidden = self._dense("prosody_in", np.hstack([_unit_length(x), near_ends]))
+        hidden = self._blocks("prosody", self._config.prosody_blocks, hidden)
+        prosody = self._dense("prosody_out", _unit_length(hidden))
+        x += self._dense("token_in", np.hstack([prosody[:, 1:], near_ends]))
+        return (x, prosody[:, 1]), np.expm1(prosody[:, 0] + USUAL_LOG_FRAMES)
+
+    def decode(
+        self, encoded: Encoded, durations: Float[np.ndarray, "tokens"], count: int
+    ) -> Frames:
+        (x, pitch), n_mels = encoded, len(self._usual_mel)
+        weights, places = _spread_out(durations, count)
+        hidden = weights @ x + self._dense("frame_in", places)
+        hidden = self._blocks("decoder", self._config.decoder_blocks, hidden)
+        outputs = self._dense("out", _unit_length(hidden))
+        return Frames(
+            outputs[:, :n_mels] * self._weights["scale/spread"] + self._usual_mel,
+            scipy.special.expit(outputs[:, n_mels:-2]),
+            (outputs[:, -2] + weights @ pitch) * PITCH_UNIT + self.usual_octaves,
+            outputs[:, -1],
+        )
+
+    def _dense(self, name: str, x: np.ndarray) -> np.ndarray:
+        y = x @ self._weights[f"{name}/kernel"]
+        y += self._weights[f"{name}/bias"]
+        return y
+
+    def _blocks(self, name: str, count: int, x: np.ndarray) -> np.ndarray:
+        for block in range(count):
+            taps = self._weights[f"{name}/taps/{block}"]
+            padded = np.zeros((len(x) + len(taps) - 1, x.shape[1]), np.float32)
+            padded[len(taps) // 2 :][: len(x)] = x
+            nearby = np.lib.stride_tricks.sliding_window_view(padded, len(taps), axis=0)
+            mixed = _unit_length(np.einsum("tck,kc->tc", nearby, taps))
+            wide = self._dense(f"{name}/widen/{block}", mixed)
+            x = x + self._dense(f"{name}/narrow/{block}", np.maximum(wide, 0, out=wide))
+        return x
+
+
+def _unit_length(x: np.ndarray) -> np.ndarray:
+    return x * (np.vecdot(x, x)[:, None] / x.shape[1] + 1e-5) ** -0.5
+
+
+def _spread_out(
+    durations: Float[np.ndarray, "tokens"], count: int
+) -> tuple[Float[np.ndarray, "frames tokens"], Float[np.ndarray, "frames 4"]]:
+    """`span_weights` and `place_in_token`, of `layers/upsample.py`."""
+    edges = np.append(np.float32(0), durations.cumsum())
+    since = np.arange(0.5, count, dtype=np.float32)[:, None] - edges
+    weights = np.diff(scipy.special.erf(since / -(BLUR * 2**0.5)))
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-3)
+    gone = np.clip(since[:, :-1], 0, durations)
+    features = (
+        2 * gone / np.maximum(durations, 1) - 1,
+        np.log1p(durations) - 2,
+        2 / (1 + gone / 2) - 1,
+        2 / (1 + (durations - gone) / 2) - 1,
+    )
+    return weights, np.column_stack([np.vecdot(weights, feature) for feature in features])
+
+
+def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[str, np.ndarray]:
+    """An array of the right shape under each name that the model stores."""
+    width, narrow = config.width, config.prosody_width
+    dense = {"prosody_in": (width + 2, narrow), "prosody_out": (narrow, 3)}
+    dense |= {"token_in": (4, width), "frame_in": (4, width), "out": (width, 2 * n_mels + 2)}
+    shapes: dict[str, tuple[int, ...]] = {"embed/embedding": (config.vocab_size, width)}
+    for name, count, size, channels in (
+        ("encoder", config.encoder_blocks, 5, width),
+        ("prosody", config.prosody_blocks, 7, narrow),
+        ("decoder", config.decoder_blocks, 7, width),
+    ):
+        for block in range(count):
+            shapes[f"{name}/taps/{block}"] = size, channels
+            dense[f"{name}/widen/{block}"] = channels, 2 * channels
+            dense[f"{name}/narrow/{block}"] = 2 * channels, channels
+    for name, shape in dense.items():
+        shapes |= {f"{name}/kernel": shape, f"{name}/bias": shape[1:]}
+    by_band = (
+        "scale/mean",
+        "scale/spread",
+        "room",
+        "spread/true",
+        "spread/predicted",
+        "spread/error",
+    )
+    shapes |= dict.fromkeys(by_band, (n_mels,)) | {"usual_octaves": (), "spread/updates": ()}
+    if speakers:
+        rows = {"vectors": (width,), "mel": (n_mels,), "room": (n_mels,), "octaves": ()}
+        shapes |= {f"speakers/{name}": (speakers, *row) for name, row in rows.items()}
+    return {name: np.broadcast_to(0, shape) for name, shape in shapes.items()}

@@ -1,0 +1,63 @@
+"""From a sentence's tokens to its mel, with the parallel model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxtts.audio.comb import Frames, combed
+from jaxtts.blas import one_thread
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.config import from_dict
+from jaxtts.models.parallel_config import ParallelConfig
+from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
+from jaxtts.synthesis.acoustic import Spoken, ends_of, limited
+from jaxtts.synthesis.detail import Detail
+from jaxtts.synthesis.manner import Plan
+from jaxtts.synthesis.retouching import between, source_frames
+from jaxtts.text.folding import fold_marks
+from jaxtts.text.tokens import is_phone
+
+# Seconds. Short phones are lengthened towards this, as a careful speaker does. A prediction that is
+# a frame too short loses such a phone, while a frame too long does no harm.
+_CARE = 0.05
+
+
+class ParallelSpeaker:
+    def __init__(self, bundle: Bundle) -> None:
+        bundle.check_kind("parallel")
+        self._symbols, self._spec = bundle.symbols, bundle.audio
+        config, speakers = from_dict(ParallelConfig, bundle.card.model), len(bundle.card.speakers)
+        bundle.check_fit(blank_weights(config, self._spec.n_mels, speakers))
+        ids = range(max(speakers, 1))
+        self._models = [NumpyParallel(config, bundle.weights, speaker) for speaker in ids]
+        self._details = [Detail.of(bundle, speaker) for speaker in ids]
+        self.usual_octaves = [float(model.usual_octaves) for model in self._models]
+
+    def __call__(self, tokens: Sequence[str], plan: Plan) -> Spoken:
+        """It speaks at its own pace and pitch, which are changed afterwards.
+
+        The decoder has never heard hurried speech, and slurs if it is given short durations.
+        """
+        frames, ends = self.plainly(tokens, plan.at_own_pace())
+        if (plan.styles[:, 0] != 1).any():
+            rate = self._spec.frame_rate
+            old, ends = ends, np.cumsum(plan.paced(np.diff(ends, prepend=0) / rate) * rate)
+            places = source_frames(old, ends)
+            frames = Frames(*(between(part, places) for part in frames))
+        octaves = plan.tuned(frames.octaves, self.usual_octaves[plan.speaker], ends)
+        frames = frames._replace(octaves=octaves)
+        mel = combed(frames, frames.octaves, self._spec)
+        mel = self._details[plan.speaker].restore(mel, frames.envelope, octaves, plan.seed)
+        return Spoken(mel / self._spec.log_unit, frames.hz, ends)
+
+    @one_thread()
+    def plainly(self, tokens: Sequence[str], plan: Plan) -> tuple[Frames, np.ndarray]:
+        """The frames as the model makes them, and where each token ends."""
+        rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
+        model, rate = self._models[plan.speaker], self._spec.frame_rate
+        x, predicted = model.encode(rows)
+        seconds = np.zeros(len(tokens), np.float32)
+        seconds[places] = predicted / rate
+        seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, tokens)), np.float32))
+        durations = plan.paced(limited(seconds, tokens)) * rate
+        return model.decode(x, durations[places], int(durations.sum())), ends_of(durations)
