@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import pickle
+import time
 import types
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import optax
 from flax import nnx
 from workbench import RATE, Stepper, first_batches
 
-from jaxtts.audio.mel import filterbank
+from jaxtts.audio.bands import filterbank
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.weights import weights_of
 from jaxtts.config import flatten
@@ -22,8 +23,10 @@ from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedData
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
 from jaxtts.training import devices
+from jaxtts.training.feed import Feed
 
 _FIRST_STEP = 3000  # At step 0, the aligner's reconstruction has no weight.
+_FED_UPDATES = 20  # In a round. Far more than are kept ready.
 _HISS = 1e-3
 # With the presets' own, a step or two would show next to nothing of the decay, of a
 # discriminator's first layers, or of the gradient that TinyTTS passes back.
@@ -76,6 +79,16 @@ class Side:
                 squares = sum(np.square(x, dtype="f8").sum() for x in arrays)
                 found[f"{name}'s {kind}"] = math.sqrt(squares)
         return found
+
+    def feeding(self, rounds: int) -> tuple[float, float]:
+        """The wall and CPU seconds of a step's input, from disk to the device, with no training."""
+        feed, times = Feed(self._task, self._settings, 0), []
+        for _ in range(rounds + 1):
+            began = np.array([time.perf_counter(), time.process_time()])
+            steps = sum(len(feed.take(math.inf).steps) for _ in range(_FED_UPDATES))
+            times.append((np.array([time.perf_counter(), time.process_time()]) - began) / steps)
+        feed.close()
+        return tuple(np.median(times[1:], axis=0))
 
     def multiply(self, size: int, times: int) -> None:
         x = y = jnp.full((size, size), 1 / size)

@@ -5,26 +5,22 @@ python benchmarks/speaking_speed.py [--rounds N]
 It needs the extra `bench`. The two take turns, each in a process of its own.
 """
 
+import functools
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import fire
+import race
 from worker import Worker
 
+from jaxtts.cli.runner import run
+
 PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-SENTENCES = Path(__file__).with_name("sentences_development.txt").read_text("utf-8").splitlines()
-# From two words to three sentences in one breath.
-TEXTS = [
-    *(" ".join(line.split()[:2]) + "." for line in SENTENCES[:5]),
-    *SENTENCES[5:20],
-    *(", and ".join(line[:-1] for line in SENTENCES[n : n + 3]) + "." for n in range(20, 35, 3)),
-]
+SENTENCES = Path(__file__).with_name("sentences_test.txt").read_text("utf-8").splitlines()
 
 
 def piper_model() -> str:
@@ -34,7 +30,7 @@ def piper_model() -> str:
 
 
 class Side:
-    """A loaded voice that has spoken one sentence."""
+    """A loaded voice that has spoken one sentence. No turn repeats another's text."""
 
     def __init__(self, piper: str | None) -> None:
         self._stream: Callable[[str], Iterator[Any]]
@@ -46,61 +42,52 @@ class Side:
             import jaxtts
 
             self._stream = jaxtts.load_voice().stream
-        list(self._stream(SENTENCES[-1]))
+        list(self._stream("This is the first sentence."))
+        self._turns = 0
 
     def speak(self) -> float:
-        return sum(seconds(list, self._stream, text) for text in TEXTS)
+        """25 sentences, from two words to three clauses."""
+        lines = self._lines(35)
+        texts = [" ".join(line.split()[:2]).rstrip(",") + "." for line in lines[:5]] + lines[5:20]
+        for first in range(20, 35, 3):
+            texts.append(", and ".join(line[:-1] for line in lines[first : first + 3]) + ".")
+        return sum(self._seconds(list, text) for text in texts)
 
     def begin(self) -> float:
-        """The mean wait for the first audio of a paragraph."""
-        paragraphs = [" ".join(SENTENCES[n : n + 4]) for n in range(0, 40, 4)]
-        return statistics.fmean(seconds(next, self._stream, text) for text in paragraphs)
+        """The mean wait for the first audio of ten paragraphs."""
+        lines = self._lines(40)
+        paragraphs = [" ".join(lines[first : first + 4]) for first in range(0, 40, 4)]
+        return statistics.fmean(self._seconds(next, text) for text in paragraphs)
+
+    def _lines(self, count: int) -> list[str]:
+        """Once the list is used up, a new first word keeps the phonemes from being remembered."""
+        self._turns += 1
+        places = (divmod(40 * (self._turns - 1) + n, len(SENTENCES)) for n in range(count))
+        return [("", "So ", "Now ", "But ")[lap % 4] + SENTENCES[line] for lap, line in places]
+
+    def _seconds(self, take: Callable[[Iterator[Any]], Any], text: str) -> float:
+        began = time.perf_counter()
+        take(self._stream(text))
+        return time.perf_counter() - began
 
 
-def seconds(take: Callable[[Any], Any], make: Callable[..., Any], *given: Any) -> float:
-    began = time.perf_counter()
-    take(make(*given))
-    return time.perf_counter() - began
-
-
-def command(*words: object) -> Callable[[], float]:
-    line = [sys.executable, "-m", *map(str, words)]
-    return lambda: seconds(
-        subprocess.CompletedProcess.check_returncode,
-        lambda: subprocess.run(line, capture_output=True),
-    )
-
-
-def row(name: str, sides: Sequence[Callable[[], float]], rounds: int) -> None:
-    """The first round, which may compile, stands apart."""
-    first, *times = ([side() for side in sides] for _ in range(rounds + 1))
-    ratios = sorted(theirs / ours for ours, theirs in times)
-    cells = [f"{statistics.median(own):.3f}" for own in zip(*times, strict=True)]
-    cells += [f"{statistics.median(ratios):.2f}", f"{ratios[0]:.2f} to {ratios[-1]:.2f}"]
-    print("|", " | ".join([name, *cells, f"{first[0]:.3f}"]), "|", flush=True)
-
-
-def compare(rounds: int = 5) -> None:
-    print("| Work | Ours, s | Piper, s | Speed ratio | Range | Our first round, s |")
-    print("|---" * 6 + "|")
+def compare(*, rounds: int = 5) -> None:
     model = piper_model()
+    race.heading()
     with Worker() as ours, Worker() as theirs:
-        sides = [
-            ours.hold("speaking_speed", "Side", None),
-            theirs.hold("speaking_speed", "Side", model),
-        ]
-        for name, method in {f"{len(TEXTS)} sentences": "speak", "First audio": "begin"}.items():
-            calls: list[Any] = [lambda own=own, m=method: own.timed(m)[1] for own in sides]
-            row(name, calls, rounds)
+        ours.hold("speaking_speed", "Side", None)
+        theirs.hold("speaking_speed", "Side", model)
+        for work, method in {"25 sentences": "speak", "First audio": "begin"}.items():
+            own, peer = (functools.partial(side.turn, method) for side in (ours, theirs))
+            race.compare(work, own, [peer], rounds)
     with tempfile.TemporaryDirectory() as scratch:
         out, text = Path(scratch, "a.wav"), SENTENCES[0]
-        say = command("jaxtts", "say", text, "--out", out)
-        row(
-            "The whole command", [say, command("piper", "-m", model, "-f", out, "--", text)], rounds
-        )
-    waits = [command("jaxtts", "--help")() for _ in range(rounds)]
+        say = race.command(*race.JAXTTS, "say", text, "--out", out)
+        piper = race.command(sys.executable, "-m", "piper", "-m", model, "-f", out, "--", text)
+        race.compare("The whole command", say, [piper], rounds)
+    waits = [race.command(*race.JAXTTS, "--help")() for _ in range(rounds)]
     print(f"\n`jaxtts --help` takes {statistics.median(waits):.2f} s.")
 
 
 if __name__ == "__main__":
-    fire.Fire(compare)
+    run([compare], "speaking_speed.py", ["compare", *sys.argv[1:]])

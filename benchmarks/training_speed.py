@@ -18,6 +18,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from race import heading, note, ratio_cells, show
 from worker import Worker
 
 from jaxtts.cli.runner import run
@@ -34,10 +35,11 @@ CHECK_BATCH = 2
 # rounding, and that alone moves the pitch extractor's next gradient by up to 0.5%.
 TOLERANCES = 1e-3, 2e-2
 MATRIX_SIZE, MATRIX_PRODUCTS = 2048, 4
+POD_FLOPS = 0.4 * 8 * 197e12  # Eight v5e chips, at a share of their peak that good code reaches.
 COLUMNS = (
     *("Model", "Batch", "Ours, s", "Eager, s", "Compiled, s", "Speed ratio", "Range"),
     *("Ours, MB", "Peer, MB", "Memory ratio", "Our GFLOPS", "Peak GFLOPS"),
-    *("Our compilation, s", "`torch.compile`, s"),
+    *("Our compilation, s", "`torch.compile`, s", "Input ratio", "Cores for eight v5e"),
 )
 
 
@@ -53,6 +55,13 @@ class Timing(NamedTuple):
     @property
     def compilation(self) -> float:
         return max(self.first_round - STEPS * self.step, 0)
+
+
+class Race(NamedTuple):
+    timings: dict[str, Timing]  # By side.
+    peak_flops: float  # Of a large matrix product, on the quickest side.
+    input_seconds: float  # For the input pipeline alone to give a batch.
+    input_cpu_seconds: float
 
 
 def check_twin(model: str, data: Path, job: Path) -> float:
@@ -84,10 +93,7 @@ def gap(model: str, ours: Figures, theirs: Figures, tolerance: float) -> float:
     return max(gaps.values())
 
 
-def race(
-    model: str, data: Path, job: Path, batch_size: int, rounds: int, eager: bool
-) -> tuple[dict[str, Timing], float]:
-    """Each side's timing, and the FLOPS of a large matrix product in the quickest of them."""
+def race(model: str, data: Path, job: Path, batch_size: int, rounds: int, eager: bool) -> Race:
     with contextlib.ExitStack() as stack:
         sides = {name: stack.enter_context(Worker()) for name in ("ours", "eager", "compiled")}
         sides["ours"].hold("our_side", "Side", model, data, batch_size, STEPS, check=False)
@@ -108,7 +114,8 @@ def race(
         }
         products = [sides["ours"], sides["eager"]] * 4
         least = min(side.timed("multiply", MATRIX_SIZE, MATRIX_PRODUCTS)[0] for side in products)
-    return timings, 2 * MATRIX_SIZE**3 * MATRIX_PRODUCTS / least
+        feeding = sides["ours"].call("feeding", rounds)
+    return Race(timings, 2 * MATRIX_SIZE**3 * MATRIX_PRODUCTS / least, *feeding)
 
 
 def seconds_a_round(side: Worker) -> float:
@@ -118,30 +125,23 @@ def seconds_a_round(side: Worker) -> float:
     return seconds
 
 
-def cells(timings: Mapping[str, Timing], flops: float, peak: float, eager: bool) -> list[str]:
+def cells(found: Race, flops: float, eager: bool) -> list[str]:
+    timings = found.timings
     ours, compiled = timings["ours"], timings.get("compiled")
     peer = min(timings["eager"], compiled or timings["eager"], key=lambda timing: timing.step)
-    ratios = sorted(theirs / own for own, theirs in zip(ours.steps, peer.steps, strict=True))
     absent = "not tried" if eager else "failed"
     return [
         *(f"{timings[name].step:.2f}" for name in ("ours", "eager")),
         f"{compiled.step:.2f}" if compiled else absent,
-        f"{statistics.median(ratios):.2f}",
-        f"{ratios[0]:.2f} to {ratios[-1]:.2f}",
+        *ratio_cells(ours.steps, peer.steps),
         *(f"{side.peak_bytes / 1e6:.0f}" for side in (ours, peer)),
         f"{ours.peak_bytes / peer.peak_bytes:.2f}",
-        *(f"{rate / 1e9:.0f}" for rate in (flops / ours.step, peak)),
+        *(f"{rate / 1e9:.0f}" for rate in (flops / ours.step, found.peak_flops)),
         f"{ours.compilation:.0f}",
         f"{compiled.compilation:.0f}" if compiled else absent,
+        f"{ours.step / found.input_seconds:.0f}",
+        f"{found.input_cpu_seconds * POD_FLOPS / flops:.1f}",
     ]
-
-
-def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def show(row: Sequence[str]) -> None:
-    print("|", " | ".join(row), "|", flush=True)
 
 
 def compare(
@@ -175,12 +175,11 @@ def compare(
         flops = {model: check_twin(model, folder, job) for model in models or BATCHES}
         if check:
             return
-        show(COLUMNS)
-        show(["---"] * len(COLUMNS))
+        heading(*COLUMNS)
         for model, each in flops.items():
             size = batch_size or BATCHES[model]
-            timings, peak = race(model, folder, job, size, rounds, eager)
-            show([model, str(size), *cells(timings, size * each, peak, eager)])
+            found = race(model, folder, job, size, rounds, eager)
+            show([model, str(size), *cells(found, size * each, eager)])
 
 
 if __name__ == "__main__":

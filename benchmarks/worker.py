@@ -38,6 +38,10 @@ class Worker:
         result = self.call(method, *args)
         return time.perf_counter() - began, result
 
+    def turn(self, method: str) -> float:
+        """For a method that times itself."""
+        return self.timed(method)[1]
+
     def peak_bytes(self) -> int:
         """The most memory that the process has held."""
         usage = self._pool.submit(resource.getrusage, resource.RUSAGE_SELF).result()

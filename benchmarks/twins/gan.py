@@ -14,6 +14,8 @@ Verdict = tuple[Tensor, list[Tensor]]  # Scores and features, each with the batc
 class Normalized(nn.Module):
     """A kernel under torch's fused weight norm."""
 
+    fixed: Tensor | None = None  # The kernel, once the norm is removed for inference.
+
     def __init__(self, weights: Weights) -> None:
         super().__init__()
         self.direction = weights.parameter("direction", 2, 1, 0)
@@ -21,6 +23,8 @@ class Normalized(nn.Module):
         self.bias = weights.parameter("bias")
 
     def normalized(self) -> Tensor:
+        if self.fixed is not None:
+            return self.fixed
         return torch._weight_norm(self.direction, self.gain, 0)
 
 
