@@ -37,7 +37,8 @@ class Side:
         if piper:
             from piper import PiperVoice
 
-            self._stream = PiperVoice.load(piper).synthesize
+            voice = PiperVoice.load(piper)
+            self._stream = lambda text: iter(voice.synthesize(text))
         else:
             import jaxtts
 

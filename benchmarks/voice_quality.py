@@ -29,7 +29,7 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Judges
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.recipes.inspection import choose_clips
-from jaxtts.synthesis import acoustic, detail, writer
+from jaxtts.synthesis import detail, parallel, writer
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.search import Sampling
@@ -42,7 +42,7 @@ UNDONE = {
     "No ripple": (detail, ["_RIPPLE_GAIN"]),
     "No sharpening": (detail, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
     "The room left in": (detail, ["_ROOM_CUT", "_RUMBLE_CUT"]),
-    "No care": (acoustic, ["_CARE"]),
+    "No care": (parallel, ["_CARE"]),
 }
 SAMPLINGS = {
     "plain": Sampling(),

@@ -12,16 +12,15 @@ from jaxtyping import Float
 
 from jaxtts.audio.bands import band_centres, filterbank
 from jaxtts.audio.contour import bridged
-from jaxtts.audio.source_filter import istft, least_phases, polar, pulses, stft
+from jaxtts.audio.source_filter import istft, least_phases, polar, pulses, stft, white_noise
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.blas import one_thread
+from jaxtts.cores import in_halves
 
 _HALF_NOISE_HZ = 2000.0  # In a voiced frame, harmonics lead below this, and noise above.
 _ROUNDS = 2  # More would iron the noise out: it has to flicker about its mel.
 _ENVELOPE_HZ = 120.0  # How much the envelope is smoothed.
 _FALL_A_KHZ = 0.2  # Above the mel's top, in nepers.
 _PIECE_FRAMES = 2048
-_CONTEXT_FRAMES = 24
 _MOST_NOISE_SAMPLES = 1 << 21  # Then it repeats.
 
 
@@ -39,25 +38,40 @@ def harmonic_pieces(
     mel: np.ndarray, hz: np.ndarray, spec: AudioSpec, seed: int = 0
 ) -> Iterator[np.ndarray]:
     """The same wave in pieces, so that an hour needs little more memory than a minute."""
-    hop, frames = spec.hop_length, len(mel)
-    octaves = bridged(np.log2(np.clip(hz, 20, spec.sample_rate / 4)), hz > 0, 7.0)
-    size = min(frames * hop + spec.n_fft, _MOST_NOISE_SAMPLES)
-    noise, cycles = np.random.RandomState(seed).standard_normal(size).astype(np.float32), 0.0
+    hop, frames, rate = spec.hop_length, len(mel), spec.sample_rate
+    octaves = bridged(np.log2(np.clip(hz, 20, rate / 4)), hz > 0, 7.0)
+    noise = white_noise(seed, min(frames * hop + spec.n_fft, _MOST_NOISE_SAMPLES))
+    reach = (_ROUNDS + 1) * (spec.n_fft // hop)  # A sample depends on the frames this near.
+
+    def rows(origin: int, cycles: float, first: int, last: int) -> np.ndarray:
+        """Frames count from the `origin`, where the phase is `cycles`."""
+        first, last = origin + first, origin + last
+        pitch = _pitch(octaves, origin, last, spec)
+        before, pitch = np.split(pitch, [(first - origin) * hop])
+        hiss = noise[first * hop % len(noise) :][: len(pitch)]
+        hiss = np.append(hiss, noise[: len(pitch) - len(hiss)])
+        buzz = pulses(pitch, rate, cycles + before.sum() / rate)
+        wave = _shaped(buzz, hiss, mel[first:last], hz[first:last] > 0, spec)
+        return wave[spec.pad_length :][: (last - first) * hop].reshape(-1, hop)
+
+    origin, cycles = 0, 0.0
     for start in range(0, frames, _PIECE_FRAMES):
-        first = max(start - _CONTEXT_FRAMES, 0)
-        last = min(start + _PIECE_FRAMES + _CONTEXT_FRAMES, frames)
-        places = np.arange(first * hop, (last - 1) * hop + spec.n_fft)
-        near = np.arange(max(first - 8, 0), min(last + 8, frames))
-        pitch = np.exp2(np.interp(places, near * hop + spec.n_fft // 2, octaves[near]))
-        sources = pulses(pitch, spec.sample_rate, cycles), noise.take(places, mode="wrap")
-        wave = _shaped(*sources, mel[first:last], hz[first:last] > 0, spec)
-        next_first = start + _PIECE_FRAMES - _CONTEXT_FRAMES
-        cycles += pitch[: (next_first - first) * hop].sum() / spec.sample_rate
-        kept = min(_PIECE_FRAMES, frames - start) * hop
-        yield wave[spec.pad_length + (start - first) * hop :][:kept]
+        if (first := max(start - reach, 0)) > origin:
+            cycles += _pitch(octaves, origin, first, spec)[: (first - origin) * hop].sum() / rate
+        origin, last = first, min(start + _PIECE_FRAMES + reach, frames)
+        wave = in_halves(functools.partial(rows, origin, cycles), last - origin, reach)
+        yield wave[start - origin :][:_PIECE_FRAMES].ravel()
 
 
-@one_thread()
+def _pitch(octaves: np.ndarray, first: int, last: int, spec: AudioSpec) -> np.ndarray:
+    """At each sample under these frames, on lines between the frames' centres."""
+    hop, more = spec.hop_length, spec.n_fft // spec.hop_length + 1
+    knots = octaves.take(np.arange(first - more, last + more), mode="clip").astype(float)
+    lines = knots[:-1, None] + np.diff(knots)[:, None] * (np.arange(hop) / hop)
+    start = more * hop - spec.n_fft // 2
+    return np.exp2(lines.ravel()[start:][: (last - first - 1) * hop + spec.n_fft])
+
+
 def _shaped(
     harmonics: np.ndarray, noise: np.ndarray, mel: np.ndarray, voiced: np.ndarray, spec: AudioSpec
 ) -> np.ndarray:
@@ -66,8 +80,8 @@ def _shaped(
     wanted = np.exp(np.asarray(mel, np.float32) * np.float32(spec.log_unit))
 
     spectra = stft(noise, window, hop)
-    spectra[voiced] *= np.sqrt(1 - periodic_share)
-    spectra[voiced] += stft(harmonics, window, hop)[voiced] * np.sqrt(periodic_share)
+    buzz = stft(harmonics, window, hop, voiced) * np.sqrt(periodic_share)
+    spectra[voiced] = spectra[voiced] * np.sqrt(1 - periodic_share) + buzz
     powers = [np.square(x) @ smooth + 1e-20 for x in (wanted, np.abs(spectra) @ to_bands)]
     gains = 0.5 * np.log(powers[0] / powers[1])
     spectra *= polar(gains @ to_bins + falling, gains @ to_phases + least_phases(falling))

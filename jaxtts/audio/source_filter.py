@@ -3,9 +3,11 @@
 This is NumPy, since it has nothing to learn, and a new length then costs no compilation.
 """
 
+import functools
+
 import numpy as np
 import scipy.fft
-from jaxtyping import Complex, Float
+from jaxtyping import Bool, Complex, Float
 
 
 def pulses(
@@ -27,11 +29,26 @@ def pulses(
     return wave * np.sqrt(4 * cycles, dtype=np.float32)
 
 
+def white_noise(seed: int, size: int) -> Float[np.ndarray, "size"]:
+    """Read-only. The sentences of a text share a seed, so they share its first draws too."""
+    return _draws(seed, 1 << max(size - 1, 0).bit_length())[:size]
+
+
+@functools.lru_cache(16)
+def _draws(seed: int, size: int) -> np.ndarray:
+    noise = np.random.RandomState(seed).standard_normal(size).astype(np.float32)
+    noise.setflags(write=False)
+    return noise
+
+
 def stft(
-    padded: Float[np.ndarray, "samples"], window: Float[np.ndarray, "size"], hop: int
+    padded: Float[np.ndarray, "samples"],
+    window: Float[np.ndarray, "size"],
+    hop: int,
+    wanted: Bool[np.ndarray, "frames"] | slice = slice(None),
 ) -> Complex[np.ndarray, "frames bins"]:
     pieces = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
-    return scipy.fft.rfft(pieces * window)
+    return scipy.fft.rfft(pieces[wanted] * window)
 
 
 def istft(
@@ -70,7 +87,7 @@ def least_phases(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarray, 
 
 
 def polar(log_gains: np.ndarray, phases: np.ndarray) -> np.ndarray:
-    """Ten times as quick as NumPy's complex `exp`."""
+    """NumPy's complex `exp` has no vector instructions, and these three have."""
     gains, result = np.exp(log_gains), np.empty(phases.shape, np.result_type(phases, np.complex64))
     result.real, result.imag = gains * np.cos(phases), gains * np.sin(phases)
     return result

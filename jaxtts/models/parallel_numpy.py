@@ -11,6 +11,7 @@ import scipy.special
 from jaxtyping import Float, Int
 
 from jaxtts.audio.comb import Frames
+from jaxtts.cores import in_halves
 from jaxtts.models.parallel_config import (
     BLUR,
     NEAR_TOKENS,
@@ -20,6 +21,8 @@ from jaxtts.models.parallel_config import (
 )
 
 Encoded = tuple[Float[np.ndarray, "tokens channels"], Float[np.ndarray, "tokens"]]  # And pitch.
+
+_DECODER_TAPS = 7
 
 
 class NumpyParallel:
@@ -52,14 +55,20 @@ class NumpyParallel:
         self, encoded: Encoded, durations: Float[np.ndarray, "tokens"], count: int
     ) -> Frames:
         (x, pitch), n_mels = encoded, len(self._usual_mel)
-        weights, places = _spread_out(durations, count)
-        hidden = weights @ x + self._dense("frame_in", places)
-        hidden = self._blocks("decoder", self._config.decoder_blocks, hidden)
-        outputs = self._dense("out", _unit_length(hidden))
+        blocks = self._config.decoder_blocks
+
+        def outputs_of(first: int, last: int) -> np.ndarray:
+            weights, places = _spread_out(durations, first, last)
+            hidden = self._blocks("decoder", blocks, weights @ x + self._dense("frame_in", places))
+            outputs = self._dense("out", _unit_length(hidden))
+            outputs[:, -2] += weights @ pitch
+            return outputs
+
+        outputs = in_halves(outputs_of, count, blocks * (_DECODER_TAPS // 2))
         return Frames(
             outputs[:, :n_mels] * self._weights["scale/spread"] + self._usual_mel,
             scipy.special.expit(outputs[:, n_mels:-2]),
-            (outputs[:, -2] + weights @ pitch) * PITCH_UNIT + self.usual_octaves,
+            outputs[:, -2] * PITCH_UNIT + self.usual_octaves,
             outputs[:, -1],
         )
 
@@ -85,11 +94,11 @@ def _unit_length(x: np.ndarray) -> np.ndarray:
 
 
 def _spread_out(
-    durations: Float[np.ndarray, "tokens"], count: int
+    durations: Float[np.ndarray, "tokens"], first: int, last: int
 ) -> tuple[Float[np.ndarray, "frames tokens"], Float[np.ndarray, "frames 4"]]:
     """`span_weights` and `place_in_token`, of `layers/upsample.py`."""
     edges = np.append(np.float32(0), durations.cumsum())
-    since = np.arange(0.5, count, dtype=np.float32)[:, None] - edges
+    since = np.arange(first + 0.5, last, dtype=np.float32)[:, None] - edges
     weights = np.diff(scipy.special.erf(since / -(BLUR * 2**0.5)))
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-3)
     gone = np.clip(since[:, :-1], 0, durations)
@@ -111,7 +120,7 @@ def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[st
     for name, count, size, channels in (
         ("encoder", config.encoder_blocks, 5, width),
         ("prosody", config.prosody_blocks, 7, narrow),
-        ("decoder", config.decoder_blocks, 7, width),
+        ("decoder", config.decoder_blocks, _DECODER_TAPS, width),
     ):
         for block in range(count):
             shapes[f"{name}/taps/{block}"] = size, channels

@@ -13,7 +13,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle.bundle import CUSTOM, Bundle
+from jaxtts.bundle.bundle import CUSTOM, Bundle, Card
 from jaxtts.bundle.networks import filled
 from jaxtts.bundle.weights import compiled
 from jaxtts.config import flatten, from_dict

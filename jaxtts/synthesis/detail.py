@@ -8,6 +8,8 @@ what it could not. The ripple is too fine to change a vowel, so it costs no clar
 """
 
 import dataclasses
+import functools
+import math
 
 import numpy as np
 import scipy.fft
@@ -15,8 +17,10 @@ from jaxtyping import Float
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from jaxtts.audio.bands import band_centres
+from jaxtts.audio.source_filter import white_noise
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.cores import one_blas_thread
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -59,12 +63,13 @@ class Detail:
         true, predicted, error = (weights[f"spread/{n}"] for n in ("true", "predicted", "error"))
         return cls(bundle.audio, mean, room, true, predicted, error, bundle.card.kind != "dvae")
 
+    @one_blas_thread()
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:
         mel = self._sharpened(mel, envelope) if self.sharpens else mel
         mel = mel + self._ripple(len(mel), seed)
-        return np.maximum(self._without_room(mel, octaves), np.log(self.spec.floor))
+        return np.maximum(self._without_room(mel, octaves), math.log(self.spec.floor))
 
     def _sharpened(self, mel: Mel, envelope: Mel) -> Mel:
         lost = np.clip(
@@ -77,16 +82,18 @@ class Detail:
 
     def _ripple(self, frames: int, seed: int) -> Mel:
         width = _RIPPLE_SECONDS * self.spec.frame_rate
-        noise = np.random.RandomState(seed).standard_normal((frames, self.spec.n_mels))
+        noise = white_noise(seed, frames * self.spec.n_mels).reshape(frames, -1)
         noise = gaussian_filter1d(noise, width, axis=0) * (4 * np.pi * width**2) ** 0.25
         ripple = _liftered(noise, np.sqrt(self.error_variance) * self._among(_RIPPLE_CEPSTRA))
-        return ripple * np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
+        fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
+        return ripple * fade.astype(np.float32)
 
     def _without_room(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
         hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
         below = band_centres(self.spec) / np.exp2(octaves)[:, None]
-        return mel + np.log1p(-_ROOM_CUT * hiss) - np.interp(below, _RUMBLE_EDGE, [_RUMBLE_CUT, 0])
+        rumble = np.interp(below, _RUMBLE_EDGE, [_RUMBLE_CUT, 0]).astype(np.float32)
+        return mel + np.log1p(-_ROOM_CUT * hiss) - rumble
 
     def _among(self, shares: tuple[float, float]) -> np.ndarray:
         places = np.arange(self.spec.n_mels) / self.spec.n_mels
@@ -94,4 +101,10 @@ class Detail:
 
 
 def _liftered(mel: Mel, gains: Float[np.ndarray, "cepstra"]) -> Mel:
-    return scipy.fft.idct(scipy.fft.dct(mel, norm="ortho") * gains, norm="ortho")
+    cosines = _cosines(len(gains))
+    return mel @ ((cosines * gains.astype(np.float32)) @ cosines.T)
+
+
+@functools.cache
+def _cosines(size: int) -> Float[np.ndarray, "mels cepstra"]:
+    return scipy.fft.dct(np.eye(size, dtype=np.float32), norm="ortho")

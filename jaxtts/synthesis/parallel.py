@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxtts.audio.comb import Frames, combed
-from jaxtts.blas import one_thread
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import from_dict
+from jaxtts.cores import one_blas_thread
 from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
 from jaxtts.synthesis.acoustic import Spoken, ends_of, limited
@@ -50,7 +50,7 @@ class ParallelSpeaker:
         mel = self._details[plan.speaker].restore(mel, frames.envelope, octaves, plan.seed)
         return Spoken(mel / self._spec.log_unit, frames.hz, ends)
 
-    @one_thread()
+    @one_blas_thread()
     def plainly(self, tokens: Sequence[str], plan: Plan) -> tuple[Frames, np.ndarray]:
         """The frames as the model makes them, and where each token ends."""
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)

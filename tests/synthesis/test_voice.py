@@ -9,9 +9,10 @@ import pytest
 import soundfile
 
 import jaxtts
+from jaxtts import cores
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.synthesis import acoustic
+from jaxtts.synthesis import tacotron
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import mel_of, python
 
@@ -37,16 +38,23 @@ def test_the_seed_fixes_the_audio_and_the_speed_its_length(either):
     assert len(fast.wave) / len(speech.wave) == pytest.approx(0.5, abs=0.02)
 
 
-def test_sentences_share_compiled_code_and_padding_changes_no_mel(either, monkeypatch):
+def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeypatch):
+    speaker = jaxtts.load_voice(voice)
     for text in ("A", "Good morning.", "One. Two words."):
-        assert len(either.say(text).wave) > 0.2 * either.sample_rate
-    calls = [
-        part.func for part in vars(either._performer._speaker).values() if hasattr(part, "func")
-    ]
-    assert [call._cache_size() for call in calls] == [1, 1]
-    padded = mel_of(either, "Good morning.")
-    monkeypatch.setattr(acoustic, "padded_size", lambda length, _: length)
-    np.testing.assert_allclose(padded, mel_of(either, "Good morning."), atol=1e-3)
+        assert len(speaker.say(text).wave) > 0.2 * speaker.sample_rate
+    parts = vars(speaker._performer._speaker).values()
+    assert [part.func._cache_size() for part in parts if hasattr(part, "func")] == [1, 1]
+    padded = mel_of(speaker, "Good morning.")
+    monkeypatch.setattr(tacotron, "padded_size", lambda length, _: length)
+    np.testing.assert_allclose(padded, mel_of(speaker, "Good morning."), atol=1e-3)
+
+
+def test_a_sentence_made_in_halves_is_the_one_made_whole(monkeypatch):
+    speaker, text = jaxtts.load_voice(), "This one is long enough to be shared between two cores."
+    halved = speaker.say(text).wave
+    assert len(halved) > 2 * cores._LEAST_HALF * 256
+    monkeypatch.setattr(cores, "_LEAST_HALF", 10**6)
+    np.testing.assert_allclose(halved, speaker.say(text).wave, atol=2e-4)
 
 
 def test_the_bundled_voice_is_small_and_speaks_with_either_vocoder(cli, tmp_path):
@@ -151,7 +159,7 @@ import sys, jaxtts
 assert "jax" not in sys.modules
 from jaxtts.cli.main import main
 main(["say", "Hi", "--out", {str(tmp_path / "x.wav")!r}])
-print(sorted({{"tensorflow", "torch", "librosa", "matplotlib"}} & set(sys.modules)))
+print(sorted({{"jax", "tensorflow", "torch", "librosa", "matplotlib"}} & set(sys.modules)))
 """
     done = python("-c", program)
     assert done.stdout.endswith("[]\n") and done.stderr == ""
