@@ -1,16 +1,16 @@
+import concurrent.futures
 import threading
 
 import numpy as np
 import pytest
-import threadpoolctl
 
+from jaxtts import cores
 from jaxtts.cores import in_halves, one_blas_thread
 from tests.support import python
 
 
 def blas_threads():
-    libraries = threadpoolctl.ThreadpoolController().select(user_api="blas")
-    return {library["num_threads"] for library in libraries.info()}
+    return {library.num_threads for library in cores._libraries()}
 
 
 @pytest.mark.parametrize("frames", [1, 95, 96, 301])
@@ -24,11 +24,11 @@ def test_halves_join_into_the_whole(frames):
 
 
 def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
-    with threadpoolctl.threadpool_limits(2, "blas"):
-        before, first, second = blas_threads(), one_blas_thread(), one_blas_thread()
-        first.__enter__()
+    before, first, second = blas_threads(), one_blas_thread(), one_blas_thread()
+    with concurrent.futures.ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
         second.__enter__()
-        first.__exit__(None, None, None)
+        other.submit(first.__exit__, None, None, None).result()
         assert blas_threads() <= {1}
         second.__exit__(None, None, None)
         assert blas_threads() == before

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
-from jaxtts.layers.precision import dot_general, native_convolution, product
+from jaxtts.layers.kernels import convolve
+from jaxtts.layers.precision import dot_general
 
 
 def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
@@ -25,9 +26,6 @@ def dense(inputs: int, outputs: int, *, bias: bool = True, rngs: nnx.Rngs) -> nn
 
 class Conv(nnx.Module):
     """A 1-D convolution that keeps the length and reads padded steps as zeros.
-
-    On a CPU, the gradient of XLA's convolution is tens of times slower inside a scan than
-    outside it, so there this is a matrix product. Accelerators get the native one.
 
     A batch norm straight after it cancels its bias, whose gradient is then only rounding noise,
     which Adam would follow at full speed. `before_norm` makes that gradient the 0 that it is.
@@ -53,17 +51,7 @@ class Conv(nnx.Module):
         size = self.kernel.shape[0]
         x = jnp.where(mask[..., None], x, 0.0)
         x = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
-        y = jax.lax.platform_dependent(
-            x, self.kernel[...], cpu=_as_product, default=native_convolution
-        )
+        y = convolve(x, self.kernel[...])
         if self.bias is None:
             return y
         return y + (jax.lax.stop_gradient(self.bias[...]) if self.before_norm else self.bias[...])
-
-
-def _as_product(x: Array, kernel: Array) -> Array:
-    size, _, outputs = kernel.shape
-    batch, time = x.shape[0], x.shape[1] - size + 1
-    taps = jnp.concatenate([x[:, tap : tap + time] for tap in range(size)], axis=-1)
-    y = product(taps.reshape(batch * time, -1), kernel.reshape(-1, outputs))
-    return y.reshape(batch, time, -1)

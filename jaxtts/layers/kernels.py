@@ -3,17 +3,19 @@
 Accelerators get XLA's own convolution. On a CPU, XLA has a fast one only for dense kernels with
 their axes in one order, and inside a scan it does not put a gradient's axes in that order: it
 runs tens of times slower. So there, every case is rearranged into a dense convolution whose
-gradient is written out, or into a matrix product for each group.
+gradient is written out, and groups take turns.
 """
 
 import functools
+import math
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxtts.layers.precision import native_convolution, product
+from jaxtts.layers.precision import in_bfloat16, native_convolution, product
+from jaxtts.layers.tiles import quickest_span, tiled
 
 _GOOD_WIDTH = 32  # A matrix product with fewer columns leaves the processor idle.
 _MOST_FOLDS = 16
@@ -40,11 +42,13 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     assert stride == 1 or dilation == 1
     (batch, time, _), (size, inputs, outputs) = x.shape, kernel.shape
     groups = x.shape[-1] // inputs
-    folds = min(max(_GOOD_WIDTH * groups // outputs, 1), _MOST_FOLDS)  # Output steps in a row.
+    steps = (time - (size - 1) * dilation - 1) // stride + 1
+    # Output steps in a row. The kernel grows as their square, which a short signal cannot repay.
+    most = min(_MOST_FOLDS, math.isqrt(batch * steps // _GOOD_WIDTH))
+    folds = max(min(_GOOD_WIDTH * groups // outputs, most), 1)
     span = folds * stride  # Input steps in a row.
     if span == groups == 1:
         return _dense(x, kernel, dilation)
-    steps = (time - (size - 1) * dilation - 1) // stride + 1
     rows, taps = -(-steps // (folds * dilation)), -(-(span - stride + size) // span)
 
     # A dilated kernel sees every so many steps, so those are dealt out as examples of their own.
@@ -59,11 +63,7 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     if groups == 1:
         y = _dense(x[0], banded[0], 1)
     else:
-        windows = jnp.concatenate([x[:, :, tap : tap + rows] for tap in range(taps)], axis=-1)
-        columns = banded.shape[-1]
-        y = product(
-            windows.reshape(groups, -1, windows.shape[-1]), banded.reshape(groups, -1, columns)
-        )
+        y = jax.lax.map(lambda group: _dense(*group, 1), (x, banded))
     y = y.reshape(groups, batch, dilation, rows * folds, -1).transpose(1, 3, 2, 0, 4)
     return y.reshape(batch, -1, outputs)[:, :steps]
 
@@ -71,6 +71,9 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
 def _dense(x: Array, kernel: Array, dilation: int) -> Array:
     if len(kernel) == 1:
         return product(x.reshape(-1, x.shape[-1]), kernel[0]).reshape(*x.shape[:2], -1)
+    # Tiles would magnify the rounding of bfloat16 too much.
+    if not in_bfloat16() and (span := quickest_span(x, kernel, dilation)):
+        return tiled(x, kernel, dilation, span)
     return _in_order(x, kernel, dilation)
 
 

@@ -6,8 +6,9 @@ recurrent weights is one after it. Flax's cells do both a step at a time, which 
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Shaped
 
 from jaxtts.layers.conv import uniform
 from jaxtts.layers.mode import Mode
@@ -51,13 +52,12 @@ class LSTM(nnx.Module):
     ) -> Float[Array, "batch time width"]:
         """Padded steps leave the state alone, so a reverse pass starts at the last real step."""
         real = mask[..., None]
-        kept = jnp.full((*mask.shape, 2, 1), self.zoneout)
+        kept = jnp.where(real[..., None], jnp.full((2, 1), self.zoneout), 1.0)
         if mode.training and self.zoneout:
-            kept = mode.chance(self.zoneout, (*mask.shape, 2, self.width)).astype(x.dtype)
-        kept = jnp.where(real[..., None], kept, 1.0)
+            kept = mode.chance(self.zoneout, (*mask.shape, 2, self.width)) | ~real[..., None]
         order = slice(None, None, -1 if reverse else 1)
         x, kept = (part.swapaxes(0, 1)[order] for part in (jnp.where(real, x, 0.0), kept))
-        outputs = _recur(self.hidden_kernel[...], self._drive(x), kept)
+        outputs = _recur(self.hidden_kernel[...], self._biases(), self._drive(x), kept)
         return jnp.where(real, outputs[order].swapaxes(0, 1), 0.0)
 
     def start(self, batch: int) -> State:
@@ -65,17 +65,17 @@ class LSTM(nnx.Module):
 
     def step(self, state: State, x: Float[Array, "batch inputs"]) -> tuple[State, Array]:
         """One step outside training, for a decoder that reads its own output."""
-        gates = self._drive(x) + product(state[0], self.hidden_kernel[...])
-        return _cell(state, gates, jnp.full((1, 2, 1), self.zoneout))
+        gates = self._drive(x) + self._biases() + product(state[0], self.hidden_kernel[...])
+        return _cell(state, _opened(gates), jnp.full((1, 2, 1), self.zoneout))
 
     def _drive(self, x: Array) -> Array:
-        if self.hidden_bias is None:
-            extra = jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0]), self.width)
-        else:
-            extra = self.hidden_bias[...]
         drive = product(x.reshape(-1, x.shape[-1]), self.input_kernel[...])
-        drive += self.bias[...] + extra
         return drive.reshape(*x.shape[:-1], -1)
+
+    def _biases(self) -> Array:
+        if self.hidden_bias is None:
+            return self.bias[...] + np.repeat(np.float32([0, 1, 0, 0]), self.width)
+        return self.bias[...] + self.hidden_bias[...]
 
 
 class BiLSTM(nnx.Module):
@@ -94,50 +94,66 @@ class BiLSTM(nnx.Module):
         return jnp.concatenate(both, axis=-1)
 
 
-def _cell(state: State, gates: Array, kept: Float[Array, "batch 2 #width"]) -> tuple[State, Array]:
+def _opened(gates: Array) -> Array:
+    """A sigmoid is half a tanh, so all four gates are one operation."""
+    half = _halves(gates.shape[-1])
+    return half * jnp.tanh(half * gates) + (1 - half)
+
+
+def _slopes(opened: Array) -> Array:
+    half = _halves(opened.shape[-1])
+    return (1 - opened) * (opened + (2 * half - 1))
+
+
+def _halves(size: int) -> np.ndarray:
+    return np.repeat(np.float32([0.5, 0.5, 1, 0.5]), size // 4)
+
+
+def _cell(
+    state: State, opened: Array, kept: Shaped[Array, "batch 2 #width"]
+) -> tuple[State, Array]:
     """The state to carry, in which `kept` shares stay as they were, and the output."""
-    hidden, cell = state
-    admit, forget, candidate, emit = jnp.split(gates, 4, axis=-1)
-    new_cell = nnx.sigmoid(forget) * cell + nnx.sigmoid(admit) * jnp.tanh(candidate)
-    output = nnx.sigmoid(emit) * jnp.tanh(new_cell)
+    (hidden, cell), kept = state, kept.astype(opened.dtype)
+    admit, forget, candidate, emit = jnp.split(opened, 4, axis=-1)
+    new_cell = forget * cell + admit * candidate
+    output = emit * jnp.tanh(new_cell)
     hidden = kept[:, 0] * hidden + (1 - kept[:, 0]) * output
     return (hidden, kept[:, 1] * cell + (1 - kept[:, 1]) * new_cell), output
 
 
-def _forward(kernel: Array, drive: Array, kept: Array) -> tuple[Array, tuple]:
+def _forward(kernel: Array, bias: Array, drive: Array, kept: Array) -> tuple[Array, tuple]:
     """The outputs for time-major inputs, and what the gradient needs."""
 
     def step(state: State, inputs: tuple[Array, Array]) -> tuple[State, tuple]:
-        gates = inputs[0] + product(state[0], kernel)
-        carried, output = _cell(state, gates, inputs[1])
-        return carried, (output, state, gates)
+        opened = _opened(inputs[0] + bias + product(state[0], kernel))
+        carried, output = _cell(state, opened, inputs[1])
+        return carried, (output, state, opened)
 
     zeros = jnp.zeros((drive.shape[1], len(kernel)), drive.dtype)
-    _, (outputs, states, gates) = jax.lax.scan(step, (zeros, zeros), (drive, kept))
-    return outputs, (kernel, states, gates, kept)
+    _, (outputs, states, opened) = jax.lax.scan(step, (zeros, zeros), (drive, kept))
+    return outputs, (kernel, states, opened, kept)
 
 
-def _backward(saved: tuple, d_outputs: Array) -> tuple[Array, Array, None]:
-    kernel, states, gates, kept = saved
+def _backward(saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array, None]:
+    kernel, states, opened, kept = saved
     transposed = kernel.T
 
     def step(d_carried: State, inputs: tuple) -> tuple[State, Array]:
-        state, gates, kept, d_output = inputs
-        _, pull_back = jax.vjp(lambda state, gates: _cell(state, gates, kept), state, gates)
-        (d_hidden, d_cell), d_gates = pull_back((d_carried, d_output))
+        state, opened, kept, d_output = inputs
+        _, pull_back = jax.vjp(lambda state, opened: _cell(state, opened, kept), state, opened)
+        (d_hidden, d_cell), d_opened = pull_back((d_carried, d_output))
+        d_gates = d_opened * _slopes(opened)
         return (d_hidden + product(d_gates, transposed), d_cell), d_gates
 
     zeros = jnp.zeros_like(d_outputs[0])
-    _, d_gates = jax.lax.scan(step, (zeros, zeros), (states, gates, kept, d_outputs), reverse=True)
-    d_kernel = product(
-        states[0].reshape(-1, kernel.shape[0]).T, d_gates.reshape(-1, kernel.shape[1])
-    )
-    return d_kernel, d_gates, None
+    _, d_gates = jax.lax.scan(step, (zeros, zeros), (states, opened, kept, d_outputs), reverse=True)
+    rows = d_gates.reshape(-1, kernel.shape[1])
+    return product(states[0].reshape(len(rows), -1).T, rows), rows.sum(axis=0), d_gates, None
 
 
 @jax.custom_vjp
-def _recur(kernel: Array, drive: Array, kept: Array) -> Array:
-    return _forward(kernel, drive, kept)[0]
+def _recur(kernel: Array, bias: Array, drive: Array, kept: Array) -> Array:
+    return _forward(kernel, bias, drive, kept)[0]
 
 
 _recur.defvjp(_forward, _backward)

@@ -6,7 +6,12 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Int
+
+from jaxtts.layers.noise import bits
+
+_once = jax.lax.optimization_barrier  # Or XLA would draw again for each use.
 
 
 @dataclasses.dataclass
@@ -30,7 +35,8 @@ class Mode:
 
     def chance(self, probability: float, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
         """A fresh mask that is true with this probability. `shape` starts with the batch."""
-        return self._draw(lambda key: jax.random.bernoulli(key, probability, shape[1:]))
+        below = np.ceil(np.float32(probability) * 2**23).astype(np.uint32)  # As `bernoulli` does.
+        return _once(self._draw(lambda key: bits(key, shape[1:]) >> 9 < below))
 
     def _draw(self, draw: Callable[[Array], Array]) -> Array:
         self._draws += 1
@@ -45,7 +51,7 @@ class Mode:
         """Dropout at the 256th below `rate`, from a quarter of the random numbers."""
         if not self.training or (dropped := int(256 * rate)) == 0:
             return x
-        words = self._draw(lambda key: jax.random.bits(key, (*x.shape[1:-1], -(-x.shape[-1] // 4))))
+        words = _once(self._draw(lambda key: bits(key, (*x.shape[1:-1], -(-x.shape[-1] // 4)))))
         octets = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(*x.shape[:-1], -1)
         return jnp.where(octets[..., : x.shape[-1]] < dropped, 0.0, x * (256 / (256 - dropped)))
 

@@ -24,11 +24,15 @@ def computing_in(precision: Precision) -> contextlib.AbstractContextManager[Any]
     return jax.default_matmul_precision(precision)
 
 
+def in_bfloat16() -> bool:
+    return jax.default_matmul_precision.value == "bfloat16"
+
+
 def mixed(operation: Callable[..., Array]) -> Callable[..., Array]:
     """The operation, on its first two arguments in the format that is in force."""
 
     def call(a: Array, b: Array, *rest: Any, **named: Any) -> Array:
-        if jax.default_matmul_precision.value != "bfloat16":
+        if not in_bfloat16():
             return operation(a, b, *rest, **named)
         result = operation(a.astype(jnp.bfloat16), b.astype(jnp.bfloat16), *rest, **named)
         return result.astype(a.dtype)

@@ -20,6 +20,7 @@ from jaxtts.layers.remat import recomputable
 Steps = Float[Array, "batch steps channels"]
 
 _FIRST_SCALE = 0.1
+_MANY_SCORES = 2**21
 _BEYOND_CACHE = 2**18  # Weights in a kernel. A model with smaller ones stays in the cache.
 
 
@@ -67,15 +68,36 @@ class TransformerBlock(nnx.Module):
         if past is not None:
             keys = jax.lax.dynamic_update_slice_in_dim(past.keys, keys, at, axis=1)
             values = jax.lax.dynamic_update_slice_in_dim(past.values, values, at, axis=1)
-        scores = _scores(queries * queries.shape[-1] ** -0.5, keys)
-        shares = nnx.softmax(scores.reshape(batch, self.heads, steps, -1) + bias)
-        heard = product(shares.reshape(scores.shape), values).reshape(batch, self.heads, steps, -1)
+        heard = _attention(queries, keys, values, bias).reshape(batch, self.heads, steps, -1)
         heard = heard.swapaxes(1, 2).reshape(x.shape)
         x += self.attention_scale[...] * dropout(_each_step(self.merge, heard))
 
-        signal, gate = jnp.split(_each_step(self.widen, self.gate_norm(x)), 2, axis=-1)
-        gated = dropout(signal * nnx.gelu(gate))
-        return x + self.gate_scale[...] * _each_step(self.narrow, gated), Past(keys, values)
+        @jax.checkpoint  # The gate is quicker to compute again than to keep.
+        def narrowed(wide: Steps) -> Steps:
+            signal, gate = jnp.split(wide, 2, axis=-1)
+            return _each_step(self.narrow, dropout(signal * nnx.gelu(gate)))
+
+        change = narrowed(_each_step(self.widen, self.gate_norm(x)))
+        return x + self.gate_scale[...] * change, Past(keys, values)
+
+
+def _attention(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
+    """A CPU takes one example at a time, whose scores stay in the cache and are not kept."""
+
+    def together(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
+        scores = _scores(queries * queries.shape[-1] ** -0.5, keys)
+        shares = nnx.softmax(scores.reshape(len(bias), -1, *scores.shape[1:]) + bias)
+        return product(shares.reshape(scores.shape), values)
+
+    def in_turn(*arrays: Array) -> Array:
+        examples = [x.reshape(len(bias), -1, *x.shape[1:]) for x in arrays]
+        return jax.lax.map(jax.checkpoint(lambda own: together(*own)), examples).reshape(
+            queries.shape
+        )
+
+    if len(queries) * queries.shape[1] * keys.shape[1] < _MANY_SCORES:
+        return together(queries, keys, values, bias)
+    return jax.lax.platform_dependent(queries, keys, values, bias, cpu=in_turn, default=together)
 
 
 @mixed

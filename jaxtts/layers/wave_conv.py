@@ -102,8 +102,16 @@ class SpectralConv(nnx.Module):
         return convolve(x, kernel, stride=self.stride) + self.bias[...]
 
 
+@functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
 def leaky(x: Array, slope: float) -> Array:
     return jnp.where(x > 0, x, slope * x)
+
+
+@leaky.defjvp
+def _leaky_change(slope: float, x: tuple[Array], change: tuple[Array]) -> tuple[Array, Array]:
+    """From the output, which the next layer keeps anyway."""
+    y = leaky(x[0], slope)
+    return y, jnp.where(y > 0, change[0], slope * change[0])
 
 
 @functools.partial(jax.jit, static_argnums=(1, 2))

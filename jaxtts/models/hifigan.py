@@ -8,6 +8,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
+import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
@@ -135,12 +136,23 @@ class HifiGanDiscriminator(nnx.Module):
         self.spectra = nnx.data([SpectrumJudge(n, rngs=rngs) for n in WINDOWS if config.spectra])
 
     def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
+        return self._verdicts(wave, 1, mode)
+
+    def _scores_of_all(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
+        """As one batch, which is quicker than one after the other."""
+        return [own.scores for own in self._verdicts(jnp.concatenate(waves), len(waves), mode)]
+
+    def _verdicts(self, wave: Wave, parts: int, mode: Mode) -> list[Verdict]:
         verdicts, of_spectra = [], [judge(wave) for judge in self.spectra]
         for period, judge in zip(self.config.periods, self.periods, strict=True):
             whole = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
             verdicts.append(judge(whole.reshape(len(wave), -1, period), mode))
         for judge in self.scales:
-            verdicts.append(judge(wave[..., None], mode))
+            turns = (
+                parts if isinstance(judge.output, SpectralConv) else 1
+            )  # Each moves its norm on.
+            found = [judge(part[..., None], mode) for part in jnp.split(wave, turns)]
+            verdicts.append(jax.tree.map(lambda *own: jnp.concatenate(own), *found))
             wave = sums_of_four(wave, 2) / 4
         return verdicts + of_spectra
 

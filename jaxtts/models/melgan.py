@@ -5,6 +5,7 @@ Kumar et al., "MelGAN: generative adversarial networks for conditional waveform 
 
 import dataclasses
 import math
+from collections.abc import Sequence
 
 import jax.numpy as jnp
 from flax import nnx
@@ -110,6 +111,10 @@ class MelGanDiscriminator(nnx.Module):
             verdicts.append(scale(wave))
             wave = sums_of_four(wave, 1) / sums_of_four(jnp.ones_like(wave[:1]), 1)
         return verdicts
+
+    def _scores_of_all(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
+        """As one batch, which is quicker than one after the other."""
+        return [verdict.scores for verdict in self(jnp.concatenate(waves), mode)]
 
     def _start_open(self) -> None:
         for scale in self.scales:

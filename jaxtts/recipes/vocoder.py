@@ -145,10 +145,10 @@ def discriminator_loss(
     networks: Networks, batch: Batch, mode: Mode, *, settings: VocoderSettings
 ) -> dict[str, Term]:
     waves = real_and_fake(networks, batch, settings)
-    of_real, of_fake = (networks["discriminator"](wave, mode) for wave in waves)
+    scores = [jnp.split(own, 2) for own in networks["discriminator"]._scores_of_all(waves, mode)]
     return {
-        "judging_real": _squares([verdict.scores - 1 for verdict in of_real], settings),
-        "judging_fake": _squares([verdict.scores for verdict in of_fake], settings),
+        "judging_real": _squares([of_real - 1 for of_real, _ in scores], settings),
+        "judging_fake": _squares([of_fake for _, of_fake in scores], settings),
     }
 
 

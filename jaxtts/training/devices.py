@@ -56,7 +56,8 @@ def copies(tree: Any) -> Any:
 
 def replicate(tree: Any) -> Any:
     """Copies placed as a parallel function's results are, so that it compiles only once."""
-    return jax.pmap(lambda placed: placed, axis_name=AXIS)(jax.tree.map(np.array, copies(tree)))
+    placed = jax.tree.map(lambda x: place(np.array(x)).block_until_ready(), copies(tree))
+    return parallel(lambda same: same, donate_first=True)(placed)
 
 
 def unreplicate(tree: Any) -> Any:

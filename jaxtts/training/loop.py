@@ -68,6 +68,7 @@ def run_task(
             return start.step
         if start.resumes:
             _log.info("%s: resumed from step %d.", task.card.kind, start.step)
+        start = start._replace(state=devices.replicate(start.state))  # The host's copy can go.
         loop = _Loop(task, config, start, Keeper(start, config, lock, began))
         with contextlib.closing(Feed(task, config, start.step)) as feed:
             loop.go(feed, outer.enter_context(deferred_signals()))
@@ -87,7 +88,7 @@ def _join_step(run: Run, config: TrainConfig) -> float:
 class _Loop:
     def __init__(self, task: Task, config: TrainConfig, start: Start, keeper: Keeper) -> None:
         self.task, self.config, self.start, self.keeper = task, config, start, keeper
-        self.run, self.state, self.step = start.run, devices.replicate(start.state), start.step
+        self.run, self.state, self.step = start.run, start.state, start.step
         self.join = _join_step(self.run, config)
         self.update = Update(task, config, joined=self.step > self.join)
         self.validator = Validator(task, task.validation, config.batch_size // config.accumulate)

@@ -15,6 +15,7 @@ from jaxtyping import Array
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.examples import Batch
 from jaxtts.layers import Mode
+from jaxtts.layers.compiling import frugally
 from jaxtts.layers.precision import computing_in
 from jaxtts.layers.remat import recomputing
 from jaxtts.training import devices
@@ -68,6 +69,7 @@ class Update:
 
     def __init__(self, task: Task, config: TrainConfig, joined: bool = True) -> None:
         self._task, self._config = task, config
+        self._compiled: dict[tuple, Callable[..., Any]] = {}  # By the batches' shapes.
         self.program = devices.parallel(self._scan, donate_first=True)
         self._phases = {n: phase for n, phase in enumerate(task.phases) if joined or not phase.late}
         running = {name for phase in self._phases.values() for name in phase.optimizers}
@@ -77,7 +79,10 @@ class Update:
         self, state: State, first: int, batches: Batch, rates: Sequence[float]
     ) -> tuple[State, Figures]:
         """The state after a step for each rate, and each figure's value in each step."""
-        state, figures = self.program(state, batches, self.plan(first, batches, rates))
+        inputs = state, batches, self.plan(first, batches, rates)
+        if (shapes := tuple(x.shape for x in jax.tree.leaves(batches))) not in self._compiled:
+            self._compiled[shapes] = frugally(self.program.lower(*inputs))
+        state, figures = self._compiled[shapes](*inputs)
         count = len(rates)
         return state, {name: row[:count] for name, row in devices.unreplicate(figures).items()}
 

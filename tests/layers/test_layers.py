@@ -5,7 +5,8 @@ import pytest
 import torch
 from flax import nnx
 
-from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, conv, length_mask
+from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, length_mask, transformer
+from jaxtts.layers.kernels import convolve
 from jaxtts.layers.lstm import _forward, _recur
 from jaxtts.layers.upsample import gaussian_weights, span_weights
 from tests.support import vectors
@@ -15,23 +16,39 @@ def noise(*shape, seed=0):
     return np.random.RandomState(seed).normal(size=shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("size", [1, 3, 4])
-def test_the_cpu_convolution_equals_the_native_one(size):
-    x, kernel = noise(2, 9, 3), noise(size, 3, 5)
-    results = [
-        jax.value_and_grad(lambda *both, f=f: jnp.sin(f(*both)).sum(), (0, 1))(x, kernel)
-        for f in (conv._as_product, conv.native_convolution)
-    ]
-    for ours, native in zip(*map(jax.tree.leaves, results), strict=True):
-        np.testing.assert_allclose(ours, native, atol=1e-4)
-
-
 @pytest.mark.parametrize(("platform", "native"), [("cpu", False), ("tpu", True)])
-def test_only_accelerators_get_the_native_convolution(platform, native):
-    layer = conv.Conv(3, 5, 3, rngs=nnx.Rngs(0))
-    gradient = jax.jit(jax.grad(lambda x: layer(x, jnp.ones((2, 9), bool)).sum()))
-    program = gradient.trace(noise(2, 9, 3)).lower(lowering_platforms=(platform,)).as_text()
+def test_only_a_cpu_convolves_in_tiles(platform, native):
+    x, kernel = jnp.zeros((4, 300, 256)), jnp.zeros((5, 256, 256))
+    gradient = jax.jit(jax.grad(lambda x: jnp.square(convolve(x, kernel)).sum()))
+    program = gradient.trace(x).lower(lowering_platforms=(platform,)).as_text()
     assert ("stablehlo.convolution" in program) == native
+
+
+@pytest.mark.parametrize("probability", [0.1, 0.5, 1.0])
+def test_dropout_draws_what_jax_would(probability):
+    shape = 2, 91, 97
+
+    def both(seed):
+        wanted = Mode.seeded(seed, 2)._draw(
+            lambda k: jax.random.bernoulli(k, probability, shape[1:])
+        )
+        return Mode.seeded(seed, 2).chance(probability, shape), wanted
+
+    np.testing.assert_array_equal(*jax.jit(both)(7))
+
+
+def test_attention_by_example_is_attention_all_at_once(monkeypatch):
+    arrays = *(noise(6, 5, 4, seed=n) for n in range(3)), noise(3, 1, 5, 5)
+
+    def results():
+        return jax.jit(jax.value_and_grad(lambda own: jnp.sin(transformer._attention(*own)).sum()))(
+            arrays
+        )
+
+    wanted = results()
+    monkeypatch.setattr(transformer, "_MANY_SCORES", 0)
+    for found, own in zip(*map(jax.tree.leaves, (results(), wanted)), strict=True):
+        np.testing.assert_allclose(found, own, atol=1e-5)
 
 
 def test_the_lstm_equals_torchs_in_outputs_and_gradients():
@@ -63,9 +80,9 @@ def test_the_lstm_equals_torchs_in_outputs_and_gradients():
 
 
 def test_our_gradient_through_zoneout_equals_automatic_differentiation():
-    inputs = noise(4, 16), noise(6, 2, 16), (noise(6, 2, 2, 4) > 0.5).astype(np.float32)
-    ours = jax.grad(lambda *x: jnp.sin(_recur(*x)).sum(), (0, 1))(*inputs)
-    plain = jax.grad(lambda *x: jnp.sin(_forward(*x)[0]).sum(), (0, 1))(*inputs)
+    inputs = noise(4, 16), noise(16), noise(6, 2, 16), noise(6, 2, 2, 4) > 0.5
+    ours = jax.grad(lambda *x: jnp.sin(_recur(*x)).sum(), (0, 1, 2))(*inputs)
+    plain = jax.grad(lambda *x: jnp.sin(_forward(*x)[0]).sum(), (0, 1, 2))(*inputs)
     for a, b in zip(ours, plain, strict=True):
         np.testing.assert_allclose(a, b, atol=1e-5)
 

@@ -12,7 +12,7 @@ import jaxtts
 from jaxtts import cores
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.synthesis import tacotron
+from jaxtts.synthesis import acoustic
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import mel_of, python
 
@@ -45,7 +45,7 @@ def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeyp
     parts = vars(speaker._performer._speaker).values()
     assert [part.func._cache_size() for part in parts if hasattr(part, "func")] == [1, 1]
     padded = mel_of(speaker, "Good morning.")
-    monkeypatch.setattr(tacotron, "padded_size", lambda length, _: length)
+    monkeypatch.setattr(acoustic, "padded_size", lambda length, _: length)
     np.testing.assert_allclose(padded, mel_of(speaker, "Good morning."), atol=1e-3)
 
 
