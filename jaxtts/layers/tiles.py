@@ -17,45 +17,36 @@ from jaxtyping import Array, Float, Int
 
 Signal = Float[Array, "batch time channels"]
 
-# More real points than these would magnify rounding, so longer tiles take roots of unity.
-_REAL_POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5
-_LONG_SPAN = 24
-_STEPS_A_TURN = 6144  # Each turn has to read the whole kernel.
+_POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5  # More would magnify rounding beyond 1e-5.
+_TILES_A_TURN = 768  # Each turn has to read the whole kernel.
 # A narrower layer waits for memory, and a shorter signal for the kernel's own transform.
-_LEAST_WIDTH, _LEAST_WIDTH_OF_LONG, _LEAST_STEPS = 256, 128, 768
+_LEAST_WIDTH, _LEAST_STEPS = 256, 768
+_WORTH_IT = 0.7  # The most multiplications, as a share of a plain convolution's.
 
 
 class _Transforms(NamedTuple):
-    signal: Float[np.ndarray, "products span"]
-    kernel: Float[np.ndarray, "products taps"]
-    result: Float[np.ndarray, "products steps"]
+    signal: Float[np.ndarray, "points span"]
+    kernel: Float[np.ndarray, "points taps"]
+    result: Float[np.ndarray, "points steps"]
 
 
 def quickest_span(x: Signal, kernel: Array, dilation: int) -> int | None:
     """For `tiled`, unless a plain convolution would be as quick."""
     taps, width = len(kernel), min(kernel.shape[1:])
     steps = x.shape[1] - (taps - 1) * dilation
-    if len(x) * steps < _LEAST_STEPS or width < (
-        _LEAST_WIDTH_OF_LONG if taps > 8 else _LEAST_WIDTH
-    ):
+    if len(x) * steps < _LEAST_STEPS or width < _LEAST_WIDTH or taps > len(_POINTS) - 3:
         return None
 
     def products(span: int) -> int:
-        return len(_evaluation(span, 1)) * dilation * -(-steps // ((span - taps + 1) * dilation))
+        return span * dilation * -(-steps // ((span - taps + 1) * dilation))
 
-    spans = [span for span in (*range(len(_REAL_POINTS) + 1), _LONG_SPAN) if span > taps]
-    best = min(spans if taps > 5 else spans[:-1], key=products, default=None)
-    return best if best and products(best) < 0.7 * taps * steps else None
+    best = min(range(taps, len(_POINTS) + 1), key=products)
+    return best if products(best) < _WORTH_IT * taps * steps else None
 
 
-def _evaluation(span: int, terms: int) -> Float[np.ndarray, "products terms"]:
-    """A pair of complex points takes three real products."""
+def _evaluation(span: int, terms: int) -> Float[np.ndarray, "points terms"]:
     powers = np.arange(terms)
-    if span <= len(_REAL_POINTS):
-        points = _REAL_POINTS[:span]
-        return np.array([powers == terms - 1 if p == np.inf else p**powers for p in points], float)
-    roots = np.exp(2j * np.pi * np.outer(np.arange(span // 2 + 1), powers) / span)
-    return np.vstack([roots.real, roots[1:-1].imag, (roots.real + roots.imag)[1:-1]])
+    return np.array([powers == terms - 1 if p == np.inf else p**powers for p in _POINTS[:span]])
 
 
 @functools.cache
@@ -76,12 +67,12 @@ class _Tiling:
         self.transforms, self._dilation = _transforms(span, taps), dilation
         self._length = (span - taps + 1) * dilation  # Of that many tiles, interleaved.
         self._each, self._batch, self._steps = -(-steps // self._length), batch, steps
-        turns = max(round(batch * self._each * dilation * span / _STEPS_A_TURN), 1)
+        turns = max(round(batch * self._each * dilation / _TILES_A_TURN), 1)
         self.turns = jnp.arange(turns * -(-batch * self._each // turns)).reshape(turns, -1)
 
     def evaluated(
         self, x: Signal, tiles: Int[Array, "tiles"], transform: np.ndarray, padding: int = 0
-    ) -> Float[Array, "products rows channels"]:
+    ) -> Float[Array, "points rows channels"]:
         example, tile = jnp.divmod(tiles[:, None], self._each)
         within = np.arange(transform.shape[1] * self._dilation).reshape(-1, 1, self._dilation)
         times, channels = tile * self._length + within - padding, x.shape[-1]
@@ -90,7 +81,7 @@ class _Tiling:
         rows = x.reshape(-1, channels).take(places, axis=0, mode="clip")
         return jnp.tensordot(transform, jnp.where(real.reshape(*places.shape, 1), rows, 0), 1)
 
-    def interpolated(self, points: Float[Array, "products rows channels"]) -> Array:
+    def interpolated(self, points: Float[Array, "points rows channels"]) -> Array:
         y = jnp.tensordot(self.transforms.result.T, points, 1)
         return y.reshape(len(y), -1, self._dilation, y.shape[-1]).swapaxes(0, 1)
 

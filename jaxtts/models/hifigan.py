@@ -148,9 +148,7 @@ class HifiGanDiscriminator(nnx.Module):
             whole = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
             verdicts.append(judge(whole.reshape(len(wave), -1, period), mode))
         for judge in self.scales:
-            turns = (
-                parts if isinstance(judge.output, SpectralConv) else 1
-            )  # Each moves its norm on.
+            turns = parts if isinstance(judge.output, SpectralConv) else 1  # Its norm moves on.
             found = [judge(part[..., None], mode) for part in jnp.split(wave, turns)]
             verdicts.append(jax.tree.map(lambda *own: jnp.concatenate(own), *found))
             wave = sums_of_four(wave, 2) / 4

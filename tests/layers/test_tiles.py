@@ -8,11 +8,9 @@ from jaxtts.layers import tiles
 from jaxtts.layers.precision import native_convolution
 
 
-@pytest.mark.parametrize(
-    ("taps", "dilation", "span"), [(2, 1, 7), (3, 3, 8), (5, 1, 8), (7, 1, 24), (11, 5, 24)]
-)
+@pytest.mark.parametrize(("taps", "dilation", "span"), [(2, 1, 7), (3, 3, 8), (5, 1, 8), (5, 2, 6)])
 def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, dilation, span):
-    monkeypatch.setattr(tiles, "_STEPS_A_TURN", 90)  # Several turns, of which the last is not full.
+    monkeypatch.setattr(tiles, "_TILES_A_TURN", 16)  # Several turns, of which the last is not full.
     random = np.random.RandomState(0)
     shapes = (3, 133, 4), (taps, 4, 6), (3, 133 - (taps - 1) * dilation, 6)
     x, kernel, d_y = (random.normal(size=shape).astype("f4") for shape in shapes)
@@ -32,10 +30,10 @@ def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, 
     ("signal", "kernel", "span"),
     [
         ((32, 605, 256), (5, 256, 256), 8),
-        ((1, 9000, 128), (11, 128, 128), 24),
+        ((64, 66, 512), (3, 512, 512), 8),
         ((32, 605, 64), (5, 64, 256), None),
         ((1, 100, 512), (5, 512, 512), None),
-        ((1, 9000, 256), (41, 256, 256), None),
+        ((1, 9000, 256), (7, 256, 256), None),
     ],
 )
 def test_only_wide_layers_on_long_signals_are_tiled(signal, kernel, span):
