@@ -37,8 +37,14 @@ test-slow: $(VENV)/installed-dev
 test-long: $(VENV)/installed-dev
 	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m long $(WORKERS)
 
+# Pitch needs a CORPUS, and aligning also the program MFA. See docs/speed.md.
 bench: $(VENV)/installed-dev
-	$(BIN)/python benchmarks/training_speed.py $(ARGS)
+	$(INSTALL) --editable ".[bench]"
+	$(BIN)/python benchmarks/speaking_speed.py
+	$(BIN)/python benchmarks/vocoding_speed.py
+	$(BIN)/python benchmarks/training_speed.py
+	$(if $(CORPUS),$(BIN)/python benchmarks/pitch_speed.py "$(CORPUS)")
+	$(if $(MFA),$(BIN)/python benchmarks/aligning_speed.py "$(CORPUS)" --mfa "$(MFA)")
 
 # Each gets an environment of its own. torch keeps its pin, as it is only the tests' peer.
 test-versions: .venv-colab/installed .venv-newest/installed

@@ -63,7 +63,7 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     if groups == 1:
         y = _dense(x[0], banded[0], 1)
     else:
-        y = jax.lax.map(lambda group: _dense(*group, 1), (x, banded))
+        y = jax.lax.map(lambda group: _dense(group[0], group[1], 1), (x, banded))
     y = y.reshape(groups, batch, dilation, rows * folds, -1).transpose(1, 3, 2, 0, 4)
     return y.reshape(batch, -1, outputs)[:, :steps]
 

@@ -74,7 +74,7 @@ class LSTM(nnx.Module):
 
     def _biases(self) -> Array:
         if self.hidden_bias is None:
-            return self.bias[...] + np.repeat(np.float32([0, 1, 0, 0]), self.width)
+            return self.bias[...] + jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0]), self.width)
         return self.bias[...] + self.hidden_bias[...]
 
 
@@ -106,7 +106,7 @@ def _slopes(opened: Array) -> Array:
 
 
 def _halves(size: int) -> np.ndarray:
-    return np.repeat(np.float32([0.5, 0.5, 1, 0.5]), size // 4)
+    return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), size // 4)
 
 
 def _cell(

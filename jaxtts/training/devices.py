@@ -44,7 +44,7 @@ def own_rows(rows: int, parts: int = 1) -> np.ndarray:
     return np.arange(rows).reshape(parts, jax.process_count(), -1)[:, jax.process_index()]
 
 
-def parallel(function: Callable[..., Any], *, donate_first: bool = False) -> Callable[..., Any]:
+def parallel(function: Callable[..., Any], *, donate_first: bool = False) -> Any:
     return jax.pmap(function, axis_name=AXIS, donate_argnums=(0,) if donate_first else ())
 
 
