@@ -1,8 +1,8 @@
 """Compiles a large program, such as a training step, to need less memory on a CPU."""
 
-import contextlib
 import ctypes
 import platform
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -11,12 +11,14 @@ import jax
 _FRUGAL_ORDER = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 
 
-def frugally(lowered: Any) -> Any:
-    compiled = None
-    if jax.default_backend() == "cpu":
-        with contextlib.suppress(jax.errors.JaxRuntimeError):  # Not every jaxlib has the option.
-            compiled = lowered.compile(_FRUGAL_ORDER)
-    compiled = compiled or lowered.compile()
+def frugal(program: Any, *inputs: Any) -> Callable[..., Any]:
+    """For inputs of these shapes. On several hosts, a compiled `pmap` would want other ones."""
+    if jax.default_backend() != "cpu" or jax.process_count() > 1:
+        return program
+    try:
+        compiled = program.lower(*inputs).compile(_FRUGAL_ORDER)
+    except jax.errors.JaxRuntimeError:  # Not every jaxlib has the option.
+        return program
     if platform.libc_ver()[0] == "glibc":  # It would keep the gigabytes that the compiler freed.
         ctypes.CDLL(None).malloc_trim(0)
     return compiled

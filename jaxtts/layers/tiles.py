@@ -78,7 +78,7 @@ class _Tiling:
         times, channels = tile * self._length + within - padding, x.shape[-1]
         real = (times >= 0) & (times < x.shape[1]) & (example < len(x))
         places = (example * x.shape[1] + times).reshape(len(within), -1)
-        rows = x.reshape(-1, channels).take(places, axis=0, mode="clip")
+        rows = jnp.take(x.reshape(-1, channels), places, axis=0, mode="clip")
         return jnp.tensordot(transform, jnp.where(real.reshape(*places.shape, 1), rows, 0), 1)
 
     def interpolated(self, points: Float[Array, "points rows channels"]) -> Array:

@@ -13,6 +13,7 @@ from typing import Literal
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
@@ -26,7 +27,26 @@ FrameMask = Bool[Array, "batch frames"] | None
 Edges = Literal["zeros", "reflect"]
 
 
-class WaveConv(nnx.Module):
+class _Normalized(nnx.Module):
+    direction: nnx.Param
+    gain: nnx.Param
+    _is_fixed = False
+
+    def _kernel(self) -> Array:
+        direction = self.direction[...]
+        return direction if self._is_fixed else direction * (self.gain[...] / _lengths(direction))
+
+
+def fix_kernels(network: nnx.Module) -> None:
+    """Applies the weight norms once, in a network that will neither train nor be saved."""
+    layers = [own for _, own in nnx.iter_graph(network) if isinstance(own, _Normalized)]
+    for layer in layers:
+        direction, gain = np.asarray(layer.direction[...]), np.asarray(layer.gain[...])
+        lengths = np.sqrt(np.square(direction).sum(axis=(0, 1)))
+        layer.direction[...], layer._is_fixed = jax.device_put(direction * (gain / lengths)), True
+
+
+class WaveConv(_Normalized):
     """Its kernel is a direction and a gain for each output. It pads both ends by half its reach."""
 
     def __init__(
@@ -47,12 +67,12 @@ class WaveConv(nnx.Module):
         self.gain = nnx.Param(_lengths(direction))
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
-        kernel = self.direction[...] * (self.gain[...] / _lengths(self.direction[...]))
+        kernel = self._kernel()
         x = _padded(x, mask, (len(kernel) - 1) * self.dilation // 2, self.edges)
         return convolve(x, kernel, stride=self.stride, dilation=self.dilation) + self.bias[...]
 
 
-class WaveUpsample(nnx.Module):
+class WaveUpsample(_Normalized):
     """A transposed convolution that gives exactly `rate` steps for each one.
 
     It has a gain for each input. Each of the `rate` phases is an ordinary convolution, and they
@@ -66,7 +86,7 @@ class WaveUpsample(nnx.Module):
         self.gain = nnx.Param(_lengths(direction))
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
-        kernel = self.direction[...] * (self.gain[...] / _lengths(self.direction[...]))
+        kernel = self._kernel()
         (size, outputs, inputs), rate = kernel.shape, self.rate
         taps = -(-size // rate)
         kernel = jnp.pad(kernel, ((0, taps * rate - size), (0, 0), (0, 0)))

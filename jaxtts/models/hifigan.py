@@ -59,12 +59,16 @@ class HifiGanConfig(Config):
     @property
     def reach(self) -> int:
         """How many frames on each side a sample can depend on."""
+        return math.ceil(3 + self._reach_from(0))
+
+    def _reach_from(self, first: int) -> float:
+        """The same for the layers from this stage on, in steps of its input."""
         blocks = zip(self.block_kernels, self.block_dilations, strict=True)
         steps = max(size // 2 * (sum(own) + self.paired * len(own)) for size, own in blocks)
-        frames = 3 + 3 / math.prod(self.rates)
-        for stage, (rate, size) in enumerate(zip(self.rates, self.upsample_kernels, strict=True)):
-            frames += (size / 2 + steps) / rate / math.prod(self.rates[:stage])
-        return math.ceil(frames)
+        reach = 3.0
+        for stage in reversed(range(first, len(self.rates))):
+            reach = (reach + self.upsample_kernels[stage] / 2 + steps) / self.rates[stage]
+        return reach
 
 
 class HifiGan(nnx.Module):
@@ -77,8 +81,13 @@ class HifiGan(nnx.Module):
         self.output = WaveConv(config.width >> stages, 1, 7, rngs=rngs)
 
     def __call__(self, mel: Float[Array, "batch frames mels"], mask: FrameMask = None) -> Wave:
-        x = self.input(mel, mask)
-        for stage in self.stages:
+        return self._late(self._early(mel, mask), mask)
+
+    def _early(self, mel: Signal, mask: FrameMask) -> Signal:
+        return self.stages[0](self.input(mel, mask), mask)
+
+    def _late(self, x: Signal, mask: FrameMask) -> Wave:
+        for stage in self.stages[1:]:
             x = stage(x, mask)
         return jnp.tanh(self.output(leaky(x, _LAST_SLOPE), mask))[..., 0]
 

@@ -33,10 +33,14 @@ class MelGanConfig(Config):
     @property
     def reach(self) -> int:
         """How many frames on each side a sample can depend on."""
-        frames = 3 + 3 / math.prod(self.rates)
-        for stage, rate in enumerate(self.rates):
-            frames += (1 + sum(_DILATIONS) / rate) / math.prod(self.rates[:stage])
-        return math.ceil(frames)
+        return math.ceil(3 + self._reach_from(0))
+
+    def _reach_from(self, first: int) -> float:
+        """The same for the layers from this stage on, in steps of its input."""
+        reach = 3.0
+        for rate in reversed(self.rates[first:]):
+            reach = 1 + (reach + sum(_DILATIONS)) / rate
+        return reach
 
 
 class MelGan(nnx.Module):
@@ -51,8 +55,13 @@ class MelGan(nnx.Module):
         self.output = WaveConv(width >> len(config.rates), 1, 7, edges="reflect", rngs=rngs)
 
     def __call__(self, mel: Float[Array, "batch frames mels"], mask: FrameMask = None) -> Wave:
-        x = self.input((mel + 5) / 5, mask)
-        for stage in self.stages:
+        return self._late(self._early(mel, mask), mask)
+
+    def _early(self, mel: Signal, mask: FrameMask) -> Signal:
+        return self.stages[0](self.input((mel + 5) / 5, mask), mask)
+
+    def _late(self, x: Signal, mask: FrameMask) -> Wave:
+        for stage in self.stages[1:]:
             x = stage(x, mask)
         return jnp.tanh(self.output(leaky(x, _SLOPE), mask))[..., 0]
 

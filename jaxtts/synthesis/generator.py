@@ -1,9 +1,13 @@
-"""Runs a MelGAN or HiFi-GAN generator over a mel of any length, with one compiled program."""
+"""Runs a MelGAN or HiFi-GAN generator over a mel of any length, in chunks of fixed sizes.
 
-from collections.abc import Iterable, Iterator
+Its first stage reaches far, and needs long chunks. The rest does most of the work but reaches only
+a frame or two, so it takes short ones, which stay in the cache and waste little at a mel's end.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import jax
 import numpy as np
 from jaxtyping import Float
 
@@ -11,38 +15,47 @@ from jaxtts.audio.blocks import windows
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import compiled
+from jaxtts.layers.wave_conv import fix_kernels
 
-_CHUNK_FRAMES = 160  # Without the overlap.
+_EARLY_FRAMES, _LATE_FRAMES = 128, 64  # In a chunk, without the overlap.
 _MELGAN_SILENCE_FRAMES = 10  # The original ends a mel with these, or its reflection would buzz.
 
 
 class Generator:
-    """Chunks overlap by all that a sample can depend on, so they join exactly."""
-
     def __init__(self, bundle: Bundle) -> None:
         network, self._spec = network_of(bundle, bundle.card.kind), bundle.audio
-        self._reach = network.config.reach
+        fix_kernels(network)
+        self._config = network.config
         self._silent_frames = _MELGAN_SILENCE_FRAMES * (bundle.card.kind == "melgan")
-
-        def wave(network: Any, mel: jax.Array, mask: jax.Array) -> jax.Array:
-            return network(mel[None], mask[None])[0]
-
-        self._wave = compiled(wave, network)
+        self._early = compiled(type(network)._early, network)
+        self._late = compiled(type(network)._late, network)
 
     def pieces(self, mel: Iterable[Float[np.ndarray, "frames mels"]]) -> Iterator[np.ndarray]:
         """From blocks of one mel to pieces of one wave, with `hop_length` samples a frame."""
-        margin = max(self._reach, self._silent_frames)
-        size, hop, first = _CHUNK_FRAMES + 2 * margin, self._spec.hop_length, 0
-        for chunk in windows(self._with_silence(mel), size, 2 * margin):
-            count = len(chunk)
-            last = count - (margin if count == size else self._silent_frames)
-            if last > first:
-                whole = np.pad(np.asarray(chunk, np.float32), ((0, size - count), (0, 0)))
-                yield np.asarray(self._wave(whole, np.arange(size) < count))[
-                    first * hop : last * hop
-                ]
-            first = margin
+        config, extra = self._config, self._silent_frames * self._spec.hop_length
+        steps = _in_chunks(self._early, self._with_silence(mel), _EARLY_FRAMES, config.reach)
+        size, reach = _LATE_FRAMES * config.rates[0], math.ceil(config._reach_from(1))
+        held = np.zeros(0, np.float32)
+        for piece in _in_chunks(self._late, steps, size, reach):
+            held = np.concatenate([held, piece])
+            if (ready := len(held) - extra) > 0:
+                yield held[:ready]
+                held = held[ready:]
 
     def _with_silence(self, mel: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         yield from mel
         yield np.full((self._silent_frames, self._spec.n_mels), self._spec.silence, np.float32)
+
+
+def _in_chunks(
+    layers: Callable[..., Any], blocks: Iterable[np.ndarray], steps: int, reach: int
+) -> Iterator[np.ndarray]:
+    """Chunks overlap by all that an output can depend on, so they join exactly."""
+    size, first = steps + 2 * reach, 0
+    for chunk in windows(blocks, size, 2 * reach):
+        if count := len(chunk):
+            whole = np.pad(np.asarray(chunk, np.float32), ((0, size - count), (0, 0)))
+            made = np.asarray(layers(whole[None], np.arange(size)[None] < count))[0]
+            last, rate = count - reach * (count == size), len(made) // size
+            yield made[first * rate : last * rate]
+        first = reach

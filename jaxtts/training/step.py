@@ -15,7 +15,7 @@ from jaxtyping import Array
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.examples import Batch
 from jaxtts.layers import Mode
-from jaxtts.layers.compiling import frugally
+from jaxtts.layers.compiling import frugal
 from jaxtts.layers.precision import computing_in
 from jaxtts.layers.remat import recomputing
 from jaxtts.training import devices
@@ -81,7 +81,7 @@ class Update:
         """The state after a step for each rate, and each figure's value in each step."""
         inputs = state, batches, self.plan(first, batches, rates)
         if (shapes := tuple(x.shape for x in jax.tree.leaves(batches))) not in self._compiled:
-            self._compiled[shapes] = frugally(self.program.lower(*inputs))
+            self._compiled[shapes] = frugal(self.program, *inputs)
         state, figures = self._compiled[shapes](*inputs)
         count = len(rates)
         return state, {name: row[:count] for name, row in devices.unreplicate(figures).items()}

@@ -75,7 +75,9 @@ def test_cached_generation_in_a_batch_equals_uncached_generation_alone(config):
 def test_a_single_step_of_a_large_block_equals_the_same_step_in_a_batch(monkeypatch):
     monkeypatch.setattr(transformer, "_BEYOND_CACHE", 1)
     block, x = lively(PLAIN)[0].blocks[0], np.random.RandomState(0).normal(size=(2, 1, 16))
-    alone, both = (jax.jit(lambda x: block(x, 0.0)[0])(rows) for rows in (x[:1], x))
+    alone, both = (
+        jax.jit(lambda x: block(x, np.zeros((len(x), 1, 1, 1)))[0])(rows) for rows in (x[:1], x)
+    )
     np.testing.assert_allclose(alone, both[:1], rtol=1e-4, atol=1e-4)
 
 

@@ -1,6 +1,8 @@
 import json
 import shutil
+from types import SimpleNamespace
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 import soundfile
@@ -10,7 +12,6 @@ from tensorboardX.proto.event_pb2 import Event
 from jaxtts.audio.mel import mels_of
 from jaxtts.data.prepare import Source, prepare
 from jaxtts.layers import Mode
-from jaxtts.models.gan import Verdict
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
 from jaxtts.recipes.vocoder import discriminator_loss, input_mel
 from jaxtts.training.checkpoints import Checkpoints
@@ -72,7 +73,7 @@ def test_only_summed_scores_grow_with_the_segment(summed, ratio):
     settings = configure(RECIPES["melgan"], "small", {"sum_over_time": summed})
     networks = {
         "generator": lambda mel: mel[..., 0],
-        "discriminator": lambda wave, mode: [Verdict(wave, [])],
+        "discriminator": SimpleNamespace(_scores_of_all=lambda waves, _: [jnp.concatenate(waves)]),
     }
     batches = [{"mel": np.ones((2, n, 1)), "wave": np.zeros((2, n))} for n in (5, 10)]
     short, long = (discriminator_loss(networks, b, None, settings=settings) for b in batches)

@@ -17,7 +17,7 @@ from jaxtts.bundle.networks import network_of
 from jaxtts.models import HifiGan, MelGan
 from jaxtts.recipes import hifigan, melgan
 from jaxtts.recipes.recipe import initialized
-from jaxtts.synthesis.generator import Generator
+from jaxtts.synthesis.generator import _EARLY_FRAMES, Generator
 from tests.support import ROOT, buzz
 
 FIXTURES = ROOT / "tests" / "fixtures" / "v2"
@@ -44,11 +44,8 @@ def test_chunks_join_with_no_seam(kind):
     bundle = Bundle.load(FIXTURES / kind)
     generator, network = Generator(bundle), network_of(bundle, kind)
     whole = nnx.jit(lambda network, mel, mask: network(mel[None], mask[None])[0])
-    silent, edge = (
-        10 * (kind == "melgan"),
-        160 + 2 * max(network.config.reach, 10 * (kind == "melgan")),
-    )
-    for frames in (1, edge - silent - 1, edge - silent, edge + 1, 400):
+    silent, edge = 10 * (kind == "melgan"), _EARLY_FRAMES + 2 * network.config.reach
+    for frames in (1, *range(52, 70), edge - silent - 1, edge - silent, edge + 1, 400):
         mel = np.concatenate([mel_of(frames), np.full((410 - frames, 80), MELGAN.silence, "f4")])
         wanted = whole(network, mel, np.arange(410) < frames + silent)[: 256 * frames]
         found = np.concatenate(list(generator.pieces(np.array_split(mel[:frames], 3))))
