@@ -15,7 +15,7 @@ from jaxtyping import Array, ArrayLike, Float
 
 from jaxtts.layers.conv import dense
 from jaxtts.layers.precision import mixed, product
-from jaxtts.layers.remat import recomputable
+from jaxtts.layers.remat import cheap, recomputable
 
 Steps = Float[Array, "batch steps channels"]
 
@@ -72,7 +72,7 @@ class TransformerBlock(nnx.Module):
         heard = heard.swapaxes(1, 2).reshape(x.shape)
         x += self.attention_scale[...] * dropout(_each_step(self.merge, heard))
 
-        @jax.checkpoint  # The gate is quicker to compute again than to keep.
+        @cheap
         def narrowed(wide: Steps) -> Steps:
             signal, gate = jnp.split(wide, 2, axis=-1)
             return _each_step(self.narrow, dropout(signal * nnx.gelu(gate)))
