@@ -19,6 +19,7 @@ def keep_freed_memory() -> None:
 
     Or a large array would be asked of the system each time, and the race would time its paging.
     """
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")  # Other threads' arenas ignore the next two.
     os.environ.setdefault("MALLOC_MMAP_MAX_", "0")
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**40))
 
