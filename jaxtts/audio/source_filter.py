@@ -9,6 +9,8 @@ import numpy as np
 import scipy.fft
 from jaxtyping import Bool, Complex, Float
 
+from jaxtts.audio.blocks import padded_size
+
 
 def pulses(
     hz: Float[np.ndarray, "samples"], sample_rate: int, start: float = 0.0
@@ -31,7 +33,7 @@ def pulses(
 
 def white_noise(seed: int, size: int) -> Float[np.ndarray, "size"]:
     """Read-only. The sentences of a text share a seed, so they share its first draws too."""
-    return _draws(seed, 1 << max(size - 1, 0).bit_length())[:size]
+    return _draws(seed, padded_size(size, 1))[:size]
 
 
 @functools.lru_cache(16)

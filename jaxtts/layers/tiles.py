@@ -17,7 +17,7 @@ from jaxtyping import Array, Float, Int
 
 Signal = Float[Array, "batch time channels"]
 
-_POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5  # More would magnify rounding beyond 1e-5.
+_POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5  # More would magnify rounding too much.
 _TILES_A_TURN = 768  # Each turn has to read the whole kernel.
 # A narrower layer waits for memory, and a shorter signal for the kernel's own transform.
 _LEAST_WIDTH, _LEAST_STEPS = 256, 768
