@@ -54,7 +54,7 @@ class Codebook(nnx.Module):
     def _restart(self, x: Vectors, mask: Array, mode: Mode) -> None:
         """Each step draws a code to stand for, so no device needs to see another's vectors."""
         size = len(self.shares[...])
-        draws = mode._draw(lambda key: jax.random.uniform(key, mask.shape[1:]))
+        draws = jax.vmap(lambda key: jax.random.uniform(key, mask.shape[1:]))(mode._fresh_keys())
         drawn = (draws * jnp.maximum(mode.total(mask.sum()), size)).astype(int)
         counts, sums = self._totals(x, drawn, mask & (drawn < size), mode)
         restarted = (self.shares[...] < _DEAD) & (counts == 1)

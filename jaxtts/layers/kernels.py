@@ -1,9 +1,7 @@
 """Strided, dilated and grouped convolution of long signals, in a form that suits the device.
 
-Accelerators get XLA's own convolution. On a CPU, XLA has a fast one only for dense kernels with
-their axes in one order, and inside a scan it does not put a gradient's axes in that order: it
-runs tens of times slower. So there, every case is rearranged into a dense convolution whose
-gradient is written out, and groups take turns.
+Accelerators get XLA's own convolution. On a CPU, XLA has a fast one only for dense kernels. So
+there, every case is rearranged into a dense convolution, and groups take turns.
 """
 
 import functools
@@ -14,8 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxtts.layers.precision import in_bfloat16, native_convolution, product
-from jaxtts.layers.tiles import quickest_span, tiled
+from jaxtts.layers.plain_conv import plain
+from jaxtts.layers.precision import in_bfloat16, native_convolution
+from jaxtts.layers.tiles import quickest_tiling, tiled
 
 _GOOD_WIDTH = 32  # A matrix product with fewer columns leaves the processor idle.
 _MOST_FOLDS = 16
@@ -69,33 +68,7 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
 
 
 def _dense(x: Array, kernel: Array, dilation: int) -> Array:
-    if len(kernel) == 1:
-        return product(x.reshape(-1, x.shape[-1]), kernel[0]).reshape(*x.shape[:2], -1)
     # Tiles would magnify the rounding of bfloat16 too much.
-    if not in_bfloat16() and (span := quickest_span(x, kernel, dilation)):
-        return tiled(x, kernel, dilation, span)
-    return _in_order(x, kernel, dilation)
-
-
-@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
-def _in_order(x: Array, kernel: Array, dilation: int) -> Array:
-    return native_convolution(x, kernel, 1, dilation)
-
-
-def _forward(x: Array, kernel: Array, dilation: int) -> tuple[Array, tuple[Array, Array]]:
-    return native_convolution(x, kernel, 1, dilation), (x, kernel)
-
-
-def _backward(dilation: int, saved: tuple[Array, Array], d_y: Array) -> tuple[Array, Array]:
-    # The barriers keep XLA from folding the rearrangements back into the convolutions.
-    (x, kernel), apart = map(jnp.asarray, saved), jax.lax.optimization_barrier
-    reach = (len(kernel) - 1) * dilation
-    padded = jnp.pad(d_y, ((0, 0), (reach, reach), (0, 0)))
-    d_x = native_convolution(padded, apart(kernel[::-1].swapaxes(1, 2)), 1, dilation)
-    d_kernel = native_convolution(
-        apart(x.transpose(2, 1, 0)), apart(d_y.swapaxes(0, 1)), dilation, 1
-    )
-    return d_x, apart(d_kernel).swapaxes(0, 1)
-
-
-_in_order.defvjp(_forward, _backward)
+    if not in_bfloat16() and (tiling := quickest_tiling(x, kernel, dilation)):
+        return tiled(x, kernel, dilation, tiling)
+    return plain(x, kernel, dilation)

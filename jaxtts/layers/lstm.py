@@ -4,6 +4,9 @@ The product with the inputs is one large matrix product before the scan, and the
 recurrent weights is one after it. Flax's cells do both a step at a time, which is far slower.
 """
 
+import functools
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -16,6 +19,13 @@ from jaxtts.layers.precision import product
 from jaxtts.layers.remat import recomputable
 
 State = tuple[Array, Array]  # Hidden and cell.
+# Multiplies the inputs by a kernel. Where they are a product themselves, another order is cheaper.
+Drive = Callable[[Float[Array, "inputs gates"]], Float[Array, "time batch gates"]]
+
+
+def drive_of(x: Float[Array, "batch time inputs"], mask: Bool[Array, "batch time"]) -> Drive:
+    rows = jnp.where(mask[..., None], x, 0.0).swapaxes(0, 1).reshape(-1, x.shape[-1])
+    return lambda kernel: product(rows, kernel).reshape(*mask.shape[::-1], -1)
 
 
 class LSTM(nnx.Module):
@@ -41,7 +51,6 @@ class LSTM(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(4 * width))
         self.hidden_bias = nnx.Param(jnp.zeros(4 * width)) if like_torch else None
 
-    @recomputable
     def __call__(
         self,
         x: Float[Array, "batch time inputs"],
@@ -51,26 +60,26 @@ class LSTM(nnx.Module):
         reverse: bool = False,
     ) -> Float[Array, "batch time width"]:
         """Padded steps leave the state alone, so a reverse pass starts at the last real step."""
+        return self._driven(drive_of(x, mask), mask, mode, reverse)
+
+    @recomputable
+    def _driven(self, drive: Drive, mask: Array, mode: Mode, reverse: bool = False) -> Array:
         real = mask[..., None]
         kept = jnp.where(real[..., None], jnp.full((2, 1), self.zoneout), 1.0)
         if mode.training and self.zoneout:
             kept = mode.chance(self.zoneout, (*mask.shape, 2, self.width)) | ~real[..., None]
-        order = slice(None, None, -1 if reverse else 1)
-        x, kept = (part.swapaxes(0, 1)[order] for part in (jnp.where(real, x, 0.0), kept))
-        outputs = _recur(self.hidden_kernel[...], self._biases(), self._drive(x), kept)
-        return jnp.where(real, outputs[order].swapaxes(0, 1), 0.0)
+        inputs = drive(self.input_kernel[...]), kept.swapaxes(0, 1)
+        outputs = _recur(reverse, self.hidden_kernel[...], self._biases(), *inputs)
+        return jnp.where(real, outputs.swapaxes(0, 1), 0.0)
 
     def start(self, batch: int) -> State:
         return jnp.zeros((batch, self.width)), jnp.zeros((batch, self.width))
 
     def step(self, state: State, x: Float[Array, "batch inputs"]) -> tuple[State, Array]:
         """One step outside training, for a decoder that reads its own output."""
-        gates = self._drive(x) + self._biases() + product(state[0], self.hidden_kernel[...])
+        gates = product(x, self.input_kernel[...]) + self._biases()
+        gates += product(state[0], self.hidden_kernel[...])
         return _cell(state, _opened(gates), jnp.full((1, 2, 1), self.zoneout))
-
-    def _drive(self, x: Array) -> Array:
-        drive = product(x.reshape(-1, x.shape[-1]), self.input_kernel[...])
-        return drive.reshape(*x.shape[:-1], -1)
 
     def _biases(self) -> Array:
         if self.hidden_bias is None:
@@ -90,8 +99,11 @@ class BiLSTM(nnx.Module):
     def __call__(
         self, x: Float[Array, "batch time inputs"], mask: Bool[Array, "batch time"], mode: Mode
     ) -> Float[Array, "batch time channels"]:
-        both = self.forward(x, mask, mode), self.backward(x, mask, mode, reverse=True)
-        return jnp.concatenate(both, axis=-1)
+        return self._driven(drive_of(x, mask), mask, mode)
+
+    def _driven(self, drive: Drive, mask: Array, mode: Mode) -> Array:
+        ahead = self.forward._driven(drive, mask, mode)
+        return jnp.concatenate([ahead, self.backward._driven(drive, mask, mode, True)], axis=-1)
 
 
 def _opened(gates: Array) -> Array:
@@ -121,7 +133,9 @@ def _cell(
     return (hidden, kept[:, 1] * cell + (1 - kept[:, 1]) * new_cell), output
 
 
-def _forward(kernel: Array, bias: Array, drive: Array, kept: Array) -> tuple[Array, tuple]:
+def _forward(
+    reverse: bool, kernel: Array, bias: Array, drive: Array, kept: Array
+) -> tuple[Array, tuple]:
     """The outputs for time-major inputs, and what the gradient needs."""
 
     def step(state: State, inputs: tuple[Array, Array]) -> tuple[State, tuple]:
@@ -130,11 +144,13 @@ def _forward(kernel: Array, bias: Array, drive: Array, kept: Array) -> tuple[Arr
         return carried, (output, state, opened)
 
     zeros = jnp.zeros((drive.shape[1], len(kernel)), drive.dtype)
-    _, (outputs, states, opened) = jax.lax.scan(step, (zeros, zeros), (drive, kept))
+    _, (outputs, states, opened) = jax.lax.scan(
+        step, (zeros, zeros), (drive, kept), reverse=reverse
+    )
     return outputs, (kernel, states, opened, kept)
 
 
-def _backward(saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array, None]:
+def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array, None]:
     kernel, states, opened, kept = saved
     transposed = kernel.T
 
@@ -145,15 +161,15 @@ def _backward(saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array, None
         d_gates = d_opened * _slopes(opened)
         return (d_hidden + product(d_gates, transposed), d_cell), d_gates
 
-    zeros = jnp.zeros_like(d_outputs[0])
-    _, d_gates = jax.lax.scan(step, (zeros, zeros), (states, opened, kept, d_outputs), reverse=True)
+    zeros, steps = jnp.zeros_like(d_outputs[0]), (states, opened, kept, d_outputs)
+    _, d_gates = jax.lax.scan(step, (zeros, zeros), steps, reverse=not reverse)
     rows = d_gates.reshape(-1, kernel.shape[1])
     return product(states[0].reshape(len(rows), -1).T, rows), rows.sum(axis=0), d_gates, None
 
 
-@jax.custom_vjp
-def _recur(kernel: Array, bias: Array, drive: Array, kept: Array) -> Array:
-    return _forward(kernel, bias, drive, kept)[0]
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _recur(reverse: bool, kernel: Array, bias: Array, drive: Array, kept: Array) -> Array:
+    return _forward(reverse, kernel, bias, drive, kept)[0]
 
 
 _recur.defvjp(_forward, _backward)

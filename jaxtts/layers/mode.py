@@ -1,17 +1,13 @@
 """What a network needs to know about the call that it is in."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Int
 
-from jaxtts.layers.noise import bits
-
-_once = jax.lax.optimization_barrier  # Or XLA would draw again for each use.
+from jaxtts.layers.noise import drawn
 
 
 @dataclasses.dataclass
@@ -33,14 +29,14 @@ class Mode:
         """A mode for calling a network outside the training loop."""
         return cls(jax.random.split(jax.random.key(seed), batch), training)
 
-    def chance(self, probability: float, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
+    def chance(self, probability: ArrayLike, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
         """A fresh mask that is true with this probability. `shape` starts with the batch."""
-        below = np.ceil(np.float32(probability) * 2**23).astype(np.uint32)  # As `bernoulli` does.
-        return _once(self._draw(lambda key: bits(key, shape[1:]) >> 9 < below))
+        below = jnp.ceil(jnp.float32(probability) * 2**23).astype(jnp.uint32)  # As in `bernoulli`.
+        return drawn(self._fresh_keys(), shape[1:], lambda bits: bits >> 9 < below)
 
-    def _draw(self, draw: Callable[[Array], Array]) -> Array:
+    def _fresh_keys(self) -> Array:
         self._draws += 1
-        return jax.vmap(lambda key: draw(jax.random.fold_in(key, self._draws)))(self.keys)
+        return jax.vmap(lambda key: jax.random.fold_in(key, self._draws))(self.keys)
 
     def dropout(self, x: Array, rate: float) -> Array:
         if not self.training or rate == 0:
@@ -51,7 +47,7 @@ class Mode:
         """Dropout at the 256th below `rate`, from a quarter of the random numbers."""
         if not self.training or (dropped := int(256 * rate)) == 0:
             return x
-        words = _once(self._draw(lambda key: bits(key, (*x.shape[1:-1], -(-x.shape[-1] // 4)))))
+        words = drawn(self._fresh_keys(), (*x.shape[1:-1], -(-x.shape[-1] // 4)), lambda bits: bits)
         octets = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(*x.shape[:-1], -1)
         return jnp.where(octets[..., : x.shape[-1]] < dropped, 0.0, x * (256 / (256 - dropped)))
 

@@ -6,6 +6,7 @@ rounds as a loop, each turn of which goes over the whole array. Written out, the
 
 import functools
 import math
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -16,14 +17,25 @@ _PARITY = 0x1BD11BDA
 _MANY = 2**13  # Fewer are not worth the longer compilation.
 
 
+def drawn(
+    keys: Array, shape: tuple[int, ...], use: Callable[[UInt32[Array, "..."]], Array]
+) -> Array:
+    """For each key, what `use` makes of bits of this shape."""
+
+    def together(keys: Array) -> Array:
+        found = jax.vmap(lambda key: use(jax.random.bits(key, shape, jnp.uint32)))(keys)
+        return jax.lax.optimization_barrier(found)  # Or XLA would draw again for each use.
+
+    def in_turns(keys: Array) -> Array:
+        # Only a loop keeps the rounds out of their users' code, where LLVM can take hours on them.
+        return jax.lax.map(lambda key: use(_threefry(key, shape)), keys)
+
+    if len(keys) == 1 or math.prod(shape) < _MANY or jax.random.key_impl(keys) != "threefry2x32":
+        return together(keys)
+    return jax.lax.platform_dependent(keys, cpu=in_turns, default=together)
+
+
 @functools.partial(jax.jit, static_argnums=1)
-def bits(key: Array, shape: tuple[int, ...]) -> UInt32[Array, "..."]:
-    usual = functools.partial(jax.random.bits, shape=shape, dtype=jnp.uint32)
-    if math.prod(shape) < _MANY or jax.random.key_impl(key) != "threefry2x32":
-        return usual(key)
-    return jax.lax.platform_dependent(key, cpu=lambda key: _threefry(key, shape), default=usual)
-
-
 def _threefry(key: Array, shape: tuple[int, ...]) -> Array:
     first, second = jax.random.key_data(key)
     words = first, second, first ^ second ^ jnp.uint32(_PARITY)

@@ -4,129 +4,163 @@ Lavin and Gray, "Fast algorithms for convolutional neural networks" (2016). A ti
 and the kernel are both taken as polynomials and evaluated at a few points. There, convolution is
 one matrix product a point: 8 of them give 4 steps of a kernel with 5 taps, in place of 20.
 
-A loop takes a few hundred tiles at a time, so that all it makes on the way stays in the cache.
+A longer kernel is cut into pieces as long as a tile. Each piece reads the tile after the last
+one's, so at each point the pieces are a short convolution over the tiles.
+
+Each point stays an array of its own. XLA vectorises those sums, but not a stack of them.
 """
 
 import functools
+import operator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
-Signal = Float[Array, "batch time channels"]
+from jaxtts.layers.plain_conv import Kernel, Signal, plain
 
 _POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5  # More would magnify rounding too much.
-_TILES_A_TURN = 768  # Each turn has to read the whole kernel.
+_PIECE = 4  # Taps, of a kernel that is too long for the points.
 # A narrower layer waits for memory, and a shorter signal for the kernel's own transform.
-_LEAST_WIDTH, _LEAST_STEPS = 256, 768
+_LEAST_WIDTH, _LEAST_STEPS = 32, 384
+_LEAST_WORK = 10**8  # Multiplications. Fewer do not repay the longer compilation.
 _WORTH_IT = 0.7  # The most multiplications, as a share of a plain convolution's.
 
 
+class Tiling(NamedTuple):
+    steps: int  # Of output, in a tile.
+    taps: int  # In a piece of the kernel.
+
+    @property
+    def points(self) -> int:
+        return self.steps + self.taps - 1
+
+
 class _Transforms(NamedTuple):
-    signal: Float[np.ndarray, "points span"]
+    signal: Float[np.ndarray, "points points"]
     kernel: Float[np.ndarray, "points taps"]
     result: Float[np.ndarray, "points steps"]
 
 
-def quickest_span(x: Signal, kernel: Array, dilation: int) -> int | None:
+def quickest_tiling(x: Signal, kernel: Kernel, dilation: int) -> Tiling | None:
     """For `tiled`, unless a plain convolution would be as quick."""
-    taps, width = len(kernel), min(kernel.shape[1:])
-    steps = x.shape[1] - (taps - 1) * dilation
-    if len(x) * steps < _LEAST_STEPS or width < _LEAST_WIDTH or taps > len(_POINTS) - 3:
+    taps, steps = len(kernel), x.shape[1] - (len(kernel) - 1) * dilation
+    if min(kernel.shape[1:]) < _LEAST_WIDTH or len(x) * steps < _LEAST_STEPS:
+        return None
+    if len(x) * steps * kernel.size < _LEAST_WORK:
         return None
 
-    def products(span: int) -> int:
-        return span * dilation * -(-steps // ((span - taps + 1) * dilation))
+    def products(tiling: Tiling) -> int:
+        tiles = dilation * -(-steps // (tiling.steps * dilation))
+        return tiling.points * tiles * -(-taps // tiling.taps)
 
-    best = min(range(taps, len(_POINTS) + 1), key=products)
+    whole = [Tiling(size, taps) for size in range(max(taps - 1, 1), len(_POINTS) - taps + 2)]
+    best = min([*whole, Tiling(_PIECE, _PIECE)], key=products)
     return best if products(best) < _WORTH_IT * taps * steps else None
 
 
-def _evaluation(span: int, terms: int) -> Float[np.ndarray, "points terms"]:
-    powers = np.arange(terms)
-    return np.array([powers == terms - 1 if p == np.inf else p**powers for p in _POINTS[:span]])
-
-
-@functools.cache
-def _transforms(span: int, taps: int) -> _Transforms:
-    """The signal's is whatever makes step `s` and tap `t` meet at input `s + t`."""
-    steps = span - taps + 1
-    kernel, result = _evaluation(span, taps), _evaluation(span, steps)
-    pairs = (result[:, :, None] * kernel[:, None]).reshape(len(kernel), -1)
-    meeting = np.eye(span)[np.add.outer(np.arange(steps), np.arange(taps)).ravel()]
-    signal = np.linalg.lstsq(pairs.T, meeting)[0].round(12)
-    return _Transforms(*(x.astype(np.float32) for x in (signal, kernel, result)))
-
-
-class _Tiling:
-    """Cuts each example's `steps` of output into tiles, and deals them into turns of the loop."""
-
-    def __init__(self, batch: int, steps: int, taps: int, dilation: int, span: int) -> None:
-        self.transforms, self._dilation = _transforms(span, taps), dilation
-        self._length = (span - taps + 1) * dilation  # Of that many tiles, interleaved.
-        self._each, self._batch, self._steps = -(-steps // self._length), batch, steps
-        turns = max(round(batch * self._each * dilation / _TILES_A_TURN), 1)
-        self.turns = jnp.arange(turns * -(-batch * self._each // turns)).reshape(turns, -1)
-
-    def evaluated(
-        self, x: Signal, tiles: Int[Array, "tiles"], transform: np.ndarray, padding: int = 0
-    ) -> Float[Array, "points rows channels"]:
-        example, tile = jnp.divmod(tiles[:, None], self._each)
-        within = np.arange(transform.shape[1] * self._dilation).reshape(-1, 1, self._dilation)
-        times, channels = tile * self._length + within - padding, x.shape[-1]
-        real = (times >= 0) & (times < x.shape[1]) & (example < len(x))
-        places = (example * x.shape[1] + times).reshape(len(within), -1)
-        rows = jnp.take(x.reshape(-1, channels), places, axis=0, mode="clip")
-        return jnp.tensordot(transform, jnp.where(real.reshape(*places.shape, 1), rows, 0), 1)
-
-    def interpolated(self, points: Float[Array, "points rows channels"]) -> Array:
-        y = jnp.tensordot(self.transforms.result.T, points, 1)
-        return y.reshape(len(y), -1, self._dilation, y.shape[-1]).swapaxes(0, 1)
-
-    def joined(self, turns: Array, channels: int) -> Signal:
-        tiles = turns.reshape(-1, self._length, channels)[: self._batch * self._each]
-        return tiles.reshape(self._batch, -1, channels)[:, : self._steps]
-
-
-def _convolved(x: Signal, kernel: Array, dilation: int, span: int, padding: int = 0) -> Signal:
-    steps = x.shape[1] + 2 * padding - (len(kernel) - 1) * dilation
-    tiling = _Tiling(len(x), steps, len(kernel), dilation, span)
-    weights = jnp.tensordot(tiling.transforms.kernel, kernel, 1)
-
-    def turn(tiles: Array) -> Array:
-        signal = tiling.evaluated(x, tiles, tiling.transforms.signal, padding)
-        return tiling.interpolated(signal @ weights)
-
-    return tiling.joined(jax.lax.map(turn, tiling.turns), kernel.shape[-1])
-
-
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
-def tiled(
-    x: Signal, kernel: Float[Array, "taps inputs outputs"], dilation: int, span: int
-) -> Signal:
-    """Cross-correlation without padding, in tiles that read `span` steps each."""
-    return _convolved(x, kernel, dilation, span)
+def tiled(x: Signal, kernel: Kernel, dilation: int, tiling: Tiling) -> Signal:
+    """Cross-correlation without padding."""
+    steps = x.shape[1] - (len(kernel) - 1) * dilation
+    both = zip(*_at_points(x, kernel, dilation, tiling), strict=True)
+    points = [plain(signal, weights, dilation) for signal, weights in both]
+    return _interpolated(points, _transforms(tiling).result, dilation, tiling)[:, :steps]
 
 
-def _forward(x: Signal, kernel: Array, dilation: int, span: int) -> tuple[Signal, tuple]:
-    return _convolved(x, kernel, dilation, span), (x, kernel)
+def _forward(x: Signal, kernel: Kernel, dilation: int, tiling: Tiling) -> tuple[Signal, tuple]:
+    return tiled(x, kernel, dilation, tiling), (x, kernel)
 
 
-def _backward(dilation: int, span: int, saved: tuple, d_y: Signal) -> tuple[Signal, Array]:
-    x, kernel = map(jnp.asarray, saved)
-    tiling = _Tiling(len(x), d_y.shape[1], len(kernel), dilation, span)
-    to_signal, to_kernel, to_result = tiling.transforms
-
-    def add(total: Array, tiles: Array) -> tuple[Array, None]:
-        both = tiling.evaluated(x, tiles, to_signal), tiling.evaluated(d_y, tiles, to_result)
-        return total + jnp.einsum("pri,pro->pio", *both), None
-
-    d_weights, _ = jax.lax.scan(add, jnp.zeros((len(to_kernel), *kernel.shape[1:])), tiling.turns)
-    reach = (len(kernel) - 1) * dilation
-    d_x = _convolved(d_y, kernel[::-1].swapaxes(1, 2), dilation, span, reach)
-    return d_x, jnp.tensordot(to_kernel.T, d_weights, 1)
+def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple[Signal, Kernel]:
+    """The same transforms, each the other way round."""
+    # Without the 0, XLA would see that it has made these points before, and keep them all along.
+    (x, kernel), transforms = (own + 0 * d_y[0, 0].sum() for own in saved), _transforms(tiling)
+    tiles = -(-d_y.shape[1] // (tiling.steps * dilation))
+    d_points = _evaluated(d_y, transforms.result, tiles, dilation, tiling)
+    parts = zip(*_at_points(x, kernel, dilation, tiling), d_points, strict=True)
+    d_signals, d_weights = zip(*(_gradients(*own, dilation) for own in parts), strict=True)
+    d_x = _interpolated(d_signals, transforms.signal, dilation, tiling)
+    d_kernel = _spread([own[:, None] for own in d_weights], transforms.kernel[..., None, None])
+    return d_x[:, : x.shape[1]], d_kernel.reshape(-1, *kernel.shape[1:])[: len(kernel)]
 
 
 tiled.defvjp(_forward, _backward)
+
+
+def _gradients(x: Signal, kernel: Kernel, d_y: Signal, dilation: int) -> tuple[Signal, Kernel]:
+    """Of `plain`. With so few taps, a product for each is quicker than a convolution."""
+    d_x, _ = jax.vjp(functools.partial(plain, dilation=dilation), x, kernel)[1](d_y)
+    rows = d_y.reshape(-1, d_y.shape[-1])
+    shifted = (x[:, tap * dilation :][:, : d_y.shape[1]] for tap in range(len(kernel)))
+    return d_x, jnp.stack(
+        [jnp.tensordot(own.reshape(len(rows), -1), rows, (0, 0)) for own in shifted]
+    )
+
+
+def _at_points(
+    x: Signal, kernel: Kernel, dilation: int, tiling: Tiling
+) -> tuple[list[Signal], list[Kernel]]:
+    transforms, pieces = _transforms(tiling), -(-len(kernel) // tiling.taps)
+    tiles = -(-(x.shape[1] - (len(kernel) - 1) * dilation) // (tiling.steps * dilation))
+    kernel = jnp.pad(kernel, ((0, -len(kernel) % tiling.taps), (0, 0), (0, 0)))
+    kernel = kernel.reshape(pieces, tiling.taps, *kernel.shape[1:])
+    signals = _evaluated(x, transforms.signal, tiles + pieces - 1, dilation, tiling)
+    return signals, _sums([kernel[:, tap] for tap in range(tiling.taps)], transforms.kernel)
+
+
+def _evaluated(
+    x: Signal, transform: np.ndarray, tiles: int, dilation: int, tiling: Tiling
+) -> list[Signal]:
+    """A step for each tile, and `dilation` tiles interleaved. A tile may read into the next."""
+    (batch, time, channels), span, steps = x.shape, transform.shape[1], tiling.steps
+    rows = tiles + (span > steps)
+    x = jnp.pad(x, ((0, 0), (0, rows * steps * dilation - time), (0, 0)))
+    x = x.reshape(batch, rows, steps, dilation * channels)
+    terms = [x[:, n // steps : n // steps + tiles, n % steps] for n in range(span)]
+    return [own.reshape(batch, -1, channels) for own in _sums(terms, transform)]
+
+
+def _interpolated(
+    points: Sequence[Signal], transform: np.ndarray, dilation: int, tiling: Tiling
+) -> Signal:
+    """The transpose of `_evaluated`."""
+    (batch, _, channels), steps = points[0].shape, tiling.steps
+    points = [own.reshape(batch, -1, 1, dilation * channels) for own in points]
+    x = _spread(points, transform[:, :steps, None])
+    if (span := transform.shape[1]) > steps:
+        beyond = _spread(points, transform[:, steps:, None])
+        x = jnp.pad(x, ((0, 0), (0, 1), (0, 0), (0, 0)))
+        x += jnp.pad(beyond, ((0, 0), (1, 0), (0, 2 * steps - span), (0, 0)))
+    return x.reshape(batch, -1, channels)
+
+
+def _sums(terms: Sequence[Array], transform: np.ndarray) -> list[Array]:
+    def total(row: np.ndarray) -> Array:
+        parts = [x if gain == 1 else gain * x for x, gain in zip(terms, row, strict=True) if gain]
+        return functools.reduce(operator.add, parts)
+
+    return [total(row) for row in transform]
+
+
+def _spread(points: Sequence[Array], transform: np.ndarray) -> Array:
+    parts = [x * gains for x, gains in zip(points, transform, strict=True) if gains.any()]
+    return functools.reduce(operator.add, parts)
+
+
+def _powers(points: int, terms: int) -> Float[np.ndarray, "points terms"]:
+    powers = np.arange(terms)
+    return np.array([powers == terms - 1 if p == np.inf else p**powers for p in _POINTS[:points]])
+
+
+@functools.cache
+def _transforms(tiling: Tiling) -> _Transforms:
+    """The signal's is whatever makes step `s` and tap `t` meet at input `s + t`."""
+    kernel, result = _powers(tiling.points, tiling.taps), _powers(tiling.points, tiling.steps)
+    pairs = (result[:, :, None] * kernel[:, None]).reshape(len(kernel), -1)
+    inputs = np.add.outer(np.arange(tiling.steps), np.arange(tiling.taps)).ravel()
+    signal = np.linalg.lstsq(pairs.T, np.eye(tiling.points)[inputs])[0].round(12)
+    return _Transforms(*(x.astype(np.float32) for x in (signal, kernel, result)))

@@ -15,14 +15,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool
 
 from jaxtts.audio.mel import reflected
 from jaxtts.layers.kernels import convolve
 from jaxtts.layers.mode import Mode, length_mask
+from jaxtts.layers.plain_conv import Signal
 from jaxtts.layers.precision import computing_in
 
-Signal = Float[Array, "batch time channels"]
 FrameMask = Bool[Array, "batch frames"] | None
 Edges = Literal["zeros", "reflect"]
 

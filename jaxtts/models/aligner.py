@@ -16,7 +16,9 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxtts.config import Config, fraction
 from jaxtts.layers import BatchNorm, BiLSTM, Conv, Mode
 from jaxtts.layers.conv import dense
+from jaxtts.layers.lstm import drive_of
 from jaxtts.layers.norm import MelScale
+from jaxtts.layers.precision import product
 from jaxtts.text.toucan import Phones
 
 
@@ -89,6 +91,11 @@ class TinyTTS(nnx.Module):
         if self.speakers is not None:
             speaker = self.speakers(speaker)
         speaker *= jax.lax.rsqrt(jnp.maximum(jnp.square(speaker).sum(-1, keepdims=True), 1e-24))
-        repeated = jnp.broadcast_to(speaker[:, None], (*mask.shape, speaker.shape[-1]))
-        x = self.input(jnp.concatenate([logits, repeated], axis=-1))
-        return self.output(self.upper(self.lower(x, mask, mode), mask, mode))
+        weights, of_logits = self.input.kernel[: logits.shape[-1]], drive_of(logits, mask)
+        voice = self.input(jnp.pad(speaker, ((0, 0), (len(weights), 0))))
+
+        def drive(kernel: Array) -> Array:
+            """`input` is linear, so it joins the LSTM's kernel, and is not run on each frame."""
+            return of_logits(product(weights, kernel)) + product(voice, kernel)
+
+        return self.output(self.upper(self.lower._driven(drive, mask, mode), mask, mode))

@@ -17,7 +17,9 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxtts.config import Config, fraction
 from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Conv, Mode
 from jaxtts.layers.conv import dense
+from jaxtts.layers.lstm import Drive, drive_of
 from jaxtts.layers.norm import MelScale
+from jaxtts.layers.precision import product
 from jaxtts.layers.remat import recomputable
 from jaxtts.layers.upsample import gaussian_weights, place_in_token, span_weights
 
@@ -106,6 +108,31 @@ class Mels(NamedTuple):
     weights: Float[Array, "batch steps tokens"]  # The upsampling, a row for each decoder step.
 
 
+class _Context(NamedTuple):
+    """What the decoder reads of the text: `weights @ encoded`, and then `place`."""
+
+    weights: Float[Array, "batch steps tokens"]
+    encoded: Float[Array, "batch tokens channels"]
+    place: Float[Array, "batch steps _"]
+
+    def whole(self) -> Float[Array, "batch steps channels"]:
+        return jnp.concatenate([self.weights @ self.encoded, self.place], axis=-1)
+
+    def drive(self, parts: list[Array], mask: Bool[Array, "batch steps"]) -> Drive:
+        """With these parts after it. Few tokens are cheaper to multiply than their many steps."""
+        steps, (_, tokens, channels) = mask.shape[1], self.encoded.shape
+        if 4 * tokens * (channels + steps) > 3 * channels * steps:
+            return drive_of(jnp.concatenate([self.whole(), *parts], axis=-1), mask)
+        rest = drive_of(jnp.concatenate([self.place, *parts], axis=-1), mask)
+
+        def drive(kernel: Array) -> Array:
+            by_token = product(self.encoded.reshape(-1, channels), kernel[:channels])
+            by_step = product(self.weights, by_token.reshape(len(mask), tokens, -1))
+            return by_step.swapaxes(0, 1) + rest(kernel[channels:])
+
+        return drive
+
+
 class Tacotron(nnx.Module):
     """Turns tokens with durations, in frames, into a log-mel, one decoder step after another."""
 
@@ -134,14 +161,13 @@ class Tacotron(nnx.Module):
         """Teacher forcing: each step reads the true frame before it, so all can run at once."""
         stride = self.config.frames_per_step
         step_mask = frame_mask[:, ::stride]
-        context, weights = self._upsample(tokens, token_mask, durations, step_mask.shape[1], mode)
+        context = self._context(tokens, token_mask, durations, step_mask.shape[1], mode)
         previous = delayed(self.scale(mel))[:, ::stride]
         heard = self._prenet(previous, self._prenet_gains(step_mask.shape, mode))
-        x = jnp.concatenate([context, heard], axis=-1)
-        lower = self.lower(x, step_mask, mode)
-        upper = self.upper(jnp.concatenate([x, lower], axis=-1), step_mask, mode)
+        lower = self.lower._driven(context.drive([heard], step_mask), step_mask, mode)
+        upper = self.upper._driven(context.drive([heard, lower], step_mask), step_mask, mode)
         steps = self.projection(jnp.concatenate([lower, upper], axis=-1))
-        return self._finish(steps, weights, frame_mask, mode)
+        return self._finish(steps, context.weights, frame_mask, mode)
 
     def generate(
         self,
@@ -153,7 +179,7 @@ class Tacotron(nnx.Module):
     ) -> Mels:
         """Speaking: each step reads the last frame of the step before."""
         batch, count = frame_mask[:, :: self.config.frames_per_step].shape
-        context, weights = self._upsample(tokens, token_mask, durations, count, mode)
+        context = self._context(tokens, token_mask, durations, count, mode)
         gains = self._prenet_gains((batch, count), mode)
 
         def step(carry: tuple, inputs: tuple[Array, Array]) -> tuple[tuple, Array]:
@@ -165,23 +191,23 @@ class Tacotron(nnx.Module):
             return (frames[:, -self.n_mels :], lower_state, upper_state), frames
 
         start = jnp.zeros((batch, self.n_mels)), self.lower.start(batch), self.upper.start(batch)
-        _, steps = jax.lax.scan(step, start, (context.swapaxes(0, 1), gains.swapaxes(0, 1)))
-        return self._finish(steps.swapaxes(0, 1), weights, frame_mask, mode)
+        _, steps = jax.lax.scan(step, start, (context.whole().swapaxes(0, 1), gains.swapaxes(0, 1)))
+        return self._finish(steps.swapaxes(0, 1), context.weights, frame_mask, mode)
 
-    def _upsample(
+    def _context(
         self, tokens: Array, token_mask: Array, durations: Array, steps: int, mode: Mode
-    ) -> tuple[Float[Array, "batch steps channels"], Float[Array, "batch steps tokens"]]:
+    ) -> _Context:
         encoded = self.encoder(tokens, token_mask, mode)
         stride = self.config.frames_per_step
-        frames, place = steps * stride, []
+        frames, place = steps * stride, jnp.zeros((len(tokens), steps, 0))
         if self.config.upsampling == "gaussian":
             weights = gaussian_weights(durations, token_mask, frames)
         else:
             times = jnp.arange(frames) + 0.5
             weights = span_weights(durations, token_mask, times, blur=1.0)
-            place = [place_in_token(weights, durations, times).reshape(len(tokens), steps, -1)]
+            place = place_in_token(weights, durations, times).reshape(len(tokens), steps, -1)
         weights = weights.reshape(len(tokens), steps, stride, -1).mean(axis=2)
-        return jnp.concatenate([weights @ encoded, *place], axis=-1), weights
+        return _Context(weights, encoded, place)
 
     def _prenet_gains(self, shape: tuple[int, ...], mode: Mode) -> Float[Array, "batch steps 2 _"]:
         """The prenet's dropout, which stays on outside training."""

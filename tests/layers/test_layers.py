@@ -28,13 +28,24 @@ def test_only_a_cpu_convolves_in_tiles(platform, native):
 def test_dropout_draws_what_jax_would(probability):
     shape = 2, 91, 97
 
-    def both(seed):
-        wanted = Mode.seeded(seed, 2)._draw(
-            lambda k: jax.random.bernoulli(k, probability, shape[1:])
-        )
+    def both(seed, probability):
+        keys = Mode.seeded(seed, 2)._fresh_keys()
+        wanted = jax.vmap(lambda key: jax.random.bernoulli(key, probability, shape[1:]))(keys)
         return Mode.seeded(seed, 2).chance(probability, shape), wanted
 
-    np.testing.assert_array_equal(*jax.jit(both)(7))
+    np.testing.assert_array_equal(*jax.jit(both)(7, probability))
+
+
+def test_threefrys_rounds_are_not_fused_into_the_code_that_uses_them():
+    """Where one draw serves a whole inner loop, LLVM takes time exponential in the rounds."""
+
+    def scaled(seed, x):
+        return Mode.seeded(seed, 2, training=True).dropout(x, 0.5) * x.sum(axis=1, keepdims=True)
+
+    program = jax.jit(scaled).lower(7, noise(2, 91, 97)).compile().as_text()
+    drawing = [part for part in program.split("\n\n") if " xor(" in part]
+    assert drawing
+    assert not [part for part in drawing if "f32[2,91,97]" in part]
 
 
 def test_attention_by_example_is_attention_all_at_once(monkeypatch):
@@ -79,10 +90,11 @@ def test_the_lstm_equals_torchs_in_outputs_and_gradients():
         np.testing.assert_allclose(gradients[side][name][...], tensor.grad.numpy().T, atol=1e-4)
 
 
-def test_our_gradient_through_zoneout_equals_automatic_differentiation():
+@pytest.mark.parametrize("reverse", [False, True])
+def test_our_gradient_through_zoneout_equals_automatic_differentiation(reverse):
     inputs = noise(4, 16), noise(16), noise(6, 2, 16), noise(6, 2, 2, 4) > 0.5
-    ours = jax.grad(lambda *x: jnp.sin(_recur(*x)).sum(), (0, 1, 2))(*inputs)
-    plain = jax.grad(lambda *x: jnp.sin(_forward(*x)[0]).sum(), (0, 1, 2))(*inputs)
+    ours = jax.grad(lambda *x: jnp.sin(_recur(reverse, *x)).sum(), (0, 1, 2))(*inputs)
+    plain = jax.grad(lambda *x: jnp.sin(_forward(reverse, *x)[0]).sum(), (0, 1, 2))(*inputs)
     for a, b in zip(ours, plain, strict=True):
         np.testing.assert_allclose(a, b, atol=1e-5)
 

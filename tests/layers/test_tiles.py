@@ -4,13 +4,22 @@ import jax
 import numpy as np
 import pytest
 
-from jaxtts.layers import tiles
 from jaxtts.layers.precision import native_convolution
+from jaxtts.layers.tiles import Tiling, quickest_tiling, tiled
 
 
-@pytest.mark.parametrize(("taps", "dilation", "span"), [(2, 1, 7), (3, 3, 8), (5, 1, 8), (5, 2, 6)])
-def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, dilation, span):
-    monkeypatch.setattr(tiles, "_TILES_A_TURN", 16)  # Several turns, of which the last is not full.
+@pytest.mark.parametrize(
+    ("taps", "dilation", "tiling"),
+    [
+        (2, 1, (7, 2)),
+        (3, 3, (6, 3)),
+        (5, 1, (4, 5)),
+        (3, 2, (2, 3)),
+        (7, 1, (4, 4)),
+        (11, 5, (4, 4)),
+    ],
+)
+def test_tiles_give_the_native_convolution_and_its_gradients(taps, dilation, tiling):
     random = np.random.RandomState(0)
     shapes = (3, 133, 4), (taps, 4, 6), (3, 133 - (taps - 1) * dilation, 6)
     x, kernel, d_y = (random.normal(size=shape).astype("f4") for shape in shapes)
@@ -20,21 +29,38 @@ def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, 
         y, pull_back = jax.vjp(way, x, kernel)
         return y, *pull_back(d_y)
 
-    found = with_gradients(lambda *both: tiles.tiled(*both, dilation, span))
+    found = with_gradients(lambda *both: tiled(*both, dilation, Tiling(*tiling)))
     wanted = with_gradients(lambda *both: native_convolution(*both, 1, dilation))
     for own, native in zip(found, wanted, strict=True):
         np.testing.assert_allclose(own, native, atol=3e-5 * native.std())
 
 
+def test_each_tiling_that_is_chosen_gives_the_right_shapes():
+    random, tiled_ones = np.random.RandomState(0), 0
+    for _ in range(25):
+        taps, dilation, steps = (int(random.randint(1, most)) for most in (14, 10, 40))
+        shapes = (400, steps + (taps - 1) * dilation, 512), (taps, 512, 256)
+        x, kernel = (jax.ShapeDtypeStruct(shape, "f4") for shape in shapes)
+        if tiling := quickest_tiling(x, kernel, dilation):
+            way = functools.partial(tiled, dilation=dilation, tiling=tiling)
+            y = jax.eval_shape(way, x, kernel)
+            found = jax.eval_shape(lambda y, *own, f=way: jax.vjp(f, *own)[1](y), y, x, kernel)
+            assert [own.shape for own in (y, *found)] == [(400, steps, 256), *shapes]
+            tiled_ones += 1
+    assert tiled_ones > 5
+
+
 @pytest.mark.parametrize(
-    ("signal", "kernel", "span"),
+    ("signal", "kernel", "tiling"),
     [
-        ((32, 605, 256), (5, 256, 256), 8),
-        ((64, 66, 512), (3, 512, 512), 8),
-        ((32, 605, 64), (5, 64, 256), None),
+        ((32, 604, 256), (5, 256, 256), (4, 5)),
+        ((64, 66, 512), (3, 512, 512), (6, 3)),
+        ((1, 9000, 64), (7, 64, 64), (4, 4)),
+        ((32, 605, 16), (5, 16, 256), None),
         ((1, 100, 512), (5, 512, 512), None),
-        ((1, 9000, 256), (7, 256, 256), None),
+        ((1, 2000, 64), (3, 64, 64), None),
+        ((32, 600, 512), (1, 512, 512), None),
     ],
 )
-def test_only_wide_layers_on_long_signals_are_tiled(signal, kernel, span):
-    assert tiles.quickest_span(np.empty(signal), np.empty(kernel), 1) == span
+def test_only_wide_layers_on_long_signals_are_tiled(signal, kernel, tiling):
+    assert quickest_tiling(np.empty(signal), np.empty(kernel), 1) == tiling
