@@ -25,7 +25,8 @@ from jaxtts.layers.plain_conv import Kernel, Signal, plain
 _POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5  # More would magnify rounding too much.
 _PIECE = 4  # Taps, of a kernel that is too long for the points.
 # A narrower layer waits for memory, and a shorter signal for the kernel's own transform.
-_LEAST_WIDTH, _LEAST_STEPS = 32, 384
+_LEAST_WIDTH, _LEAST_GRADIENT_WIDTH, _LEAST_STEPS = 32, 128, 384
+_LEAST_ROW = 256  # The width times one more than the taps.
 _LEAST_WORK = 10**8  # Multiplications. Fewer do not repay the longer compilation.
 _WORTH_IT = 0.7  # The most multiplications, as a share of a plain convolution's.
 
@@ -48,9 +49,9 @@ class _Transforms(NamedTuple):
 def quickest_tiling(x: Signal, kernel: Kernel, dilation: int) -> Tiling | None:
     """For `tiled`, unless a plain convolution would be as quick."""
     taps, steps = len(kernel), x.shape[1] - (len(kernel) - 1) * dilation
-    if min(kernel.shape[1:]) < _LEAST_WIDTH or len(x) * steps < _LEAST_STEPS:
+    if min(kernel.shape[1:]) < max(_LEAST_WIDTH, _LEAST_ROW / (taps + 1)):
         return None
-    if len(x) * steps * kernel.size < _LEAST_WORK:
+    if len(x) * steps < max(_LEAST_STEPS, _LEAST_WORK / kernel.size):
         return None
 
     def products(tiling: Tiling) -> int:
@@ -77,6 +78,8 @@ def _forward(x: Signal, kernel: Kernel, dilation: int, tiling: Tiling) -> tuple[
 
 def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple[Signal, Kernel]:
     """The same transforms, each the other way round."""
+    if min(saved[1].shape[1:]) < _LEAST_GRADIENT_WIDTH:
+        return jax.vjp(functools.partial(plain, dilation=dilation), *saved)[1](d_y)
     # Without the 0, XLA would see that it has made these points before, and keep them all along.
     (x, kernel), transforms = (own + 0 * d_y[0, 0].sum() for own in saved), _transforms(tiling)
     tiles = -(-d_y.shape[1] // (tiling.steps * dilation))

@@ -9,7 +9,7 @@ one, all of the signal is real.
 
 import functools
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -34,16 +34,23 @@ class _Normalized(nnx.Module):
 
     def _kernel(self) -> Array:
         direction = self.direction[...]
-        return direction if self._is_fixed else direction * (self.gain[...] / _lengths(direction))
+        if self._is_fixed:
+            return direction
+        return self._arranged(direction * (self.gain[...] / _lengths(direction)))
+
+    def _arranged(self, kernel: Any) -> Any:
+        """As `convolve` takes it. The kernel may be NumPy's."""
+        return kernel
 
 
 def fix_kernels(network: nnx.Module) -> None:
-    """Applies the weight norms once, in a network that will neither train nor be saved."""
+    """Makes each kernel once, in a network that will neither train nor be saved."""
     layers = [own for _, own in nnx.iter_graph(network) if isinstance(own, _Normalized)]
     for layer in layers:
         direction, gain = np.asarray(layer.direction[...]), np.asarray(layer.gain[...])
         lengths = np.sqrt(np.square(direction).sum(axis=(0, 1)))
-        layer.direction[...], layer._is_fixed = jax.device_put(direction * (gain / lengths)), True
+        kernel = layer._arranged(direction * (gain / lengths))
+        layer.direction, layer._is_fixed = nnx.Param(jax.device_put(kernel)), True
 
 
 class WaveConv(_Normalized):
@@ -80,19 +87,21 @@ class WaveUpsample(_Normalized):
     """
 
     def __init__(self, inputs: int, outputs: int, size: int, rate: int, *, rngs: nnx.Rngs) -> None:
-        self.rate = rate
+        self.rate, self._size = rate, size
         direction, bias = _drawn(rngs.params(), (size, outputs, inputs), outputs)
         self.direction, self.bias = nnx.Param(direction), nnx.Param(bias)
         self.gain = nnx.Param(_lengths(direction))
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
-        kernel = self._kernel()
-        (size, outputs, inputs), rate = kernel.shape, self.rate
-        taps = -(-size // rate)
-        kernel = jnp.pad(kernel, ((0, taps * rate - size), (0, 0), (0, 0)))
-        phases = kernel.reshape(taps, rate * outputs, inputs)[::-1].swapaxes(1, 2)
-        y = convolve(_padded(x, mask, taps - 1, "zeros"), phases).reshape(len(x), -1, outputs)
-        return y[:, (size - rate) // 2 :][:, : rate * x.shape[1]] + self.bias[...]
+        phases, bias = self._kernel(), self.bias[...]
+        y = convolve(_padded(x, mask, len(phases) - 1, "zeros"), phases)
+        y = y.reshape(len(x), -1, len(bias))[:, (self._size - self.rate) // 2 :]
+        return y[:, : self.rate * x.shape[1]] + bias
+
+    def _arranged(self, kernel: Any) -> Any:
+        size, outputs, inputs = kernel.shape
+        whole = kernel.__array_namespace__().pad(kernel, ((0, -size % self.rate), (0, 0), (0, 0)))
+        return whole.reshape(-1, self.rate * outputs, inputs)[::-1].swapaxes(1, 2)
 
 
 class SpectralConv(nnx.Module):

@@ -59,16 +59,17 @@ class HifiGanConfig(Config):
     @property
     def reach(self) -> int:
         """How many frames on each side a sample can depend on."""
-        return math.ceil(3 + self._reach_from(0))
+        early, late = self._reaches()
+        return math.ceil(early + late / self.rates[0])
 
-    def _reach_from(self, first: int) -> float:
-        """The same for the layers from this stage on, in steps of its input."""
+    def _reaches(self) -> tuple[float, float]:
+        """The same for the first stage and for the rest, each in steps of its input."""
         blocks = zip(self.block_kernels, self.block_dilations, strict=True)
         steps = max(size // 2 * (sum(own) + self.paired * len(own)) for size, own in blocks)
-        reach = 3.0
-        for stage in reversed(range(first, len(self.rates))):
-            reach = (reach + self.upsample_kernels[stage] / 2 + steps) / self.rates[stage]
-        return reach
+        late = 3.0
+        for stage in reversed(range(1, len(self.rates))):
+            late = (late + self.upsample_kernels[stage] / 2 + steps) / self.rates[stage]
+        return 3 + (self.upsample_kernels[0] / 2 + steps) / self.rates[0], late
 
 
 class HifiGan(nnx.Module):

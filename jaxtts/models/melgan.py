@@ -33,14 +33,15 @@ class MelGanConfig(Config):
     @property
     def reach(self) -> int:
         """How many frames on each side a sample can depend on."""
-        return math.ceil(3 + self._reach_from(0))
+        early, late = self._reaches()
+        return math.ceil(early + late / self.rates[0])
 
-    def _reach_from(self, first: int) -> float:
-        """The same for the layers from this stage on, in steps of its input."""
-        reach = 3.0
-        for rate in reversed(self.rates[first:]):
-            reach = 1 + (reach + sum(_DILATIONS)) / rate
-        return reach
+    def _reaches(self) -> tuple[float, float]:
+        """The same for the first stage and for the rest, each in steps of its input."""
+        late = 3.0
+        for rate in reversed(self.rates[1:]):
+            late = 1 + (late + sum(_DILATIONS)) / rate
+        return 4 + sum(_DILATIONS) / self.rates[0], late
 
 
 class MelGan(nnx.Module):

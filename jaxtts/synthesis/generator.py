@@ -33,10 +33,10 @@ class Generator:
     def pieces(self, mel: Iterable[Float[np.ndarray, "frames mels"]]) -> Iterator[np.ndarray]:
         """From blocks of one mel to pieces of one wave, with `hop_length` samples a frame."""
         config, extra = self._config, self._silent_frames * self._spec.hop_length
-        steps = _in_chunks(self._early, self._with_silence(mel), _EARLY_FRAMES, config.reach)
-        size, reach = _LATE_FRAMES * config.rates[0], math.ceil(config._reach_from(1))
+        early, late = map(math.ceil, config._reaches())
+        steps = _in_chunks(self._early, self._with_silence(mel), _EARLY_FRAMES, early)
         held = np.zeros(0, np.float32)
-        for piece in _in_chunks(self._late, steps, size, reach):
+        for piece in _in_chunks(self._late, steps, _LATE_FRAMES * config.rates[0], late):
             held = np.concatenate([held, piece])
             if (ready := len(held) - extra) > 0:
                 yield held[:ready]

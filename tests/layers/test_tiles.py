@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pytest
 
+from jaxtts.layers import tiles
 from jaxtts.layers.precision import native_convolution
 from jaxtts.layers.tiles import Tiling, quickest_tiling, tiled
 
@@ -19,7 +20,8 @@ from jaxtts.layers.tiles import Tiling, quickest_tiling, tiled
         (11, 5, (4, 4)),
     ],
 )
-def test_tiles_give_the_native_convolution_and_its_gradients(taps, dilation, tiling):
+def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, dilation, tiling):
+    monkeypatch.setattr(tiles, "_LEAST_GRADIENT_WIDTH", 1)
     random = np.random.RandomState(0)
     shapes = (3, 133, 4), (taps, 4, 6), (3, 133 - (taps - 1) * dilation, 6)
     x, kernel, d_y = (random.normal(size=shape).astype("f4") for shape in shapes)

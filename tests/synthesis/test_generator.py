@@ -1,4 +1,5 @@
 import dataclasses
+import math
 import tracemalloc
 
 import jax
@@ -44,7 +45,8 @@ def test_chunks_join_with_no_seam(kind):
     bundle = Bundle.load(FIXTURES / kind)
     generator, network = Generator(bundle), network_of(bundle, kind)
     whole = nnx.jit(lambda network, mel, mask: network(mel[None], mask[None])[0])
-    silent, edge = 10 * (kind == "melgan"), _EARLY_FRAMES + 2 * network.config.reach
+    silent = 10 * (kind == "melgan")
+    edge = _EARLY_FRAMES + 2 * math.ceil(network.config._reaches()[0])
     for frames in (1, *range(52, 70), edge - silent - 1, edge - silent, edge + 1, 400):
         mel = np.concatenate([mel_of(frames), np.full((410 - frames, 80), MELGAN.silence, "f4")])
         wanted = whole(network, mel, np.arange(410) < frames + silent)[: 256 * frames]
