@@ -1,8 +1,11 @@
-"""What must be set before JAX or TensorFlow starts, to keep clear of their faults and noise."""
+"""What must be set before a library starts, to keep clear of its faults and noise."""
 
+import contextlib
 import importlib.metadata
 import importlib.util
 import os
+import sys
+from collections.abc import Iterator
 
 # On a CPU, these keep a product's packed right side for as long as its address stays the same. So
 # a new array in a freed one's place is multiplied as if it were the old one.
@@ -15,6 +18,19 @@ def apply() -> None:
         "libtpu"
     ):
         os.environ["XLA_FLAGS"] = f"--xla_cpu_use_xnnpack=false {os.environ.get('XLA_FLAGS', '')}"
+
+
+@contextlib.contextmanager
+def without_torch() -> Iterator[None]:
+    """For tensorboardX, which would spend seconds and 160 MB on torch for one type hint."""
+    if "torch" in sys.modules:
+        yield
+        return
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules["torch"]
 
 
 def quiet_tensorflow() -> None:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import jax.numpy as jnp
 import numpy as np
 
@@ -10,3 +13,11 @@ def test_a_new_matrix_in_an_old_ones_place_is_multiplied_anew():
         kernel = random.randn(3, 512, 512).astype(np.float32)
         found = jnp.asarray(x) @ jnp.asarray(kernel).reshape(-1, 512)
         np.testing.assert_allclose(found, x @ kernel.reshape(-1, 512), atol=1e-2)
+
+
+def test_training_leaves_torch_unloaded_but_importable():
+    program = """
+import importlib.util, sys, jaxtts.recipes.catalog
+print("torch" in sys.modules, bool(importlib.util.find_spec("torch")))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False True\n"

@@ -37,6 +37,8 @@ def _backward(dilation: int, saved: tuple[Signal, Kernel], d_y: Signal) -> tuple
     (x, kernel), apart = map(jnp.asarray, saved), jax.lax.optimization_barrier
     reach = (len(kernel) - 1) * dilation
     padded = jnp.pad(d_y, ((0, 0), (reach, reach), (0, 0)))
+    if d_y.shape[1] < len(kernel):  # XLA would swap the two, and take twenty times as long.
+        padded = apart(padded)
     d_x = native_convolution(padded, apart(kernel[::-1].swapaxes(1, 2)), 1, dilation)
     d_kernel = native_convolution(
         apart(x.transpose(2, 1, 0)), apart(d_y.swapaxes(0, 1)), dilation, 1

@@ -78,30 +78,26 @@ def _forward(x: Signal, kernel: Kernel, dilation: int, tiling: Tiling) -> tuple[
 
 def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple[Signal, Kernel]:
     """The same transforms, each the other way round."""
-    if min(saved[1].shape[1:]) < _LEAST_GRADIENT_WIDTH:
-        return jax.vjp(functools.partial(plain, dilation=dilation), *saved)[1](d_y)
+
+    def gradients(x: Signal, kernel: Kernel, d_y: Signal) -> tuple[Signal, Kernel]:
+        return jax.vjp(functools.partial(plain, dilation=dilation), x, kernel)[1](d_y)
+
+    x, kernel = saved
+    if len(kernel) > tiling.taps or min(kernel.shape[1:]) < _LEAST_GRADIENT_WIDTH:
+        return gradients(x, kernel, d_y)  # It would have more transforms to pay for.
     # Without the 0, XLA would see that it has made these points before, and keep them all along.
     (x, kernel), transforms = (own + 0 * d_y[0, 0].sum() for own in saved), _transforms(tiling)
     tiles = -(-d_y.shape[1] // (tiling.steps * dilation))
     d_points = _evaluated(d_y, transforms.result, tiles, dilation, tiling)
-    parts = zip(*_at_points(x, kernel, dilation, tiling), d_points, strict=True)
-    d_signals, d_weights = zip(*(_gradients(*own, dilation) for own in parts), strict=True)
+    found = map(gradients, *_at_points(x, kernel, dilation, tiling), d_points)
+    d_signals, d_weights = zip(*found, strict=True)
     d_x = _interpolated(d_signals, transforms.signal, dilation, tiling)
-    d_kernel = _spread([own[:, None] for own in d_weights], transforms.kernel[..., None, None])
-    return d_x[:, : x.shape[1]], d_kernel.reshape(-1, *kernel.shape[1:])[: len(kernel)]
+    return d_x[:, : x.shape[1]], _spread(d_weights, transforms.kernel[..., None, None])[
+        : len(kernel)
+    ]
 
 
 tiled.defvjp(_forward, _backward)
-
-
-def _gradients(x: Signal, kernel: Kernel, d_y: Signal, dilation: int) -> tuple[Signal, Kernel]:
-    """Of `plain`. With so few taps, a product for each is quicker than a convolution."""
-    d_x, _ = jax.vjp(functools.partial(plain, dilation=dilation), x, kernel)[1](d_y)
-    rows = d_y.reshape(-1, d_y.shape[-1])
-    shifted = (x[:, tap * dilation :][:, : d_y.shape[1]] for tap in range(len(kernel)))
-    return d_x, jnp.stack(
-        [jnp.tensordot(own.reshape(len(rows), -1), rows, (0, 0)) for own in shifted]
-    )
 
 
 def _at_points(

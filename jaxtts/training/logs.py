@@ -16,15 +16,18 @@ from typing import Any
 
 import jax
 import numpy as np
-from tensorboardX import summary
-from tensorboardX.proto.event_pb2 import Event, SessionLog
-from tensorboardX.record_writer import masked_crc32c
 
 from jaxtts.audio.files import Recording
 from jaxtts.audio.writing import write_audio
 from jaxtts.places import is_remote, upload
 from jaxtts.storage import append, replacing, write_text
 from jaxtts.training.history import read_metrics
+from jaxtts.workarounds import without_torch
+
+with without_torch():
+    from tensorboardX import summary
+    from tensorboardX.proto.event_pb2 import Event, SessionLog
+    from tensorboardX.record_writer import masked_crc32c
 
 _log = logging.getLogger(__name__)
 

@@ -46,7 +46,7 @@ def test_the_loss_and_the_decoders_input_match_viettts():
     np.testing.assert_allclose(delayed(target), reference["loss_decoder_input"], atol=1e-5)
 
 
-@pytest.mark.parametrize(("upsampling", "stride"), [("gaussian", 1), ("span", 3)])
+@pytest.mark.parametrize(("upsampling", "stride"), [("gaussian", 1), ("span", 1), ("span", 3)])
 def test_speaking_equals_teacher_forcing_on_its_own_output(upsampling, stride):
     """So validation, `gta` and synthesis follow one rule, for zoneout and for all else."""
     config = dataclasses.replace(TINY, upsampling=upsampling, frames_per_step=stride)
