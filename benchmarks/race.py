@@ -18,8 +18,9 @@ def keep_freed_memory() -> None:
     """For every side that starts later: glibc then acts much as the jemalloc of PyTorch's guide.
 
     Or a large array would be asked of the system each time, and the race would time its paging.
+    Only the main thread's arena heeds this. To give all threads that one would halve the speed of
+    XLA's convolutions, which then queue for a heap that its compiler has left in pieces.
     """
-    os.environ.setdefault("MALLOC_ARENA_MAX", "1")  # Other threads' arenas ignore the next two.
     os.environ.setdefault("MALLOC_MMAP_MAX_", "0")
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**40))
 
