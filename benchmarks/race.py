@@ -55,7 +55,7 @@ def compare(
         peer()
     own, *others = zip(*([side() for side in (ours, *peers)] for _ in range(rounds)), strict=True)
     theirs = min(others, key=statistics.median)
-    medians = [f"{statistics.median(times):.3g}" for times in (own, theirs)]
+    medians = [f"{statistics.median(times):.4g}" for times in (own, theirs)]
     show([work, *medians, *ratio_cells(own, theirs), f"{first:.3g}"])
 
 
