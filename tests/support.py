@@ -103,7 +103,7 @@ def python(*arguments, check=True, **environment):
 
 @contextlib.contextmanager
 def compiling_quickly():
-    """As the quick tests always do, for tiny models in a slow test."""
+    """As the quick tests always do, for a slow test whose time goes to compiling."""
     before = jax.config.read("jax_disable_most_optimizations")
     jax.config.update("jax_disable_most_optimizations", True)
     try:

@@ -21,7 +21,7 @@ from jaxtts.models import HifiGanDiscriminator, MelGanDiscriminator
 from jaxtts.recipes import hifigan, melgan
 from jaxtts.recipes.vocoder import discriminator_loss, generator_loss
 from tests.legacy.originals import SPELLINGS, checkpoint, in_their_order
-from tests.support import vectors
+from tests.support import compiling_quickly, vectors
 
 close = np.testing.assert_allclose
 MELGAN_PAPER, HIFIGAN_PAPER = melgan.PRESETS["paper"], hifigan.PRESETS["paper"]
@@ -130,6 +130,7 @@ def test_melgans_discriminator_in_each_spelling(tmp_path):
 
 
 @pytest.mark.slow
+@compiling_quickly()
 def test_melgans_losses_and_gradients(tmp_path):
     reference = vectors("legacy/melgan_losses")
     of_g, of_d = (
@@ -154,6 +155,7 @@ def test_melgans_losses_and_gradients(tmp_path):
 
 
 @pytest.mark.slow
+@compiling_quickly()
 def test_hifigans_discriminators_losses_and_gradients(tmp_path):
     reference = vectors("legacy/hifigan_losses")
     real, fake = (reference[f"audio_{side}"][:, 0] for side in ("real", "fake"))
