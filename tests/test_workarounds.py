@@ -1,8 +1,7 @@
-import subprocess
-import sys
-
 import jax.numpy as jnp
 import numpy as np
+
+from tests.support import python
 
 
 def test_a_new_matrix_in_an_old_ones_place_is_multiplied_anew():
@@ -20,4 +19,4 @@ def test_training_leaves_torch_unloaded_but_importable():
 import importlib.util, sys, jaxtts.recipes.catalog
 print("torch" in sys.modules, bool(importlib.util.find_spec("torch")))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False True\n"
+    assert python("-c", program).stdout == "False True\n"

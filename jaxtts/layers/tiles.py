@@ -39,6 +39,13 @@ class Tiling(NamedTuple):
     def points(self) -> int:
         return self.steps + self.taps - 1
 
+    def tiles(self, steps: int, dilation: int) -> int:
+        """How many cover this much output, in each of its `dilation` interleaved signals."""
+        return -(-steps // (self.steps * dilation))
+
+    def pieces(self, taps: int) -> int:
+        return -(-taps // self.taps)
+
 
 class _Transforms(NamedTuple):
     signal: Float[np.ndarray, "points points"]
@@ -55,8 +62,7 @@ def quickest_tiling(x: Signal, kernel: Kernel, dilation: int) -> Tiling | None:
         return None
 
     def products(tiling: Tiling) -> int:
-        tiles = dilation * -(-steps // (tiling.steps * dilation))
-        return tiling.points * tiles * -(-taps // tiling.taps)
+        return tiling.points * dilation * tiling.tiles(steps, dilation) * tiling.pieces(taps)
 
     whole = [Tiling(size, taps) for size in range(max(taps - 1, 1), len(_POINTS) - taps + 2)]
     best = min([*whole, Tiling(_PIECE, _PIECE)], key=products)
@@ -87,14 +93,13 @@ def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple
         return gradients(x, kernel, d_y)  # It would have more transforms to pay for.
     # Without the 0, XLA would see that it has made these points before, and keep them all along.
     (x, kernel), transforms = (own + 0 * d_y[0, 0].sum() for own in saved), _transforms(tiling)
-    tiles = -(-d_y.shape[1] // (tiling.steps * dilation))
+    tiles = tiling.tiles(d_y.shape[1], dilation)
     d_points = _evaluated(d_y, transforms.result, tiles, dilation, tiling)
     found = map(gradients, *_at_points(x, kernel, dilation, tiling), d_points)
     d_signals, d_weights = zip(*found, strict=True)
     d_x = _interpolated(d_signals, transforms.signal, dilation, tiling)
-    return d_x[:, : x.shape[1]], _spread(d_weights, transforms.kernel[..., None, None])[
-        : len(kernel)
-    ]
+    d_kernel = _spread(d_weights, transforms.kernel[..., None, None])
+    return d_x[:, : x.shape[1]], d_kernel[: len(kernel)]
 
 
 tiled.defvjp(_forward, _backward)
@@ -103,8 +108,8 @@ tiled.defvjp(_forward, _backward)
 def _at_points(
     x: Signal, kernel: Kernel, dilation: int, tiling: Tiling
 ) -> tuple[list[Signal], list[Kernel]]:
-    transforms, pieces = _transforms(tiling), -(-len(kernel) // tiling.taps)
-    tiles = -(-(x.shape[1] - (len(kernel) - 1) * dilation) // (tiling.steps * dilation))
+    transforms, pieces = _transforms(tiling), tiling.pieces(len(kernel))
+    tiles = tiling.tiles(x.shape[1] - (len(kernel) - 1) * dilation, dilation)
     kernel = jnp.pad(kernel, ((0, -len(kernel) % tiling.taps), (0, 0), (0, 0)))
     kernel = kernel.reshape(pieces, tiling.taps, *kernel.shape[1:])
     signals = _evaluated(x, transforms.signal, tiles + pieces - 1, dilation, tiling)
