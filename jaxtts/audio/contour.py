@@ -51,12 +51,6 @@ def bridged(values: np.ndarray, voiced: np.ndarray, otherwise: float = 0.0) -> n
     return np.interp(places, places[voiced], values[voiced]).astype(np.float32)
 
 
-def coarse(hz: np.ndarray) -> np.ndarray:
-    """DiffSinger's pitch classes: 50 to 1,100 Hz as 1 to 255 on the mel scale. Unvoiced is 1."""
-    mel, low, high = (np.log1p(np.asarray(x) / 700) for x in (hz, 50.0, 1100.0))
-    return np.rint(np.clip(1 + 254 * (mel - low) / (high - low), 1, 255)).astype(np.int32)
-
-
 def read_contour(path: Path) -> Contour:
     """Reads rows of seconds and Hz, as `jaxtts pitch`, Praat or a spreadsheet saves them."""
     cure = "Write seconds and Hz on each line, as in `0.25,180.5`, with 0 for unvoiced."

@@ -5,7 +5,7 @@ there, every case is rearranged into a dense convolution, and groups take turns.
 """
 
 import functools
-import math
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -14,26 +14,45 @@ from jaxtyping import Array, Float
 
 from jaxtts.layers.plain_conv import plain
 from jaxtts.layers.precision import in_bfloat16, native_convolution
+from jaxtts.layers.thin_conv import folds_for, thin_convolution
 from jaxtts.layers.tiles import quickest_tiling, tiled
 
-_GOOD_WIDTH = 32  # A matrix product with fewer columns leaves the processor idle.
-_MOST_FOLDS = 16
+Way = Callable[[Array, Array], Array]
+
+_THIN, _THIN_WITHOUT_TILES = 32, 64  # The most outputs of a thin kernel.
 
 
-@functools.partial(jax.jit, static_argnames=("stride", "dilation"))
+@functools.partial(jax.jit, static_argnames=("stride", "dilation", "margin"))
 def convolve(
     x: Float[Array, "batch time inputs"],
     kernel: Float[Array, "taps inputs_a_group outputs"],
     *,
     stride: int = 1,
     dilation: int = 1,
+    margin: int = 0,
 ) -> Float[Array, "batch steps outputs"]:
-    """Cross-correlation without padding. The kernel's shape gives the number of groups."""
-    cpu, default = (
-        functools.partial(way, stride=stride, dilation=dilation)
-        for way in (_rearranged, native_convolution)
-    )
+    """Cross-correlation, with `margin` zeros at each end. The kernel's shape gives the groups."""
+
+    def padding(way: Callable[..., Array]) -> Way:
+        ends = (0, 0), (margin, margin), (0, 0)
+        return lambda x, kernel: way(jnp.pad(x, ends), kernel, stride, dilation)
+
+    cpu, default = padding(_rearranged), padding(native_convolution)
+    if stride == 1 and _is_thin(x, kernel, dilation):
+        cpu = _either(lambda *both: thin_convolution(*both, dilation, margin), cpu)
     return jax.lax.platform_dependent(x, kernel, cpu=cpu, default=default)
+
+
+def _is_thin(x: Array, kernel: Array, dilation: int) -> bool:
+    taps, inputs, outputs = kernel.shape
+    most = _THIN if quickest_tiling(x, kernel, dilation) else _THIN_WITHOUT_TILES
+    return len(x) == 1 and taps > 1 and inputs == x.shape[-1] and outputs <= most
+
+
+def _either(without_gradient: Way, with_gradient: Way) -> Way:
+    way = jax.custom_vjp(without_gradient)
+    way.defvjp(lambda *both: jax.vjp(with_gradient, *both), lambda pull_back, d_y: pull_back(d_y))
+    return way
 
 
 def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
@@ -42,9 +61,7 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     (batch, time, _), (size, inputs, outputs) = x.shape, kernel.shape
     groups = x.shape[-1] // inputs
     steps = (time - (size - 1) * dilation - 1) // stride + 1
-    # Output steps in a row. The kernel grows as their square, which a short signal cannot repay.
-    most = min(_MOST_FOLDS, math.isqrt(batch * steps // _GOOD_WIDTH))
-    folds = max(min(_GOOD_WIDTH * groups // outputs, most), 1)
+    folds = folds_for(outputs // groups, batch * steps)  # Output steps in a row.
     span = folds * stride  # Input steps in a row.
     if span == groups == 1:
         return _dense(x, kernel, dilation)

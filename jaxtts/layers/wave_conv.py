@@ -75,8 +75,13 @@ class WaveConv(_Normalized):
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
         kernel = self._kernel()
-        x = _padded(x, mask, (len(kernel) - 1) * self.dilation // 2, self.edges)
-        return convolve(x, kernel, stride=self.stride, dilation=self.dilation) + self.bias[...]
+        margin = (len(kernel) - 1) * self.dilation // 2
+        if margin and self.edges == "reflect":
+            x, margin = _mirrored(x, mask, margin), 0
+        elif margin:
+            x = _silenced(x, mask)
+        y = convolve(x, kernel, stride=self.stride, dilation=self.dilation, margin=margin)
+        return y + self.bias[...]
 
 
 class WaveUpsample(_Normalized):
@@ -94,7 +99,7 @@ class WaveUpsample(_Normalized):
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
         phases, bias = self._kernel(), self.bias[...]
-        y = convolve(_padded(x, mask, len(phases) - 1, "zeros"), phases)
+        y = convolve(_silenced(x, mask), phases, margin=len(phases) - 1)
         y = y.reshape(len(x), -1, len(bias))[:, (self._size - self.rate) // 2 :]
         return y[:, : self.rate * x.shape[1]] + bias
 
@@ -127,8 +132,9 @@ class SpectralConv(nnx.Module):
                 self.right[...] = _unit(fixed @ self.left[...])
                 self.left[...] = _unit(jnp.tensordot(self.right[...], fixed, 2))
             kernel = self.kernel[...] / self.singular_value()
-        x = _padded(x, None, (len(kernel) - 1) // 2, "zeros")
-        return convolve(x, kernel, stride=self.stride) + self.bias[...]
+        return (
+            convolve(x, kernel, stride=self.stride, margin=(len(kernel) - 1) // 2) + self.bias[...]
+        )
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
@@ -159,13 +165,18 @@ def _unit(vector: Array) -> Array:
     return vector / jnp.maximum(jnp.sqrt(jnp.square(vector).sum()), 1e-12)
 
 
-def _padded(x: Signal, mask: FrameMask, size: int, edges: Edges) -> Signal:
-    """Pads each example at its own end."""
-    if size == 0:
+def _real_steps(x: Signal, mask: Bool[Array, "batch frames"]) -> Array:
+    return mask.sum(axis=1) * (x.shape[1] // mask.shape[1])
+
+
+def _silenced(x: Signal, mask: FrameMask) -> Signal:
+    if mask is None:
         return x
-    if mask is not None:
-        lengths = mask.sum(axis=1) * (x.shape[1] // mask.shape[1])
-        if edges == "reflect":
-            return jax.vmap(functools.partial(reflected, size=size))(x, lengths)
-        x = jnp.where(length_mask(lengths, x.shape[1])[..., None], x, 0.0)
-    return jnp.pad(x, ((0, 0), (size, size), (0, 0)), "constant" if edges == "zeros" else edges)
+    return jnp.where(length_mask(_real_steps(x, mask), x.shape[1])[..., None], x, 0.0)
+
+
+def _mirrored(x: Signal, mask: FrameMask, size: int) -> Signal:
+    """Pads each example at its own end."""
+    if mask is None:
+        return jnp.pad(x, ((0, 0), (size, size), (0, 0)), "reflect")
+    return jax.vmap(functools.partial(reflected, size=size))(x, _real_steps(x, mask))

@@ -56,14 +56,8 @@ class HifiGanConfig(Config):
                 "Give an odd kernel for each list of dilations."
             )
 
-    @property
-    def reach(self) -> int:
-        """How many frames on each side a sample can depend on."""
-        early, late = self._reaches()
-        return math.ceil(early + late / self.rates[0])
-
     def _reaches(self) -> tuple[float, float]:
-        """The same for the first stage and for the rest, each in steps of its input."""
+        """How far to each side the first stage reads, and the rest, each in steps of its input."""
         blocks = zip(self.block_kernels, self.block_dilations, strict=True)
         steps = max(size // 2 * (sum(own) + self.paired * len(own)) for size, own in blocks)
         late = 3.0

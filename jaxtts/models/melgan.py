@@ -30,14 +30,8 @@ class MelGanConfig(Config):
         super().__post_init__()
         check_width(self.width, self.rates)
 
-    @property
-    def reach(self) -> int:
-        """How many frames on each side a sample can depend on."""
-        early, late = self._reaches()
-        return math.ceil(early + late / self.rates[0])
-
     def _reaches(self) -> tuple[float, float]:
-        """The same for the first stage and for the rest, each in steps of its input."""
+        """How far to each side the first stage reads, and the rest, each in steps of its input."""
         late = 3.0
         for rate in reversed(self.rates[1:]):
             late = 1 + (late + sum(_DILATIONS)) / rate

@@ -42,6 +42,31 @@ def test_the_cpu_kernels_equal_the_native_one(
         np.testing.assert_allclose(found, wanted, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("time", "inputs", "outputs", "size", "dilation", "margin"),
+    [
+        (1031, 8, 8, 11, 5, 25),
+        (517, 8, 8, 3, 1, 1),
+        (300, 16, 16, 7, 3, 0),
+        (2100, 4, 1, 7, 1, 3),
+        (99, 20, 64, 7, 3, 9),
+        (2, 3, 5, 2, 1, 1),
+    ],
+)
+def test_one_signal_through_a_thin_kernel_is_torchs_convolution(
+    time, inputs, outputs, size, dilation, margin
+):
+    x, kernel = noise(1, time, inputs), noise(size, inputs, outputs)
+    way = functools.partial(kernels.convolve, dilation=dilation, margin=margin)
+    theirs = [torch.tensor(own, requires_grad=True) for own in (x, kernel)]
+    wanted = torch.conv1d(theirs[0].mT, theirs[1].permute(2, 1, 0), None, 1, margin, dilation).mT
+    assert kernels._is_thin(x, kernel, dilation)
+    np.testing.assert_allclose(way(x, kernel), wanted.detach(), atol=1e-4)
+    wanted.backward(torch.tensor(d_y := noise(*wanted.shape)))
+    for found, own in zip(jax.vjp(way, x, kernel)[1](d_y), theirs, strict=True):
+        np.testing.assert_allclose(found, own.grad, atol=1e-3)
+
+
 @pytest.mark.parametrize(("size", "rate"), [(16, 8), (4, 4), (11, 5), (10, 5), (7, 3)])
 def test_upsampling_is_torchs_transposed_convolution_at_an_exact_length(size, rate):
     layer, x = WaveUpsample(3, 2, size, rate, rngs=nnx.Rngs(0)), noise(2, 6, 3)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from jaxtts.audio.contour import coarse
 from jaxtts.audio.mel import log_mel, mels_of
 from jaxtts.bundle.weights import weights_of
 from jaxtts.layers import Mode
@@ -60,8 +59,6 @@ def test_normalisation_and_coarse_pitch_match_diffsinger(reference):
         }
         for name, values in found.items():
             np.testing.assert_allclose(values[0], case[name], rtol=1e-5, atol=1e-5, err_msg=name)
-    for case in reference["coarse"]:
-        assert coarse(np.array(case["f0_hz"])).tolist() == case["coarse"]
 
 
 def test_losses_match_diffsinger_and_no_voiced_frame_gives_0(reference):

@@ -68,7 +68,9 @@ def test_the_stated_reach_covers_what_a_sample_depends_on(kind, config):
     )
     slopes = jax.jit(jax.grad(lambda mel: network(mel[None])[0, 20 * 256 : 21 * 256].sum()))
     frames = np.flatnonzero(np.abs(slopes(mel_of(41))).sum(axis=1))
-    assert config.reach - 2 <= max(20 - frames.min(), frames.max() - 20) <= config.reach
+    early, late = config._reaches()
+    reach = np.ceil(early + late / config.rates[0])
+    assert reach - 2 <= max(20 - frames.min(), frames.max() - 20) <= reach
 
 
 def test_memory_does_not_grow_with_the_recording(cli, tmp_path):
