@@ -38,6 +38,11 @@ def suggest(name: str, known: Iterable[str], prefix: str = "") -> str:
     return f"Choose from: {', '.join(prefix + other for other in names)}."
 
 
+def counted(count: int, noun: str) -> str:
+    """As in "1 clip" and "2 clips"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def some(items: Iterable[str], limit: int = 8) -> str:
     """The first few items, and how many more there are."""
     items = list(items)

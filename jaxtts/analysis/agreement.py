@@ -16,6 +16,7 @@ import numpy as np
 from jaxtts.analysis import gaussian, hmm
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.errors import counted
 from jaxtts.progress import track
 
 _log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def find_suspects(data: PreparedData, model: Bundle) -> list[str]:
     sample: list[hmm.Chain] = []
     clips = gaussian.short_clips(data)
     if long := len(data.clips) - len(clips):
-        _log.info("The texts of %d long recordings are not checked.", long)
+        _log.info("The text of %s is not checked.", counted(long, "long recording"))
     results = _paths(model, data, clips)
     for clip, chain, path in track(results, len(clips), "Checking the transcripts"):
         if path is None:

@@ -16,7 +16,7 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import compiled
 from jaxtts.data.prepared import PreparedClip, PreparedData
-from jaxtts.errors import InputError, some
+from jaxtts.errors import InputError, counted, some
 from jaxtts.layers import Mode
 from jaxtts.text import toucan
 from jaxtts.text.symbols import Symbols
@@ -63,8 +63,8 @@ def spellable(clips: Sequence[PreparedClip], release: str) -> list[PreparedClip]
             "Give a --lexicon with each word's phones as Toucan writes them."
         )
     if skipped := [name for name, letters in unknown.items() if letters]:
-        details = len(skipped), release, lacking, some(skipped, 100)
-        _log.warning("Skipped %d clips, as Toucan %s lacks %s: %s", *details)
+        details = counted(len(skipped), "clip"), release, lacking, some(skipped, 100)
+        _log.warning("Skipped %s, as Toucan %s lacks %s: %s", *details)
     return kept
 
 

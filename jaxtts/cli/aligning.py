@@ -5,6 +5,7 @@ import math
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.config import check_positive
+from jaxtts.errors import counted
 
 
 def align(
@@ -49,4 +50,4 @@ def align(
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
     aligner = open_aligner(model, phones, tokenizer)
     count = stage.align(source, as_path(out), aligner, deadline)
-    print(f"{out}: {count} TextGrid{'s' * (count != 1)}")
+    print(f"{out}: {counted(count, 'TextGrid')}")

@@ -7,6 +7,7 @@ from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.cli.speaking import one_text
 from jaxtts.config import check_positive, override
 from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import counted
 from jaxtts.pipeline import codes as stage
 from jaxtts.pipeline.files import write_decoded
 from jaxtts.pipeline.generate import generate_lines
@@ -42,7 +43,7 @@ def decode(dvae: str, *files: str, out: str) -> None:
         out: The folder for NAME.npy, which is [mels, frames].
     """
     write_decoded(list(map(as_path, files)), as_path(out), as_path(dvae))
-    print(f"{out}: {len(set(files))} mels")
+    print(f"{out}: {counted(len(set(files)), 'mel')}")
 
 
 def stats(data: str, *, preset: str | None = None, **settings: str) -> None:
@@ -81,7 +82,7 @@ def augment(
     models = open_bundle(as_path(teacher)), open_bundle(as_path(dvae))
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
     made = stage.make_speech(*models, PreparedData(as_path(data)), count, deadline, seed)
-    print(f"{data}: {len(made.lines)} made lines")
+    print(f"{data}: {counted(len(made.lines), 'made line')}")
 
 
 def generate(
@@ -119,4 +120,4 @@ def generate(
     paths = as_path(model), path_or_none(dvae), path_or_none(reference)
     manner = override(SPEAKING, sampling), seed, batch_size
     stopped = generate_lines(*paths, vocoder, rows, name, *manner, as_path(out))
-    print(f"{out}: {len(rows)} lines, of which {stopped} stopped by themselves")
+    print(f"{out}: {counted(len(rows), 'line')}, of which GPT ended {stopped} by itself")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.errors import counted
 from jaxtts.recipes.catalog import train_recipe
 from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta
 from jaxtts.recipes.recipe import Recipe
@@ -95,6 +96,7 @@ def gta_command(recipe: Recipe) -> Callable[..., None]:
         """
         prepared = recipe.open(as_path(data))
         clips = choose_clips(prepared, split, ids, limit)
-        print(f"{out}: {export_gta(recipe, as_path(run), prepared, clips, as_path(out))} mels")
+        count = export_gta(recipe, as_path(run), prepared, clips, as_path(out))
+        print(f"{out}: {counted(count, 'mel')}")
 
     return gta

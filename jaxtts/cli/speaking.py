@@ -4,7 +4,7 @@ import json as jsonlib
 import sys
 
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.textfile import decode, numbered_lines, read_text
 
 
@@ -144,9 +144,8 @@ def evaluate(
     if score["stopped"] < 1:
         print(f"Sentences that stopped by themselves: {score['stopped']:.1%}")
     print(f"Speed: {score['times_real_time']:.1f} times real time, compilation included")
-    print(
-        f"Judged by {score['recognizer']}: {score['sentences']} sentences, {score['words']} words"
-    )
+    sentences, words = counted(score["sentences"], "sentence"), counted(score["words"], "word")
+    print(f"Judged by {score['recognizer']}: {sentences}, {words}")
     for row in score["worst"]:
         print(f"\n{row['word_error_rate']:>5.0%}  {row['text']}\nheard  {row['heard']}")
 

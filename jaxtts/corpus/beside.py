@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jaxtts.corpus.clips import Clip, Skip, storable
 from jaxtts.corpus.files import Files, clip_key, last_part, speaker_of
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.textfile import TextFileError, read_text
 
 _log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class Transcripts:
             else:
                 yield self._clip(key, paths[0], encoding)
         if spare:
-            _log.info("%d recordings of mic2 repeat those of mic1, and are not used.", spare)
+            _log.info("mic2 repeats mic1 in %s, and is not used there.", counted(spare, "clip"))
         yield from self._orphans()
 
     def _clip(self, key: str, path: Path, encoding: str) -> Clip | Skip:

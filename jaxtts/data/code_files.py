@@ -10,7 +10,7 @@ import numpy as np
 from jaxtts.corpus.metadata import read_table
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.data.splits import split_by_name
-from jaxtts.errors import InputError, some
+from jaxtts.errors import InputError, counted, some
 from jaxtts.legacy.torch_file import read_torch_file
 from jaxtts.places import as_path, fetched
 from jaxtts.storage import digest
@@ -87,9 +87,10 @@ class CodeList(PreparedData):
                 "and put each clip's codes in quantized_mels/X.wav.pth."
             )
         if self.skipped:
-            _log.warning("Skipped %d lines of %s: %s", len(self.skipped), self.folder, faults)
+            lines = counted(len(self.skipped), "line")
+            _log.warning("Skipped %s of %s: %s", lines, self.folder, faults)
         counts = ", ".join(f"{len(self.split(name))} {name}" for name in SPLITS)
-        _log.info("%s lists %d clips (%s).", self.folder, len(self.clips), counts)
+        _log.info("%s lists %s (%s).", self.folder, counted(len(self.clips), "clip"), counts)
 
 
 def open_clips(path: Path) -> PreparedData:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxtts.corpus.clips import Clip, storable
-from jaxtts.errors import some
+from jaxtts.errors import counted, some
 
 # The kinds of problem, gravest first. All but the first two leave their clip in use.
 KINDS = {
@@ -89,7 +89,7 @@ class Findings:
         lengths = [found.seconds for found in self.clips]
         median = np.median(lengths)
         rows = {
-            "Usable": f"{len(self.clips)} clips, {self.seconds / 60:.1f} minutes",
+            "Usable": f"{counted(len(self.clips), 'clip')}, {self.seconds / 60:.1f} minutes",
             "Lengths": f"{min(lengths):.1f} to {max(lengths):.1f} s, median {median:.1f} s",
             "Speakers": some(name[:40] for name in self.speakers),
             "Sample rates": some(f"{rate} Hz ({n})" for rate, n in self.rates.most_common()),

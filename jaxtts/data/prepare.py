@@ -25,7 +25,7 @@ from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, PreparedData
 from jaxtts.data.splits import read_splits, split_by_name
 from jaxtts.data.stock import Item, Stock
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.lock import locked
 from jaxtts.progress import track
 from jaxtts.storage import claim_folder, digest, read_record, remove
@@ -123,7 +123,7 @@ def _bring_up_to_date(
     if is_same and reused == len(manifest):
         _log.info("The prepared data is up to date.")
     elif reused:
-        _log.info("Reused %d clips, and prepared %d.", reused, len(manifest) - reused)
+        _log.info("Reused %s, and prepared %d.", counted(reused, "clip"), len(manifest) - reused)
     _report_skips(skipped, len(manifest))
     data = manifest.write(out, source.tokenizer, fingerprint, skipped)
     stock.remove_leftovers()
@@ -133,7 +133,8 @@ def _bring_up_to_date(
 def describe(data: PreparedData) -> str:
     minutes = sum(map(data.seconds, data.clips)) / 60
     splits = ", ".join(f"{len(data.split(name))} {name}" for name in SPLITS)
-    return f"{len(data.clips)} clips, {minutes:.1f} minutes ({splits}); {len(data.skipped)} skipped"
+    clips = counted(len(data.clips), "clip")
+    return f"{clips}, {minutes:.1f} minutes ({splits}); {len(data.skipped)} skipped"
 
 
 def gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:

@@ -132,9 +132,8 @@ class SpectralConv(nnx.Module):
                 self.right[...] = _unit(fixed @ self.left[...])
                 self.left[...] = _unit(jnp.tensordot(self.right[...], fixed, 2))
             kernel = self.kernel[...] / self.singular_value()
-        return (
-            convolve(x, kernel, stride=self.stride, margin=(len(kernel) - 1) // 2) + self.bias[...]
-        )
+        y = convolve(x, kernel, stride=self.stride, margin=(len(kernel) - 1) // 2)
+        return y + self.bias[...]
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(1,))

@@ -57,5 +57,5 @@ def _write(data: PreparedData, bundle: Bundle | None, out: Path, deadline: float
             bundle.save(out / "aligner")
     times = find_times(data, bundle)
     write_times(data, times, out)
-    write_list(suspects_of(data, bundle, deadline), out, "Listen to them, and correct their lines.")
+    write_list(suspects_of(data, bundle, deadline), out, "Listen to each, and correct its line.")
     return alignments_of(times, data, bundle)

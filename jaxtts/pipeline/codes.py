@@ -17,7 +17,7 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
-from jaxtts.errors import InputError, some
+from jaxtts.errors import InputError, counted, some
 from jaxtts.progress import progress, track
 from jaxtts.storage import claim_files
 from jaxtts.synthesis.codec import Codec
@@ -37,7 +37,7 @@ def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
     rate = codec.spec.sample_rate
     clips = [clip for clip in data.clips if data.samples(clip, rate) >= codec.spec.n_fft]
     if short := sorted({clip.id for clip in data.clips} - {clip.id for clip in clips}):
-        _log.warning("Skipped %d clips, as they are too short: %s", len(short), some(short, 100))
+        _log.warning("Skipped %s as too short: %s", counted(len(short), "clip"), some(short, 100))
     mels = track(mels_of((data.wave(c, rate) for c in clips), codec.spec), len(clips), "Encoding")
     found = {clip.id: codec.encode(mel) for clip, mel in zip(clips, mels, strict=True)}
     codes = Codes(found, dvae.identity, codec.codebook, codec.stride, codec.spec)
@@ -57,7 +57,8 @@ def describe_codes(codes: Codes) -> str:
     counts = np.bincount(np.concatenate(list(codes.clips.values())))
     perplexity = math.exp(scipy.stats.entropy(counts))
     return (
-        f"{counts.sum()} codes for {len(codes.clips)} clips, with {np.count_nonzero(counts)} of "
+        f"{counts.sum()} codes for {counted(len(codes.clips), 'clip')}, "
+        f"with {np.count_nonzero(counts)} of "
         f"{len(codes.codebook)} in use, and a perplexity of {perplexity:.0f}"
     )
 

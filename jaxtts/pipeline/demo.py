@@ -23,5 +23,5 @@ def run_demo(out: Path, minutes: float, began: float) -> None:
     if not (out / "corpus").exists():
         _log.info("espeak-ng is reading a practice corpus. The voice will sound like that robot.")
         write_practice_corpus(out / "corpus", practice_sentences())
-    make_voice(Request(Source([out / "corpus"]), out / "voice", minutes), began)
+    make_voice(Request(Source([out / "corpus"]), out / "voice", minutes, trusted=True), began)
     load_voice(out / "voice").say(SENTENCE).save(out / "hello.wav")

@@ -16,7 +16,7 @@ from jaxtts.audio.writing import audio_writer
 from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.places import absolute
 from jaxtts.progress import track
@@ -105,4 +105,5 @@ def _for_each(
         _log.warning("%s", failure)
     if failures:
         written = len(paths) - len(failures)
-        raise InputError(f"{failures[-1]}{f' {written} other files are done.' * bool(written)}")
+        done = f" Finished {counted(written, 'other file')}." if written else ""
+        raise InputError(f"{failures[-1]}{done}")

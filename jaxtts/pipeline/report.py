@@ -15,7 +15,7 @@ import soundfile
 from jaxtts.data.prepare import describe
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.suspects import Suspects
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.pipeline.pictures import loss_curves
 from jaxtts.places import absolute
 from jaxtts.storage import replacing
@@ -116,7 +116,7 @@ def _suspects(data: PreparedData) -> str:
         for clip in worst
     )
     return (
-        f"<h2>Suspect transcripts</h2><p>suspect.txt lists {len(suspects.ids)} clips, which were "
+        f"<h2>Suspect transcripts</h2><p>suspect.txt lists {counted(len(suspects.ids), 'clip')}, "
         f"{'left out' if suspects.are_left_out else 'kept'}.</p><table>{''.join(rows)}</table>"
     )
 

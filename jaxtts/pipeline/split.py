@@ -15,7 +15,7 @@ from jaxtts.audio.files import audio_blocks
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.tape import taped
 from jaxtts.corpus.chapters import Chapter
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.progress import track
 from jaxtts.text import espeak
 from jaxtts.text.markup import FILLER, without_markup
@@ -64,7 +64,8 @@ def split(audio: Path, text: Path, out: Path, language: str, encoding: str) -> s
     unread = list(map(written, _runs(set(range(len(sentences))) - {own.sentence for own in found})))
     record = chapter.write(clips, [(cut.start, cut.end) for cut in untold], unread)
     _report(untold, unread, record)
-    return f"{len(clips)} clips, {sum(end - start for start, end, _ in clips) / 60:.1f} minutes"
+    minutes = sum(end - start for start, end, _ in clips) / 60
+    return f"{counted(len(clips), 'clip')}, {minutes:.1f} minutes"
 
 
 def _read(

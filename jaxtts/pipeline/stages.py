@@ -62,6 +62,7 @@ class Request:
     vocoder: str | None = None
     changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.
     keep_suspects: bool = False
+    trusted: bool = False  # The texts are known to be right, so none is suspected.
 
     def changes_for(self, stage: str) -> dict[str, Any]:
         own = {k.partition(".")[2]: v for k, v in self.changes.items() if k.startswith(f"{stage}.")}

@@ -9,7 +9,7 @@ from jaxtts.analysis.agreement import can_judge, find_suspects
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedData
-from jaxtts.errors import some
+from jaxtts.errors import counted, some
 from jaxtts.pipeline.models import is_shipped_aligner
 from jaxtts.storage import write_text
 
@@ -34,5 +34,5 @@ def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> 
 def write_list(ids: Sequence[str], folder: Path, fate: str) -> None:
     write_text(folder / LIST, "".join(f"{name}\n" for name in ids))
     if ids:
-        details = len(ids), some(ids, 3), folder / LIST, fate
-        _log.warning("%d clips seem not to say their text (%s), and are in %s. %s", *details)
+        details = folder / LIST, counted(len(ids), "clip"), some(ids, 3), fate
+        _log.warning("%s lists %s whose text seems wrong: %s. %s", *details)

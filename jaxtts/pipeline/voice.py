@@ -208,9 +208,9 @@ def _sift(
             f"{request.out} was begun {'with' if leaves_out else 'without'} --keep_suspects. "
             "Resume it so, or choose a new --out."
         )
-    ids = found.ids if found else suspects_of(data, aligner, deadline)
+    ids = found.ids if found else [] if request.trusted else suspects_of(data, aligner, deadline)
     Suspects(ids, leaves_out).save(data)
-    fate = "They are left out; --keep_suspects keeps them." if leaves_out else "They are kept."
+    fate = "Suspects are " + ("left out; --keep_suspects keeps them." if leaves_out else "kept.")
     write_list(ids, request.out, fate)
 
 

@@ -169,7 +169,7 @@ def task(settings: AlignerSettings, material: Material) -> Task:
             networks.append(TinyTTS(tts, config.vocab_size + 1, spec.n_mels, learned, rngs=rngs))
         return networks
 
-    training, validation = map(examples, material.usable(fits, "their text is too long for CTC"))
+    training, validation = map(examples, material.usable(fits, "a text too long for CTC"))
     networks = dict(zip(["aligner", "tts"], initialized(build, settings.seed), strict=False))
     if settings.scale_mels and training:
         networks["aligner"].scale.fit(sample_frames(training, spec))

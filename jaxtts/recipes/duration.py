@@ -109,7 +109,7 @@ def task(settings: DurationSettings, material: Material) -> Task:
 
         return Examples([clip.id for clip in clips], load, {"tokens": counts, "seconds": counts})
 
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
     network = initialized(lambda rngs: DurationModel(config, rngs=rngs), settings.seed)
     objective = functools.partial(loss, symbols=symbols, token_dropout=settings.token_dropout)
     return Task(

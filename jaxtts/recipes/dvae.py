@@ -195,7 +195,7 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any
 def task(settings: DvaeSettings, material: Material) -> Task:
     data, spec, config = material.data, settings.audio, settings.model
     training, validation = material.usable(
-        lambda clip: data.samples(clip, spec.sample_rate) >= spec.n_fft, "they are too short"
+        lambda clip: data.samples(clip, spec.sample_rate) >= spec.n_fft, "too little audio"
     )
     contours = contours_of(data, settings.pitch) if config.design == "comb" else {}
     usual = usual_octaves(contours, training or validation) if contours else 0.0

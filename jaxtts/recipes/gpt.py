@@ -195,10 +195,10 @@ def task(settings: GptSettings, material: Material) -> Task:
     config, coded = lines.config, lines.coded
     if settings.model.guided and not config.guided:
         _log.warning("This text has no times, so the model is not guided and needs more speech.")
-    kept = material.usable(lambda c: c.id in lines.clips, "they lack codes, symbols or times")
+    kept = material.usable(lambda c: c.id in lines.clips, "no codes, symbols or times")
     kept = dataclasses.replace(material, training=kept[0], validation=kept[1]).usable(
         lambda clip: fits(lines.clips[clip.id], config),
-        f"they have over {config.most_symbols} symbols or {config.most_codes} codes "
+        f"over {config.most_symbols} symbols or {config.most_codes} codes "
         "(see --model.text_positions and --model.code_positions)",
     )
     training, validation = ([lines.clips[clip.id] for clip in split] for split in kept)

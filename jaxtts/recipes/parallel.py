@@ -150,18 +150,19 @@ def _speakers(material: Material, clips: Sequence[PreparedClip]) -> tuple[str, .
         _log.warning("%s will drift, with no recordings here. Add some to keep them.", some(absent))
     names = tuple(dict.fromkeys([*material.speakers, *own]))
     if own:
-        _log.info("Speakers: %s. If they are one person, set `blend` to true.", some(names, 20))
+        cure = "give `voice` --parallel.blend=true, or `train` --blend=true"
+        _log.info("Speakers: %s. If they are one person, %s.", some(names, 20), cure)
     return names
 
 
 def task(settings: ParallelSettings, material: Material) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
     speakers = () if settings.blend else _speakers(material, splits[0])
     if speakers:
         aligned = dataclasses.replace(material, training=splits[0], validation=splits[1])
-        splits = aligned.usable(lambda clip: clip.speaker in speakers, "their speaker is unknown")
+        splits = aligned.usable(lambda clip: clip.speaker in speakers, "an unknown speaker")
     contours = contours_of(data, settings.pitch)
     usual = usual_octaves(contours, splits[0] or splits[1])
     source = ProsodyData(data, alignments, contours, symbols, spec, usual, speakers)

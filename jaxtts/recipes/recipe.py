@@ -15,7 +15,7 @@ from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
-from jaxtts.errors import InputError, some
+from jaxtts.errors import InputError, counted, some
 from jaxtts.layers import Mode, length_mask
 from jaxtts.text.symbols import Symbols
 from jaxtts.training.task import Networks, Task, TrainConfig
@@ -38,15 +38,16 @@ class Material:
     speakers: tuple[str, ...] = ()  # Those that the model has already.
 
     def usable(
-        self, keep: Callable[[PreparedClip], bool], cause: str
+        self, keep: Callable[[PreparedClip], bool], fault: str
     ) -> tuple[list[PreparedClip], list[PreparedClip]]:
-        """The training and validation clips to `keep`. The others are named, with the `cause`."""
+        """The training and validation clips to `keep`. The others are named, with their `fault`."""
         if dropped := sorted({c.id for c in [*self.training, *self.validation] if not keep(c)}):
-            _log.warning("Skipped %d clips, as %s: %s", len(dropped), cause, some(dropped, 100))
+            clips = counted(len(dropped), "clip")
+            _log.warning("Skipped %s with %s: %s", clips, fault, some(dropped, 100))
         training = list(filter(keep, self.training))
         validation = list(filter(keep, self.validation)) or training[:1]
         if not validation or (self.training and not training):
-            raise InputError(f"No clip of {self.data.folder} is left, as {cause}. Check the data.")
+            raise InputError(f"Every clip of {self.data.folder} has {fault}. Check the data.")
         return training, validation
 
 

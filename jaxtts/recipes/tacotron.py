@@ -147,7 +147,7 @@ def timed_examples(
         lengths = {"wave": samples, "tokens": counts, "durations": counts}
         return Examples([clip.id for clip in clips], load, lengths)
 
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "they are not aligned")
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
     return examples(splits[0]), examples(splits[1])
 
 

@@ -239,7 +239,7 @@ def _segments(
         return Segments(data, spec, frames), material.training, material.validation, data.identity
     gta = GtaFolder(as_path(settings.gta), spec)
     gta.check()
-    training, validation = material.usable(lambda c: gta.has(c.id), f"{gta.folder} has no mel")
+    training, validation = material.usable(lambda c: gta.has(c.id), f"no mel in {gta.folder}")
     found = {clip.id: gta.survey(clip.id) for clip in [*training, *validation]}
     frames = {name: count for name, (count, _) in found.items()}
     return Segments(data, spec, frames, gta), training, validation, digest(data.identity, found)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jaxtts.audio.writing import audio_writer, check_audio_name, raw_writer
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 from jaxtts.progress import track
 from jaxtts.storage import claim_file, claim_files
 from jaxtts.synthesis.editing import Interval, Word, joined
@@ -96,7 +96,7 @@ def read_lines_aloud(
     names = [stem + end for stem in stems for end in (".wav", suffix) if end]
     claim_files(out, "speech", names)
     if older := {path.name for path in out.glob("[0-9]" * 4 + ".wav")} - set(names):
-        _log.warning("%s also holds %d recordings from an earlier text.", out, len(older))
+        _log.warning("%s also holds %s from an earlier text.", out, counted(len(older), "file"))
     for stem, speech in zip(stems, track(speeches, len(lines), "Speaking"), strict=True):
         speech.save(out / f"{stem}.wav")
         if suffix:

@@ -11,14 +11,14 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxtts.errors import InputError
+from jaxtts.errors import InputError, counted
 
 AXIS = "devices"
 
 
 def describe() -> str:
     count, processes = jax.device_count(), jax.process_count()
-    kind = f"{count} {jax.local_devices()[0].device_kind} device{'s' * (count > 1)}"
+    kind = counted(count, f"{jax.local_devices()[0].device_kind} device")
     return f"{kind} in {processes} processes" if processes > 1 else kind
 
 
@@ -29,8 +29,8 @@ def check_batch_size(batch_size: int, parts: int = 1) -> None:
         choices = " or ".join(str(size) for size in (lower, lower + unit) if size)
         cut = f" in {parts} parts (--accumulate)" if parts > 1 else ""
         raise InputError(
-            f"A batch of {batch_size}{cut} does not divide among {count} "
-            f"device{'s' * (count > 1)}. Set --batch_size to {choices}."
+            f"A batch of {batch_size}{cut} does not divide among {counted(count, 'device')}. "
+            f"Set --batch_size to {choices}."
         )
 
 

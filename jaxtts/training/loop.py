@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from jaxtts.errors import TrainingError, some
+from jaxtts.errors import TrainingError, counted, some
 from jaxtts.places import as_path
 from jaxtts.progress import progress
 from jaxtts.training import devices, hosts, sources
@@ -123,9 +123,8 @@ class _Loop:
 
     def _announce(self) -> None:
         config, clips = self.config, len(self.task.training)
-        _log.info(
-            "Training %s on %s, with %d clips.", self.task.card.kind, devices.describe(), clips
-        )
+        details = self.task.card.kind, devices.describe(), counted(clips, "example")
+        _log.info("Training %s on %s, with %s.", *details)
         if clips < config.batch_size:
             _log.warning("Clips repeat to fill each batch of %d.", config.batch_size)
         if config.steps_per_update > (length := update_length(config)):

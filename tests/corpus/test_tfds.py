@@ -255,6 +255,6 @@ def test_a_failed_download_and_its_cure(web, archives, cli, refused, tmp_path):
     assert "network is unreachable. Check" in error and f"{url} into {manual}." in error
     manual.mkdir()
     shutil.copy(archives[url], manual)
-    assert "1 clips" in cli(*words).out
+    assert "1 clip," in cli(*words).out
     next(web.root.rglob("speaker-info.txt")).write_text("ID\n")
     assert "extracted/vctk is damaged" in refused(*words)

@@ -128,7 +128,7 @@ def test_users_text_stays_text_and_no_jax_is_loaded(tmp_path):
         "assert not {'jax', 'tensorflow'} & set(sys.modules)"
     )
     out = python("-c", script, "check", corpus, "--report", tmp_path / "new/r.html").stdout
-    assert "Usable: 1 clips" in out and "<u>.wav is clipped" in out and "\x1b" not in out
+    assert "Usable: 1 clip," in out and "<u>.wav is clipped" in out and "\x1b" not in out
     page = Page(tmp_path / "new/r.html")
     assert "img" in page.tags and not page.tags & {"script", "b", "i", "u", "em"}
     assert all(text in page.text for text in (MARKUP, "<b>", "<i>", "<u>", "<em>"))

@@ -97,10 +97,10 @@ def test_a_list_trains_with_only_the_size_of_its_codebook(verb, listing, runs, t
     ]
     tiny = flags(TINY["gpt"] | {"steps": 1, "model.speaker_prefix": False})
     log = verb("gpt", "train", listing, "--out", run, *paper, *tiny)
-    assert "Skipped 2 clips, as they have over 198 symbols or 223 codes" in log and "c6, c7" in log
+    assert "Skipped 2 clips with over 198 symbols or 223 codes" in log and "c6, c7" in log
 
     words = "generate", run, "One {T UW1}. Three.", "--out", tmp_path / "out"
-    assert "1 lines" in verb("gpt", *words, "--beams=2")
+    assert "1 line," in verb("gpt", *words, "--beams=2")
     assert np.load(tmp_path / "out" / "0001.npy").max() < 601
     assert "601 codes of another VAE" in verb("gpt", *words, "--dvae", runs("dvae"), fails=True)
     assert "no speaker prefix" in verb("gpt", *words, "--reference", listing, fails=True)
