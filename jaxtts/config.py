@@ -149,4 +149,6 @@ def differences(old: Any, new: Any) -> dict[str, str]:
 
 
 def _brief(value: Any) -> str:
+    if isinstance(value, float):
+        return str(float(f"{value:.6g}"))
     return f"{len(value)} entries" if isinstance(value, tuple) and len(value) > 8 else str(value)

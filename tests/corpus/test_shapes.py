@@ -125,7 +125,7 @@ def test_vctk(tmp_path, caplog, folder, endings):
     clips, skips = clips_of(make(tmp_path / "VCTK-Corpus", files).parent)
     assert clips == [("p225/p225_001", "p225", ONE), ("s5/s5_001", "s5", TWO)]
     assert len(skips) == 1 and "p315_001" in skips[0]
-    assert ("1 recordings of mic2" in caplog.text) == (len(endings) == 2)
+    assert ("mic2 repeats mic1 in 1 clip," in caplog.text) == (len(endings) == 2)
     assert read_corpora([tmp_path], None)[-2].audio.name.endswith(endings[0])
 
 

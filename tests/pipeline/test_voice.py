@@ -45,7 +45,7 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     assert suspects[0] == "practice_005" and len(suspects) < 4
     training = {clip.id for clip in PreparedData(out / "work" / "data").split("train")}
     assert "practice_005" in training
-    assert f"with {len(training - set(suspects))} clips" in resumed.err
+    assert f"with {len(training - set(suspects))} examples" in resumed.err
     assert "Aligning" not in resumed.err and "Finding the pitch" not in resumed.err
     assert max(metrics(out / "work" / "parallel", "train/loss")) == 120
     assert f"{out} is finished" in cli(*words[:-1]).err

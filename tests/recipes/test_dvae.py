@@ -69,4 +69,4 @@ def test_the_judge_learns_only_from_true_mels_and_the_vae_only_from_its_verdict(
 
 def test_data_without_times_trains_without_the_judge_and_says_so(unaligned, caplog):
     task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), material_of(unaligned))
-    assert list(task.networks) == ["dvae"] and "no alignment" in caplog.text
+    assert list(task.networks) == ["dvae"] and "not aligned" in caplog.text
