@@ -31,7 +31,7 @@ hz = librosa.pyin(wave, fmin=75, fmax=600, frame_length=1024, hop_length=256)[0]
 numpy.savetxt(sys.argv[2], numpy.c_[librosa.times_like(hz, hop_length=256), hz], "%.5f")
 """
 # pYIN gets less, as an hour takes it so long. Our start counts for more there.
-PEERS = {"Praat": (PRAAT, 60), "pYIN": (PYIN, 5)}
+PEERS = {"Praat": (PRAAT, 60), "pYIN": (PYIN, 10)}
 
 
 def compare(folder: str, *, rounds: int = 5) -> None:
