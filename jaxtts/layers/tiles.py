@@ -88,11 +88,14 @@ def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple
     def gradients(x: Signal, kernel: Kernel, d_y: Signal) -> tuple[Signal, Kernel]:
         return jax.vjp(functools.partial(plain, dilation=dilation), x, kernel)[1](d_y)
 
-    x, kernel = saved
+    x, kernel = map(jnp.asarray, saved)  # jax 0.7.2 may give constants of a type of its own.
     if len(kernel) > tiling.taps or min(kernel.shape[1:]) < _LEAST_GRADIENT_WIDTH:
         return gradients(x, kernel, d_y)  # It would have more transforms to pay for.
     # Without the 0, XLA would see that it has made these points before, and keep them all along.
-    (x, kernel), transforms = (own + 0 * d_y[0, 0].sum() for own in saved), _transforms(tiling)
+    (x, kernel), transforms = (
+        (own + 0 * d_y[0, 0].sum() for own in (x, kernel)),
+        _transforms(tiling),
+    )
     tiles = tiling.tiles(d_y.shape[1], dilation)
     d_points = _evaluated(d_y, transforms.result, tiles, dilation, tiling)
     found = map(gradients, *_at_points(x, kernel, dilation, tiling), d_points)
