@@ -92,11 +92,8 @@ def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple
     if len(kernel) > tiling.taps or min(kernel.shape[1:]) < _LEAST_GRADIENT_WIDTH:
         return gradients(x, kernel, d_y)  # It would have more transforms to pay for.
     # Without the 0, XLA would see that it has made these points before, and keep them all along.
-    (x, kernel), transforms = (
-        (own + 0 * d_y[0, 0].sum() for own in (x, kernel)),
-        _transforms(tiling),
-    )
-    tiles = tiling.tiles(d_y.shape[1], dilation)
+    x, kernel = (own + 0 * d_y[0, 0].sum() for own in (x, kernel))
+    transforms, tiles = _transforms(tiling), tiling.tiles(d_y.shape[1], dilation)
     d_points = _evaluated(d_y, transforms.result, tiles, dilation, tiling)
     found = map(gradients, *_at_points(x, kernel, dilation, tiling), d_points)
     d_signals, d_weights = zip(*found, strict=True)
