@@ -1,6 +1,7 @@
 """Compiles a large program, such as a training step, to need less memory on a CPU."""
 
 import ctypes
+import functools
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -8,17 +9,24 @@ from typing import Any
 import jax
 
 # XLA's own order starts everything as early as it can, and needs up to half as much again.
-_FRUGAL_ORDER = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
+_FRUGAL_ORDER: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 
 
 def frugal(program: Any, *inputs: Any) -> Callable[..., Any]:
     """For inputs of these shapes. On several hosts, a compiled `pmap` would want other ones."""
-    if jax.default_backend() != "cpu" or jax.process_count() > 1:
+    if jax.default_backend() != "cpu" or jax.process_count() > 1 or not _has_the_option():
         return program
-    try:
-        compiled = program.lower(*inputs).compile(_FRUGAL_ORDER)
-    except jax.errors.JaxRuntimeError:  # Not every jaxlib has the option.
-        return program
+    compiled = program.lower(*inputs).compile(_FRUGAL_ORDER)
     if platform.libc_ver()[0] == "glibc":  # It would keep the gigabytes that the compiler freed.
         ctypes.CDLL(None).malloc_trim(0)
     return compiled
+
+
+@functools.cache
+def _has_the_option() -> bool:
+    """Not every jaxlib has. To ask with the real program would trace that twice."""
+    try:
+        jax.jit(lambda: 0).lower().compile(_FRUGAL_ORDER)
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True
