@@ -208,7 +208,12 @@ def _sift(
             f"{request.out} was begun {'with' if leaves_out else 'without'} --keep_suspects. "
             "Resume it so, or choose a new --out."
         )
-    ids = found.ids if found else [] if request.trusted else suspects_of(data, aligner, deadline)
+    if found:
+        ids = found.ids
+    elif request.trusted:
+        ids = []
+    else:
+        ids = suspects_of(data, aligner, deadline)
     Suspects(ids, leaves_out).save(data)
     fate = "Suspects are " + ("left out; --keep_suspects keeps them." if leaves_out else "kept.")
     write_list(ids, request.out, fate)

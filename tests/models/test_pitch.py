@@ -42,7 +42,7 @@ def test_the_paper_schedule_and_positions():
     assert sinusoids(3, 256)[2, [5, 133]] == pytest.approx([np.sin(angle), np.cos(angle)])
 
 
-def test_normalisation_and_coarse_pitch_match_diffsinger(reference):
+def test_normalisation_matches_diffsinger(reference):
     for case in reference["normalise"]:
         config = dataclasses.replace(TINY, normalization=case["mode"])
         network = nnx.eval_shape(lambda c=config: PitchExtractor(c, 4, rngs=nnx.Rngs(0)))
