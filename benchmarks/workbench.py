@@ -13,8 +13,9 @@ from jaxtts.audio.spec import HIFIGAN
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes
 from jaxtts.data.examples import Batch
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.training import devices
 from jaxtts.training.feed import batch_order, stacked, update_length

@@ -21,8 +21,9 @@ from typing import Any, NoReturn
 import filelock
 
 from jaxtts.errors import InputError, JaxttsError
+from jaxtts.outputs import LOCK
 from jaxtts.places import absolute
-from jaxtts.storage import LOCK, digest, remove, replacing
+from jaxtts.storage import digest, remove, replacing
 
 _log = logging.getLogger(__name__)
 

@@ -29,7 +29,8 @@ import jaxtts  # noqa: E402
 from jaxtts.bundle.bundle import Bundle  # noqa: E402
 from jaxtts.cli import runner  # noqa: E402
 from jaxtts.cli.main import main  # noqa: E402
-from jaxtts.data.prepare import Source, prepare  # noqa: E402
+from jaxtts.data.prepare import prepare  # noqa: E402
+from jaxtts.data.source import Source  # noqa: E402
 from jaxtts.pipeline.align import align  # noqa: E402
 from jaxtts.pipeline.codes import encode_data  # noqa: E402
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus  # noqa: E402

@@ -21,11 +21,13 @@ from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.contours import measured_contours
 from jaxtts.data.gta import GtaFolder
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source
 from jaxtts.data.suspects import left_out
+from jaxtts.outputs import claim_folder
 from jaxtts.pipeline.clock import Clock
-from jaxtts.storage import VERSIONS, claim_folder
+from jaxtts.records import VERSIONS
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.detail import Detail
 from jaxtts.synthesis.folder import Parts

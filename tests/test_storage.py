@@ -1,7 +1,9 @@
 import pytest
 
 from jaxtts.errors import InputError
-from jaxtts.storage import claim_files, claim_folder, read_record, replacing, write_record
+from jaxtts.outputs import claim_files, claim_folder
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import replacing
 from jaxtts.textfile import decode
 
 

@@ -10,7 +10,7 @@ from jaxtyping import Float
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import from_dict
 from jaxtts.errors import InputError
-from jaxtts.storage import read_record, write_record
+from jaxtts.records import read_record, write_record
 
 _log = logging.getLogger(__name__)
 

@@ -12,7 +12,8 @@ from jaxtts.bundle.arrays import first_misfit, read_arrays, write_arrays
 from jaxtts.bundle.training import Training
 from jaxtts.config import from_dict
 from jaxtts.errors import InputError
-from jaxtts.storage import digest, read_record, replacing, write_record
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer
 

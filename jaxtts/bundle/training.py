@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxtts.bundle.arrays import Arrays, prefixed, read_arrays, under, write_arrays
-from jaxtts.storage import read_record, write_record
+from jaxtts.records import read_record, write_record
 
 _CURE = "Convert the checkpoint again."
 

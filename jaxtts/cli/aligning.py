@@ -39,7 +39,7 @@ def align(
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
     """
     from jaxtts.corpus.hints import Hints
-    from jaxtts.data.prepare import Source, choose_tokenizer
+    from jaxtts.data.source import Source, choose_tokenizer
     from jaxtts.pipeline import align as stage
     from jaxtts.pipeline.models import open_aligner
 

@@ -32,7 +32,7 @@ def check(
     """
     from jaxtts.corpus.hints import Hints
     from jaxtts.data.check import check_corpus
-    from jaxtts.data.prepare import Source, choose_tokenizer
+    from jaxtts.data.source import Source, choose_tokenizer
     from jaxtts.pipeline.check_page import claim_page, write_page
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)

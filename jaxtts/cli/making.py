@@ -66,7 +66,7 @@ def voice(
     """
     from jaxtts.bundle import shipped
     from jaxtts.corpus.hints import Hints
-    from jaxtts.data.prepare import Source
+    from jaxtts.data.source import Source
     from jaxtts.pipeline.stages import Request
     from jaxtts.pipeline.voice import make_voice, tokenizer_of
 
@@ -109,10 +109,11 @@ def prepare(
     """
     from jaxtts.corpus.hints import Hints
     from jaxtts.data import prepare as stage
+    from jaxtts.data.source import Source, choose_tokenizer
 
-    tokenizer = stage.choose_tokenizer(language, path_or_none(lexicon), characters)
+    tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     extras = path_or_none(textgrids), path_or_none(splits), sample_rate, Hints.of(encoding, columns)
-    data = stage.prepare(stage.Source(list(map(as_path, corpus)), tokenizer, *extras), as_path(out))
+    data = stage.prepare(Source(list(map(as_path, corpus)), tokenizer, *extras), as_path(out))
     print(f"{out}: {stage.describe(data)}")
 
 

@@ -12,8 +12,10 @@ from jaxtts.audio.files import audio_blocks
 from jaxtts.audio.writing import write_audio
 from jaxtts.errors import InputError
 from jaxtts.lock import locked
+from jaxtts.outputs import claim_folder
 from jaxtts.progress import track
-from jaxtts.storage import claim_folder, read_record, remove, write_record, write_text
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import remove, write_text
 from jaxtts.textfile import read_lines
 
 Span = tuple[float, float]

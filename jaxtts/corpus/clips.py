@@ -20,6 +20,7 @@ class Clip:
     textgrid: Path | None = None
     text_file: Path | None = None
     line: int | None = None  # Of `text_file`, if that is a list.
+    encoding: str | None = None  # Of `textgrid`.
 
 
 @dataclasses.dataclass(frozen=True)

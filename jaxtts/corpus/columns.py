@@ -6,7 +6,8 @@ import logging
 import re
 from pathlib import Path
 
-from jaxtts.corpus.hints import Hints, Roles, role_of
+from jaxtts.corpus.headings import Roles, role_of
+from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.rows import HasAudio, Row
 from jaxtts.corpus.tables import MOST_COLUMNS, Table, spread
 from jaxtts.textfile import TextFileError

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from jaxtts.corpus.clips import storable
-from jaxtts.corpus.hints import role_of
+from jaxtts.corpus.headings import role_of
 from jaxtts.corpus.rows import HasAudio, Row
 from jaxtts.textfile import composed
 

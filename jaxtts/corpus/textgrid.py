@@ -34,8 +34,8 @@ class TextGrid:
     seconds: float
 
 
-def read_textgrid(path: Path) -> TextGrid:
-    seconds, tiers = _parse(path)
+def read_textgrid(path: Path, encoding: str | None = None) -> TextGrid:
+    seconds, tiers = _parse(path, encoding)
     phones, words = (_tier(tiers, kind, path) for kind in _TIER_NAMES)
     if phones is None:
         names = some(repr(name[:40]) for name, _ in tiers)
@@ -82,9 +82,9 @@ def _tier(tiers: list[_Tier], kind: str, path: Path) -> list[Interval] | None:
     return kept
 
 
-def _parse(path: Path) -> tuple[float, list[_Tier]]:
+def _parse(path: Path, encoding: str | None) -> tuple[float, list[_Tier]]:
     """The end time and the interval tiers. praatio's reader accepts files that are cut short."""
-    content = _content(path)
+    content = _content(path, encoding)
     values: Iterator[re.Match[str]] = (m for m in _VALUE.finditer(content) if m.lastgroup)
     line, place = 1, 0
 
@@ -122,11 +122,11 @@ def _parse(path: Path) -> tuple[float, list[_Tier]]:
     return seconds, tiers
 
 
-def _content(path: Path) -> str:
+def _content(path: Path, encoding: str | None) -> str:
     with contextlib.suppress(OSError), path.open("rb") as file:  # `read_text` names such errors.
         if file.read(12) == b"ooBinaryFile":
             raise TextFileError(path, None, "it is binary. In Praat, use 'Save as text file'.")
-    content = read_text(path)
+    content = read_text(path, encoding)
     if not re.match(r'\s*+File type\s*+=\s*+"ooTextFile[^"]*+"[^"]*+"TextGrid"', content, re.I):
         cause = "it is not a TextGrid" if content.strip() else "it is empty"
         raise TextFileError(path, None, f"{cause}. In Praat, use 'Save as text file'.")

@@ -11,7 +11,8 @@ import numpy as np
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.prepared import PreparedClip, PreparedData, utterance_from_json, utterance_to_json
 from jaxtts.errors import InputError
-from jaxtts.storage import digest, read_record, write_record
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import digest
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import Alignment, is_pause
 

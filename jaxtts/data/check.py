@@ -12,7 +12,8 @@ from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
 from jaxtts.data.cleaning import MARGIN_SECONDS, Cleaned, clean_recording, read_recording
 from jaxtts.data.findings import Findings, Measured, Problem
 from jaxtts.data.oddities import oddities, of_audio, of_text
-from jaxtts.data.prepare import Source, gather, nothing_usable, on_all_cores
+from jaxtts.data.prepare import nothing_usable, on_all_cores
+from jaxtts.data.source import Source, gather
 from jaxtts.errors import InputError, some
 from jaxtts.progress import track
 

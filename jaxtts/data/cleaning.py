@@ -108,7 +108,7 @@ def clean_recording(
     if recording.seconds < SHORTEST_SECONDS:
         raise InputError(f"{clip.audio} lasts only {recording.seconds:.3f} s. Record it again.")
     wave = resample(recording.wave, recording.sample_rate, sample_rate)
-    grid = read_textgrid(clip.textgrid) if clip.textgrid else None
+    grid = read_textgrid(clip.textgrid, clip.encoding) if clip.textgrid else None
     if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:
         lengths = f"it lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s"
         raise TextFileError(clip.textgrid, None, f"{lengths}. Align this recording again.")

@@ -15,7 +15,8 @@ from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.places import fetched
-from jaxtts.storage import digest, read_record, replacing, write_record
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 
 

@@ -12,7 +12,8 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
 from jaxtts.places import fetched
 from jaxtts.progress import track
-from jaxtts.storage import read_record, replacing, write_record
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import replacing
 
 _log = logging.getLogger(__name__)
 

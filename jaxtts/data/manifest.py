@@ -14,7 +14,8 @@ from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import Cleaned
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import some
-from jaxtts.storage import VERSIONS, digest, replacing
+from jaxtts.records import VERSIONS
+from jaxtts.storage import digest, replacing
 from jaxtts.text.lexicon import commonest
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import Alignment, is_phone

@@ -3,8 +3,6 @@
 import collections
 import concurrent.futures
 import contextlib
-import dataclasses
-import functools
 import hashlib
 import logging
 import os
@@ -12,27 +10,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from jaxtts.corpus.beside import lone_clip
 from jaxtts.corpus.clips import Clip, Skip
-from jaxtts.corpus.files import is_audio
-from jaxtts.corpus.hints import Hints
-from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.records import Record
 from jaxtts.corpus.tfds import is_tfds
 from jaxtts.data.alignments import Alignments
-from jaxtts.data.cleaning import LONGEST_SECONDS, MOST_BYTES, clean
+from jaxtts.data.cleaning import MOST_BYTES, clean
 from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, PreparedData
-from jaxtts.data.splits import read_splits, split_by_name
+from jaxtts.data.source import Source, gather
 from jaxtts.data.stock import Item, Stock
 from jaxtts.errors import InputError, counted
 from jaxtts.lock import locked
+from jaxtts.outputs import claim_folder
 from jaxtts.progress import track
-from jaxtts.storage import claim_folder, digest, read_record, remove
+from jaxtts.records import read_record
+from jaxtts.storage import digest, remove
 from jaxtts.text import espeak
-from jaxtts.text.lexicon import read_lexicon
-from jaxtts.text.numbers import has_rules
-from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.version import VERSION
 
 T = TypeVar("T")
@@ -42,37 +35,6 @@ _log = logging.getLogger(__name__)
 
 _CLIPS_IN_FLIGHT = 64
 _MOST_WARNINGS = 200
-
-
-@dataclasses.dataclass(frozen=True)
-class Source:
-    """A corpus, and how to read it."""
-
-    folders: Sequence[Path]  # Or lists, or names such as `tfds:ljspeech`.
-    tokenizer: Tokenizer = Tokenizer()
-    textgrids: Path | None = None
-    splits: Path | None = None
-    sample_rate: int = 22050
-    hints: Hints = Hints()
-    longest_seconds: float = LONGEST_SECONDS  # Of a clip with text. Only `align` takes more.
-    may_be_one_recording: bool = False
-
-    @functools.cached_property
-    def items(self) -> list[Clip | Skip]:
-        if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
-            return [lone_clip(self.folders[0], self.hints.encoding)]
-        return read_corpora(self.folders, self.textgrids, self.hints)
-
-
-def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> Tokenizer:
-    if lexicon and characters:
-        raise InputError("--lexicon and --characters each define the symbols. Give only one.")
-    plain = language.lower().replace("_", "-")
-    if lexicon:
-        return Tokenizer("lexicon", plain, read_lexicon(lexicon))
-    if characters:
-        return Tokenizer("characters", plain)
-    return Tokenizer("espeak", espeak.language_code(language))
 
 
 def prepare(source: Source, out: Path) -> PreparedData:
@@ -135,34 +97,6 @@ def describe(data: PreparedData) -> str:
     splits = ", ".join(f"{len(data.split(name))} {name}" for name in SPLITS)
     clips = counted(len(data.clips), "clip")
     return f"{clips}, {minutes:.1f} minutes ({splits}); {len(data.skipped)} skipped"
-
-
-def gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
-    """The clips to clean, their splits, and what is skipped before any audio is read."""
-    items = source.items
-    ids = {item.id for item in items}
-    if source.splits:
-        splits = read_splits(source.splits, ids, source.hints.encoding)
-    else:
-        splits = {clip_id: split_by_name(clip_id) for clip_id in ids}
-    skipped = [item for item in items if isinstance(item, Skip)]
-    clips = [item for item in items if isinstance(item, Clip)]
-    skipped += [
-        Skip.about(clip.id, clip.audio, f"is in no list in {source.splits}. Add it to one.")
-        for clip in clips
-        if clip.id not in splits
-    ]
-    clips = [clip for clip in clips if clip.id in splits]
-    kinds = {(bool(clip.textgrid), bool(clip.text or clip.textgrid)): clip for clip in clips}
-    if len(kinds) > 1:
-        raise InputError(
-            f"{' and '.join(str(clip.audio) for clip in kinds.values())} are labelled in different "
-            "ways. Give all the corpora transcripts, or all TextGrids, or prepare them apart."
-        )
-    language = source.tokenizer.language
-    if not has_rules(language) and any(c.isdigit() for clip in clips for c in clip.text or ""):
-        _log.warning("There are no number rules for %s. Write numbers out in words.", language)
-    return clips, splits, skipped
 
 
 def _report_skips(skipped: list[Skip], kept: int) -> None:

@@ -14,7 +14,7 @@ import soxr
 from jaxtts.audio.files import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
-from jaxtts.storage import read_record
+from jaxtts.records import read_record
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import Utterance
 

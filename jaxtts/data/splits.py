@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from jaxtts.corpus.files import Index
-from jaxtts.corpus.hints import role_of
+from jaxtts.corpus.headings import role_of
 from jaxtts.errors import InputError, some
 from jaxtts.storage import digest
 from jaxtts.textfile import TextFileError, read_lines

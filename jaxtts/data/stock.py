@@ -17,7 +17,8 @@ import numpy as np
 from jaxtts.data.cleaning import Cleaned
 from jaxtts.data.shards import Shard, shard_path, write_shard
 from jaxtts.errors import InputError
-from jaxtts.storage import digest, read_record, remove, write_record
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import digest, remove
 
 _USUAL_SAMPLES = 1 << 23  # Of a shard.
 _MOST_SAMPLES = 1 << 24  # A shard that reaches this ends with that clip.

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from jaxtts.data.prepared import PreparedData
-from jaxtts.storage import read_record, write_record
+from jaxtts.records import read_record, write_record
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,8 @@ from jaxtts.bundle.networks import network_of
 from jaxtts.errors import InputError
 from jaxtts.legacy import hifigan, melgan, toucan
 from jaxtts.legacy.torch_file import write_torch_file
-from jaxtts.storage import claim_file, replacing
+from jaxtts.outputs import claim_file
+from jaxtts.storage import replacing
 
 _FAMILIES = {"aligner": toucan, "hifigan": hifigan, "melgan": melgan}
 

@@ -11,11 +11,12 @@ from jaxtts.analysis.phone_table import settled
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source
+from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import aligner_for, check_shipped_aligner, is_shipped_aligner
 from jaxtts.pipeline.suspects import LIST, suspects_of, write_list
-from jaxtts.storage import claim_files
 
 _log = logging.getLogger(__name__)
 

@@ -13,7 +13,8 @@ import numpy as np
 from jaxtts.corpus.clips import storable
 from jaxtts.data.findings import KINDS, Findings, Problem
 from jaxtts.errors import InputError
-from jaxtts.storage import claim_file, write_text
+from jaxtts.outputs import claim_file
+from jaxtts.storage import write_text
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }

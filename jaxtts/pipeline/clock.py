@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from jaxtts.storage import read_record, write_record
+from jaxtts.records import read_record, write_record
 
 _SECONDS_BETWEEN_WRITES = 2.0
 _CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.

@@ -18,8 +18,8 @@ from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, counted, some
+from jaxtts.outputs import claim_files
 from jaxtts.progress import progress, track
-from jaxtts.storage import claim_files
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.manner import Plan
 from jaxtts.synthesis.parallel import ParallelSpeaker

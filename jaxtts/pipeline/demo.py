@@ -4,11 +4,11 @@ import logging
 from pathlib import Path
 
 from jaxtts.config import check_positive
-from jaxtts.data.prepare import Source
+from jaxtts.data.source import Source
+from jaxtts.outputs import claim_folder
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.pipeline.stages import Request
 from jaxtts.pipeline.voice import make_voice
-from jaxtts.storage import claim_folder
 from jaxtts.synthesis.voice import load_voice
 
 _log = logging.getLogger(__name__)

@@ -17,10 +17,10 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, counted
+from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.places import absolute
 from jaxtts.progress import track
-from jaxtts.storage import claim_files
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.vocoder import Vocoder
 

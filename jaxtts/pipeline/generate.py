@@ -13,9 +13,9 @@ from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.code_files import check_codes, is_code_file, read_codes
 from jaxtts.errors import InputError
+from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
-from jaxtts.storage import claim_files
 from jaxtts.synthesis.acoustic import warn_of_no_stop
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts

@@ -10,8 +10,9 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
+from jaxtts.outputs import claim_folder
 from jaxtts.places import as_path
-from jaxtts.storage import claim_folder, remove, replacing
+from jaxtts.storage import remove, replacing
 from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
 from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import differences, flatten
-from jaxtts.data.prepare import Source
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.codes import describe_codes, encode_data, make_speech

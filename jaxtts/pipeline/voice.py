@@ -15,11 +15,13 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
-from jaxtts.data.prepare import choose_tokenizer, describe, prepare
+from jaxtts.data.prepare import describe, prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import choose_tokenizer
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError, suggest
 from jaxtts.lock import locked
+from jaxtts.outputs import claim_folder
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.models import aligner_for, open_aligner, open_bundle, open_vocoder
 from jaxtts.pipeline.report import write_report
@@ -27,7 +29,7 @@ from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, r
 from jaxtts.pipeline.suspects import suspects_of, write_list
 from jaxtts.places import as_path
 from jaxtts.recipes.catalog import RECIPES
-from jaxtts.storage import claim_folder, remove
+from jaxtts.storage import remove
 from jaxtts.synthesis.folder import Parts, knows_pitch
 from jaxtts.synthesis.vocoder import HARMONIC, Choice
 from jaxtts.text.tokenizer import Tokenizer

@@ -19,8 +19,8 @@ from jaxtts.data.codes import MadeSpeech
 from jaxtts.data.collation import Line, fits, line_examples
 from jaxtts.data.examples import Batch
 from jaxtts.data.lines import Lines, lines_of
-from jaxtts.data.prepare import choose_tokenizer
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import choose_tokenizer
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt

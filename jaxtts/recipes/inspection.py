@@ -12,10 +12,11 @@ from jaxtts.config import check_positive
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.errors import InputError, suggest
+from jaxtts.outputs import claim_folder
 from jaxtts.progress import track
 from jaxtts.recipes.catalog import stored_settings
 from jaxtts.recipes.recipe import Material, Recipe
-from jaxtts.storage import claim_folder, replacing
+from jaxtts.storage import replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.training import devices
 from jaxtts.training.logs import save_media

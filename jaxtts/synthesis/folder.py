@@ -9,7 +9,8 @@ from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
-from jaxtts.storage import read_record, remove, write_record
+from jaxtts.records import read_record, write_record
+from jaxtts.storage import remove
 from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocoder
 from jaxtts.text import espeak
 

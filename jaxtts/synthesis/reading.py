@@ -7,8 +7,8 @@ from pathlib import Path
 
 from jaxtts.audio.writing import audio_writer, check_audio_name, raw_writer
 from jaxtts.errors import InputError, counted
+from jaxtts.outputs import claim_file, claim_files
 from jaxtts.progress import track
-from jaxtts.storage import claim_file, claim_files
 from jaxtts.synthesis.editing import Interval, Word, joined
 from jaxtts.synthesis.manner import Manner
 from jaxtts.synthesis.timings import kind_of, write_timings

@@ -11,7 +11,7 @@ import jax
 
 from jaxtts.errors import InputError, JaxttsError
 from jaxtts.lock import Lock, locked
-from jaxtts.storage import LOCK, claim_folder
+from jaxtts.outputs import LOCK, claim_folder
 from jaxtts.training import hosts
 from jaxtts.training.checkpoints import Checkpoints, to_arrays
 from jaxtts.training.logs import Logs

@@ -12,7 +12,7 @@ from jaxtts.bundle.arrays import Arrays, under
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import differences
 from jaxtts.errors import InputError
-from jaxtts.storage import read_record, write_record
+from jaxtts.records import read_record, write_record
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.version import VERSION

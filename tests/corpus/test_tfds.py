@@ -18,8 +18,9 @@ import soundfile
 from jaxtts.corpus import tfds
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import write_textgrid
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source
 from tests.support import buzz, write_corpus
 
 LJ_ROWS = "LJ001-0001|In 1450.|In fourteen fifty.\nLJ001-0002|Mr. É.|Mister É.\n"

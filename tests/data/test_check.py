@@ -9,7 +9,8 @@ import soxr
 from jaxtts.audio.bandwidth import earlier_rate, mean_spectrum
 from jaxtts.data import oddities
 from jaxtts.data.check import check_corpus
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from tests.corpus.making import make
 from tests.support import buzz, python, shared
 

@@ -5,7 +5,8 @@ import pytest
 import soundfile
 import soxr
 
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from tests.corpus.making import make
 from tests.support import shared
 

@@ -6,7 +6,8 @@ import soundfile
 
 from jaxtts.corpus.textgrid import write_textgrid
 from jaxtts.data.alignments import Alignments
-from jaxtts.data.prepare import Source, choose_tokenizer, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source, choose_tokenizer
 from jaxtts.data.splits import split_by_name
 from jaxtts.errors import InputError
 from tests.support import buzz, write_corpus

@@ -15,8 +15,9 @@ import soundfile
 from jaxtts.corpus.textgrid import write_textgrid
 from jaxtts.data import prepare as stage
 from jaxtts.data import stock
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import ROOT, buzz, python, write_corpus

@@ -12,7 +12,8 @@ from jaxtts.analysis import phone_table
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.legacy.convert import convert
 from jaxtts.text import toucan

@@ -11,7 +11,8 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.pipeline import models
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import buzz, shared, write_corpus

@@ -14,8 +14,9 @@ from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.lines import lines_of
-from jaxtts.data.prepare import Source, choose_tokenizer, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.source import Source, choose_tokenizer
 from jaxtts.errors import InputError
 from jaxtts.models import GptConfig
 from jaxtts.pipeline.codes import encode_data

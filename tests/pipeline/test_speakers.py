@@ -11,7 +11,8 @@ import jaxtts
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.cli.main import main
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.pipeline.align import align
 from jaxtts.pipeline.voice import tokenizer_of
 from jaxtts.recipes.catalog import RECIPES, configure, material_of

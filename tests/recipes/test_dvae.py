@@ -6,7 +6,8 @@ from flax import nnx
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.weights import weights_of
 from jaxtts.data.alignments import Alignments, frame_labeller
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode
 from jaxtts.recipes import dvae

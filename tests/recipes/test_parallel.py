@@ -10,8 +10,9 @@ from jaxtts.audio.source_filter import pulses
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
 from jaxtts.data.prosody import token_means
+from jaxtts.data.source import Source
 from jaxtts.layers import Mode
 from jaxtts.layers.spread import CepstralSpread
 from jaxtts.pipeline.align import align

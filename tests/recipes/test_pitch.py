@@ -8,7 +8,8 @@ from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.contour import Contour
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.metrics.pitch import is_close
 from jaxtts.recipes import pitch
 from jaxtts.recipes.catalog import configure, material_of

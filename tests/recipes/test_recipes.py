@@ -12,7 +12,8 @@ from jaxtts.audio.mel import mels_of
 from jaxtts.audio.spec import HIFIGAN, TOUCAN
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import Alignments
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.layers import Mode
 from jaxtts.recipes import aligner, duration, tacotron
 from jaxtts.recipes.catalog import configure, material_of

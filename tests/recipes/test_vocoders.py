@@ -10,7 +10,8 @@ from flax import nnx
 from tensorboardX.proto.event_pb2 import Event
 
 from jaxtts.audio.mel import mels_of
-from jaxtts.data.prepare import Source, prepare
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.layers import Mode
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
 from jaxtts.recipes.vocoder import discriminator_loss, input_mel

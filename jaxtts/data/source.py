@@ -1,0 +1,81 @@
+"""A corpus, and how its text is to be read."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxtts.corpus.beside import lone_clip
+from jaxtts.corpus.clips import Clip, Skip
+from jaxtts.corpus.files import is_audio
+from jaxtts.corpus.hints import Hints
+from jaxtts.corpus.layouts import read_corpora
+from jaxtts.data.cleaning import LONGEST_SECONDS
+from jaxtts.data.splits import read_splits, split_by_name
+from jaxtts.errors import InputError
+from jaxtts.text import espeak
+from jaxtts.text.lexicon import read_lexicon
+from jaxtts.text.numbers import has_rules
+from jaxtts.text.tokenizer import Tokenizer
+
+_log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """A corpus, and how to read it."""
+
+    folders: Sequence[Path]  # Or lists, or names such as `tfds:ljspeech`.
+    tokenizer: Tokenizer = Tokenizer()
+    textgrids: Path | None = None
+    splits: Path | None = None
+    sample_rate: int = 22050
+    hints: Hints = Hints()
+    longest_seconds: float = LONGEST_SECONDS  # Of a clip with text. Only `align` takes more.
+    may_be_one_recording: bool = False
+
+    @functools.cached_property
+    def items(self) -> list[Clip | Skip]:
+        if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
+            return [lone_clip(self.folders[0], self.hints.encoding)]
+        return read_corpora(self.folders, self.textgrids, self.hints)
+
+
+def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> Tokenizer:
+    if lexicon and characters:
+        raise InputError("--lexicon and --characters each define the symbols. Give only one.")
+    plain = language.lower().replace("_", "-")
+    if lexicon:
+        return Tokenizer("lexicon", plain, read_lexicon(lexicon))
+    if characters:
+        return Tokenizer("characters", plain)
+    return Tokenizer("espeak", espeak.language_code(language))
+
+
+def gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
+    """The clips to clean, their splits, and what is skipped before any audio is read."""
+    items = source.items
+    ids = {item.id for item in items}
+    if source.splits:
+        splits = read_splits(source.splits, ids, source.hints.encoding)
+    else:
+        splits = {clip_id: split_by_name(clip_id) for clip_id in ids}
+    skipped = [item for item in items if isinstance(item, Skip)]
+    clips = [item for item in items if isinstance(item, Clip)]
+    skipped += [
+        Skip.about(clip.id, clip.audio, f"is in no list in {source.splits}. Add it to one.")
+        for clip in clips
+        if clip.id not in splits
+    ]
+    clips = [clip for clip in clips if clip.id in splits]
+    kinds = {(bool(clip.textgrid), bool(clip.text or clip.textgrid)): clip for clip in clips}
+    if len(kinds) > 1:
+        raise InputError(
+            f"{' and '.join(str(clip.audio) for clip in kinds.values())} are labelled in different "
+            "ways. Give all the corpora transcripts, or all TextGrids, or prepare them apart."
+        )
+    language = source.tokenizer.language
+    if not has_rules(language) and any(c.isdigit() for clip in clips for c in clip.text or ""):
+        _log.warning("There are no number rules for %s. Write numbers out in words.", language)
+    return clips, splits, skipped
