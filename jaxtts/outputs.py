@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
+
 from jaxtts.errors import InputError
 from jaxtts.places import absolute, is_remote
 from jaxtts.records import VERSIONS, read_record
@@ -58,7 +60,7 @@ def _is_free(folder: Path, kind: str) -> bool:
     # Copying a folder often leaves the hidden marker behind, but not the record.
     if kind in VERSIONS and (folder / f"{kind}.json").is_file():
         with contextlib.suppress(InputError):
-            read_record(folder / f"{kind}.json", kind, "")
+            read_record(folder / f"{kind}.json", kind, "", msgspec.Struct)
             return True
     return all(entry.name in (*_CLUTTER, LOCK, PARTIAL + _MARKER) for entry in folder.iterdir())
 

@@ -5,6 +5,7 @@ from jaxtts.outputs import claim_files, claim_folder
 from jaxtts.records import read_record, write_record
 from jaxtts.storage import replacing
 from jaxtts.textfile import decode
+from jaxtts.training.run import Run
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -20,7 +21,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     [
         ('{"format": "jaxtts-run", "version": 99}', "Upgrade jaxtts"),
         ('{"format": "jaxtts-voice", "version": 1}', "holds jaxtts-voice"),
-        ('{"format": "jaxtts-run", "version": 1}', "lacks config"),
+        ('{"format": "jaxtts-run", "version": 1}', "missing required field `config`"),
         ('{"format": "jaxtts-r', "damaged"),
         ("[]", "damaged"),
     ],
@@ -28,7 +29,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_a_record_that_cannot_be_read_says_why(tmp_path, content, words):
     (tmp_path / "run.json").write_text(content)
     with pytest.raises(InputError, match=words):
-        read_record(tmp_path / "run.json", "run", "Cure.", ["config"])
+        read_record(tmp_path / "run.json", "run", "Cure.", Run)
 
 
 def test_only_empty_folders_and_our_own_are_claimed(tmp_path):

@@ -4,11 +4,11 @@ import dataclasses
 import logging
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.config import from_dict
 from jaxtts.errors import InputError
 from jaxtts.records import read_record, write_record
 
@@ -19,6 +19,10 @@ _BELOW_FLOOR = 15.0
 # The quietest tenth of a mel of speech lies near -9 as a natural logarithm, and near -4 in base 10.
 _QUIET_IN_BASE_TEN = -5.2
 _LOUDEST_IN_BASE_TEN = 1.2
+
+
+class _Recorded(msgspec.Struct):
+    audio: AudioSpec
 
 
 def is_mel_file(path: Path) -> bool:
@@ -32,8 +36,8 @@ def record_spec(folder: Path, spec: AudioSpec) -> None:
 
 def check_recorded_spec(folder: Path, spec: AudioSpec) -> None:
     if (folder / "gta.json").exists():
-        stored = read_record(folder / "gta.json", "gta", "Make the mels again.", ["audio"])
-        from_dict(AudioSpec, stored["audio"]).check_same(spec, f"{folder} and this model")
+        recorded = read_record(folder / "gta.json", "gta", "Make the mels again.", _Recorded)
+        recorded.audio.check_same(spec, f"{folder} and this model")
 
 
 def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -12,13 +12,26 @@ from jaxtts.bundle.arrays import first_misfit, read_arrays, write_arrays
 from jaxtts.bundle.training import Training
 from jaxtts.config import from_dict
 from jaxtts.errors import InputError
-from jaxtts.records import read_record, write_record
+from jaxtts.records import blamed, read_record, write_record
 from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokenizer import Tokenizer
+from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 
 CUSTOM = "custom:"  # The kind of a user's own model is this and the name of its class.
 _CURE = "Copy the whole folder again, or export the model from its run."
+
+
+class StoredCard(TypedDict):
+    kind: str
+    model: dict[str, Any]  # Its class checks it, when the network is built.
+    audio: dict[str, Any] | None
+    text: StoredTokenizer | None
+    symbols: list[str] | None
+    speakers: NotRequired[list[str]]
+
+
+class _StoredBundle(StoredCard):
+    origin: dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,24 +49,24 @@ class Card:
     def is_custom(self) -> bool:
         return self.kind.startswith(CUSTOM)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "model": dict(self.model),
-            "audio": self.audio and dataclasses.asdict(self.audio),
-            "text": self.tokenizer and self.tokenizer.to_json(),
-            "symbols": self.symbols and list(self.symbols.names),
-            **({"speakers": list(self.speakers)} if self.speakers else {}),
-        }
+    def to_json(self) -> StoredCard:
+        stored = StoredCard(
+            kind=self.kind,
+            model=dict(self.model),
+            audio=dataclasses.asdict(self.audio) if self.audio else None,
+            text=self.tokenizer.to_json() if self.tokenizer else None,
+            symbols=list(self.symbols.names) if self.symbols else None,
+        )
+        return stored | {"speakers": list(self.speakers)} if self.speakers else stored
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Card":
+    def from_json(cls, stored: StoredCard) -> "Card":
         return cls(
             stored["kind"],
             stored["model"],
-            stored["audio"] and from_dict(AudioSpec, stored["audio"]),
-            stored["text"] and Tokenizer.from_json(stored["text"]),
-            stored["symbols"] and Symbols(tuple(stored["symbols"])),
+            from_dict(AudioSpec, stored["audio"]) if stored["audio"] else None,
+            Tokenizer.from_json(stored["text"]) if stored["text"] else None,
+            Symbols(tuple(stored["symbols"])) if stored["symbols"] else None,
             tuple(stored.get("speakers", ())),
         )
 
@@ -119,7 +132,7 @@ class Bundle:
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
-        needs = ["kind", "model", "audio", "text", "symbols", "origin"]
-        stored = read_record(folder / "bundle.json", "bundle", _CURE, needs)
+        stored = read_record(folder / "bundle.json", "bundle", _CURE, _StoredBundle)
         weights = read_arrays(folder / "weights.safetensors", _CURE)
-        return cls(Card.from_json(stored), weights, stored["origin"], str(folder))
+        with blamed(folder / "bundle.json", _CURE):
+            return cls(Card.from_json(stored), weights, stored["origin"], str(folder))

@@ -5,10 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from jaxtts.bundle.arrays import Arrays, prefixed, read_arrays, under, write_arrays
-from jaxtts.records import read_record, write_record
+from jaxtts.records import Count, read_record, write_record
 
 _CURE = "Convert the checkpoint again."
+
+
+class _Stored(msgspec.Struct):
+    step: Count | None
+    settings: dict[str, Any]
+    helpers: list[str]
+    updates: dict[str, Count]
 
 
 class Moments(NamedTuple):
@@ -41,12 +50,11 @@ class Training:
     def find(cls, folder: Path) -> "Training | None":
         if not any((folder / f"training.{end}").exists() for end in ("json", "safetensors")):
             return None
-        needs = ["step", "settings", "helpers", "updates"]
-        stored = read_record(folder / "training.json", "training", _CURE, needs)
+        stored = read_record(folder / "training.json", "training", _CURE, _Stored)
         arrays = read_arrays(folder / "training.safetensors", _CURE)
         moments = {
             name: Moments(count, under(f"first/{name}/", arrays), under(f"second/{name}/", arrays))
-            for name, count in stored["updates"].items()
+            for name, count in stored.updates.items()
         }
-        helpers = {name: under(f"weights/{name}/", arrays) for name in stored["helpers"]}
-        return cls(stored["step"], stored["settings"], helpers, moments)
+        helpers = {name: under(f"weights/{name}/", arrays) for name in stored.helpers}
+        return cls(stored.step, stored.settings, helpers, moments)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import soundfile
 
@@ -21,6 +22,10 @@ from jaxtts.textfile import read_lines
 Span = tuple[float, float]
 
 
+class _Cuts(msgspec.Struct):
+    sound: str  # A hash of the recording.
+
+
 class Chapter:
     """One recording's share of a corpus. It replaces what an earlier split of it left."""
 
@@ -33,7 +38,7 @@ class Chapter:
         claim_folder(corpus, "corpus", [audio, *other_inputs])
         cure = f"Rename {audio} to add it, or delete that file to replace the clips."
         if self._record.exists() and (
-            read_record(self._record, "cuts", cure, ["sound"])["sound"] != self._sound
+            read_record(self._record, "cuts", cure, _Cuts).sound != self._sound
         ):
             raise InputError(f"{self._record} is of another recording with this name. {cure}")
 

@@ -6,17 +6,34 @@ import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.data.prepared import PreparedClip, PreparedData, utterance_from_json, utterance_to_json
+from jaxtts.data.prepared import (
+    PreparedClip,
+    PreparedData,
+    StoredUtterance,
+    utterance_from_json,
+    utterance_to_json,
+)
 from jaxtts.errors import InputError
-from jaxtts.records import read_record, write_record
+from jaxtts.records import blamed, read_record, write_record
 from jaxtts.storage import digest
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import Alignment, is_pause
 
 FROM_TEXTGRIDS = "textgrids"
+
+
+class _Row(StoredUtterance):
+    ends: str
+
+
+class _Stored(msgspec.Struct):
+    data: str
+    model: str
+    clips: dict[str, _Row]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,11 +48,13 @@ class Alignments:
     def identity(self) -> str:
         return digest(self.data, self._rows())
 
-    def _rows(self) -> dict[str, dict[str, str]]:
+    def _rows(self) -> dict[str, dict[str, object]]:
         return {
-            name: utterance_to_json(alignment.utterance)
-            | {"ends": " ".join(f"{end:.5f}" for end in alignment.ends)}
-            for name, alignment in self.clips.items()
+            name: {
+                **utterance_to_json(own.utterance),
+                "ends": " ".join(f"{end:.5f}" for end in own.ends),
+            }
+            for name, own in self.clips.items()
         }
 
     def save(self, folder: Path) -> None:
@@ -46,14 +65,16 @@ class Alignments:
     def load(cls, data: PreparedData) -> "Alignments":
         path = _path(data.folder)
         cure = f"Align the data with `jaxtts align {shlex.quote(str(data.folder))} --out DIR`."
-        stored = read_record(path, "annotation", cure, ["data", "model", "clips"])
-        if stored["data"] != data.identity:
+        stored = read_record(path, "annotation", cure, _Stored)
+        if stored.data != data.identity:
             raise InputError(f"{path} was made for other data. {cure}")
-        clips = {
-            name: Alignment(utterance_from_json(row), tuple(map(float, row["ends"].split())))
-            for name, row in stored["clips"].items()
-        }
-        return cls(clips, stored["data"], stored["model"])
+        clips = {}
+        for name, row in stored.clips.items():
+            with blamed(path, cure, f"clips.{name}"):
+                clips[name] = Alignment(
+                    utterance_from_json(row), tuple(map(float, row["ends"].split()))
+                )
+        return cls(clips, stored.data, stored.model)
 
     @classmethod
     def find(cls, data: PreparedData) -> "Alignments | None":

@@ -4,20 +4,40 @@ import dataclasses
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, TypeVar
 
+import msgspec
 import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.config import from_dict
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.places import fetched
-from jaxtts.records import read_record, write_record
+from jaxtts.records import Count, read_record, write_record
 from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
+
+
+class _StoredCodes(msgspec.Struct):
+    data: str
+    clips: dict[str, Count]
+    dvae: str
+    codebook: tuple[Count, Count]
+    stride: Annotated[int, msgspec.Meta(ge=1, le=1024)]
+    audio: AudioSpec
+
+
+class _StoredSpeech(msgspec.Struct):
+    data: str
+    dvae: str
+    teacher: str
+    lines: Count
+    symbols: tuple[str, ...]
+
+
+_S = TypeVar("_S", _StoredCodes, _StoredSpeech)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,14 +61,12 @@ class Codes:
     def load(cls, data: PreparedData) -> "Codes":
         folder = _folder(data, "codes")
         cure = f"Make the codes with `experiments/dvae.py encode DVAE {_quoted(data)}`."
-        names = [field.name for field in dataclasses.fields(cls)]
-        stored = _record(folder / "codes.json", "codes", data, cure, names)
-        rows = _rows(folder / "codes.npy", list(stored["clips"].values()), cure)
-        stored["clips"] = dict(zip(stored["clips"], rows, strict=True))
-        size, width = stored["codebook"]
-        stored["codebook"] = np.array(_rows(folder / "codebook.npy", [width] * size, cure))
-        stored["audio"] = from_dict(AudioSpec, stored["audio"])
-        return cls(*(stored[name] for name in names))
+        stored = _record(folder / "codes.json", "codes", data, cure, _StoredCodes)
+        rows = _rows(folder / "codes.npy", list(stored.clips.values()), cure)
+        size, width = stored.codebook
+        codebook = np.array(_rows(folder / "codebook.npy", [width] * size, cure))
+        clips = dict(zip(stored.clips, rows, strict=True))
+        return cls(clips, stored.dvae, codebook, stored.stride, stored.audio)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,17 +98,16 @@ class MadeSpeech:
         if not (folder := _folder(data, "made")).exists():
             return None
         cure = f"Delete {folder}, or run `experiments/gpt.py augment {_quoted(data)}` again."
-        needs = ["dvae", "teacher", "lines", "symbols"]
-        stored = _record(folder / "made.json", "made", data, cure, needs)
-        if stored["dvae"] != dvae:
+        stored = _record(folder / "made.json", "made", data, cure, _StoredSpeech)
+        if stored.dvae != dvae:
             raise InputError(f"{folder} is in the codes of another VAE than the clips. {cure}")
-        lengths = np.array(_rows(folder / "lengths.npy", [2] * stored["lines"], cure))
+        lengths = np.array(_rows(folder / "lengths.npy", [2] * stored.lines, cure))
         parts = (
             _rows(folder / f"{part}.npy", lengths[:, column].tolist(), cure)
             for part, column in [("symbols", 0), ("codes", 1), ("ends", 0)]
         )
         lines = [Line(f"made-{n}", *own) for n, own in enumerate(zip(*parts, strict=True))]
-        return cls(lines, Symbols(tuple(stored["symbols"])), dvae, stored["teacher"])
+        return cls(lines, Symbols(stored.symbols), dvae, stored.teacher)
 
 
 def _folder(data: PreparedData, name: str) -> Path:
@@ -101,11 +118,9 @@ def _quoted(data: PreparedData) -> str:
     return shlex.quote(str(data.folder))
 
 
-def _record(
-    path: Path, kind: str, data: PreparedData, cure: str, needs: Sequence[str]
-) -> dict[str, Any]:
-    stored = read_record(path, kind, cure, ["data", *needs])
-    if stored["data"] != data.identity:
+def _record(path: Path, kind: str, data: PreparedData, cure: str, shape: type[_S]) -> _S:
+    stored = read_record(path, kind, cure, shape)
+    if stored.data != data.identity:
         raise InputError(f"{path} was made for other data. {cure}")
     return stored
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from jaxtts.audio.contour import Contour, read_contour
@@ -12,7 +13,7 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
 from jaxtts.places import fetched
 from jaxtts.progress import track
-from jaxtts.records import read_record, write_record
+from jaxtts.records import Count, read_record, write_record
 from jaxtts.storage import replacing
 
 _log = logging.getLogger(__name__)
@@ -20,6 +21,11 @@ _log = logging.getLogger(__name__)
 Contours = dict[str, Contour]  # By clip id, in the time of the trimmed clips.
 
 _LATE_SECONDS = 0.1  # How far supplied labels may run past their recording.
+
+
+class _Stored(msgspec.Struct):
+    data: str
+    points: dict[str, Count]
 
 
 def measured_contours(
@@ -48,15 +54,15 @@ def _save(folder: Path, data: PreparedData, contours: Contours) -> None:
 
 
 def _load(folder: Path, data: PreparedData) -> Contours:
-    stored = read_record(folder / "pitch.json", "pitch", "", ["data", "points"])
-    if stored["data"] != data.identity:
+    stored = read_record(folder / "pitch.json", "pitch", "", _Stored)
+    if stored.data != data.identity:
         raise InputError(f"{folder} was made for other data.")
-    ends = np.cumsum(list(stored["points"].values()))
+    ends = np.cumsum(list(stored.points.values()))
     times, hz = (
         np.split(np.load(fetched(folder / name)).reshape(ends[-1]), ends[:-1])
         for name in ("times.npy", "hz.npy")
     )
-    return dict(zip(stored["points"], map(Contour, times, hz), strict=True))
+    return dict(zip(stored.points, map(Contour, times, hz), strict=True))
 
 
 def supplied_contours(folder: Path, clips: Sequence[PreparedClip]) -> Contours:

@@ -8,11 +8,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import Cleaned
-from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.prepared import Head, PreparedClip, PreparedData
 from jaxtts.errors import some
 from jaxtts.records import VERSIONS
 from jaxtts.storage import digest, replacing
@@ -105,7 +107,8 @@ class Manifest:
                 file.write((b",\n  " if index else b"\n  ") + line)
             file.write(b"\n ]\n}")
         # To read the file back would hold all its rows at once, beside the clips.
-        return PreparedData(folder, head | {"clips": map(json.loads, self._lines)})
+        rows = list(map(msgspec.Raw, self._lines))
+        return PreparedData(folder, msgspec.convert(head | {"clips": rows}, Head))
 
     def _textgrid_tokenizer(self, given: Tokenizer) -> Tokenizer:
         """The phone tier defines the symbols, so speaking needs a lexicon that uses them."""

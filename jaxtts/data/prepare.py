@@ -16,7 +16,7 @@ from jaxtts.corpus.tfds import is_tfds
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.cleaning import MOST_BYTES, clean
 from jaxtts.data.manifest import Manifest
-from jaxtts.data.prepared import SPLITS, PreparedData
+from jaxtts.data.prepared import SPLITS, Head, PreparedData
 from jaxtts.data.source import Source, gather
 from jaxtts.data.stock import Item, Stock
 from jaxtts.errors import InputError, counted
@@ -147,7 +147,7 @@ def _file_digest(path: Path) -> str | None:
 
 def _stored_fingerprint(folder: Path) -> str | None:
     with contextlib.suppress(InputError):
-        return read_record(folder / "data.json", "data", "", ["source"])["source"]
+        return read_record(folder / "data.json", "data", "", Head).source
     return None
 
 

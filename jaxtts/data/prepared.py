@@ -4,19 +4,19 @@ import dataclasses
 import functools
 import math
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict
 
+import msgspec
 import numpy as np
 import soxr
 
 from jaxtts.audio.files import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
-from jaxtts.records import read_record
-from jaxtts.text.tokenizer import Tokenizer
-from jaxtts.text.tokens import Utterance
+from jaxtts.records import Amount, Count, blamed, read_record
+from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
+from jaxtts.text.tokens import NO_WORD, Utterance
 
 SPLITS = ("train", "validation", "test")
 FULL_SCALE = 32768
@@ -24,16 +24,24 @@ FULL_SCALE = 32768
 _RESAMPLING_ROOM = 256  # Samples on each side, for the filter to settle.
 
 
-def utterance_to_json(utterance: Utterance) -> dict[str, Any]:
+class StoredUtterance(TypedDict):
+    tokens: str
+    owners: str
+    words: tuple[str, ...]
+
+
+def utterance_to_json(utterance: Utterance) -> StoredUtterance:
     owners = " ".join(map(str, utterance.owners))
     return {"tokens": " ".join(utterance.tokens), "owners": owners, "words": utterance.words}
 
 
-def utterance_from_json(stored: Mapping[str, Any]) -> Utterance:
+def utterance_from_json(stored: StoredUtterance) -> Utterance:
     """All utterances share their strings, which would otherwise be most of their size."""
     tokens = stored["tokens"].split(" ") if stored["tokens"] else []
-    owners, words = map(int, stored["owners"].split()), map(sys.intern, stored["words"])
-    return Utterance(tuple(map(sys.intern, tokens)), tuple(owners), tuple(words))
+    owners, words = tuple(map(int, stored["owners"].split())), stored["words"]
+    if len(owners) != len(tokens) or not set(owners) <= set(range(NO_WORD, len(words))):
+        raise ValueError("`owners` does not give each of the `tokens` one of the `words`")
+    return Utterance(tuple(map(sys.intern, tokens)), owners, tuple(map(sys.intern, words)))
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -54,25 +62,57 @@ class PreparedClip:
         return fields | {"utterance": utterance_to_json(self.utterance)}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "PreparedClip":
-        parsed: dict[str, Any] = {name: sys.intern(stored[name]) for name in ("speaker", "split")}
-        return cls(**{**stored, **parsed, "utterance": utterance_from_json(stored["utterance"])})
+    def from_json(cls, text: msgspec.Raw) -> "PreparedClip":
+        row = msgspec.structs.asdict(msgspec.json.decode(text, type=_Row))
+        row |= {name: sys.intern(row[name]) for name in ("speaker", "split")}
+        return cls(**row | {"utterance": utterance_from_json(row["utterance"])})
+
+
+class _Row(msgspec.Struct):
+    id: str
+    speaker: str
+    split: Literal["train", "validation", "test"]
+    text: str
+    utterance: StoredUtterance
+    shard: Count
+    start: Count
+    samples: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
+    trimmed_seconds: Amount
+    source_seconds: Amount
+
+
+class Skipped(TypedDict):
+    id: str
+    reason: str
+
+
+class Head(msgspec.Struct):
+    """What `data.json` holds. The clips stay text until their turn, which saves memory."""
+
+    identity: str  # A hash of the content.
+    source: str  # A hash of the files and settings that gave it.
+    skipped: list[Skipped]
+    sample_rate: Annotated[int, msgspec.Meta(ge=8000, le=96000)]
+    text: StoredTokenizer | None
+    speakers: list[str]
+    clips: Annotated[list[msgspec.Raw], msgspec.Meta(min_length=1)]
 
 
 class PreparedData:
     """Reads prepared data. Waves stay on disk until they are asked for."""
 
-    def __init__(self, folder: Path, _manifest: Mapping[str, Any] | None = None) -> None:
-        needs = ["identity", "source", "sample_rate", "text", "speakers", "clips", "skipped"]
-        manifest = _manifest or read_record(folder / "data.json", "data", CURE, needs)
-        self.folder = folder
-        self.identity: str = manifest["identity"]  # A hash of the content.
-        self.source: str = manifest["source"]  # A hash of the files and settings that gave it.
-        self.sample_rate: int = manifest["sample_rate"]
-        self.speakers: list[str] = manifest["speakers"]
-        self.skipped: list[dict[str, str]] = manifest["skipped"]
-        self.clips = [PreparedClip.from_json(clip) for clip in manifest["clips"]]
-        self._text = manifest["text"]
+    def __init__(self, folder: Path, _head: Head | None = None) -> None:
+        head = _head or read_record(folder / "data.json", "data", CURE, Head)
+        self.folder, self.identity, self.source = folder, head.identity, head.source
+        self.sample_rate, self.speakers, self.skipped = (
+            head.sample_rate,
+            head.speakers,
+            head.skipped,
+        )
+        self._text, self.clips = head.text, list[PreparedClip]()
+        for index, text in enumerate(head.clips):
+            with blamed(folder / "data.json", CURE, f"clips[{index}]"):
+                self.clips.append(PreparedClip.from_json(text))
         sizes = {clip.shard: clip.start + clip.samples for clip in self.clips}
         self._shards = {n: Shard(shard_path(folder, n), size) for n, size in sizes.items()}
 
@@ -86,6 +126,7 @@ class PreparedData:
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
         self.check_has_text()
+        assert self._text
         return Tokenizer.from_json(self._text)
 
     def split(self, name: str) -> list[PreparedClip]:

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from jaxtts.data.cleaning import Cleaned
@@ -31,6 +32,12 @@ class Item:
     cleaned: Cleaned
     pcm: np.ndarray
     shard: int | None = None  # Where it was found.
+
+
+class _Stored(msgspec.Struct):
+    hash: str  # Of the rest, which needs no other check.
+    samples: int
+    clips: dict[str, Any]
 
 
 class _Listing(NamedTuple):
@@ -116,7 +123,7 @@ class Stock:
 def _read_listing(folder: Path, number: int) -> _Listing | None:
     path = shard_path(folder, number)
     with contextlib.suppress(InputError):
-        content = read_record(path.with_suffix(".json"), "data", "", ["hash"])
-        if content.pop("hash") == digest(content):
-            return _Listing(Shard(path, content["samples"]), content["clips"])
+        stored = read_record(path.with_suffix(".json"), "data", "", _Stored)
+        if stored.hash == digest({"samples": stored.samples, "clips": stored.clips}):
+            return _Listing(Shard(path, stored.samples), stored.clips)
     return None

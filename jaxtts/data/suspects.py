@@ -11,18 +11,18 @@ from jaxtts.records import read_record, write_record
 class Suspects:
     ids: list[str]  # The worst first.
     are_left_out: bool  # Of training and validation.
+    data: str = dataclasses.field(default="", compare=False)  # Its identity, once stored.
 
     def save(self, data: PreparedData) -> None:
-        write_record(_path(data), "suspects", {"data": data.identity, **vars(self)})
+        write_record(_path(data), "suspects", vars(self) | {"data": data.identity})
 
     @classmethod
     def find(cls, data: PreparedData) -> "Suspects | None":
         """Those of this very data, if it has been searched."""
         if not _path(data).exists():
             return None
-        cure, names = "Delete it, and run again.", ["ids", "are_left_out"]
-        stored = read_record(_path(data), "suspects", cure, ["data", *names])
-        return cls(*map(stored.__getitem__, names)) if stored["data"] == data.identity else None
+        stored = read_record(_path(data), "suspects", "Delete it, and run again.", cls)
+        return stored if stored.data == data.identity else None
 
 
 def left_out(data: PreparedData) -> set[str]:

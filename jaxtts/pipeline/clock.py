@@ -6,23 +6,29 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from jaxtts.records import read_record, write_record
+import msgspec
+
+from jaxtts.records import Amount, read_record, write_record
 
 _SECONDS_BETWEEN_WRITES = 2.0
 _CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
 _CLOSING_SHARE = 0.005  # A long run can spare more, which a slow machine or a GPT's samples need.
 
 
+class _Stored(msgspec.Struct):
+    seconds: Amount
+    minutes: Amount
+    finished: dict[str, Amount]  # The budget at the time, by stage.
+
+
 class Clock:
     def __init__(self, path: Path, minutes: float | None, default: float, began: float) -> None:
         """Without `minutes`, the budget is the earlier command's, or else the default."""
-        stored = {"seconds": 0.0, "minutes": default, "finished": {}}
+        stored = _Stored(0.0, default, {})
         if path.exists():
-            stored = read_record(path, "clock", "Delete it to count the minutes anew.", stored)
-        fields: dict = stored
-        self.minutes: float = minutes or fields["minutes"]
-        self._path, self._origin = path, began - fields["seconds"]
-        self._finished: dict[str, float] = fields["finished"]  # The budget at the time, by stage.
+            stored = read_record(path, "clock", "Delete it to count the minutes anew.", _Stored)
+        self.minutes = minutes or stored.minutes
+        self._path, self._origin, self._finished = path, began - stored.seconds, stored.finished
         self._lock = threading.Lock()
 
     @property

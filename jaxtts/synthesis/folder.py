@@ -3,7 +3,9 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
+
+import msgspec
 
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
@@ -15,7 +17,14 @@ from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocode
 from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
-_PARTS = "acoustic", "duration", "pitch", "dvae", "vocoder"
+_Part = Literal["acoustic", "duration", "pitch", "dvae", "vocoder"]
+_PARTS = get_args(_Part)
+
+
+class _Stored(msgspec.Struct):
+    vocoder: Literal["harmonic", "griffin-lim", "hifigan", "melgan"]
+    espeak: str | None
+    parts: tuple[_Part, ...] = ("acoustic", "duration")  # Version 1 always had these two.
 
 
 def knows_pitch(kind: str, model: Mapping[str, Any]) -> bool:
@@ -117,14 +126,13 @@ class Parts:
     def load(cls, folder: Path) -> "Parts":
         if not folder.is_dir():
             raise InputError(f"There is no voice folder {folder}. {_CURE}")
-        stored = read_record(folder / "voice.json", "voice", _CURE, ["recipe", "vocoder", "espeak"])
-        parts = stored.get("parts", ["acoustic", "duration"])  # Version 1 always had these two.
+        stored = read_record(folder / "voice.json", "voice", _CURE, _Stored)
         acoustic = Bundle.load(folder / "acoustic")
         duration, pitch, dvae, generator = (
-            Bundle.load(folder / part) if part in parts else None for part in _PARTS[1:]
+            Bundle.load(folder / part) if part in stored.parts else None for part in _PARTS[1:]
         )
-        vocoder = generator or stored["vocoder"]
-        return cls(acoustic, duration, pitch, vocoder, stored["espeak"], dvae).with_vocoder(vocoder)
+        vocoder = generator or stored.vocoder
+        return cls(acoustic, duration, pitch, vocoder, stored.espeak, dvae).with_vocoder(vocoder)
 
 
 def check_dvae(gpt: Bundle, dvae: Bundle | None) -> None:

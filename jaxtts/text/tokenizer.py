@@ -5,8 +5,8 @@ import functools
 import itertools
 import logging
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, TypedDict
 
 from jaxtts.errors import some
 from jaxtts.text import english, espeak
@@ -20,6 +20,15 @@ from jaxtts.text.tokens import NO_WORD, Utterance, Word
 _log = logging.getLogger(__name__)
 
 _Spoken = tuple[tuple[str, ...], ...]
+Kind = Literal["espeak", "characters", "lexicon", "english"]
+
+
+class StoredTokenizer(TypedDict):
+    """A key that is not named here is dropped on reading."""
+
+    kind: Kind
+    language: str
+    lexicon: dict[str, str]
 
 
 @dataclasses.dataclass
@@ -69,7 +78,7 @@ class Tokenizer:
     The kind `english` is for GPT alone: its symbols are not phones, marks and pauses.
     """
 
-    kind: Literal["espeak", "characters", "lexicon", "english"] = "espeak"
+    kind: Kind = "espeak"
     language: str = "en-us"
     lexicon: Lexicon = dataclasses.field(default_factory=dict, repr=False)
 
@@ -104,12 +113,12 @@ class Tokenizer:
                 words[max(words)] = dataclasses.replace(words[max(words)], pause=word.pause)
         return words
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> StoredTokenizer:
         lexicon = {word: " ".join(phones) for word, phones in self.lexicon.items()}
         return {"kind": self.kind, "language": self.language, "lexicon": lexicon}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Tokenizer":
+    def from_json(cls, stored: StoredTokenizer) -> "Tokenizer":
         lexicon = {word: tuple(phones.split(" ")) for word, phones in stored["lexicon"].items()}
         return cls(stored["kind"], stored["language"], lexicon)
 

@@ -6,13 +6,13 @@ import logging
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from jaxtts.bundle.arrays import Arrays, under
-from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.bundle import Bundle, Card, StoredCard
 from jaxtts.config import differences
 from jaxtts.errors import InputError
-from jaxtts.records import read_record, write_record
+from jaxtts.records import Amount, Count, read_record, write_record
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.version import VERSION
@@ -23,26 +23,44 @@ _PACKAGES = ("jax", "flax", "optax", "orbax-checkpoint", "numpy")
 _CURE = "Give the folder that `jaxtts train` wrote."
 
 
+class _Start(TypedDict):
+    step: Count
+    command: list[str]
+    changes: list[str]
+    devices: str
+    revision: str | None
+    versions: dict[str, str]
+
+
+class _Plan(TypedDict):
+    from_step: Count
+    steps: Count
+
+
+class _Best(TypedDict):
+    step: Count
+    value: float
+
+
 @dataclasses.dataclass
 class Run:
-    folder: Path
     config: dict[str, Any]
-    card: dict[str, Any]
+    card: StoredCard
     data: str
     network: str  # The one that is exported.
-    starts: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # One a command.
-    plans: list[dict[str, int]] = dataclasses.field(default_factory=list)  # From `minutes`.
-    seconds: float = 0.0
-    best: dict[str, Any] | None = None  # Its step and its value.
-    finished_at: int | None = None
-    joined_at: int | None = None  # The step at which the late phases joined.
+    starts: list[_Start]  # One a command.
+    plans: list[_Plan]  # From `minutes`.
+    seconds: Amount
+    best: _Best | None
+    finished_at: Count | None
+    joined_at: Count | None = None  # The step at which the late phases joined.
+    folder: Path = Path()  # It is not stored.
 
     @classmethod
     def load(cls, folder: Path) -> "Run":
-        names = [field.name for field in dataclasses.fields(cls)[1:]]
-        needs = [name for name in names if name != "joined_at"]  # An older record lacks it.
-        stored = read_record(folder / "run.json", "run", _CURE, needs)
-        return cls(folder, **{name: stored[name] for name in names if name in stored})
+        return dataclasses.replace(
+            read_record(folder / "run.json", "run", _CURE, cls), folder=folder
+        )
 
     @classmethod
     def find(cls, folder: Path) -> "Run | None":
@@ -51,7 +69,18 @@ class Run:
     @classmethod
     def of(cls, folder: Path, task: Task, config: TrainConfig) -> "Run":
         card, network = task.card.to_json(), next(iter(task.networks))
-        return cls(folder, dataclasses.asdict(config), card, task.data, network)
+        return cls(
+            dataclasses.asdict(config),
+            card,
+            task.data,
+            network,
+            [],
+            [],
+            0.0,
+            None,
+            None,
+            folder=folder,
+        )
 
     def save(self) -> None:
         fields = {name: value for name, value in vars(self).items() if name != "folder"}
@@ -76,7 +105,7 @@ class Run:
         revision = _revision()
         if self.starts:
             last = self.starts[-1]
-            before, now = last["revision"] or last["versions"]["jaxtts"], revision or VERSION
+            before, now = last["revision"] or last["versions"].get("jaxtts"), revision or VERSION
             if before != now:
                 _log.warning(
                     "The code has changed from %s to %s since the last start.", before, now
@@ -103,7 +132,7 @@ class Run:
 def _fixed(run: Run) -> dict[str, Any]:
     # Lexicons may differ in any word. The data's identity covers them.
     text = {name: value for name, value in (run.card["text"] or {}).items() if name != "lexicon"}
-    return run.card | {"text": text, "the data": run.data}
+    return {**run.card, "text": text, "the data": run.data}
 
 
 def _revision() -> str | None:
