@@ -1,34 +1,25 @@
 """Reading text files in whichever encoding and line ending an editor or spreadsheet saved."""
 
-import codecs
 import contextlib
 import logging
+import math
 import re
 import unicodedata
 from pathlib import Path
+from typing import BinaryIO
 
+import charset_normalizer
+
+from jaxtts.codepages import AUTO, code_pages
 from jaxtts.errors import InputError
 from jaxtts.places import is_remote
 
 _log = logging.getLogger(__name__)
 
-AUTO = "auto"  # The encoding when a command has --encoding, and it was not given.
-MOST_BYTES = 1 << 30
+TEXT_MB, TABLE_MB, LIST_MB = 20, 100, 500  # The limits: for prose, a lexicon, a list of clips.
 
-_MARKS = [  # UTF-32's mark begins with UTF-16's, so it comes first.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_BINARY = "a binary file, not text. Save it as UTF-8 text."
+_MOST_CHAOS = 0.75  # charset-normalizer's own 0.2 refuses a short line with a few accents.
 _SHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15")  # Office old and new, and Parquet.
-# Read as Windows-1252, other code pages give these letters in company that they never keep.
-_COMPANY = {
-    "ðþý": ["áæðéíóöøúýþ"],  # Icelandic and Faroese, not Turkish or Czech.
-    "šž": ["äåéõöšüž"],  # Estonian and Finnish, not Czech or Croatian.
-    "õ": ["àáâãçéêíóôõúü", "äéõöšüž"],  # Portuguese and Estonian, not Hungarian.
-}
 
 
 class TextFileError(InputError):
@@ -39,24 +30,32 @@ class TextFileError(InputError):
         self.file, self.line = str(file), line
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """The file's text, composed (NFC), with plain newlines. See `decode` for `encoding`."""
+def read_text(path: Path, encoding: str | None = None, most_mb: int = TEXT_MB) -> str:
+    return decode(read_bytes(path, most_mb), str(path), encoding)
+
+
+def read_bytes(path: Path, most_mb: int = TEXT_MB) -> bytes:
     try:
-        raw, size = bytearray(), 0 if is_remote(path) else path.stat().st_size
-        with path.open("rb") as file:  # A pipe has no size, and may have no end.
-            while max(size, len(raw)) <= MOST_BYTES and (block := file.read(1 << 20)):
-                raw += block
-                if bytes(8) in block:  # No text has this, so the rest need not be read.
-                    break
+        with path.open("rb") as file:
+            return read_stream(file, path, most_mb, 0 if is_remote(path) else path.stat().st_size)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if max(size, len(raw)) > MOST_BYTES:
-        raise TextFileError(path, None, "a text file may hold 1 GB at most. Divide it.")
-    return decode(bytes(raw), str(path), encoding)
 
 
-def read_lines(path: Path, encoding: str | None = None) -> list[tuple[int, str]]:
-    return numbered_lines(read_text(path, encoding))
+def read_stream(stream: BinaryIO, name: object, most_mb: int = TEXT_MB, size: int = 0) -> bytes:
+    """A pipe has no `size`, and may have no end."""
+    blocks: list[bytes] = []
+    while max(size / 1e6, len(blocks)) <= most_mb and (block := stream.read(1_000_000)):
+        blocks.append(block)
+    if max(size / 1e6, len(blocks)) > most_mb:
+        raise TextFileError(name, None, f"it is over the limit of {most_mb} MB. Divide it.")
+    return b"".join(blocks)
+
+
+def read_lines(
+    path: Path, encoding: str | None = None, most_mb: int = TEXT_MB
+) -> list[tuple[int, str]]:
+    return numbered_lines(read_text(path, encoding, most_mb))
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:
@@ -65,83 +64,45 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
 
-def check_encoding(encoding: str) -> None:
-    try:
-        if encoding != AUTO:
-            b"\0\0\0\0".decode(encoding)
-    except (LookupError, ValueError):
-        raise InputError(
-            f"There is no encoding {encoding!r}. Give --encoding a name such as cp1250, cp1251, "
-            "mac-roman, gbk or shift-jis."
-        ) from None
-
-
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
-    """`encoding` is the value of --encoding. It serves only for bytes that are not Unicode."""
+    """The text, composed, with plain newlines. `encoding` serves only for what is not Unicode."""
     if raw.startswith(_SHEETS):
         cause = "a spreadsheet or document, not text. Save it as CSV or plain text, in UTF-8."
         raise TextFileError(name, None, cause)
-    text = _decoded(raw, name, encoding)
-    if "\0" in text:
-        raise TextFileError(name, None, _BINARY)
-    text = text.replace("\ufeff", "").removesuffix("\x1a")
-    return composed(re.sub(r"\r\r?\n|\r", "\n", text))
+    if "\0" in (text := _decoded(raw, name, encoding or AUTO)):
+        raise TextFileError(name, None, "a binary file, not text. Save it as UTF-8 text.")
+    return composed(re.sub(r"\r\r?\n|\r", "\n", text.replace("\ufeff", "").removesuffix("\x1a")))
 
 
 def composed(text: str) -> str:
     """NFC. Sorting a run of accents takes quadratic time, and no script piles up this many."""
-    if text.isascii():
-        return text
-    pieces = re.split(r"([^\w\s]{100})", text)
+    pieces = [text] if text.isascii() else re.split(r"([^\w\s]{100})", text)
     return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
 
 
-def evident_encoding(raw: bytes) -> str | None:
-    """UTF-16 or UTF-32, by the mark at the start or by the zeros in Latin text."""
-    marked = next((found for mark, found in _MARKS if raw.startswith(mark)), None)
-    if marked is None and len(raw) > 1 and raw.count(0) > len(raw) / 8:
-        even, odd = raw[::2].count(0), raw[1::2].count(0)
-        if min(even, odd) <= max(even, odd) / 4:
-            return "utf-16-be" if even > odd else "utf-16-le"
-    return marked
-
-
-def _decoded(raw: bytes, name: str, flag: str | None) -> str:
-    encoding, given = evident_encoding(raw), None if flag == AUTO else flag
-    if not encoding and given:
-        with contextlib.suppress(UnicodeError):
-            if b"\0" not in raw and b"\x1b" not in raw:  # UTF-16 and ISO 2022 may pass for UTF-8.
-                return raw.decode()
-        encoding = given
-    try:
-        return raw.decode(encoding or "utf-8")
-    except UnicodeError as error:
-        before = raw[: getattr(error, "start", 0)]
-    if not encoding and (text := _western(raw)):
-        _log.warning("%s is not UTF-8. Reading it as Windows-1252.", name)
-        return text
-    if not encoding and b"\0" in raw:
-        raise TextFileError(name, None, _BINARY)
-    line = max(before.count(b"\n"), before.count(b"\r")) + 1
-    cure = ", or name its encoding with --encoding, as in --encoding cp1251" * bool(flag)
-    cause = f"not {(encoding or 'utf-8').upper()} text. Save the file as UTF-8{cure}."
-    raise TextFileError(name, line, cause)
-
-
-def _western(raw: bytes) -> str:
-    """The text as Windows-1252 if it plainly is that, or else nothing."""
-    # Other scripts' code pages, and damaged UTF-8, give runs of high bytes or valid UTF-8 pairs.
-    if re.search(rb"[\xc0-\xff]{4}|[\x80-\xff]{5}|[\xc2-\xc5][\x80-\xbf]|\xe2\x80", raw):
-        return ""
-    try:
-        text = raw.decode("cp1252")
-    except UnicodeDecodeError:
-        return ""
-    # Other Latin code pages put signs and capitals inside words.
-    if re.search(r"[a-z][À-ÞŠŒŽŸ]|[^\W\d][¡-¬¯±³µ¶¸¹¼-¿ƒ†‡ˆ‰˜][^\W\d]|\b[À-ÖØ-öø-ÿ]{3}\b", text):
-        return ""
-    letters = {letter for letter in set(text.lower()) if letter.isalpha() and letter > "º"}
-    for telltales, alphabets in _COMPANY.items():
-        if letters & set(telltales) and not any(letters <= set(own) for own in alphabets):
-            return ""
-    return text
+def _decoded(raw: bytes, name: str, encoding: str) -> str:
+    """Only the usual code page is read unasked, since a short text fits several."""
+    (usual, *rivals), is_wide = code_pages(encoding), b"\0" in raw
+    with contextlib.suppress(UnicodeError):
+        if not is_wide and not usual.startswith("iso2022"):  # Both can pass for UTF-8.
+            return raw.decode()
+    pages = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if is_wide else [usual, *rivals])]
+    sample = raw.replace(b"|", b"]")  # It takes a pipe for a letter, and so `a|¿Y?` for a mess.
+    found = charset_normalizer.from_bytes(sample, 5, 4096, math.inf, cp_isolation=pages)
+    chaos = {page: match.chaos for match in found for page in match.could_be_from_charset}
+    best, utf8 = min(chaos, key=chaos.__getitem__, default=usual), raw.decode(errors="replace")
+    is_damaged_utf8 = len(re.sub(r"[\0-\x7f]+", "", utf8)) > 2 * utf8.count("\ufffd")
+    with contextlib.suppress(UnicodeError):
+        if best in ("utf_16", "utf_32") or is_wide and chaos.get(best, 1) < 0.2:
+            return raw.decode(best)
+        if not encoding.startswith(AUTO):
+            return raw.decode(usual)
+        if chaos.get(usual, 1) <= min(chaos.get(best, 0), _MOST_CHAOS) and not is_damaged_utf8:
+            _log.info("%s is not Unicode. Reading it as %s.", name, usual)
+            return raw.decode(usual)
+    if is_wide:
+        return utf8
+    line = len(utf8[: utf8.find("\ufffd") + 1].splitlines())
+    likely = "cp1251" if best == usual else best
+    cure = f"Save it as UTF-8, or name its encoding, as in --encoding {likely}."
+    raise TextFileError(name, line, f"not UTF-8, and not plainly {usual} text. {cure}")

@@ -5,7 +5,7 @@ import sys
 
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import InputError, counted
-from jaxtts.textfile import decode, numbered_lines, read_text
+from jaxtts.textfile import decode, numbered_lines, read_stream, read_text
 
 
 def say(
@@ -159,5 +159,7 @@ def one_text(choices: dict[str, str | None]) -> tuple[str, str]:
     if flag == "TEXT":
         return "The text", value
     if value == "-":
-        return "Standard input", decode(sys.stdin.buffer.read(), "Standard input")
+        return "Standard input", decode(
+            read_stream(sys.stdin.buffer, "Standard input"), "Standard input"
+        )
     return value, read_text(as_path(value))

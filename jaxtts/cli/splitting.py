@@ -16,8 +16,6 @@ def split(
         encoding: That of a text which is not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.pipeline import split as stage
-    from jaxtts.textfile import check_encoding
 
-    check_encoding(encoding)
     summary = stage.split(as_path(audio), as_path(text), as_path(out), language, encoding)
     print(f"{out}: {summary}")

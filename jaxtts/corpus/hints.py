@@ -3,20 +3,20 @@
 import dataclasses
 import re
 
+from jaxtts.codepages import AUTO, encoding_for
 from jaxtts.corpus.headings import Roles, role_of
 from jaxtts.errors import InputError
-from jaxtts.textfile import AUTO, check_encoding
 
 
 @dataclasses.dataclass(frozen=True)
 class Hints:
-    encoding: str = AUTO
+    encoding: str = AUTO  # As `encoding_for` gives it.
     columns: Roles = ()
 
     @classmethod
     def of(cls, encoding: str, columns: str | None) -> "Hints":
         """From the flags of these names."""
-        check_encoding(encoding)
+        encoding = encoding_for(encoding)
         if columns is None:
             return cls(encoding)
         names = [name.strip() for name in re.split("[,|;]", columns)]

@@ -116,7 +116,7 @@ def _read_lists(
             f"{recording} is one recording, not a corpus. Give its folder, or cut it with "
             "`jaxtts split AUDIO TEXT --out CORPUS`."
         )
-    is_direct = all(leads_to_audio(listing, root) for listing in lists)
+    is_direct = all(leads_to_audio(listing, root, hints.encoding) for listing in lists)
     audio = Files(root, [] if is_direct else filter(is_audio, walk(root)))
     entries = [entry for listing in lists for entry in read_entries(listing, audio, hints)]
     items = list(listed_clips(entries, audio, is_whole=False))
@@ -154,7 +154,7 @@ def _unnamed(paths: list[Path], audio: Files, hints: Hints, is_gridded: bool) ->
     transcripts = Transcripts(paths, audio)
     entries: list[Entry] = []
     if 2 * len(transcripts) <= len(audio.by_id):
-        for listing in other_lists(paths, audio):
+        for listing in other_lists(paths, audio, hints.encoding):
             if not is_gridded or listing.name.endswith((".trans.txt", ".trans.tsv")):
                 entries += _transcribing(listing, audio, hints)
     if not entries:

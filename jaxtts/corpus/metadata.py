@@ -10,7 +10,7 @@ from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.json_rows import json_rows
 from jaxtts.corpus.rows import HasAudio, Row
 from jaxtts.corpus.tables import split_table
-from jaxtts.textfile import TextFileError, read_text
+from jaxtts.textfile import LIST_MB, TextFileError, read_text
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ _JSON = re.compile(r'^[ \t]*(\[[ \t]*)?\{[ \t]*("|$)', re.MULTILINE)
 
 def read_table(path: Path, has_audio: HasAudio, hints: Hints | None = None) -> list[Row]:
     """`hints` is None for a command that has no flags to give them."""
-    text = read_text(path, hints.encoding if hints else None)
+    text = read_text(path, hints.encoding if hints else None, LIST_MB)
     if _JSON.search(text[:1000]):
         rows = json_rows(text, has_audio)
     else:

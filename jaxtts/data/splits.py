@@ -8,7 +8,7 @@ from jaxtts.corpus.files import Index
 from jaxtts.corpus.headings import role_of
 from jaxtts.errors import InputError, some
 from jaxtts.storage import digest
-from jaxtts.textfile import TextFileError, read_lines
+from jaxtts.textfile import LIST_MB, TextFileError, read_lines
 
 _VALIDATION_PERCENT = 3
 _TEST_PERCENT = 2
@@ -44,7 +44,7 @@ def read_splits(
     splits: dict[str, str] = {}
     for path in files:
         split, unknown, has_begun = _LIST_NAMES[path.stem.lower()], [], False
-        lines = [row for row in read_lines(path, encoding) if row[1].strip('|;,\t" ')]
+        lines = [row for row in read_lines(path, encoding, LIST_MB) if row[1].strip('|;,\t" ')]
         if not lines:
             raise InputError(f"{path} is empty. Write one clip id on each line, or remove it.")
         for number, line in lines:

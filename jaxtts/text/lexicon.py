@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from jaxtts.errors import InputError, some
-from jaxtts.textfile import read_lines
+from jaxtts.textfile import TABLE_MB, read_lines
 
 Lexicon = Mapping[str, tuple[str, ...]]
 
@@ -29,7 +29,7 @@ def lexicon_lines(path: Path) -> dict[str, tuple[int, tuple[str, ...]]]:
     """
     best: dict[str, tuple[float, int, tuple[str, ...]]] = {}
     bare = []
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, None, TABLE_MB):
         if line.startswith((";;;", "# ")):  # Comments, as in CMUdict.
             continue
         word, *fields = line.partition(" # ")[0].split()

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxtts import textfile
+from jaxtts.codepages import encoding_for
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.splits import read_splits
@@ -62,31 +63,52 @@ def test_textgrids_splits_and_lexicons(tmp_path, saved):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
+    ("language", "encoding", "text"),
     [
-        ("cp1251", "Это мы."),
-        ("cp1250", "Zażółć gęślą jaźń."),
-        ("cp1250", "Příliš žluté."),
-        ("cp1250", "Árvíztűrő gép."),
-        ("cp1254", "Işık çok güzel."),
-        ("mac-roman", "It’s a café."),
-        ("shift-jis", "こんにちは。"),
-        ("gbk", "你好世界。"),
+        ("ru", "cp1251", "Это мы."),
+        ("pl", "cp1250", "Zażółć gęślą jaźń."),
+        ("cs", "cp1250", "Příliš žluté."),
+        ("hu", "cp1250", "Árvíztűrő gép."),
+        ("tr", "cp1254", "Işık çok güzel."),
+        ("ja", "shift-jis", "こんにちは。"),
+        ("cmn", "gbk", "你好世界。"),
     ],
 )
-def test_another_code_page_is_refused_until_the_flag_names_it(tmp_path, encoding, text):
+def test_the_language_or_the_flag_gives_the_code_page(tmp_path, language, encoding, text):
     make(tmp_path, {"a.wav": "", "b.wav": "", "list.txt": f"a|Hi.\nb|{text}".encode(encoding)})
-    with pytest.raises(InputError, match="list.txt, line 2: not UTF-8.*--encoding"):
-        read(tmp_path)
-    assert read(tmp_path, hints=Hints(encoding))[0]["b"] == text
-    assert decode(text.encode(), "f", encoding) == text
+    for flag in (encoding_for("auto", language), encoding):
+        assert read(tmp_path, hints=Hints(flag))[0]["b"] == text
+        for unicode in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+            assert decode(text.encode(unicode), "f", flag) == text
 
 
 @pytest.mark.parametrize(
-    "text", ["Grüße, “Öl” für 5 €.", "Ça, l’été à Noël.", "¿Qué año, 1º?", "Não põe.", "Það er þú."]
+    "raw",
+    [
+        "Это мы.".encode("cp1251"),
+        "It’s a café.".encode("mac-roman"),
+        "こんにちは。".encode("shift-jis"),
+        "你好世界。".encode("gbk"),
+        b"Caf\xe9" + " and “naïve” in UTF-8".encode(),
+    ],
 )
-def test_western_text_needs_no_flag(text, caplog):
-    assert decode(text.encode("cp1252"), "f") == text and "Windows-1252" in caplog.text
+def test_bytes_that_do_not_fit_the_language_are_refused(tmp_path, raw):
+    make(tmp_path, {"a.wav": "", "b.wav": "", "list.txt": b"a|Hi.\nb|" + raw})
+    with pytest.raises(InputError, match="list.txt, line 2: not UTF-8.*--encoding"):
+        read(tmp_path, hints=Hints(encoding_for("auto", "en-us")))
+
+
+@pytest.mark.parametrize(
+    "text", ["Grüße, “Öl” für 5 €.", "Ça, l’été à Noël.", "a|¿Qué año?", "Não põe.", "Það er þú."]
+)
+def test_western_text_needs_no_flag(text):
+    assert decode(text.encode("cp1252"), "f") == text
+
+
+@pytest.mark.parametrize("raw", [b"One line of text.\0And another one.\n\n", bytes(range(256))])
+def test_a_binary_file_is_not_taken_for_utf_16(raw):
+    with pytest.raises(InputError, match="binary"):
+        decode(raw, "f")
 
 
 def test_the_columns_flag_settles_a_table_and_overrides_its_header(tmp_path):
@@ -105,8 +127,8 @@ def test_a_huge_file_is_refused_and_a_book_on_one_line_is_not(tmp_path):
     (path := tmp_path / "book").write_text(book := "é word " * 200_000, encoding="utf-8")
     assert read_text(path) == book
     with path.open("ab") as file:
-        file.truncate(textfile.MOST_BYTES + 1)
-    with pytest.raises(InputError, match="1 GB at most"):
+        file.truncate(textfile.TEXT_MB * 10**6 + 1)
+    with pytest.raises(InputError, match="limit of 20 MB"):
         read_text(path)
 
 
