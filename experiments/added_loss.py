@@ -25,7 +25,7 @@ def task(settings: Settings, data: experiment.Data) -> Task:
         batch = experiment.with_mel(batch, settings.audio)
         true, mask = batch["mel"], batch["frame_mask"]
         text = batch["tokens"], batch["token_mask"], batch["durations"]
-        mels = networks["tacotron"](*text, true, mask, mode)
+        mels = networks["tacotron"](*text, true, mask, mode, batch["speaker_index"])
 
         error = jnp.abs(jnp.diff(mels.after_postnet - true, axis=1)).mean(axis=-1)
         # A pair of frames is real if its second one is. The log gets each term by its name.

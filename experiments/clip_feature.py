@@ -34,7 +34,7 @@ def task(settings: Settings, data: experiment.Data) -> Task:
         colour = networks["colour"](batch["brightness"][:, None, None])  # [batch, 1, mels]
         plain, mask = batch["mel"] - colour, batch["frame_mask"]
         text = batch["tokens"], batch["token_mask"], batch["durations"]
-        mels = networks["tacotron"](*text, plain, mask, mode)
+        mels = networks["tacotron"](*text, plain, mask, mode, batch["speaker_index"])
         return experiment.tacotron_terms(mels, plain, mask)
 
     # The feature is computed once, on the host. It could as well be an array, or come from a file.

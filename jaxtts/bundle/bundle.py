@@ -1,7 +1,7 @@
 """A bundle is one trained model, with everything needed to run it and nothing that executes."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -32,6 +32,8 @@ class StoredCard(TypedDict):
 
 class _StoredBundle(StoredCard):
     origin: dict[str, Any]
+    kept: NotRequired[int]
+    kept_for: NotRequired[list[str]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Bundle:
     weights: Mapping[str, np.ndarray] = dataclasses.field(repr=False)
     origin: Mapping[str, Any]  # The data or file, the step and the code that made it.
     source: str = "the model"  # Where it was read from, for messages.
+    kept: tuple["Bundle", ...] = ()  # Earlier models that travel with it.
+    kept_for: tuple[str, ...] = ()  # If it is such a model, the speakers whom it speaks for.
 
     # A card may lack these, but the kinds of model that are asked for them have them.
     @property
@@ -105,6 +109,10 @@ class Bundle:
     def is_converted(self) -> bool:
         return "converted_from" in self.origin
 
+    def speaking_for(self, speaker: str) -> "Bundle":
+        """This model, or the earlier one that it keeps for a speaker whom it has not trained on."""
+        return next((old for old in self.kept if speaker in old.kept_for), self)
+
     def check_kind(self, *kinds: str) -> None:
         if self.card.kind not in kinds:
             raise InputError(
@@ -125,14 +133,30 @@ class Bundle:
     def save(self, folder: Path, training: Training | None = None) -> None:
         with replacing(folder) as partial:
             fields = {**self.card.to_json(), "origin": dict(self.origin)}
+            fields |= {"kept": len(self.kept)} if self.kept else {}
+            fields |= {"kept_for": self.kept_for} if self.kept_for else {}
             write_record(partial / "bundle.json", "bundle", fields)
             write_arrays(partial / "weights.safetensors", self.weights)
             if training:
                 training.save(partial)
+            save_kept(partial, self.kept)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         stored = read_record(folder / "bundle.json", "bundle", _CURE, _StoredBundle)
         weights = read_arrays(folder / "weights.safetensors", _CURE)
+        kept, kept_for = load_kept(folder, stored.get("kept", 0)), stored.get("kept_for", [])
         with blamed(folder / "bundle.json", _CURE):
-            return cls(Card.from_json(stored), weights, stored["origin"], str(folder))
+            card = Card.from_json(stored)
+            if not set(kept_for) <= set(card.speakers):
+                raise ValueError("`kept_for` has a name that is not among its `speakers`")
+        return cls(card, weights, stored["origin"], str(folder), kept, tuple(kept_for))
+
+
+def save_kept(folder: Path, kept: Sequence[Bundle]) -> None:
+    for number, bundle in enumerate(kept):
+        bundle.save(folder / "kept" / str(number))
+
+
+def load_kept(folder: Path, count: int) -> tuple[Bundle, ...]:
+    return tuple(Bundle.load(folder / "kept" / str(number)) for number in range(count))

@@ -16,13 +16,17 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
         from_dict(models.AlignerConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
     ),
     "duration": lambda bundle, rngs: models.DurationModel(
-        from_dict(models.DurationConfig, bundle.card.model), rngs=rngs
+        from_dict(models.DurationConfig, bundle.card.model),
+        speakers=len(bundle.card.speakers),
+        rngs=rngs,
     ),
     "dvae": lambda bundle, rngs: models.Dvae(
         from_dict(models.DvaeConfig, bundle.card.model), bundle.audio, rngs=rngs
     ),
     "gpt": lambda bundle, rngs: models.Gpt(
-        from_dict(models.GptConfig, bundle.card.model), rngs=rngs
+        from_dict(models.GptConfig, bundle.card.model),
+        speakers=len(bundle.card.speakers),
+        rngs=rngs,
     ),
     "hifigan": lambda bundle, rngs: models.HifiGan(
         from_dict(models.HifiGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
@@ -40,7 +44,10 @@ _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
         from_dict(models.PitchConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
     ),
     "tacotron": lambda bundle, rngs: models.Tacotron(
-        from_dict(models.TacotronConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+        from_dict(models.TacotronConfig, bundle.card.model),
+        bundle.audio.n_mels,
+        speakers=len(bundle.card.speakers),
+        rngs=rngs,
     ),
 }
 

@@ -70,7 +70,7 @@ def augment(
 
     Args:
         data: The folder that `jaxtts prepare` made.
-        teacher: A parallel model of the same speaker: a bundle, a run or one of its checkpoints.
+        teacher: A parallel model of the same speakers: a bundle, a run or one of its checkpoints.
         dvae: The VAE that encoded the data.
         count: How many lines to make.
         minutes: Stop after this long.
@@ -94,6 +94,7 @@ def generate(
     dvae: str | None = None,
     vocoder: str | None = None,
     reference: str | None = None,
+    speaker: str | None = None,
     seed: int = 0,
     batch_size: int = 8,
     **sampling: str,
@@ -108,6 +109,7 @@ def generate(
         dvae: The VAE that made its codes. A voice has its own.
         vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file.
         reference: A recording of the speaker, or its codes, for a model with a speaker prefix.
+        speaker: One of the model's speakers, if it has several. Without it, the first.
         seed: The same seed gives the same codes.
         batch_size: How many sentences to write at once.
         sampling: --temperature (0 is greedy), --top_k, --top_p, --repetition_penalty, --beams
@@ -119,5 +121,5 @@ def generate(
     rows = numbered_lines(content) if lines else [(1, content)]
     paths = as_path(model), path_or_none(dvae), path_or_none(reference)
     manner = override(SPEAKING, sampling), seed, batch_size
-    stopped = generate_lines(*paths, vocoder, rows, name, *manner, as_path(out))
+    stopped = generate_lines(*paths, speaker, vocoder, rows, name, *manner, as_path(out))
     print(f"{out}: {counted(len(rows), 'line')}, of which GPT ended {stopped} by itself")

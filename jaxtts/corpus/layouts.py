@@ -68,6 +68,11 @@ def read_corpora(
     return sorted(_with_sound_ids(found), key=lambda item: item.id)
 
 
+def corpus_name(path: Path) -> str:
+    """What the speaker of this corpus or list is called beside others."""
+    return _label(path if is_tfds(path) or path.is_dir() else _root_of(path))
+
+
 def _label(folder: Path) -> str:
     return tfds_label(folder) if is_tfds(folder) else folder.resolve().name
 

@@ -35,6 +35,7 @@ class _StoredSpeech(msgspec.Struct):
     teacher: str
     lines: Count
     symbols: tuple[str, ...]
+    speakers: tuple[str, ...] = ()
 
 
 _S = TypeVar("_S", _StoredCodes, _StoredSpeech)
@@ -75,6 +76,7 @@ class MadeSpeech:
     symbols: Symbols
     dvae: str  # The identities of the VAE and of the model that spoke.
     teacher: str
+    speakers: tuple[str, ...] = ()  # If the teacher has several. They read the lines by turns.
 
     @property
     def identity(self) -> str:
@@ -82,6 +84,7 @@ class MadeSpeech:
 
     def save(self, data: PreparedData) -> None:
         fields = {"data": data.identity, "dvae": self.dvae, "teacher": self.teacher}
+        fields |= {"speakers": self.speakers} if self.speakers else {}
         with replacing(_folder(data, "made")) as partial:
             counts = {"lines": len(self.lines), "symbols": self.symbols.names}
             write_record(partial / "made.json", "made", fields | counts)
@@ -107,7 +110,7 @@ class MadeSpeech:
             for part, column in [("symbols", 0), ("codes", 1), ("ends", 0)]
         )
         lines = [Line(f"made-{n}", *own) for n, own in enumerate(zip(*parts, strict=True))]
-        return cls(lines, Symbols(stored.symbols), dvae, stored.teacher)
+        return cls(lines, Symbols(stored.symbols), dvae, stored.teacher, stored.speakers)
 
 
 def _folder(data: PreparedData, name: str) -> Path:

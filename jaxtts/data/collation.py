@@ -28,7 +28,9 @@ def fits(line: Line, config: GptConfig) -> bool:
     return len(line.symbols) <= config.most_symbols and len(line.codes) <= config.most_codes
 
 
-def line_examples(lines: Sequence[Line], config: GptConfig) -> Examples:
+def line_examples(
+    lines: Sequence[Line], config: GptConfig, speakers: Sequence[str] = ()
+) -> Examples:
     """Training takes the reference from another clip by the speaker, or the prefix would cheat."""
     by_speaker: dict[str | None, dict[str, np.ndarray]] = collections.defaultdict(dict)
     for line in lines if config.speaker_prefix else ():
@@ -46,6 +48,8 @@ def line_examples(lines: Sequence[Line], config: GptConfig) -> Examples:
         line = lines[index]
         example = {"codes": line.codes, "text": line.symbols, "reference": reference(line, random)}
         example["places"], example["moves"] = _places(line, random)
+        if speakers:
+            example["speaker_index"] = np.array(speakers.index(line.speaker))
         return {name: np.asarray(values, np.int32) for name, values in example.items()}
 
     codes = [len(line.codes) for line in lines]

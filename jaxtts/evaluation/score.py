@@ -72,7 +72,7 @@ def score_voice(
     speaker: str | None = None,
 ) -> dict[str, Any]:
     lines, voice = read_lines(lines_file), load_voice(folder, code=code)
-    language = voice._parts.acoustic.tokenizer.language
+    language = voice._speaking(speaker)[0]._parts.acoustic.tokenizer.language
     if recognizer is None and not is_english(language):
         raise InputError(
             f"{folder} speaks {language}, and the default recogniser only knows English. "

@@ -8,6 +8,8 @@ From an hour of speech, attention does not learn where in the text it is. So a `
 its *place*, the token that the speech has reached, and predicts with each code how far that moves
 on (Han et al., "VALL-E R", 2024). Each step is given the text around its place, and attention
 fades with the distance from there (Press et al., "Train short, test long", 2022).
+
+With `speakers`, the speaker's vector is added to every code, unless a reference says who speaks.
 """
 
 import dataclasses
@@ -23,6 +25,7 @@ from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
 from jaxtts.layers.block import Blocks, projection, unit_length
 from jaxtts.layers.conv import dense
+from jaxtts.layers.speakers import SpeakerVectors
 from jaxtts.layers.transformer import Past, Steps, TransformerBlock, layer_norm
 
 Ids = Int[Array, "batch steps"]
@@ -112,8 +115,9 @@ def _framed(
 class Prompt(NamedTuple):
     text: Ids  # With start, stop and padding.
     text_length: Int[Array, "batch"]
-    reference: Ids  # The codes of a clip by the speaker. With none, it is any of its speakers.
+    reference: Ids  # The codes of a clip by the speaker, or none.
     reference_length: Int[Array, "batch"]
+    speaker: Int[Array, "batch"] | None = None  # For a model of several.
 
 
 class Logits(NamedTuple):
@@ -131,10 +135,11 @@ class Memory(NamedTuple):
     surroundings: Steps
     text_length: Int[Array, "batch"]
     place: Int[Array, "batch"]
+    speaker: Float[Array, "batch 1 channels"] | None
 
 
 class Gpt(nnx.Module):
-    def __init__(self, config: GptConfig, *, rngs: nnx.Rngs) -> None:
+    def __init__(self, config: GptConfig, *, speakers: int = 0, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.width
         texts, codes = config.text_start + 1, config.code_padding + 1
 
@@ -156,6 +161,7 @@ class Gpt(nnx.Module):
         self.reader = _Reader(width, config.dropout, rngs) if config.guided else None
         self.move_head = dense(width, MOVES, rngs=rngs) if config.guided else None
         self.listener = _Reader(width, config.dropout, rngs) if config.speaker_prefix else None
+        self.speakers = SpeakerVectors(speakers, width, 0.1, rngs=rngs) if speakers else None
 
         # What it knows of the corpus: the codes for each symbol, and the symbols of a long line.
         self.pace = nnx.BatchStat(jnp.ones(()))
@@ -178,7 +184,8 @@ class Gpt(nnx.Module):
         """`codes` begin with start. `places` is where in the text each of them began."""
         opening, surroundings = self._opening(prompt, mode)
         count, texts = opening.shape[1], prompt.text.shape[1]
-        spoken = self._spoken(codes, jnp.arange(codes.shape[1]), surroundings, places)
+        numbers = jnp.arange(codes.shape[1])
+        spoken = self._spoken(codes, numbers, surroundings, places, self._speaker(prompt))
         x = jnp.concatenate([opening, spoken], axis=1)
         every_place = jnp.concatenate([self._own_places(prompt), places], axis=1)
         bias = self._bias(
@@ -205,7 +212,8 @@ class Gpt(nnx.Module):
         for block in self.blocks:
             x, past = block(x, bias)
             pasts.append(Past(*(jnp.pad(part, ((0, 0), (0, steps), (0, 0))) for part in past)))
-        return Memory(pasts, surroundings, prompt.text_length, jnp.zeros(len(x), int))
+        place = jnp.zeros(len(x), int)
+        return Memory(pasts, surroundings, prompt.text_length, place, self._speaker(prompt))
 
     def step(
         self, memory: Memory, code: Int[Array, "batch"], number: Array
@@ -213,7 +221,7 @@ class Gpt(nnx.Module):
         """Hears one more code, which at step 0 is start, and gives the logits of the next."""
         places, texts = memory.place[:, None], memory.surroundings.shape[1]
         at, keys = self.config.speaker_prefix + texts + number, memory.pasts[0].keys.shape[1]
-        x = self._spoken(code[:, None], number[None], memory.surroundings, places)
+        x = self._spoken(code[:, None], number[None], memory.surroundings, places, memory.speaker)
         bias, pasts = self._bias(at[None], places, memory.text_length, texts, keys), []
         for block, past in zip(self.blocks, memory.pasts, strict=True):
             x, past = block(x, bias, past=past, at=at)
@@ -235,8 +243,18 @@ class Gpt(nnx.Module):
             x = jnp.concatenate([speaker, x], axis=1)
         return x, surroundings
 
-    def _spoken(self, codes: Ids, numbers: Array, surroundings: Steps, places: Ids) -> Steps:
+    def _speaker(self, prompt: Prompt) -> Steps | None:
+        if self.speakers is None:
+            return None
+        has_reference = (prompt.reference_length > 0) & self.config.speaker_prefix
+        return jnp.where(has_reference[:, None, None], 0.0, self.speakers(prompt.speaker))
+
+    def _spoken(
+        self, codes: Ids, numbers: Array, surroundings: Steps, places: Ids, speaker: Steps | None
+    ) -> Steps:
         x = self.code_embed(codes) + self.code_position(numbers)
+        if speaker is not None:
+            x += speaker
         if self.config.guided:
             x += nnx.one_hot(places, surroundings.shape[1]) @ surroundings
         return x

@@ -4,6 +4,8 @@ Shen et al., "Non-Attentive Tacotron" (2020), arXiv:2010.04301.
 Shen et al., "Natural TTS synthesis by conditioning WaveNet on mel spectrogram predictions" (2018).
 
 The two models share a design of encoder, but no weights. The configs' defaults are vietTTS's.
+With `speakers`, each call needs the `speaker` of every example, whose vector is added to what the
+encoder makes of each token.
 """
 
 import dataclasses
@@ -21,7 +23,12 @@ from jaxtts.layers.lstm import Drive, drive_of
 from jaxtts.layers.norm import MelScale
 from jaxtts.layers.precision import product
 from jaxtts.layers.remat import recomputable
+from jaxtts.layers.speakers import SpeakerVectors
 from jaxtts.layers.upsample import gaussian_weights, place_in_token, span_weights
+
+_SPEAKER_SPREAD = (
+    0.3  # About that of the encoder's outputs, so the decoder heeds it from the start.
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,19 +74,32 @@ class Encoder(nnx.Module):
         return self.lstm(x, mask, mode)
 
 
+def _speaker_vectors(count: int, config: DurationConfig, rngs: nnx.Rngs) -> SpeakerVectors | None:
+    width = 2 * config.encoder_width
+    return SpeakerVectors(count, width, _SPEAKER_SPREAD, rngs=rngs) if count else None
+
+
 class DurationModel(nnx.Module):
     """Predicts each token's duration in seconds."""
 
-    def __init__(self, config: DurationConfig, *, rngs: nnx.Rngs) -> None:
+    def __init__(self, config: DurationConfig, *, speakers: int = 0, rngs: nnx.Rngs) -> None:
         self.encoder = Encoder(config, rngs=rngs)
         self.hidden = dense(2 * config.encoder_width, config.encoder_width, rngs=rngs)
         self.output = dense(config.encoder_width, 1, rngs=rngs)
         self.output.bias = nnx.Param(jnp.full(1, -2.5))  # Start at 80 ms, about one phone.
+        self.speakers = _speaker_vectors(speakers, config, rngs)
 
     def __call__(
-        self, tokens: Int[Array, "batch tokens"], mask: Bool[Array, "batch tokens"], mode: Mode
+        self,
+        tokens: Int[Array, "batch tokens"],
+        mask: Bool[Array, "batch tokens"],
+        mode: Mode,
+        speaker: Int[Array, "batch"] | None = None,
     ) -> Float[Array, "batch tokens"]:
-        hidden = nnx.gelu(self.hidden(self.encoder(tokens, mask, mode)), approximate=True)
+        encoded = self.encoder(tokens, mask, mode)
+        if self.speakers:
+            encoded += self.speakers(speaker)
+        hidden = nnx.gelu(self.hidden(encoded), approximate=True)
         return jnp.where(mask, nnx.softplus(self.output(hidden))[..., 0], 0.0)
 
 
@@ -136,7 +156,9 @@ class _Context(NamedTuple):
 class Tacotron(nnx.Module):
     """Turns tokens with durations, in frames, into a log-mel, one decoder step after another."""
 
-    def __init__(self, config: TacotronConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
+    def __init__(
+        self, config: TacotronConfig, n_mels: int, *, speakers: int = 0, rngs: nnx.Rngs
+    ) -> None:
         self.config, self.n_mels = config, n_mels
         width, prenet = config.decoder_width, config.prenet_width
         place = 4 * config.frames_per_step if config.upsampling == "span" else 0
@@ -148,6 +170,7 @@ class Tacotron(nnx.Module):
         self.upper = LSTM(inputs + width, width, zoneout=config.zoneout, rngs=rngs)
         self.projection = dense(2 * width, config.frames_per_step * n_mels, rngs=rngs)
         self.postnet = Postnet(n_mels, config.postnet_width, config.postnet_dropout, rngs=rngs)
+        self.speakers = _speaker_vectors(speakers, config, rngs)
 
     def __call__(
         self,
@@ -157,11 +180,12 @@ class Tacotron(nnx.Module):
         mel: Float[Array, "batch frames mels"],
         frame_mask: Bool[Array, "batch frames"],
         mode: Mode,
+        speaker: Int[Array, "batch"] | None = None,
     ) -> Mels:
         """Teacher forcing: each step reads the true frame before it, so all can run at once."""
         stride = self.config.frames_per_step
         step_mask = frame_mask[:, ::stride]
-        context = self._context(tokens, token_mask, durations, step_mask.shape[1], mode)
+        context = self._context(tokens, token_mask, durations, step_mask.shape[1], mode, speaker)
         previous = delayed(self.scale(mel))[:, ::stride]
         heard = self._prenet(previous, self._prenet_gains(step_mask.shape, mode))
         lower = self.lower._driven(context.drive([heard], step_mask), step_mask, mode)
@@ -176,10 +200,11 @@ class Tacotron(nnx.Module):
         durations: Float[Array, "batch tokens"],
         frame_mask: Bool[Array, "batch frames"],
         mode: Mode,
+        speaker: Int[Array, "batch"] | None = None,
     ) -> Mels:
         """Speaking: each step reads the last frame of the step before."""
         batch, count = frame_mask[:, :: self.config.frames_per_step].shape
-        context = self._context(tokens, token_mask, durations, count, mode)
+        context = self._context(tokens, token_mask, durations, count, mode, speaker)
         gains = self._prenet_gains((batch, count), mode)
 
         def step(carry: tuple, inputs: tuple[Array, Array]) -> tuple[tuple, Array]:
@@ -195,9 +220,17 @@ class Tacotron(nnx.Module):
         return self._finish(steps.swapaxes(0, 1), context.weights, frame_mask, mode)
 
     def _context(
-        self, tokens: Array, token_mask: Array, durations: Array, steps: int, mode: Mode
+        self,
+        tokens: Array,
+        token_mask: Array,
+        durations: Array,
+        steps: int,
+        mode: Mode,
+        speaker: Array | None,
     ) -> _Context:
         encoded = self.encoder(tokens, token_mask, mode)
+        if self.speakers:
+            encoded += self.speakers(speaker)
         stride = self.config.frames_per_step
         frames, place = steps * stride, jnp.zeros((len(tokens), steps, 0))
         if self.config.upsampling == "gaussian":

@@ -68,9 +68,12 @@ def make_speech(
 ) -> MadeSpeech:
     """Has a parallel model read `count` lines, or as many as it can until the `deadline`.
 
-    They are spliced from the training clips' tokens, so no text from elsewhere is needed.
+    They are spliced from the training clips' tokens, so no text from elsewhere is needed. If the
+    teacher has several speakers, those of the data read by turns.
     """
-    speaker, codec, symbols = ParallelSpeaker(teacher), Codec(dvae), teacher.symbols
+    speakers = _readers(teacher, data)
+    model, codec, symbols = ParallelSpeaker(teacher), Codec(dvae), teacher.symbols
+    rows = itertools.cycle([*map(teacher.card.speakers.index, speakers)] or [0])
     teacher.audio.check_same(dvae.audio, f"{teacher.source} and {dvae.source}")
     if len({(own.kind, own.language) for own in (teacher.tokenizer, data.tokenizer)}) > 1:
         raise InputError(
@@ -84,7 +87,8 @@ def make_speech(
     random, lines = np.random.RandomState(seed), []
     with progress("Making speech") as show:
         for number, tokens in enumerate(itertools.islice(texts, count)):
-            frames, ends = speaker.plainly(tokens, Plan.even(len(tokens), random.uniform(*_SPEEDS)))
+            plan = Plan.even(len(tokens), random.uniform(*_SPEEDS))._replace(speaker=next(rows))
+            frames, ends = model.plainly(tokens, plan)
             mel = combed(frames, frames.octaves, codec.spec)
             ids = np.array([symbols.names.index(token) for token in tokens], np.int32)
             codes = codec.encode(mel / codec.spec.log_unit)
@@ -92,6 +96,17 @@ def make_speech(
             show(number + 1, count, "")
             if time.monotonic() > deadline:
                 break
-    made = MadeSpeech(lines, symbols, dvae.identity, teacher.identity)
+    made = MadeSpeech(lines, symbols, dvae.identity, teacher.identity, speakers)
     made.save(data)
     return made
+
+
+def _readers(teacher: Bundle, data: PreparedData) -> tuple[str, ...]:
+    """The data's speakers whom the teacher learned. A teacher of one speaker has no names."""
+    heard = {clip.speaker for clip in data.split("train")}
+    learned = [name for name in teacher.card.speakers if teacher.speaking_for(name) is teacher]
+    if len(heard) == 1 == len(learned):
+        return tuple(learned)
+    if learned and heard.isdisjoint(learned):
+        raise InputError(f"{teacher.source} learned no speaker of {data.folder}. Train it there.")
+    return tuple(name for name in learned if name in heard)

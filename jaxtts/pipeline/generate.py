@@ -16,7 +16,7 @@ from jaxtts.errors import InputError
 from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
-from jaxtts.synthesis.acoustic import warn_of_no_stop
+from jaxtts.synthesis.acoustic import speaker_row, warn_of_no_stop
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.manner import Manner
@@ -31,6 +31,7 @@ def generate_lines(
     model: Path,
     dvae: Path | None,
     reference: Path | None,
+    speaker: str | None,
     vocoder: str | None,
     lines: Sequence[tuple[int, str]],
     name: str,
@@ -41,6 +42,11 @@ def generate_lines(
 ) -> int:
     """Returns how many lines stopped by themselves."""
     gpt, parts = _open(model, dvae, vocoder)
+    row = speaker_row(gpt.card.speakers, speaker)
+    if gpt.card.speakers:
+        speaker = gpt.card.speakers[row]
+        gpt, parts = gpt.speaking_for(speaker), parts and parts.speaking_for(speaker)
+        row = gpt.card.speakers.index(speaker)
     codec = Codec(parts.dvae) if parts and parts.dvae else None
     heard = _reference_codes(reference, gpt, codec) if reference else None
     scripts, writer = Reader(gpt).scripts(lines, name, Manner()), CodeWriter(gpt, sampling)
@@ -49,10 +55,11 @@ def generate_lines(
 
     def written(pieces: Sequence[Piece]) -> Iterator[Written]:
         for first in range(0, len(pieces), batch_size):
-            yield from writer([p.tokens for p in pieces[first : first + batch_size]], seed, heard)
+            texts = [piece.tokens for piece in pieces[first : first + batch_size]]
+            yield from writer(texts, seed, heard, row)
 
     results, whole = written([piece for script in scripts for piece in script]), 0
-    speaker = parts and Vocoder(parts.vocoder, parts.audio, parts.pitch)
+    sound = parts and Vocoder(parts.vocoder, parts.audio, parts.pitch)
     for stem, script in track(zip(stems, scripts, strict=True), len(stems), "Generating"):
         own = [next(results) for _ in script]
         for piece in (piece for piece, found in zip(script, own, strict=True) if not found.stopped):
@@ -60,9 +67,9 @@ def generate_lines(
         whole += all(found.stopped for found in own)
         codes = np.concatenate([found.codes for found in own])
         write_array(out / f"{stem}.npy", codes)
-        if codec and speaker:
+        if codec and sound:
             mel, hz, *_ = codec.decode(codes, seed)
-            wave = np.concatenate(list(speaker.pieces([mel], hz, seed)))
+            wave = np.concatenate(list(sound.pieces([mel], hz, seed)))
             wave /= max(np.abs(wave).max() / 0.99, 1)
             Speech(wave, codec.spec.sample_rate).save(out / f"{stem}.wav")
     return whole

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import differences, flatten
+from jaxtts.corpus.clips import ONLY_SPEAKER
+from jaxtts.corpus.layouts import corpus_name
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.errors import InputError
@@ -121,7 +123,7 @@ def _make_codes(request: Request, data: PreparedData, clock: Clock) -> None:
     _log.info("Made %s.", describe_codes(encode_data(dvae, data)))
     if not settings.made_share or tokenizer_for(settings, data) != data.tokenizer:
         return
-    own = flatten({_TEACHER.name: {"audio": dataclasses.asdict(dvae.audio), "blend": True}})
+    own = flatten({_TEACHER.name: {"audio": dataclasses.asdict(dvae.audio)}})
     _train(_TEACHER, dataclasses.replace(request, changes=own | {**request.changes}), data, clock)
     teacher = Bundle.load(request.run_folder(_TEACHER.name) / "bundle")
     deadline = time.monotonic() + _MAKING_SHARE * clock.left
@@ -134,10 +136,26 @@ def _most_lines_seen(request: Request, settings: Any) -> int:
     return (steps or _MOST_MADE_LINES) * settings.batch_size
 
 
+def _speaker_settings(stage: Stage, request: Request, data: PreparedData) -> dict[str, Any]:
+    """A voice's models need the same speakers, so what one was given holds for all."""
+    found: dict[str, Any] = {}
+    if data.speakers == [ONLY_SPEAKER]:
+        found["speaker_name"] = corpus_name(request.source.folders[0])
+    stages = next(own for own in VOICE_RECIPES.values() if stage in own)
+    given = [request.changes_for(other.name) for other in stages]
+    runs = (Run.find(request.run_folder(other.name)) for other in stages if other is not _DVAE)
+    # A run that lacks the setting is older than it, and has begun to blend.
+    begun = [{"blend": len(data.speakers) > 1} | run.config for run in runs if run]
+    for settings in [*begun, *given]:
+        found |= {name: settings[name] for name in ("blend", "speaker_name") if name in settings}
+    return found
+
+
 def _train(stage: Stage, request: Request, data: PreparedData, clock: Clock) -> bool:
     """Trains one model for its share of the time left. Returns whether it took any step."""
     began, recipe, out = time.monotonic(), RECIPES[stage.recipe], request.run_folder(stage.name)
     earlier, changes = Run.find(out), request.changes_for(stage.name)
+    changes |= {} if stage is _DVAE else _speaker_settings(stage, request, data)
     preset, init = request.preset_for(stage), None
     if request.init and stage.part:
         init = request.init / stage.part

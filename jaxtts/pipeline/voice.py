@@ -60,7 +60,7 @@ def make_voice(request: Request, began: float) -> None:
         if spec.sample_rate > source.sample_rate:
             source = dataclasses.replace(source, sample_rate=spec.sample_rate)
         data = prepare(source, out / "work" / "data")
-        _check_data(data, recipe)
+        _check_data(data)
         aligner = aligner and settled(aligner, data)
         _remember(vocoder, request.run_folder("vocoder"))
         clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
@@ -175,13 +175,10 @@ def _check(request: Request, stages: Sequence[Stage]) -> None:
         )
 
 
-def _check_data(data: PreparedData, recipe: str) -> None:
+def _check_data(data: PreparedData) -> None:
     _log.info("Prepared %s.", describe(data))
     if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
         raise InputError("The TextGrids have no word tier to learn words from. Add a --lexicon.")
-    if len(data.speakers) > 1 and recipe != "parallel":
-        count = len(data.speakers)
-        _log.warning("A %s voice blends its %d speakers. A parallel one does not.", recipe, count)
 
 
 def _align(

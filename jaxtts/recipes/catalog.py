@@ -109,7 +109,9 @@ def train_recipe(
         if recipe.needs_text:
             prepared.check_has_text()
         material = material_of(prepared, card.get("symbols") or (), card.get("speakers", ()))
-        task = recipe.task(settings, material)
+        task = recipe.task(
+            settings, dataclasses.replace(material, resumes=bool(card and not saved))
+        )
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 

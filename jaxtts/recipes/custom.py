@@ -153,7 +153,15 @@ def acoustic_task(model: type[AcousticModel], settings: AcousticSettings, data: 
     sizes, tokenizer = dataclasses.asdict(settings.model), material.data.tokenizer
     card = Card(kind, sizes, spec, tokenizer, material.symbols)
     alignments = Alignments.load(material.data)
-    training, validation = tacotron.timed_examples(material, alignments, spec, zero_silence=False)
+    cast = tacotron.aligned_cast(settings, material, alignments)
+    if cast.names:
+        raise InputError(
+            f"{material.data.folder} has several speakers, and {model.__name__} speaks as one. "
+            "Prepare one speaker's recordings alone, or give --blend=true to take them for one."
+        )
+    training, validation = tacotron.timed_examples(
+        material, cast, alignments, spec, zero_silence=False
+    )
 
     def loss(networks: Networks, batch: Batch, mode: Mode) -> Mapping[str, Any]:
         return networks["acoustic"].loss(with_mel(batch, spec), mode)

@@ -24,13 +24,14 @@ from jaxtts.recipes.recipe import (
     token_mask,
     with_room_for,
 )
+from jaxtts.recipes.speakers import SpeakerSettings, cast_of
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import WORD_END, is_mark
-from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+from jaxtts.training.task import Networks, Phase, Task, Term
 
 
 @dataclasses.dataclass(frozen=True)
-class VietTTSSettings(TrainConfig):
+class VietTTSSettings(SpeakerSettings):
     """How vietTTS trains both of its models on one device."""
 
     steps: int | None = 200_000
@@ -76,13 +77,14 @@ def loss(
     if mode.training:
         hidden = mode.chance(token_dropout, tokens.shape)
         tokens = jnp.where(hidden, symbols.names.index(WORD_END), tokens)
-    predicted = networks["duration"](tokens, mask, mode)
+    predicted = networks["duration"](tokens, mask, mode, batch["speaker_index"])
     timed = ~jnp.array([is_mark(name) for name in symbols.names])[tokens]
     return {"error_seconds": Term.mean(jnp.abs(predicted - batch["seconds"]), mask & timed)}
 
 
 def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
-    return {"predicted": networks["duration"](batch["tokens"], token_mask(batch), mode)}
+    text = batch["tokens"], token_mask(batch)
+    return {"predicted": networks["duration"](*text, mode, batch["speaker_index"])}
 
 
 def present(clip_id: str, arrays: Batch, *, symbols: Symbols) -> Mapping[str, Any]:
@@ -98,6 +100,8 @@ def present(clip_id: str, arrays: Batch, *, symbols: Symbols) -> Mapping[str, An
 def task(settings: DurationSettings, material: Material) -> Task:
     data, symbols = material.data, material.symbols
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
+    cast = cast_of(settings, material, splits)
 
     def examples(clips: Sequence[PreparedClip]) -> Examples:
         timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]
@@ -105,23 +109,28 @@ def task(settings: DurationSettings, material: Material) -> Task:
 
         def load(index: int) -> Batch:
             tokens, ends = timed[index]
-            return {"tokens": tokens, "seconds": np.diff(ends, prepend=0).astype(np.float32)}
+            seconds = np.diff(ends, prepend=0).astype(np.float32)
+            return {"tokens": tokens, "seconds": seconds, "speaker_index": cast.row(clips[index])}
 
         return Examples([clip.id for clip in clips], load, {"tokens": counts, "seconds": counts})
 
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    network = initialized(lambda rngs: DurationModel(config, rngs=rngs), settings.seed)
+    network = initialized(
+        lambda rngs: DurationModel(config, speakers=len(cast.names), rngs=rngs), settings.seed
+    )
     objective = functools.partial(loss, symbols=symbols, token_dropout=settings.token_dropout)
     return Task(
         networks={"duration": network},
         phases=[Phase(objective, {"duration": settings.optimizer()})],
-        training=examples(splits[0]),
-        validation=examples(splits[1]),
-        card=Card("duration", dataclasses.asdict(config), None, data.tokenizer, symbols),
+        training=examples(cast.training),
+        validation=examples(cast.validation),
+        card=Card(
+            "duration", dataclasses.asdict(config), None, data.tokenizer, symbols, cast.names
+        ),
         data=alignments.identity,
         predict=predict,
         present=functools.partial(present, symbols=symbols),
         _symbol_table="encoder/embedding/embedding",
+        _absent=cast.absent,
     )
 
 

@@ -230,6 +230,7 @@ def task(settings: DvaeSettings, material: Material) -> Task:
         predict=predict,
         present=functools.partial(present, spec=spec),
         _measured=("scale/", "room", "usual_octaves", "spread/"),
+        _keeps_init=True,  # A GPT that is kept for some speakers writes the earlier VAE's codes.
     )
 
 

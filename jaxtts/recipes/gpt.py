@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -28,10 +29,11 @@ from jaxtts.places import as_path
 from jaxtts.recipes import plots
 from jaxtts.recipes.optimizers import adamw, muon
 from jaxtts.recipes.recipe import Material, Recipe, initialized
+from jaxtts.recipes.speakers import Cast, SpeakerSettings, cast_of
 from jaxtts.storage import digest
 from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
-from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+from jaxtts.training.task import Networks, Phase, Task, Term
 
 _log = logging.getLogger(__name__)
 
@@ -39,7 +41,7 @@ _LONG_LINE = 0.99  # As a quantile of the training lines.
 
 
 @dataclasses.dataclass(frozen=True)
-class GptSettings(TrainConfig):
+class GptSettings(SpeakerSettings):
     model: GptConfig = GptConfig()
     english_cleaner: bool = False  # Read English as the original did: letters and {ARPAbet}.
     language: str = "en-us"  # These three are for a list. Prepared data has its own.
@@ -95,7 +97,8 @@ PRESETS = {
 
 def teacher_forced(model: Gpt, batch: Batch, mode: Mode) -> Logits:
     reference = batch["reference"], batch["reference_length"]
-    prompt = Prompt(batch["padded_text"], batch["input_lengths"], *reference)
+    text = batch["padded_text"], batch["input_lengths"]
+    prompt = Prompt(*text, *reference, batch.get("speaker_index"))
     heard = batch["padded_qmel"][:, :-1]
     return model(prompt, heard, batch["places"][:, : heard.shape[1]], mode)
 
@@ -180,6 +183,24 @@ def lines_for(settings: GptSettings, material: Material) -> tuple[Tokenizer, Lin
     return tokenizer, found
 
 
+def _with_speakers(made: MadeSpeech, cast: Cast, data: PreparedData) -> MadeSpeech:
+    """With each line's speaker, if GPT has several."""
+    if not cast.names:
+        return made
+    heard = sorted({clip.speaker for clip in cast.training})
+    readers = made.speakers or heard
+    if len(heard) > 1 and not made.speakers:
+        raise InputError(
+            f"The made speech of {data.folder} blends its speakers. Make it again with a teacher "
+            "that keeps them apart, or give --made_share=0 or --blend=true."
+        )
+    if len(heard) == 1 == len(readers):
+        readers = heard  # Here they may go by `speaker_name`.
+    turns = zip(made.lines, itertools.cycle(readers))
+    lines = [line._replace(speaker=name) for line, name in turns if name in heard]
+    return dataclasses.replace(made, lines=lines)
+
+
 def _mixed(real: Sequence[Line], made: MadeSpeech, lines: Lines, share: float) -> list[Line]:
     """Whichever kind of line is short of its share is repeated."""
     ids = np.array([lines.symbols.id_of(name) or 0 for name in made.symbols.names], np.int32)
@@ -201,15 +222,22 @@ def task(settings: GptSettings, material: Material) -> Task:
         f"over {config.most_symbols} symbols or {config.most_codes} codes "
         "(see --model.text_positions and --model.code_positions)",
     )
-    training, validation = ([lines.clips[clip.id] for clip in split] for split in kept)
+    cast = cast_of(settings, material, kept)
+    training, validation = (
+        [lines.clips[clip.id]._replace(speaker=clip.speaker) for clip in split]
+        for split in (cast.training, cast.validation)
+    )
 
-    identity, network = lines.identity, initialized(lambda r: Gpt(config, rngs=r), settings.seed)
+    network = initialized(lambda r: Gpt(config, speakers=len(cast.names), rngs=r), settings.seed)
+    identity = lines.identity
     if training:
         if settings.alike_codes and coded:
             network.start_from_codebook(coded.codebook, settings.seed)
         can_use_made = settings.made_share and coded and tokenizer == data.tokenizer
         if can_use_made and (made := MadeSpeech.find(data, config.dvae)):
-            training = _mixed(training, made, lines, settings.made_share)
+            training = _mixed(
+                training, _with_speakers(made, cast, data), lines, settings.made_share
+            )
             identity = digest(identity, made.identity)
         symbols, codes = np.array([(len(line.symbols), len(line.codes)) for line in training]).T
         network.pace[...] = jnp.float32(codes.sum() / symbols.sum())
@@ -219,20 +247,22 @@ def task(settings: GptSettings, material: Material) -> Task:
     return Task(
         networks={"gpt": network},
         phases=[phase],
-        training=line_examples(training, config),
-        validation=line_examples(validation, config),
+        training=line_examples(training, config, cast.names),
+        validation=line_examples(validation, config, cast.names),
         card=Card(
             "gpt",
             dataclasses.asdict(config),
             coded.audio if coded else None,
             tokenizer,
             lines.symbols,
+            cast.names,
         ),
         data=identity,
         watch="codes",
         predict=predict,
         present=present,
         _measured=("pace", "breath"),
+        _absent=cast.absent,
     )
 
 

@@ -84,7 +84,12 @@ def export_gta(
 
 def _material(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> Material:
     card = saved.bundle.card
-    return Material(data, card.symbols or Symbols.of([]), [], clips, card.speakers)
+    material = Material(data, card.symbols or Symbols.of([]), [], clips, card.speakers)
+    _, clips = material.usable(
+        lambda clip: saved.bundle.speaking_for(clip.speaker) is saved.bundle,
+        "a speaker whom an earlier run trained, and this one did not",
+    )
+    return dataclasses.replace(material, validation=clips)
 
 
 def _open_run(recipe: Recipe, model: Path) -> tuple[Saved, Any]:

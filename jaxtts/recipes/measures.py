@@ -52,7 +52,7 @@ def fit_speakers(
     clips: Sequence[PreparedClip],
     contours: Contours,
 ) -> None:
-    """A speaker who has no clips is one of an earlier model, whose rows `--init` brings."""
+    """A speaker who has no clips speaks through an earlier model, and needs no figures."""
     assert model.speakers is not None
     by_speaker = collections.defaultdict(list)
     for clip in clips:

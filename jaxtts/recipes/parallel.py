@@ -2,8 +2,7 @@
 
 import dataclasses
 import functools
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -20,27 +19,25 @@ from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import at_least, fraction
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.examples import Batch
-from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.prosody import ProsodyData
-from jaxtts.errors import some
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
 from jaxtts.recipes.measures import contours_of, fit_speakers, fit_statistics, usual_octaves
 from jaxtts.recipes.optimizers import muon
 from jaxtts.recipes.recipe import Gta, Material, Recipe, initialized, token_mask, with_room_for
+from jaxtts.recipes.speakers import SpeakerSettings, cast_of
 from jaxtts.synthesis.detail import Detail
-from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
+from jaxtts.training.task import Networks, Phase, Task, Term
 
-_log = logging.getLogger(__name__)
+_MEASURED_BY_SPEAKER = "speakers/mel", "speakers/room", "speakers/octaves"
 
 
 @dataclasses.dataclass(frozen=True)
-class ParallelSettings(TrainConfig):
+class ParallelSettings(SpeakerSettings):
     model: ParallelConfig = ParallelConfig()
     audio: AudioSpec = HIFIGAN
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
-    blend: bool = False  # Takes all the data's speakers for one.
     window_frames: int = 160  # Of each clip, in a step.
     weight_decay: float = at_least(0, 0.25)
     clip_norm: float = 1.0
@@ -141,50 +138,34 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any
     return {"mel": figure, "speech": Recording(harmonic_vocoder(mel, hz, spec), spec.sample_rate)}
 
 
-def _speakers(material: Material, clips: Sequence[PreparedClip]) -> tuple[str, ...]:
-    """Those that the model has keep their rows. A new one who comes alone replaces them."""
-    own = sorted({clip.speaker for clip in clips})
-    if len(own) == 1 and own[0] not in material.speakers:
-        return ()
-    if own and (absent := [name for name in material.speakers if name not in own]):
-        _log.warning("%s will drift, with no recordings here. Add some to keep them.", some(absent))
-    names = tuple(dict.fromkeys([*material.speakers, *own]))
-    if own:
-        cure = "give `voice` --parallel.blend=true, or `train` --blend=true"
-        _log.info("Speakers: %s. If they are one person, %s.", some(names, 20), cure)
-    return names
-
-
 def task(settings: ParallelSettings, material: Material) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
     splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    speakers = () if settings.blend else _speakers(material, splits[0])
-    if speakers:
-        aligned = dataclasses.replace(material, training=splits[0], validation=splits[1])
-        splits = aligned.usable(lambda clip: clip.speaker in speakers, "an unknown speaker")
+    speakers, training, validation = cast = cast_of(settings, material, splits)
     contours = contours_of(data, settings.pitch)
-    usual = usual_octaves(contours, splits[0] or splits[1])
+    usual = usual_octaves(contours, training or validation)
     source = ProsodyData(data, alignments, contours, symbols, spec, usual, speakers)
     network = initialized(
         lambda rngs: ParallelModel(config, spec, speakers=len(speakers), rngs=rngs), settings.seed
     )
-    if splits[0]:
-        fit_statistics(network, data, splits[0], usual)
-    if splits[0] and speakers:
-        fit_speakers(network, speakers, data, splits[0], contours)
+    if training:
+        fit_statistics(network, data, training, usual)
+    if training and speakers:
+        fit_speakers(network, speakers, data, training, contours)
     return Task(
         networks={"parallel": network},
         phases=[Phase(loss, {"parallel": muon(settings.weight_decay, settings.clip_norm)})],
-        training=source.examples(splits[0], settings.window_frames),
-        validation=source.examples(splits[1]),
+        training=source.examples(training, settings.window_frames),
+        validation=source.examples(validation),
         card=Card("parallel", dataclasses.asdict(config), spec, data.tokenizer, symbols, speakers),
         data=alignments.identity,
         watch="mel",
         predict=predict,
         present=functools.partial(present, spec=spec),
-        _measured=("scale/", "room", "usual_octaves", "spread/"),
+        _measured=("scale/", "room", "usual_octaves", "spread/", *_MEASURED_BY_SPEAKER),
         _symbol_table="embed/embedding",
+        _absent=cast.absent,
     )
 
 

@@ -36,6 +36,7 @@ class Material:
     training: Sequence[PreparedClip]
     validation: Sequence[PreparedClip]
     speakers: tuple[str, ...] = ()  # Those that the model has already.
+    resumes: bool = False  # Then a model that has no speakers cannot gain any.
 
     def usable(
         self, keep: Callable[[PreparedClip], bool], fault: str

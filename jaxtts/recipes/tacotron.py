@@ -32,6 +32,7 @@ from jaxtts.recipes.recipe import (
     token_mask,
     with_room_for,
 )
+from jaxtts.recipes.speakers import Cast, cast_of
 from jaxtts.text.tokens import Alignment, is_pause
 from jaxtts.training.task import Networks, Phase, Task, Term
 
@@ -88,7 +89,7 @@ def teacher_forced(
 ) -> tuple[Mels, Float[Array, "batch frames mels"], Bool[Array, "batch frames"]]:
     mel, mask = mel_and_mask(batch, spec)
     text = batch["tokens"], token_mask(batch), batch["durations"]
-    return networks["tacotron"](*text, mel, mask, mode), mel, mask
+    return networks["tacotron"](*text, mel, mask, mode, batch["speaker_index"]), mel, mask
 
 
 def loss(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Term]:
@@ -98,7 +99,7 @@ def loss(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> di
 def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:
     mels, mel, mask = teacher_forced(networks, batch, mode, spec)
     text = batch["tokens"], token_mask(batch), batch["durations"]
-    spoken = networks["tacotron"].generate(*text, mask, mode).after_postnet
+    spoken = networks["tacotron"].generate(*text, mask, mode, batch["speaker_index"]).after_postnet
     return {"predicted": mels.after_postnet, "true": mel, "weights": mels.weights, "spoken": spoken}
 
 
@@ -126,10 +127,15 @@ def without_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> 
     return wave
 
 
+def aligned_cast(settings: VietTTSSettings, material: Material, alignments: Alignments) -> Cast:
+    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
+    return cast_of(settings, material, splits)
+
+
 def timed_examples(
-    material: Material, alignments: Alignments, spec: AudioSpec, *, zero_silence: bool
+    material: Material, cast: Cast, alignments: Alignments, spec: AudioSpec, *, zero_silence: bool
 ) -> tuple[Examples, Examples]:
-    """For training and validation: each clip's `wave`, `tokens` and their `durations` in frames."""
+    """To train and validate on: `wave`, `tokens`, their `durations` in frames, `speaker_index`."""
     data, symbols = material.data, material.symbols
 
     def examples(clips: Sequence[PreparedClip]) -> Examples:
@@ -141,23 +147,27 @@ def timed_examples(
             if zero_silence:
                 wave = without_pauses(wave, alignments.clips[clips[index].id], spec.sample_rate)
             durations = frame_durations(ends, spec.frame_count(len(wave)), spec)
-            return {"wave": wave, "tokens": tokens, "durations": durations}
+            text = {"tokens": tokens, "durations": durations}
+            return {"wave": wave, **text, "speaker_index": cast.row(clips[index])}
 
         samples = [data.samples(clip, spec.sample_rate) for clip in clips]
         lengths = {"wave": samples, "tokens": counts, "durations": counts}
         return Examples([clip.id for clip in clips], load, lengths)
 
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    return examples(splits[0]), examples(splits[1])
+    return examples(cast.training), examples(cast.validation)
 
 
 def task(settings: TacotronSettings, material: Material) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
+    cast = aligned_cast(settings, material, alignments)
     training, validation = timed_examples(
-        material, alignments, spec, zero_silence=settings.zero_silence
+        material, cast, alignments, spec, zero_silence=settings.zero_silence
     )
-    network = initialized(lambda rngs: Tacotron(config, spec.n_mels, rngs=rngs), settings.seed)
+    network = initialized(
+        lambda rngs: Tacotron(config, spec.n_mels, speakers=len(cast.names), rngs=rngs),
+        settings.seed,
+    )
     if settings.scale_mels and training:
         network.scale.fit(sample_frames(training, spec))
     return Task(
@@ -165,11 +175,14 @@ def task(settings: TacotronSettings, material: Material) -> Task:
         phases=[Phase(functools.partial(loss, spec=spec), {"tacotron": settings.optimizer()})],
         training=training,
         validation=validation,
-        card=Card("tacotron", dataclasses.asdict(config), spec, data.tokenizer, symbols),
+        card=Card(
+            "tacotron", dataclasses.asdict(config), spec, data.tokenizer, symbols, cast.names
+        ),
         data=alignments.identity,
         predict=functools.partial(predict, spec=spec),
         present=functools.partial(present, settings=settings),
         _symbol_table="encoder/embedding/embedding",
+        _absent=cast.absent,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.blocks import padded_size
+from jaxtts.errors import InputError, some, suggest
 from jaxtts.text.tokens import SILENCE, is_mark, is_pause
 
 _log = logging.getLogger(__name__)
@@ -55,6 +56,19 @@ def _limits(token: str) -> tuple[float, float]:
     if is_pause(token):
         return _SHORTEST_SILENCE if token == SILENCE else 0.0, _LONGEST_TOKEN
     return _SHORTEST_PHONE, _LONGEST_TOKEN
+
+
+def speaker_row(speakers: Sequence[str], name: str | None) -> int:
+    """Without a name, the first."""
+    if name is None:
+        return 0
+    if not speakers:
+        raise InputError(f"This voice has one speaker, and no {name!r}. Leave out --speaker.")
+    if name not in speakers:
+        near = suggest(name, speakers) if len(speakers) > 200 else ""
+        known = some(speakers, 200)
+        raise InputError(f"There is no speaker {name!r}. Choose from: {known}. {near}".strip())
+    return speakers.index(name)
 
 
 def warn_of_no_stop(sentence: str) -> None:

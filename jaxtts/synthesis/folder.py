@@ -72,6 +72,19 @@ class Parts:
                 f"{acoustic.source} has no lexicon, so it cannot read text. "
                 "Prepare its data with --lexicon, or from TextGrids with a word tier."
             )
+        for old in acoustic.kept:  # What speaks for each kept speaker must agree too.
+            for speaker in old.kept_for[:1]:
+                self.speaking_for(speaker)
+
+    def speaking_for(self, speaker: str) -> "Parts":
+        """These parts, or the earlier ones that they keep for this speaker."""
+        acoustic, dvae = self.acoustic.speaking_for(speaker), self.dvae
+        duration = self.duration and self.duration.speaking_for(speaker)
+        if acoustic is self.acoustic and duration is self.duration:
+            return self
+        if dvae:
+            dvae = next((old for old in dvae.kept if _made_codes_of(old, acoustic)), dvae)
+        return dataclasses.replace(self, acoustic=acoustic, duration=duration, dvae=dvae)
 
     @property
     def audio(self) -> AudioSpec:
@@ -89,6 +102,10 @@ class Parts:
             )
         self.duration.check_kind("duration")
         both = f"{self.acoustic.source} and {self.duration.source}"
+        if odd := sorted(set(self.acoustic.card.speakers) ^ set(self.duration.card.speakers)):
+            raise InputError(
+                f"{both} do not both speak as {some(odd)}. Train them on the same data."
+            )
         first, second = (
             f"{bundle.tokenizer.kind} symbols in {bundle.tokenizer.language}"
             for bundle in (self.acoustic, self.duration)
@@ -110,6 +127,9 @@ class Parts:
     def save(self, folder: Path) -> None:
         parts = {part: getattr(self, part) for part in _PARTS}
         bundles = {part: own for part, own in parts.items() if isinstance(own, Bundle)}
+        if self.dvae:  # Of its earlier VAEs, a voice needs only those of the GPTs that it keeps.
+            used = (old for old in self.dvae.kept if _made_codes_of(old, *self.acoustic.kept))
+            bundles["dvae"] = dataclasses.replace(self.dvae, kept=tuple(used))
         for part, bundle in bundles.items():
             bundle.save(folder / part)
         fields = {
@@ -133,6 +153,10 @@ class Parts:
         )
         vocoder = generator or stored.vocoder
         return cls(acoustic, duration, pitch, vocoder, stored.espeak, dvae).with_vocoder(vocoder)
+
+
+def _made_codes_of(dvae: Bundle, *gpts: Bundle) -> bool:
+    return any(gpt.card.model["dvae"] == dvae.identity for gpt in gpts)
 
 
 def check_dvae(gpt: Bundle, dvae: Bundle | None) -> None:

@@ -72,7 +72,8 @@ def speak_lines(
     voice: Voice, lines: Sequence[tuple[int, str]], name: str, manner: Manner
 ) -> Iterator[Speech]:
     """Speech for each numbered line of the file called `name`."""
-    scripts = voice._reader.scripts(lines, name, manner, voice._usual_hz(manner))
+    reader = voice._speaking(manner.speaker)[0]._reader
+    scripts = reader.scripts(lines, name, manner, voice._usual_hz(manner))
     return (voice._speech(script, manner) for script in scripts)
 
 

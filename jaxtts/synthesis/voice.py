@@ -11,9 +11,9 @@ import numpy as np
 
 from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
-from jaxtts.errors import InputError, some, suggest
+from jaxtts.errors import InputError
 from jaxtts.places import as_path
-from jaxtts.synthesis.acoustic import warn_of_no_stop
+from jaxtts.synthesis.acoustic import speaker_row, warn_of_no_stop
 from jaxtts.synthesis.editing import Chunk, Editor, Interval, Word, joined
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.manner import Manner
@@ -75,6 +75,8 @@ class Voice:
     ) -> None:
         self._parts, self._reader = _parts, Reader(_parts.acoustic, _lexicon)
         self._performer = Performer(_parts, _code)
+        self._lexicon = _lexicon
+        self._kept: dict[tuple[int, int], Voice] = {}  # Each is loaded when it first speaks.
         if _parts.espeak and _parts.espeak != espeak.version():
             _log.warning(
                 "This voice learned from espeak-ng %s. With %s, some words may sound different.",
@@ -136,10 +138,20 @@ class Voice:
 
         return waves()
 
+    def _speaking(self, name: str | None) -> tuple["Voice", int]:
+        """This voice, or the earlier one that it keeps for this speaker, and their row in it."""
+        row = speaker_row(self.speakers, name)
+        parts = self._parts.speaking_for(self.speakers[row]) if self.speakers else self._parts
+        if parts is self._parts:
+            return self, row
+        if (models := (id(parts.acoustic), id(parts.duration))) not in self._kept:
+            self._kept[models] = Voice(dataclasses.replace(parts, espeak=None), None, self._lexicon)
+        return self._kept[models], parts.acoustic.card.speakers.index(self.speakers[row])
+
     def _script(self, typed: Typed, manner: Manner) -> Iterator[Piece]:
         """What could not be read is reported after the last piece."""
-        notes = Notes()
-        script = self._reader.script(typed, manner, notes, self._usual_hz(manner))
+        notes, (voice, _) = Notes(), self._speaking(manner.speaker)
+        script = voice._reader.script(typed, manner, notes, self._usual_hz(manner))
 
         def pieces() -> Iterator[Piece]:
             yield from script
@@ -149,9 +161,10 @@ class Voice:
 
     def _usual_hz(self, manner: Manner) -> float | None:
         """It refuses a manner that this voice cannot follow."""
+        voice, speaker = self._speaking(manner.speaker)
         if manner.ssml or manner.comma_pause is not None:
-            self._check_times("--ssml" if manner.ssml else "--comma_pause")
-        return self._performer.usual_hz(self._speaker_id(manner.speaker))
+            voice._check_times("--ssml" if manner.ssml else "--comma_pause")
+        return voice._performer.usual_hz(speaker)
 
     def _check_times(self, flag: str) -> None:
         if not self._performer.knows_times:
@@ -159,17 +172,6 @@ class Voice:
                 f"{self._parts.acoustic.source} cannot tell when it says each word, as it is a GPT "
                 f"that does not read espeak's phonemes. Leave out {flag}."
             )
-
-    def _speaker_id(self, name: str | None) -> int:
-        if name is None:
-            return 0
-        if not self.speakers:
-            raise InputError(f"This voice has one speaker, and no {name!r}. Leave out --speaker.")
-        if name not in self.speakers:
-            near = suggest(name, self.speakers) if len(self.speakers) > 200 else ""
-            known = some(self.speakers, 200)
-            raise InputError(f"There is no speaker {name!r}. Choose from: {known}. {near}".strip())
-        return self.speakers.index(name)
 
     def _speech(self, script: Iterable[Piece], manner: Manner) -> Speech:
         waves, words, phones, stops = zip(*self._chunks(script, manner), strict=True)
@@ -180,10 +182,10 @@ class Voice:
         return manner.sample_rate or self.sample_rate
 
     def _chunks(self, script: Iterable[Piece], manner: Manner) -> Iterator[Chunk]:
-        rate, speaker = self._rate(manner), self._speaker_id(manner.speaker)
+        rate, (voice, speaker) = self._rate(manner), self._speaking(manner.speaker)
         editor = Editor(rate, manner.speed)
         for piece in script:
-            take = self._performer(
+            take = voice._performer(
                 piece.tokens, piece.plan(manner.style, manner.seed, speaker), rate
             )
             if not take.stopped:

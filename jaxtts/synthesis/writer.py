@@ -42,7 +42,11 @@ class CodeWriter:
         self._write = compiled(write, model)
 
     def __call__(
-        self, texts: Sequence[Sequence[str]], seed: int, reference: np.ndarray | None = None
+        self,
+        texts: Sequence[Sequence[str]],
+        seed: int,
+        reference: np.ndarray | None = None,
+        speaker: int = 0,
     ) -> list[Written]:
         """Writes a batch at once. Each text gets the codes that it would get alone."""
         config, lengths = self._config, np.array(list(map(len, texts)), np.int32)
@@ -56,6 +60,7 @@ class CodeWriter:
             lengths + 2,
             np.tile(np.pad(heard, (0, REFERENCE_CODES - len(heard))), (len(texts), 1)),
             np.full(len(texts), len(heard), np.int32),
+            np.full(len(texts), speaker, np.int32),
         )
         found = jax.device_get(self._write(Prompt(*prompt), self._limit(lengths), seed))
         return [Written(row[:length], bool(end)) for row, length, end in zip(*found, strict=True)]
@@ -86,6 +91,6 @@ class GptSpeaker:
         self._writer, self._codec = CodeWriter(bundle), Codec(dvae)
 
     def __call__(self, tokens: Sequence[str], plan: Plan) -> Spoken:
-        """Of the plan, it can follow only the seed."""
-        ((codes, stopped),) = self._writer([tokens], plan.seed)
+        """Of the plan, it can follow only the seed and the speaker."""
+        ((codes, stopped),) = self._writer([tokens], plan.seed, speaker=plan.speaker)
         return self._codec.decode(codes, plan.seed)._replace(stopped=stopped)

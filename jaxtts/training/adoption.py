@@ -1,5 +1,11 @@
-"""Makes room in a trained model for the symbols and speakers of the run that starts from it."""
+"""What a run takes from the trained model that it starts from.
 
+It makes room for new symbols and speakers. Every weight then learns, which would change a speaker
+who has no clips in the new data. So that speaker keeps the earlier model, whole. Freezing the
+shared weights would hold them too, but would leave the others little to learn with.
+"""
+
+import dataclasses
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -21,12 +27,30 @@ def adopted(old: Bundle, task: Task, fresh: Mapping[str, Any]) -> dict[str, Any]
     if task._symbol_table in weights:
         name = task._symbol_table
         weights[name] = _symbol_rows(old, task, weights[name], np.array(fresh[name]))
-    kept = len(old.card.speakers)  # They come first among the new.
     for name in (name for name in fresh if name.startswith(_BY_SPEAKER)):
         rows = old.weights.get(name, fresh[name])
-        fits = rows.shape[1:] == fresh[name].shape[1:]
-        weights[name] = np.concatenate([rows[:kept], fresh[name][kept:]]) if fits else rows
+        weights[name] = _speaker_rows(old, task, rows, np.array(fresh[name]))
     return weights
+
+
+def kept_models(old: Bundle, task: Task) -> tuple[Bundle, ...]:
+    """Of `old` and those that it keeps, the models that the new one must keep."""
+    kept = []
+    for model in (*old.kept, old):
+        speakers = [name for name in task._absent if old.speaking_for(name) is model]
+        if speakers or task._keeps_init:
+            kept.append(dataclasses.replace(model, kept=(), kept_for=tuple(speakers)))
+    if task._absent:
+        _log.info("With no recordings here, these stay as they are: %s.", some(task._absent, 20))
+    return tuple(kept)
+
+
+def _speaker_rows(old: Bundle, task: Task, rows: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    if rows.shape[1:] != fresh.shape[1:]:
+        return rows  # It is another size of model, which the caller will say.
+    for row, name in enumerate(old.card.speakers):
+        fresh[task.card.speakers.index(name)] = rows[row]
+    return fresh
 
 
 def _symbol_rows(old: Bundle, task: Task, rows: np.ndarray, fresh: np.ndarray) -> np.ndarray:

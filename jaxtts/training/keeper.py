@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 
+from jaxtts.bundle.bundle import save_kept
 from jaxtts.errors import InputError, JaxttsError
 from jaxtts.lock import Lock, locked
 from jaxtts.outputs import LOCK, claim_folder
@@ -57,6 +58,7 @@ class Keeper:
         with hosts.together():
             if lock:
                 self.checkpoints.drop_after(start.step)  # First, since it may free the disk.
+                save_kept(self.run.folder, start.kept)
                 self.run.begin(start.step, config)
                 self._logs = Logs(self.run.folder, start.step if start.resumes else None)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from jaxtts.bundle.arrays import Arrays, under
-from jaxtts.bundle.bundle import Bundle, Card, StoredCard
+from jaxtts.bundle.bundle import Bundle, Card, StoredCard, load_kept
 from jaxtts.config import differences
 from jaxtts.errors import InputError
 from jaxtts.records import Amount, Count, read_record, write_record
@@ -54,6 +54,7 @@ class Run:
     best: _Best | None
     finished_at: Count | None
     joined_at: Count | None = None  # The step at which the late phases joined.
+    kept: Count = 0  # How many earlier models its bundles take along.
     folder: Path = Path()  # It is not stored.
 
     @classmethod
@@ -126,7 +127,8 @@ class Run:
         """The model in one of this run's checkpoints."""
         origin = {"step": step, "data": self.data, "jaxtts": VERSION}
         weights = under(f"weights/{self.network}/", arrays)
-        return Bundle(Card.from_json(self.card), weights, origin, str(self.folder))
+        kept = load_kept(self.folder, self.kept)
+        return Bundle(Card.from_json(self.card), weights, origin, str(self.folder), kept)
 
 
 def _fixed(run: Run) -> dict[str, Any]:

@@ -91,6 +91,9 @@ def continued_from(saved: Saved, task: Task, fresh: State) -> State:
             "Give its run or its whole checkpoint, or use --init."
         )
     _check_same_meaning(saved.bundle, task)
+    if task.card.speakers != saved.bundle.card.speakers:
+        blend = "" if saved.bundle.card.speakers else ", or --blend=true to take them for one"
+        raise InputError(f"{source} has other speakers than this run. Use --init{blend}.")
     _log.info("Continuing from step %d of %s.", saved.step, source)
     if saved.run:
         return restored(saved.arrays, fresh, source)
@@ -155,5 +158,3 @@ def _check_same_meaning(bundle: Bundle, task: Task) -> None:
         new.audio.check_same(old.audio, f"This run and {bundle.source}")
     if old.symbols and new.symbols and new.symbols.names[: len(old.symbols)] != old.symbols.names:
         raise InputError(f"{bundle.source} numbers its symbols differently. Use its table.")
-    if new.speakers and new.speakers[: len(old.speakers)] != old.speakers:
-        raise InputError(f"{bundle.source} numbers its speakers differently. Use its list.")

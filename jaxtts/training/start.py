@@ -6,10 +6,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
 from jaxtts.places import as_path
 from jaxtts.storage import digest
 from jaxtts.training import devices, hosts, sources
+from jaxtts.training.adoption import kept_models
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.run import Run
 from jaxtts.training.step import State, first_state
@@ -25,6 +27,7 @@ class Start(NamedTuple):
     state: State
     step: int
     resumes: bool
+    kept: tuple[Bundle, ...] = ()  # The earlier models that a new run is to store.
 
 
 def open_start(
@@ -94,7 +97,9 @@ def _own_start(
             raise InputError(f"{saved.bundle.source} is at step {step}. Give more --steps.")
     elif saved:
         state = sources.started_from(saved, task, state)
-    return Start(run, state, step, False)
+    kept = kept_models(saved.bundle, task) if saved else ()
+    run.kept = len(kept)
+    return Start(run, state, step, False, kept)
 
 
 def is_finished(start: Start, config: TrainConfig) -> bool:

@@ -77,6 +77,8 @@ class Task:
     # How the names start of the first network's arrays that describe the data. `init` skips them.
     _measured: tuple[str, ...] = ()
     _symbol_table: str = ""  # Its array that has a row for each symbol. `init` adds rows to it.
+    _absent: tuple[str, ...] = ()  # Speakers with no clips. The model of `init` is kept for them.
+    _keeps_init: bool = False  # That model is kept in any case.
 
 
 @dataclasses.dataclass(frozen=True)
