@@ -35,13 +35,16 @@ _TAGS = {
 _SWAPS = "phoneme", "say-as", "sub"
 _ALPHABETS = "ipa", "arpabet", "cmu-arpabet"
 _STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.2, "medium": 0.4, "strong": 0.7, "x-strong": 1.2}
-_NAMED = {  # Besides `medium` and `default`, which change nothing.
+_NAMED = {  # Each is measured from the default, as are `medium` and `default` themselves.
     "rate": {"x-slow": "60%", "slow": "80%", "fast": "125%", "x-fast": "160%"},
     "pitch": {"x-low": "-4st", "low": "-2st", "high": "+2st", "x-high": "+4st"},
     "range": {"x-low": "30%", "low": "60%", "high": "140%", "x-high": "180%"},
     "volume": {"silent": "0%", "x-soft": "-12dB", "soft": "-6dB", "loud": "+3dB", "x-loud": "+6dB"},
 }
+_DEEPEST = 100  # Tags inside each other.
+_MOST_SILENT_HOURS = 12  # In all of a text's breaks.
 _AMOUNT = re.compile(r"([-+]?)(\d{1,6}(?:\.\d*)?|\.\d+) ?([a-z%]*)")
+_CHANGE = re.compile(r"[-+].*|[\d. ]+(db|st)")
 _PROLOG = re.compile(r"\A\ufeff?\s*(?:<\?xml[^<>]*>\s*)?(?:<!DOCTYPE[^<>\[]*>)?")
 _UNFINISHED = re.compile(r'(?:<(?:[^<>"]|"[^"<]*")*+(?:"[^"<]*)?|&[#\w]*)\Z')
 _ROOT = b"<text>", b"</text>"  # So that `<speak>` may be left out.
@@ -55,7 +58,7 @@ class _Open(NamedTuple):
 
 
 def ssml_marked(typed: Typed, style: Style, language: str, usual_hz: float | None) -> Marked:
-    """`<prosody>` changes the `style` that is given. Pitch in Hz needs the voice's usual one."""
+    """`style` is the default for `<prosody>`. Pitch in Hz needs the voice's usual one."""
     return _Reader(typed, style, language, usual_hz).read()
 
 
@@ -71,6 +74,7 @@ class _Reader:
         self._open: list[_Open] = []
         self._taken = 0  # Text before this belongs to a swap.
         self._silence = 0.0  # Of the breaks since the last word.
+        self._all_silence = 0.0
 
     def read(self) -> Marked:
         parser = self._parser
@@ -122,7 +126,8 @@ class _Reader:
         try:
             self._check(tag, attributes)
             if tag == "prosody":
-                self._marked.styles.append((at, _styled(style, attributes, self._usual_hz)))
+                inner = _styled(style, self._marked.styles[0][1], attributes, self._usual_hz)
+                self._marked.styles.append((at, inner))
             elif tag == "break":
                 self._add_break(at, attributes)
         except InputError as error:
@@ -147,6 +152,8 @@ class _Reader:
     def _check(self, tag: str, attributes: Mapping[str, str]) -> None:
         if tag not in _TAGS:
             raise InputError(f"there is no tag <{tag}>. {suggest(tag, _TAGS)}")
+        if len(self._open) > _DEEPEST:
+            raise InputError(f"tags may be {_DEEPEST} deep at most. Close some before this one.")
         if len(self._open) > 1 and (outer := self._open[-2].tag) in (*_SWAPS, "break"):
             raise InputError(f"<{outer}> can hold no other tag. Put <{tag}> outside it.")
         for name in attributes:
@@ -177,6 +184,12 @@ class _Reader:
         self._silence += seconds
         if self._silence > LONGEST_PAUSE:
             raise InputError(f"this pause is too long. The limit is {LONGEST_PAUSE:.0f} seconds.")
+        self._all_silence += seconds
+        if self._all_silence > 3600 * _MOST_SILENT_HOURS:
+            raise InputError(
+                f"the breaks up to here pass the limit of {_MOST_SILENT_HOURS} hours in all. "
+                "Shorten them, or speak the text in parts."
+            )
         self._marked.breaks.append(Break(at, seconds))
 
     def _swap(self, opened: _Open, end: int) -> None:
@@ -203,19 +216,20 @@ class _Reader:
         self._letters[start:end] = blank_for(written, end - start)
 
 
-def _styled(style: Style, attributes: Mapping[str, str], usual_hz: float | None) -> Style:
-    hz = usual_hz and usual_hz * 2 ** (style.pitch / 12)
-    rate, pitch, spread, volume = (
-        _factor(name, attributes.get(name, "default"), hz) for name in _TAGS["prosody"]
-    )
-    semitones = 12 * math.log2(pitch) if pitch > 0 else -math.inf
-    style = Style(
-        style.speed * rate,
-        style.pitch + semitones,
-        style.pitch_range * spread,
-        style.volume * volume,
-    )
-    style = Style(*(round(value, 9) for value in style))  # Or -12st would be just out of range.
+def _styled(
+    current: Style, default: Style, attributes: Mapping[str, str], usual_hz: float | None
+) -> Style:
+    values = []
+    for name, around, usual in zip(_TAGS["prosody"], current, default, strict=True):
+        value = attributes.get(name, "+0%").strip()
+        # As in SSML 1.1, only a change builds on the tags around it.
+        base = around if _CHANGE.fullmatch(value.lower()) else usual
+        if name == "pitch":
+            factor = _factor(name, value, usual_hz and usual_hz * 2 ** (base / 12))
+            values.append(base + (12 * math.log2(factor) if factor > 0 else -math.inf))
+        else:
+            values.append(base * _factor(name, value, None))
+    style = Style(*(round(value, 9) for value in values))  # Or -12st would be just out of range.
     if fault := style.fault():
         raise InputError(f"here the {fault}")
     return style
@@ -223,7 +237,6 @@ def _styled(style: Style, attributes: Mapping[str, str], usual_hz: float | None)
 
 def _factor(name: str, value: str, hz: float | None) -> float:
     """What an attribute of `<prosody>` multiplies its quantity by. A sign marks a change."""
-    value = value.strip()
     if value in ("default", "medium"):
         return 1.0
     found = _AMOUNT.fullmatch(_NAMED[name].get(value, value).lower())

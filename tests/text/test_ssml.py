@@ -70,9 +70,40 @@ def test_prosody_holds_inside_its_tag(attribute, style):
     assert found == [Style(), pytest.approx(style, abs=0.001), Style()]
 
 
-def test_prosody_builds_on_what_is_around_it_and_breaks_add_up():
-    text = '<prosody rate="2">a <prosody rate="50%" pitch="high">b</prosody></prosody>'
-    assert [cue.style[:2] for cue in cues(text, 1.5, 1)] == [(3, 1), pytest.approx((1.5, 3))]
+@pytest.mark.parametrize(
+    ("name", "outer", "inner", "value"),
+    [
+        ("rate", "50%", "100%", 1),
+        ("rate", "50%", "default", 1),
+        ("rate", "50%", "medium", 1),
+        ("rate", "x-slow", "fast", 1.25),
+        ("rate", "3", "3", 3),
+        ("rate", "50%", "+50%", 0.75),
+        ("pitch", "+3st", "default", 0),
+        ("pitch", "high", "high", 2),
+        ("pitch", "high", "x-low", -4),
+        ("pitch", "high", "+3st", 5),
+        ("pitch", "high", "-50%", -10),
+        ("pitch", "high", "400Hz", 12),
+        ("pitch", "100Hz", "+100Hz", 0),
+        ("range", "x-low", "high", 1.4),
+        ("range", "50%", "-50%", 0.25),
+        ("volume", "-6dB", "-6dB", 0.251),
+        ("volume", "-6dB", "default", 1),
+        ("volume", "silent", "soft", 0.501),
+        ("volume", "silent", "+6dB", 0),
+    ],
+)
+def test_only_a_change_builds_on_the_tag_around_it(name, outer, inner, value):
+    text = f'<prosody {name}="{outer}">a <prosody {name}="{inner}">b</prosody> c</prosody>'
+    before, inside, after = (cue.style for cue in cues(text))
+    place = ["rate", "pitch", "range", "volume"].index(name)
+    assert inside[place] == pytest.approx(value, abs=0.001) and before == after
+
+
+def test_the_flags_are_the_default_and_breaks_add_up():
+    text = '<prosody rate="2" pitch="low">a <prosody pitch="default">b</prosody></prosody>'
+    assert [cue.style[:2] for cue in cues(text, 1.5, 1)] == [(3, -1), (3, 1)]
     text = 'a <break time="1s"/> <break time="250ms"/>b <break strength="weak"/>c'
     assert [cue.pause for cue in cues(text)] == [1.25, 0.2, None]
 
@@ -94,7 +125,9 @@ def test_prosody_builds_on_what_is_around_it_and_breaks_add_up():
         ("a ", '<break tme="3s"/>', "Did you mean time?"),
         ('<break time="200s"/>', '<break time="200s"/>a', "The limit is 300 seconds"),
         ("a ", '<prosody rate="0">b</prosody>', "the speed is 0, but must be from 0.25 to 4"),
-        ('<prosody rate="3">', '<prosody rate="3">b</prosody></prosody>', "the speed is 9"),
+        ('<prosody rate="3">', '<prosody rate="+200%">b</prosody></prosody>', "the speed is 9"),
+        pytest.param("<p>" * 100, "<p>", "100 deep at most", id="deep"),
+        pytest.param('a<break time="300s"/>' * 144 + "a", "<break/>", "12 hours", id="silent"),
         ("", '<prosody pitch="-100%">b</prosody>', "must be from -12 to 12"),
         ("", '<prosody pitch="loud">b</prosody>', "x-high (+4st)"),
         ("", "<sub>a</sub>", 'needs alias="…"'),
