@@ -3,6 +3,7 @@
 import dataclasses
 import html
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from jaxtts.storage import write_text
 from jaxtts.synthesis.editing import Interval, Word
 
 SUFFIXES = ".json", ".srt", ".vtt", ".TextGrid"
+
+# SubRip has no escapes: players obey <i>, {\an8}, \N and &amp;, and take --> for the next cue's.
+# Many pass the second and third on from WebVTT too. Their full-width forms are only text.
+_MARKUP = {".srt": re.compile(r"[<>{}\\]|&(?=#?\w+;)"), ".vtt": re.compile(r"[{}\\]")}
+_TO_FULL_WIDTH = ord("＜") - ord("<")
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f]+")
 
 
 def kind_of(path: Path) -> str:
@@ -42,7 +49,8 @@ def write_timings(
 
 
 def _cue(number: int, word: Word, kind: str) -> str:
-    text, mark = " ".join(word.word.split()), ","
+    text, mark = _BLANKS.sub(" ", word.word).strip(), ","
+    text = _MARKUP[kind].sub(lambda sign: chr(ord(sign[0]) + _TO_FULL_WIDTH), text)
     if kind == ".vtt":
         text, mark = html.escape(text, quote=False), "."
     return f"{number}\n{_clock(word.start, mark)} --> {_clock(word.end, mark)}\n{text}\n\n"
