@@ -25,10 +25,6 @@ class _Recorded(msgspec.Struct):
     audio: AudioSpec
 
 
-def is_mel_file(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
-
-
 def record_spec(folder: Path, spec: AudioSpec) -> None:
     """A `.npy` file cannot say how its mel was made, so its folder does."""
     write_record(folder / "gta.json", "gta", {"audio": dataclasses.asdict(spec)})
@@ -42,16 +38,21 @@ def check_recorded_spec(folder: Path, spec: AudioSpec) -> None:
 
 def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
     """A view of the file, which is read only as far as it is used."""
-    check_recorded_spec(path.parent, spec)
-    wanted = f"[{spec.n_mels}, frames]"
     try:
         mel = np.lib.format.open_memmap(path, "r")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the file.") from None
     except (ValueError, EOFError):
         raise InputError(
-            f"{path}: damaged, or not a plain array. Save {wanted} with numpy.save."
+            f"{path}: damaged, or not a plain array. Save [{spec.n_mels}, frames] with numpy.save."
         ) from None
+    return checked_mel(mel, path, spec)
+
+
+def checked_mel(mel: np.ndarray, path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
+    """The array from the file at `path`, if it can be a mel with these settings."""
+    check_recorded_spec(path.parent, spec)
+    wanted = f"[{spec.n_mels}, frames]"
     if mel.ndim == 3 and len(mel) == 1:  # A batch of one.
         mel = mel[0]
     if mel.ndim != 2 or len(mel) != spec.n_mels or not mel.size:

@@ -7,7 +7,7 @@ def pitch(*file: str, out: str, model: str | None = None) -> None:
     """Writes NAME.csv for each file: seconds, and the pitch in Hz, or 0 where it is unvoiced.
 
     Args:
-        file: Audio, or a .npy log-mel of [mels, frames].
+        file: Audio, or a log-mel of [mels, frames] as .npy, .mel or .pt, or a folder of mels.
         out: The folder to write to.
         model: A pitch extractor: a bundle, a run or a checkpoint. Without it, the shipped one.
     """
@@ -21,7 +21,8 @@ def vocode(*file: str, out: str, vocoder: str = "harmonic") -> None:
     """Writes NAME.wav for each file, from its mel alone.
 
     Args:
-        file: Audio, or a .npy log-mel of [mels, frames] with the vocoder's settings.
+        file: Audio, or a log-mel of [mels, frames] with the vocoder's settings, as .npy, .mel or
+            .pt, or a folder of mels.
         out: The folder to write to.
         vocoder: harmonic, griffin-lim, or a generator: a bundle, a run or a PyTorch file.
     """

@@ -27,7 +27,6 @@ def export(model: str, *, out: str) -> None:
         model: A bundle, a run or RUN/checkpoints/STEP.
         out: The file to make. HiFi-GAN also gets a config.json beside it.
     """
-    from jaxtts.legacy import export as stage
-    from jaxtts.pipeline.models import open_bundle
+    from jaxtts.pipeline.models import export_model
 
-    print(*stage.export(open_bundle(as_path(model)), as_path(out)), sep="\n")
+    print(*export_model(as_path(model), as_path(out)), sep="\n")

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxtts.audio.files import resample
 from jaxtts.errors import InputError
+from jaxtts.legacy.torch_file import check_safe_torch
 
 # It has no language model, which would turn a mumble into the likely word.
 ENGLISH_RECOGNIZER = "facebook/wav2vec2-base-960h"
@@ -27,12 +28,15 @@ class Recognizer:
     """`model` is a name on the Hugging Face hub, or a folder."""
 
     def __init__(self, model: str, language: str) -> None:
+        check_safe_torch(model)
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            self._pipeline = transformers.pipeline("automatic-speech-recognition", model)
+            self._pipeline = transformers.pipeline(
+                "automatic-speech-recognition", model, trust_remote_code=False
+            )
         except (OSError, ValueError, KeyError) as error:
             cause = str(error).strip().partition("\n")[0][:160]
             raise InputError(

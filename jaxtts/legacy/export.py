@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import network_of
 from jaxtts.errors import InputError
@@ -11,15 +12,20 @@ from jaxtts.legacy.torch_file import write_torch_file
 from jaxtts.outputs import claim_file
 from jaxtts.storage import replacing
 
-_FAMILIES = {"aligner": toucan, "hifigan": hifigan, "melgan": melgan}
+_VOCODERS = {"hifigan": hifigan, "melgan": melgan}
 
 
-def export(bundle: Bundle, out: Path) -> list[Path]:
-    """Returns the files that it wrote. It replaces none: one may be somebody's only copy."""
+def export(bundle: Bundle, out: Path, tts: Arrays | None = None) -> list[Path]:
+    """Returns the files that it wrote. It replaces none: one may be somebody's only copy.
+
+    `tts` is the TinyTTS that an aligner was trained with.
+    """
     kind = bundle.card.kind
-    bundle.check_kind(*_FAMILIES)
+    bundle.check_kind("aligner", *_VOCODERS)
     network_of(bundle, kind)  # Checks the weights against the settings.
-    content = _FAMILIES[kind].content(bundle)
+    content = (
+        _VOCODERS[kind].content(bundle) if kind in _VOCODERS else toucan.content(bundle, tts or {})
+    )
     config, beside = None, out.with_name("config.json")
     if kind == "hifigan":
         config = json.dumps(hifigan.config_json(bundle), indent=1).encode()

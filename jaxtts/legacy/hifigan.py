@@ -43,6 +43,7 @@ _TRAINING = {
     "mel_fmax": "fmax_for_loss",
     "segment": "segment_size",
 }
+_MELS = 80  # The original's generator takes these, whatever its config.json says.
 _DISCRIMINATOR_CONFIG = HifiGanDiscriminatorConfig()  # It has no others.
 _ENDS = [*weight_normed("conv_pre", "input"), *weight_normed("ups.0", "stages/0/upsample")]
 
@@ -185,6 +186,11 @@ def config_json(bundle: Bundle) -> dict[str, Any]:
         raise InputError(
             f"{bundle.source} has dilations {config.block_dilations}, and the original code three "
             "in a paired block, or two in a plain one. Train it with those."
+        )
+    if bundle.audio.n_mels != _MELS:
+        raise InputError(
+            f"{bundle.source} takes {bundle.audio.n_mels} mel bands, and the original code always "
+            f"{_MELS}. Train it with --audio.n_mels {_MELS}."
         )
     model = vars(config) | {"paired": "1" if config.paired else "2"}
     return {

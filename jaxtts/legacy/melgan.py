@@ -131,6 +131,8 @@ def content(bundle: Bundle) -> dict[str, Any]:
         "hp_str": yaml.safe_dump(
             {"audio": {k.removeprefix("audio."): v for k, v in audio.items()}}
         ),
+        # The original names its output after this. A run here counts steps, and no epochs.
+        "epoch": bundle.origin.get("step") or 0,
     }
 
 

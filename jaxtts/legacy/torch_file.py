@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from packaging.version import Version
 
 from jaxtts.errors import InputError, some
 from jaxtts.storage import replacing
 
 _log = logging.getLogger(__name__)
 
+_SAFE_TORCH = "2.10"  # Before it, a file can corrupt memory despite `weights_only`: CVE-2026-24747.
 _ZIP = b"PK\x03\x04"
 _MAGIC_NUMBER = 0x1950A86A20F9469CFC6C.to_bytes(10, "little")  # It opens the older container.
 _UNKNOWN_NAME = re.compile(r"GLOBAL (\S+) was not an allowed global")
@@ -60,6 +62,7 @@ class _DictionaryStandIn:
 
 def read_torch_file(path: Path) -> Any:
     _check_looks(path)
+    check_safe_torch(path)
     torch = _torch(path)
     stand_ins: dict[str, type] = {}
     for _ in range(_MOST_STAND_INS):
@@ -94,18 +97,23 @@ def write_torch_file(path: Path, content: Mapping[str, Any]) -> None:
         torch.save(dict(tensors(content)), stream, _use_new_zipfile_serialization=False)
 
 
-def _torch(path: Path) -> Any:
+def check_safe_torch(source: Path | str) -> None:
+    """To be called before torch, or a library on it, opens weights that someone else made."""
+    version = str(_torch(source).__version__)
+    if Version(version) < Version(_SAFE_TORCH):  # A preview of that release is older too.
+        raise InputError(
+            f"{source} is not opened, since a file can make torch {version} run its code. "
+            f"Run `pip install 'torch>={_SAFE_TORCH}'`."
+        )
+
+
+def _torch(path: Path | str) -> Any:
     try:
         import torch
     except ImportError:
         raise InputError(
             f"{path} is a PyTorch file, and torch is not installed. Run `pip install torch`."
         ) from None
-    if torch.__version__ < "2.6":  # It compares as a version.
-        raise InputError(
-            f"torch {torch.__version__} can be made to run code from a file such as {path}. "
-            "Run `pip install --upgrade torch`."
-        )
     return torch
 
 

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from flax import nnx
 
 from jaxtts.audio.spec import TOUCAN
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.training import Training
+from jaxtts.bundle.weights import weights_of
 from jaxtts.config import differences
 from jaxtts.errors import InputError
 from jaxtts.legacy.checkpoint import Checkpoint
-from jaxtts.legacy.layout import Entry, shapes_of, state_dict
+from jaxtts.legacy.layout import Entry, Layout, shapes_of, state_dict
 from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
 from jaxtts.text.toucan import UNKNOWN
 
@@ -85,15 +87,18 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
     rate = file.optimizer_settings("optimizer").get("learning_rate")
     carried: dict[str, Any] = {"learning_rate": rate} if rate else {}
     if (prefix := file.find("tts_model", TINY_TTS)) is not None:
-        sizes = TinyTTSConfig(), _CONFIG.vocab_size + 1, TOUCAN.n_mels, 0
-        own = shapes_of(lambda rngs: TinyTTS(*sizes, rngs=rngs))
+        own = shapes_of(_tiny_tts)
         helpers["tts"] = file.weights(prefix, TINY_TTS, own, "Toucan's TinyTTS")
         moments["tts"] = file.moments("tts_optimizer", TINY_TTS, own)
-        carried |= {f"tts.{name}": value for name, value in vars(sizes[0]).items()}
+        carried |= {f"tts.{name}": value for name, value in vars(TinyTTSConfig()).items()}
     else:
         carried["reconstruction"] = 0
     kept = {name: own for name, own in moments.items() if own}
     return _card(file), weights, Training(file.count("step_counter"), carried, helpers, kept)
+
+
+def _tiny_tts(rngs: nnx.Rngs) -> TinyTTS:
+    return TinyTTS(TinyTTSConfig(), _CONFIG.vocab_size + 1, TOUCAN.n_mels, 0, rngs=rngs)
 
 
 def _no_scaling() -> Arrays:
@@ -112,7 +117,8 @@ def _card(file: Checkpoint) -> Card:
         raise InputError(f"{file.path}: its {_CARD} is damaged. Export it again.") from None
 
 
-def content(bundle: Bundle) -> dict[str, Any]:
+def content(bundle: Bundle, tts: Arrays) -> dict[str, Any]:
+    """`tts` is the TinyTTS that the aligner was trained with. It may be empty."""
     sizes = {
         name: value for name, value in vars(_CONFIG).items() if name not in ("dropout", "phones")
     }
@@ -138,4 +144,23 @@ def content(bundle: Bundle) -> dict[str, Any]:
         state[key] = array
         if key.endswith("running_var"):
             state[key.replace("running_var", "num_batches_tracked")] = np.zeros((), np.int64)
-    return {"asr_model": state, _CARD: json.dumps(bundle.card.to_json())}
+    step, shapes = bundle.origin.get("step") or 0, shapes_of(_tiny_tts)
+    if any(name not in tts or tts[name].shape != shape for name, shape in shapes.items()):
+        _log.info("%s has no TinyTTS of Toucan's size, so the file gets a new one.", bundle.source)
+        # At step 0 its loss has no weight yet, so it does not undo what the aligner has learned.
+        step, tts = 0, {k: np.asarray(x) for k, x in weights_of(_tiny_tts(nnx.Rngs(0))).items()}
+    return {
+        "asr_model": state,
+        "optimizer": _new_radam(ALIGNER),
+        "tts_model": state_dict(tts, TINY_TTS),
+        "tts_optimizer": _new_radam(TINY_TTS),
+        "step_counter": step,
+        _CARD: json.dumps(bundle.card.to_json()),
+    }
+
+
+def _new_radam(layout: Layout) -> dict[str, Any]:
+    """The state of Toucan's optimiser before its first step."""
+    numbers = list(range(sum(entry.is_parameter for entry in layout)))
+    group = {"lr": 1e-4, "betas": (0.9, 0.999), "eps": 1e-8, "weight_decay": 0, "params": numbers}
+    return {"state": {}, "param_groups": [group]}

@@ -11,12 +11,13 @@ import numpy as np
 from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.files import audio_blocks, read_audio
 from jaxtts.audio.mel import mel_blocks
-from jaxtts.audio.mel_files import is_mel_file, read_mel, record_spec
+from jaxtts.audio.mel_files import record_spec
 from jaxtts.audio.writing import audio_writer
 from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, counted
+from jaxtts.legacy.mels import is_mel_file, read_any_mel, with_folders_opened
 from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.places import absolute
@@ -32,11 +33,11 @@ def write_pitch(files: Sequence[Path], out: Path, model: Path | None) -> None:
 
     def write(path: Path, target: Path) -> None:
         if is_mel_file(path):
-            tracker.of_mel(read_mel(path, tracker.spec)).save(target)
+            tracker.of_mel(read_any_mel(path, tracker.spec)).save(target)
         else:
             tracker.of_wave(read_audio(path, tracker.spec.sample_rate).wave).save(target)
 
-    _for_each(files, out, "pitch", ".csv", write)
+    _for_each(with_folders_opened(files), out, "pitch", ".csv", write)
 
 
 def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
@@ -46,7 +47,7 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
 
     def write(path: Path, target: Path) -> None:
         if is_mel_file(path):
-            blocks = iter([read_mel(path, spec)])
+            blocks = iter([read_any_mel(path, spec)])
         else:
             blocks = mel_blocks(audio_blocks(path, spec.sample_rate), spec)
         if (first := next(blocks, None)) is None:
@@ -59,7 +60,7 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
         if peak > 1:
             _log.warning("%s is clipped from a peak of %.2f. Give quieter input.", target, peak)
 
-    _for_each(files, out, "vocoded", ".wav", write)
+    _for_each(with_folders_opened(files), out, "vocoded", ".wav", write)
 
 
 def write_decoded(files: Sequence[Path], out: Path, model: Path) -> None:

@@ -118,6 +118,17 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
     return f"{bundle.card.kind} for {bundle.audio.sample_rate} Hz{step}, {kept}"
 
 
+def export_model(path: Path, out: Path) -> list[Path]:
+    """Returns the files that it wrote."""
+    from jaxtts.legacy.export import export
+    from jaxtts.training.sources import open_model
+
+    saved = open_model(path, whole=False)
+    if saved.bundle.card.kind == "aligner" and not saved.run:  # Only its file has room for more.
+        saved = open_model(path)
+    return export(saved.bundle, out, saved.helper("tts"))
+
+
 def _save_into(folder: Path, bundle: Bundle, training: Training | None) -> None:
     """Leaves the folder itself alone: it may be the working one, or hold the user's own notes."""
     with tempfile.TemporaryDirectory() as scratch:

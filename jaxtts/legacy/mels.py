@@ -1,0 +1,39 @@
+"""Mels as other projects save them: HiFi-GAN with NumPy, and MelGAN with `torch.save`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float
+
+from jaxtts.audio.mel_files import checked_mel, read_mel
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.errors import InputError
+from jaxtts.legacy.torch_file import read_torch_file
+from jaxtts.places import fetched
+
+_SUFFIXES = ".npy", ".mel", ".pt", ".pth"
+
+
+def is_mel_file(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
+def with_folders_opened(paths: Sequence[Path]) -> list[Path]:
+    """A folder of mels stands for them, and not for the recordings that lie beside them."""
+    opened = []
+    for path in paths:
+        inside = sorted(path.iterdir()) if path.is_dir() else []
+        opened += [own for own in inside if is_mel_file(own) and own.name[0] != "."] or [path]
+    return opened
+
+
+def read_any_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
+    local = fetched(path)
+    with local.open("rb") as file:
+        is_numpy = file.read(6) == np.lib.format.MAGIC_PREFIX  # Some call theirs .mel too.
+    if is_numpy or path.suffix.lower() == ".npy":
+        return read_mel(local, spec)
+    if not isinstance(mel := read_torch_file(local), np.ndarray):
+        raise InputError(f"{path} holds no mel. Save one tensor of [{spec.n_mels}, frames] alone.")
+    return checked_mel(mel, path, spec)
