@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 600
 NEW_PYTHON ?= python3.13
 CHECK_PYTHON ?= $(if $(wildcard $(BIN)/jaxtts),$(BIN)/python,$(PYTHON))
 
-.PHONY: install demo lint test test-slow test-long test-versions fuzz bench accelerator-check
+.PHONY: install demo lint test test-slow test-long test-colab test-versions fuzz bench accelerator-check
 
 install: $(VENV)/installed
 
@@ -36,6 +36,10 @@ test-slow: $(VENV)/installed-dev
 
 test-long: $(VENV)/installed-dev
 	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m long $(WORKERS)
+
+# The notebooks' install cell, in new environments with Colab's packages.
+test-colab: $(VENV)/installed-dev
+	NEW_PYTHON="$(NEW_PYTHON)" $(BIN)/pytest tests/colab/test_runtimes.py
 
 # Pitch needs a CORPUS, and aligning also the program MFA. See docs/speed.md.
 bench: $(VENV)/installed-dev

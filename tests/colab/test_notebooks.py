@@ -142,7 +142,7 @@ def test_the_notebooks_are_valid_have_no_outputs_and_install_alike():
     for book in books:
         nbformat.validate(book)
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in book.cells)
-    sources = {tagged(book, "install").source.replace(', "torch>=2.6"', "") for book in books}
+    sources = {re.sub(r"\nextras = .*", "", tagged(book, "install").source) for book in books}
     assert len(sources) == 1
 
 
@@ -157,19 +157,20 @@ def install(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
 
-    def call(source):
-        names = {"SOURCE": str(source)}
-        exec(tagged(read("voice"), "install").source, names)
+    def call(source, name="voice"):
+        names = {"SOURCE": str(source), "CHECKPOINT": "aligner.pt"}
+        exec(tagged(read(name), "install").source, names)
         return names
 
     return call
 
 
-def wheel(folder, name, version, needs=None):
+def wheel(folder, name, version, *needs):
     path, info = folder / f"{name}-{version}-py3-none-any.whl", f"{name}-{version}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    metadata += "".join(f"Requires-Dist: {need}\n" for need in needs)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(f"{info}/METADATA", metadata + f"Requires-Dist: {needs}\n" * bool(needs))
+        archive.writestr(f"{info}/METADATA", metadata)
         archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
     return path
 
@@ -178,10 +179,26 @@ def test_pip_installs_what_is_missing_but_stops_before_it_would_move_jax(install
     wheel(tmp_path, "jax", "99")
     wheel(tmp_path, "missing", "99")
     names = install(wheel(tmp_path, "harmless", "1", "missing>=99"))
-    assert "Would install harmless-1 missing-99" in names["done"].stdout
+    assert "Would install missing-99" in names["done"].stdout
     assert {"jax", "jaxlib", "flax", "numpy"} <= names["held"].keys()
     with pytest.raises(RuntimeError, match=re.escape(f"jax=={importlib.metadata.version('jax')}")):
         install(wheel(tmp_path, "greedy", "1", "jax>=99"))
+
+
+def test_the_hosts_tensorflow_serves_and_only_a_checkpoint_brings_torch(
+    install, tmp_path, monkeypatch
+):
+    for name in "tensorflow", "tensorflow_cpu", "torch", "unwanted":
+        wheel(tmp_path, name, "99")
+    (tmp_path / "tensorflow-2.20.0.dist-info").mkdir()  # The cell sees it, though pip does not.
+    (tmp_path / "tensorflow-2.20.0.dist-info" / "METADATA").write_text(
+        "Name: tensorflow\nVersion: 2.20.0\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    needs = "tensorflow-cpu>=99", 'torch>=99; extra == "legacy"', 'unwanted; extra == "dev"'
+    source = wheel(tmp_path, "jaxtts", "1", *needs)
+    assert "Would install tensorflow-99\n" in install(source)["done"].stdout
+    assert "Would install tensorflow-99 torch-99\n" in install(source, "aligner")["done"].stdout
 
 
 def test_kaggle_has_no_drive_and_a_bare_host_needs_a_source(install, tmp_path, monkeypatch):
