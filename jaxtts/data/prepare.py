@@ -87,7 +87,8 @@ def _bring_up_to_date(
     elif reused:
         _log.info("Reused %s, and prepared %d.", counted(reused, "clip"), len(manifest) - reused)
     _report_skips(skipped, len(manifest))
-    data = manifest.write(out, source.tokenizer, fingerprint, skipped)
+    shareable = [Skip(source.relative(skip.id), source.relative(skip.reason)) for skip in skipped]
+    data = manifest.write(out, source.tokenizer, fingerprint, shareable)
     stock.remove_leftovers()
     return data
 

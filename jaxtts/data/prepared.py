@@ -127,7 +127,9 @@ class PreparedData:
     def tokenizer(self) -> Tokenizer:
         self.check_has_text()
         assert self._text
-        return Tokenizer.from_json(self._text)
+        # A TextGrid's label of many words, which `_` joins, would put a transcript in the voice.
+        words = {word: own for word, own in self._text["lexicon"].items() if word.count("_") < 3}
+        return Tokenizer.from_json(self._text | {"lexicon": words})
 
     def split(self, name: str) -> list[PreparedClip]:
         return [clip for clip in self.clips if clip.split == name]

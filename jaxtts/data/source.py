@@ -14,6 +14,7 @@ from jaxtts.corpus.layouts import read_corpora
 from jaxtts.data.cleaning import LONGEST_SECONDS
 from jaxtts.data.splits import read_splits, split_by_name
 from jaxtts.errors import InputError
+from jaxtts.privacy import without_folders
 from jaxtts.text import espeak
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.numbers import has_rules
@@ -40,6 +41,12 @@ class Source:
         if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
             return [lone_clip(self.folders[0], self.hints.encoding)]
         return read_corpora(self.folders, self.textgrids, self.hints)
+
+    def relative(self, text: str) -> str:
+        """A message or a path as it may be stored or shown to others: from the corpus's folder."""
+        named = [path for path in (*self.folders, self.textgrids, self.splits) if path]
+        roots = [path.parent if path.is_file() else path for path in named]
+        return without_folders(text, [root.parent for root in roots] if self.folders[1:] else roots)
 
 
 def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> Tokenizer:

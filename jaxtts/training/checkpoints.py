@@ -26,6 +26,7 @@ from jaxtts.training.step import State
 _log = logging.getLogger(__name__)
 
 _CHECKSUM = "checksum"  # TensorStore checks its index, but not the arrays.
+_MARK = "commit_success.txt"
 
 
 def to_arrays(state: State) -> Arrays:
@@ -49,7 +50,7 @@ class Checkpoints:
         """Those that are whole. Orbax renames them into place, or in a bucket marks them."""
         found = [path for path in self.folder.glob("*") if path.name.isdigit()]
         if is_remote(self.folder):
-            found = [path for path in found if (path / "commit_success.txt").exists()]
+            found = [path for path in found if (path / _MARK).exists()]
         return sorted(int(path.name) for path in found)
 
     def save(self, step: int, arrays: Arrays) -> None:
@@ -59,6 +60,8 @@ class Checkpoints:
         try:
             with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
                 checkpointer.save(absolute(self.path(step)), tree, force=True)
+            if jax.process_index() == 0:  # Orbax writes the folder's whole path in its mark.
+                (self.path(step) / _MARK).write_text("")
         except ValueError as error:  # TensorStore's, with the system's number deep in its text.
             found = re.search(r"os_error_code='(\d+)'", str(error))
             number = int(found[1]) if found else errno.EIO

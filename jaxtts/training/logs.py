@@ -20,6 +20,7 @@ import numpy as np
 from jaxtts.audio.files import Recording
 from jaxtts.audio.writing import write_audio
 from jaxtts.places import is_remote, upload
+from jaxtts.privacy import scrub_trace
 from jaxtts.storage import append, replacing, write_text
 from jaxtts.training.history import read_metrics
 from jaxtts.workarounds import without_torch
@@ -100,6 +101,8 @@ class Logs:
                 stack.enter_context(jax.profiler.trace(scratch, profiler_options=options))
                 mend()
                 yield
+            for path in list(Path(scratch).glob("plugins/profile/*/*")):
+                scrub_trace(path)
             upload(Path(scratch), self._run / "tensorboard")
         _log.info("The trace is in %s.", self._run / "tensorboard" / "plugins" / "profile")
 

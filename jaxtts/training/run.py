@@ -12,6 +12,7 @@ from jaxtts.bundle.arrays import Arrays, under
 from jaxtts.bundle.bundle import Bundle, Card, StoredCard, load_kept
 from jaxtts.config import differences
 from jaxtts.errors import InputError
+from jaxtts.privacy import anchored, located, without_folders, without_places
 from jaxtts.records import Amount, Count, read_record, write_record
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
@@ -59,9 +60,8 @@ class Run:
 
     @classmethod
     def load(cls, folder: Path) -> "Run":
-        return dataclasses.replace(
-            read_record(folder / "run.json", "run", _CURE, cls), folder=folder
-        )
+        run = read_record(folder / "run.json", "run", _CURE, cls)
+        return dataclasses.replace(run, config=located(run.config, folder), folder=folder)
 
     @classmethod
     def find(cls, folder: Path) -> "Run | None":
@@ -85,6 +85,10 @@ class Run:
 
     def save(self) -> None:
         fields = {name: value for name, value in vars(self).items() if name != "folder"}
+        fields["config"] = anchored(self.config, self.folder)
+        for start in self.starts:  # An earlier release's too.
+            start["command"] = without_places(start["command"])
+            start["changes"] = list(map(without_folders, start["changes"]))
         write_record(self.folder / "run.json", "run", fields)
 
     def check_same_model(self, asked: "Run") -> None:
@@ -98,7 +102,8 @@ class Run:
 
     def begin(self, step: int, config: TrainConfig) -> None:
         """Records a start or a restart, and says which settings it changes."""
-        changes = list(differences(self.config, config).values())
+        settings = (anchored(own, self.folder) for own in (self.config, dataclasses.asdict(config)))
+        changes = list(differences(*settings).values())
         if changes:
             _log.info("Changed settings: %s.", "; ".join(changes))
         self.config, self.finished_at = dataclasses.asdict(config), None

@@ -58,7 +58,8 @@ def test_each_fault_is_found_and_the_usable_clips_are_those_that_prepare_keeps(
     assert found["seconds"] == pytest.approx(sum(c.source_seconds for c in data.clips), abs=0.01)
     assert found["speakers"] == data.speakers
     skips = {p["id"]: p["cause"] for p in found["problems"] if p["kind"] == "skipped"}
-    assert skips == {skip["id"]: skip["reason"] for skip in data.skipped}
+    stored = {skip["id"]: skip["reason"] for skip in data.skipped}
+    assert stored == {name: cause.replace(f"{faulty}/", "") for name, cause in skips.items()}
     assert "jaxtts split AUDIO TEXT" in skips["endless"] and "limit is 5,000" in skips["wordy"]
     places = [(p["kind"], p["file"].rpartition("/")[2], p["line"]) for p in found["problems"]]
     assert places == [

@@ -42,7 +42,7 @@ def test_every_skipped_clip_is_named_and_no_audio_is_cut(tmp_path, caplog):
     causes |= {"long": "limit is 30 s", "gone": "no audio", "blip": "lasts only"}
     assert {skip["id"] for skip in data.skipped} == causes.keys()
     for skip in data.skipped:
-        assert causes[skip["id"]] in skip["reason"] and skip["reason"] in caplog.text
+        assert causes[skip["id"]] in skip["reason"] and f"Skipped {skip['id']}" in caplog.text
 
 
 def test_an_empty_or_hopeless_corpus_is_an_error(tmp_path):

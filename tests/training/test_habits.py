@@ -11,6 +11,7 @@ import optax
 import pytest
 import tensorflow as tf
 from flax import nnx
+from tensorflow.tsl.profiler.protobuf.xplane_pb2 import XSpace
 
 import jaxtts
 from jaxtts.layers import BatchNorm, Conv, length_mask
@@ -19,7 +20,7 @@ from jaxtts.layers.remat import recomputable
 from jaxtts.training import loop
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.lowering import lowered_for_tpu
-from tests.support import metrics
+from tests.support import ROOT, metrics
 from tests.training.line import config, line_task
 
 LENGTHS = [2 + 3 * index for index in range(16)]
@@ -138,7 +139,10 @@ def test_the_log_shows_the_pace_the_wait_and_the_padding(tmp_path):
 def test_tensorboard_reads_the_events_and_profile_writes_a_trace(tmp_path):
     jaxtts.train(line_task(), config(steps=12, profile=True), tmp_path)
     (trace,) = (tmp_path / "tensorboard" / "plugins" / "profile").glob("*/*.xplane.pb")
-    assert b"/host:CPU" in trace.read_bytes()
+    space = XSpace.FromString(trace.read_bytes())
+    assert "/host:CPU" in [plane.name for plane in space.planes]
+    assert trace.name == "host.xplane.pb" and set("".join(space.hostnames)) <= {"_"}
+    assert str(ROOT).encode() not in trace.read_bytes()
     (path,) = (tmp_path / "tensorboard").glob("events.*")
     events = map(
         tf.compat.v1.Event.FromString, tf.data.TFRecordDataset(str(path)).as_numpy_iterator()
