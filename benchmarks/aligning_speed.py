@@ -12,8 +12,8 @@ from pathlib import Path
 import race
 import word_boundaries
 
-from jaxtts.audio.files import AUDIO_SUFFIXES
 from jaxtts.cli.runner import run
+from jaxtts.corpus.files import AUDIO_SUFFIXES
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.errors import InputError
 

@@ -17,8 +17,9 @@ import scipy.signal
 
 from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.contour import Contour
-from jaxtts.audio.files import AUDIO_SUFFIXES, read_audio
+from jaxtts.audio.files import read_audio
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.corpus.files import AUDIO_SUFFIXES
 from jaxtts.metrics.pitch import is_close, pitch_scores
 
 RATE, HOP = 22050, 256

@@ -13,8 +13,9 @@ import numpy as np
 import race
 import soundfile
 
-from jaxtts.audio.files import AUDIO_SUFFIXES, read_audio
+from jaxtts.audio.files import read_audio
 from jaxtts.cli.runner import run
+from jaxtts.corpus.files import AUDIO_SUFFIXES
 from jaxtts.errors import InputError
 
 RATE = 22050

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import soundfile
 
-from jaxtts.audio.files import audio_blocks
+from jaxtts.audio.files import Reader, audio_blocks
 from jaxtts.audio.writing import write_audio
 from jaxtts.errors import InputError
 from jaxtts.lock import locked
@@ -49,8 +48,8 @@ class Chapter:
         names = [f"{self._name}_{number:04d}" for number in range(1, len(clips) + 1)]
         listing, folder = self._corpus / "metadata.csv", self._corpus / "wavs"
         is_own = re.compile(rf"{re.escape(self._name)}_\d{{4,}}(\||\.wav$)").match
-        with self._audio.open("rb") as stream:
-            rate = soundfile.info(stream).samplerate
+        next(iter(reader := Reader(self._audio)))  # This finds its rate.
+        rate = reader.rate
         with locked(self._corpus):
             rows = [row for _, row in read_lines(listing)] if listing.exists() else []
             rows = [row + "\n" for row in rows if not is_own(row)]

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from jaxtts.audio.files import AUDIO_SUFFIXES
 from jaxtts.corpus.clips import ONLY_SPEAKER
 from jaxtts.textfile import composed
 
@@ -16,6 +15,12 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 LONGEST_PATH = 1024
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".avi", ".wmv", ".flv", ".ogv", ".mpg", ".3gp"}
+AUDIO_SUFFIXES = VIDEO_SUFFIXES | {
+    *(".wav", ".wave", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".au", ".sph", ".wv"),
+    *(".ape", ".ogg", ".oga", ".opus", ".spx", ".mp2", ".mp3", ".m4a", ".m4b", ".aac", ".ac3"),
+    *(".wma", ".webm", ".weba", ".mka", ".amr", ".3ga"),
+}
 
 # Folders that sort files by type, and so are no part of a clip's id.
 _TYPE_FOLDERS = {"wav", "wavs", "audio", "clips", "flac", "txt", "textgrid", "textgrids"}
@@ -105,7 +110,11 @@ class Files(Index[Path]):
 
     def __init__(self, root: Path, paths: Iterable[Path]) -> None:
         names = {path: path.relative_to(root).with_suffix(".wav").as_posix() for path in paths}
-        super().__init__({path: clip_key(name) for path, name in names.items()})
+        keys = {path: clip_key(name) for path, name in names.items()}
+        # A video gives way to the sound that was taken from it.
+        videos = {path for path in keys if path.suffix.lower() in VIDEO_SUFFIXES}
+        taken = {key for path, key in keys.items() if path not in videos}
+        super().__init__({p: key for p, key in keys.items() if p not in videos or key not in taken})
         self.root = root
 
 

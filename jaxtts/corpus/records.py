@@ -5,7 +5,6 @@ TFDS reads TFRecord files only from the start, and needs tensorflow-io to decode
 
 import dataclasses
 import functools
-import io
 import struct
 import threading
 from collections.abc import Callable, Iterator
@@ -13,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 
-from jaxtts.audio.files import Recording
+from jaxtts.audio.files import Reader, Recording
 from jaxtts.errors import InputError
 from jaxtts.places import as_path, fetched
 
@@ -41,10 +39,9 @@ class Record:
             samples = np.array(speech.int64_list.value, np.float32)
             return Recording(samples / _FULL_SCALE, self.sample_rate)
         try:
-            wave, rate = soundfile.read(io.BytesIO(speech.bytes_list.value[0]), dtype="float32")
-        except soundfile.SoundFileError:
+            return Reader(Path(self.name), content=speech.bytes_list.value[0]).recording()
+        except InputError:
             raise InputError(f"{self}: damaged. Delete the data set, and run again.") from None
-        return Recording(wave, rate)
 
 
 def built_examples(builder: Any, split: str) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import CHANNELS_CANCEL, Recording, audio_seconds, read_audio, resample
+from jaxtts.audio.channels import CHANNELS_CANCEL
+from jaxtts.audio.files import Reader, Recording, resample
 from jaxtts.audio.level import levelled, speech_span
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.textgrid import read_textgrid
@@ -85,15 +86,14 @@ def clean(
 
 
 def read_recording(clip: Clip, longest: float = LONGEST_SECONDS) -> Recording:
-    """What is past a limit is refused by its header, without being decoded."""
+    """What is past a limit is refused without being decoded."""
     if not isinstance(clip.audio, Path):
         return clip.audio.recording()
-    seconds = audio_seconds(clip.audio)
-    if (clip.text or clip.textgrid) and seconds > max(_LONGEST_FILE_SECONDS, longest):
-        raise _too_long(clip, seconds, longest)
-    if seconds > _LONGEST_ALONE_SECONDS or clip.audio.stat().st_size > MOST_BYTES:
-        raise InputError(f"{clip.audio} is over the limit of 4 hours or 4 GB. Cut it into parts.")
-    return read_audio(clip.audio, warn=False)
+    if clip.audio.is_file() and clip.audio.stat().st_size > MOST_BYTES:
+        raise InputError(f"{clip.audio} is over the limit of 4 GB. Cut it into parts.")
+    has_text = clip.text or clip.textgrid
+    most = max(_LONGEST_FILE_SECONDS, longest) if has_text else _LONGEST_ALONE_SECONDS
+    return Reader(clip.audio, longest=most, warn=False).recording()
 
 
 def clean_recording(

@@ -40,7 +40,7 @@ def test_resampling_block_by_block_equals_resampling_at_once(tmp_path, monkeypat
     ("spoil", "words"),
     [
         (lambda path: path.write_bytes(b""), "the file is empty"),
-        (lambda path: path.write_text("<html>"), "ffmpeg"),
+        (lambda path: path.write_text("<html>"), "not audio"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut short"),
         (lambda path: soundfile.write(path, np.full(9000, np.nan), 22050, "FLOAT"), "not numbers"),
         (lambda path: path.unlink(), "No such file"),
@@ -58,7 +58,7 @@ def test_a_file_of_any_format_that_was_cut_short_is_refused(tmp_path, kind):
     soundfile.write(path := tmp_path / "a", buzz(4.0), 22050, format=kind)
     assert read_audio(path).seconds == pytest.approx(4.0, abs=0.01)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
-    with pytest.raises(InputError, match="a: (the file is cut short|damaged)"):
+    with pytest.raises(InputError, match="a: .*cut short"):
         read_audio(path)
 
 
@@ -71,8 +71,13 @@ def with_flac_length(raw, frames):
     ("name", "change"),
     [
         ("a.flac", lambda raw: with_flac_length(raw, 0)),
+        ("a.flac", lambda raw: with_flac_length(raw, 5000)),
+        ("a.wav", lambda raw: raw[:40] + bytes(4) + raw[44:]),
+        ("a.wav", lambda raw: raw[:40] + struct.pack("<I", 5000) + raw[44:]),
+        ("a.wav", lambda raw: raw[:40] + struct.pack("<I", 0x7FFFF000) + raw[44:]),
+        ("a.wav", lambda raw: raw + b"id3 \0\x10\0\0" + bytes(range(256)) * 16),
         ("a.wav", lambda raw: raw[:40] + b"\xff" * 4 + raw[44:]),
-        ("a.wav", lambda raw: raw[:36] + b"LIST\3\0\0\0abc\0" + raw[36:] + b"id3 \2\0\0\0ab"),
+        ("a.wav", lambda raw: raw[:36] + b"JUNK\3\0\0\0abc\0" + raw[36:] + b"id3 \2\0\0\0ab"),
     ],
 )
 def test_a_file_that_was_piped_or_has_extra_chunks_is_read_whole(tmp_path, name, change):
@@ -87,8 +92,7 @@ def test_a_file_that_was_piped_or_has_extra_chunks_is_read_whole(tmp_path, name,
     [
         ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 1) + raw[28:], "rate of 1 Hz"),
         ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 10**9) + raw[28:], "1,000,000,000 Hz"),
-        ("a.wav", lambda raw: raw[:40] + bytes(4) + raw[44:], "header was never finished"),
-        ("a.flac", lambda raw: with_flac_length(raw, 2**36 - 1), "claims to last 866 hours"),
+        ("a.flac", lambda raw: with_flac_length(raw, 2**36 - 1), "cut short"),
     ],
 )
 def test_a_header_that_cannot_be_true_is_refused(tmp_path, name, change, words):

@@ -86,13 +86,10 @@ def test_a_rare_symbol_is_named_where_it_occurs(tmp_path, monkeypatch):
     assert (problem.kind, problem.line) == ("rare", 2) and "'n'" in problem.cause
 
 
-def test_a_header_that_claims_hours_is_refused_without_decoding(tmp_path):
-    soundfile.write(tmp_path / "a.flac", speech(), 22050)
-    raw = (tmp_path / "a.flac").read_bytes()
-    make(tmp_path, {"a.flac": raw[:22] + (22050 * 18000).to_bytes(4) + raw[26:]})
-    assert "limit of 4 hours" in check_corpus(Source([tmp_path])).refusal
+def test_a_small_file_that_lasts_too_long_is_refused(tmp_path):
+    soundfile.write(tmp_path / "a.flac", np.zeros(4000 * 601, np.int16), 4000)
     make(tmp_path, {"a.txt": SAID})
-    assert "lasts 18000 s" in check_corpus(Source([tmp_path])).refusal
+    assert "over the limit of 10 minutes" in check_corpus(Source([tmp_path])).refusal
 
 
 @pytest.mark.parametrize(

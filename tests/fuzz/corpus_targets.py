@@ -6,7 +6,7 @@ import json
 import numpy as np
 import soundfile
 
-from jaxtts.audio.files import audio_seconds, read_audio
+from jaxtts.audio.files import Reader
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
@@ -51,8 +51,7 @@ def decoding(raw, folder):
 
 def audio(raw, folder):
     (folder / "a.wav").write_bytes(raw)
-    if audio_seconds(folder / "a.wav") < 600:
-        assert np.isfinite(read_audio(folder / "a.wav", 8000).wave).all()
+    assert np.isfinite(Reader(folder / "a.wav", 8000, 600).recording().wave).all()
 
 
 def sound(kind, subtype=None, channels=1):
