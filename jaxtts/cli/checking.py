@@ -15,6 +15,7 @@ def check(
     characters: bool = False,
     encoding: str = "auto",
     columns: str | None = None,
+    speakers: str = "auto",
     textgrids: str | None = None,
 ) -> None:
     """Says what a corpus holds, and what is wrong with it. It fails only if `prepare` would.
@@ -28,6 +29,7 @@ def check(
         characters: Use plain letters in place of phonemes.
         encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
+        speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
     """
     from jaxtts.corpus.hints import Hints
@@ -36,7 +38,7 @@ def check(
     from jaxtts.pipeline.check_page import claim_page, write_page
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
-    folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns)
+    folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)
     source = Source(folders, tokenizer, path_or_none(textgrids), hints=hints)
     if page := path_or_none(report):
         claim_page(page)

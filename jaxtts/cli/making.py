@@ -27,6 +27,7 @@ def voice(
     characters: bool = False,
     encoding: str = "auto",
     columns: str | None = None,
+    speakers: str = "auto",
     textgrids: str | None = None,
     splits: str | None = None,
     recipe: str | None = None,
@@ -50,6 +51,7 @@ def voice(
         characters: Use plain letters in place of phonemes.
         encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
+        speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
         recipe: The kind of voice: parallel (the default), tacotron or gpt.
@@ -72,7 +74,7 @@ def voice(
 
     start = shipped.VOICE if init == "default" else path_or_none(init)
     tokenizer = tokenizer_of(start, language, path_or_none(lexicon), characters)
-    folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns)
+    folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)
     source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits), hints=hints)
     folder, models = as_path(out), (start, aligner, phones)
     choices = minutes, recipe, preset, seed
@@ -89,6 +91,7 @@ def prepare(
     characters: bool = False,
     encoding: str = "auto",
     columns: str | None = None,
+    speakers: str = "auto",
     textgrids: str | None = None,
     splits: str | None = None,
     sample_rate: int = 22050,
@@ -103,6 +106,7 @@ def prepare(
         characters: Use plain letters in place of phonemes.
         encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
+        speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
         sample_rate: The rate to store the audio at. Each model resamples it to its own.
@@ -112,7 +116,8 @@ def prepare(
     from jaxtts.data.source import Source, choose_tokenizer
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
-    extras = path_or_none(textgrids), path_or_none(splits), sample_rate, Hints.of(encoding, columns)
+    hints = Hints.of(encoding, columns, speakers)
+    extras = path_or_none(textgrids), path_or_none(splits), sample_rate, hints
     data = stage.prepare(Source(list(map(as_path, corpus)), tokenizer, *extras), as_path(out))
     print(f"{out}: {stage.describe(data)}")
 

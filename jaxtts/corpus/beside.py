@@ -9,24 +9,26 @@ from pathlib import Path
 
 from jaxtts.corpus.clips import Clip, Skip, storable
 from jaxtts.corpus.files import Files, clip_key, last_part, speaker_of
+from jaxtts.corpus.hints import Hints
+from jaxtts.corpus.subtitles import SUFFIXES
+from jaxtts.corpus.transcripts import as_spoken, read_transcript
 from jaxtts.errors import InputError, counted
-from jaxtts.textfile import TextFileError, read_text
 
 _log = logging.getLogger(__name__)
 
 # LibriTTS has `a.normalized.txt` and `a.original.txt`. The first form that exists is used.
 _FORMS = ("", ".normalized", ".original")
-_ENDING = re.compile(r"(\.normalized|\.original)?\.(txt|lab)$", re.IGNORECASE)
+_SUBTITLES = rf"(\.[a-z]{{2}}(-\w{{2,4}})?)?\.({'|'.join(SUFFIXES)})"  # As in `a.en-US.vtt`.
+_ENDING = re.compile(rf"((\.normalized|\.original)?\.(txt|lab)|{_SUBTITLES})$", re.IGNORECASE)
 _MICROPHONE = re.compile(r"(?<=\d)_mic[12]$")  # VCTK 0.92 has each sentence twice.
 _NOTES = re.compile(
     r"readme|licen[cs]e|copying|notes?|changelog|speaker|train|val|dev|test$|suspect|.*\.trans$",
     re.IGNORECASE,
 )
-_TIMED = re.compile(r"^[ \t]*\d[\d.]*[ \t]+\d[\d.]*[ \t]+\S", re.MULTILINE)
 
 
 class Transcripts:
-    """The `.txt` and `.lab` files of a corpus, by the ids of their recordings."""
+    """The `.txt`, `.lab` and subtitle files of a corpus, by the ids of their recordings."""
 
     def __init__(self, paths: Iterable[Path], audio: Files) -> None:
         self._audio = audio
@@ -54,13 +56,14 @@ class Transcripts:
                 self._own[key] = names[0]
 
     def __len__(self) -> int:
-        return len(self._own)
+        """Without subtitles, which yield to a list."""
+        return sum(min(map(_form, self._all[key])) < len(_FORMS) for key in self._own.values())
 
     def clips(self, encoding: str) -> Iterator[Clip | Skip]:
         spare = 0
         for key, paths in self._audio.by_id.items():
             first = _MICROPHONE.sub("_mic1", key)
-            if first != key and first in self._audio.by_id and self and key not in self._all:
+            if first != key and first in self._audio.by_id and self._own and key not in self._all:
                 spare += 1
             elif len(paths) > 1:
                 yield Skip.ambiguous(key, paths)
@@ -75,12 +78,12 @@ class Transcripts:
         best = min(map(_form, files), default=0)
         files = [file for file in files if _form(file) == best]
         try:
-            readings = {_transcript(file, encoding) for file in files}
+            texts = [read_transcript(file, encoding).strip() for file in files]
         except InputError as error:
             return Skip.of(key, error, files[0])
-        if len(readings) > 1:
+        if len({tuple(text.split()) for text in texts}) > 1:
             return Skip.ambiguous(key, files)
-        text, file = (readings.pop(), files[0]) if files else (None, None)
+        text, file = (texts[0], files[0]) if files else (None, None)
         return Clip(key, speaker_of(key), path, text, None, file)
 
     def _orphans(self) -> Iterator[Skip]:
@@ -92,12 +95,13 @@ class Transcripts:
                 yield Skip.about(key, path, "has no recording. Add it, or remove the file.")
 
 
-def lone_clip(audio: Path, encoding: str) -> Clip:
+def lone_clip(audio: Path, hints: Hints) -> Clip:
     """One recording, with the transcript that lies beside it."""
     name = clip_key(audio.name)
     beside = (path for path in sorted(audio.parent.iterdir()) if path.is_file())
     own = [p for p in beside if clip_key(_ENDING.sub("", p.name)).casefold() == name.casefold()]
-    (item, *_) = Transcripts(own, Files(audio.parent, [audio])).clips(encoding)
+    (item, *_) = Transcripts(own, Files(audio.parent, [audio])).clips(hints.encoding)
+    (item,) = as_spoken([item], hints)
     if isinstance(item, Skip):
         raise InputError(item.reason)
     if item.text_file is None:
@@ -108,13 +112,8 @@ def lone_clip(audio: Path, encoding: str) -> Clip:
 
 
 def _form(path: Path) -> int:
+    """Its rank among a recording's transcripts. Subtitles come last."""
     form = Path(path.stem).suffix.lower()
+    if path.suffix[1:].lower() in SUFFIXES:
+        return len(_FORMS) + SUFFIXES.index(path.suffix[1:].lower())
     return _FORMS.index(form) if form in _FORMS else 0
-
-
-def _transcript(path: Path, encoding: str) -> str:
-    text = read_text(path, encoding)
-    if len(_TIMED.findall(text[:1000])) > 2:
-        cause = "it holds timed labels, not a transcript. Write the sentence in it."
-        raise TextFileError(path, None, cause)
-    return " ".join(text.split())

@@ -21,6 +21,8 @@ class Clip:
     text_file: Path | None = None
     line: int | None = None  # Of `text_file`, if that is a list.
     encoding: str | None = None  # Of `textgrid`.
+    is_named: bool = False  # The corpus says who the speaker is. Else it is a guess from `id`.
+    group: str | None = None  # What may be the speaker: a label, or a value in a strange column.
 
 
 @dataclasses.dataclass(frozen=True)

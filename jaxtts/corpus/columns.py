@@ -6,9 +6,10 @@ import logging
 import re
 from pathlib import Path
 
-from jaxtts.corpus.headings import Roles, role_of
+from jaxtts.corpus.headings import Roles, heads_other, heads_speakers, role_of
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.rows import HasAudio, Row
+from jaxtts.corpus.speaker_column import are_names, headed_roles, unheaded_speakers
 from jaxtts.corpus.tables import MOST_COLUMNS, Table, spread
 from jaxtts.textfile import TextFileError
 
@@ -38,23 +39,12 @@ def table_rows(table: Table, path: Path, has_audio: HasAudio, hints: Hints | Non
         raise (TextFileError if roles is None else NoTextError)(
             path,
             number,
-            "cannot tell which column is the text. Add a first line that names the columns id, "
-            f"text and speaker{flag}.",
+            "cannot tell which column is the text, and which the speaker. Add a first line that "
+            f"names the columns id, text and speaker{flag}.",
         )
     if not header and "speaker" in roles:
         _log.info("%s: the columns are taken for %s.", path, ",".join(r or "-" for r in roles))
     return [_row(number, fields, roles) for number, fields in table]
-
-
-def are_names(values: list[str]) -> bool:
-    """Whether values are short and come again and again, as speakers do and sentences do not."""
-    distinct = set(values)
-    return len(distinct) <= len(values) * 2 / 3 and all(map(_is_name, distinct))
-
-
-def _is_name(value: str) -> bool:
-    is_short = len(value) <= 40 or (value.isascii() and value.isalnum())
-    return is_short and len(value.split()) <= 3 and not re.search("[.!?,。！？，]$", value)
 
 
 def _beheaded(table: Table, has_audio: HasAudio) -> tuple[list[str], Table]:
@@ -64,6 +54,8 @@ def _beheaded(table: Table, has_audio: HasAudio) -> tuple[list[str], Table]:
         if len(fields) > MOST_COLUMNS or any(map(has_audio, fields)):
             break
         roles = set(filter(None, map(role_of, fields)))
+        if table[index + 1 :] and len(table[index + 1][1]) == len(fields):
+            roles |= {field for field in fields if heads_speakers(field) or heads_other(field)}
         is_plain = not any(re.search(r"[\d.!?]", field) for field in fields)
         if len(roles) > 1 or (roles and is_plain and len(list(filter(None, fields))) > 1):
             found.append((len(roles), index))
@@ -83,8 +75,12 @@ def _by_header(header: list[str], rows: list[list[str]], has_audio: HasAudio) ->
     chosen = max(choices, key=hits.__getitem__, default=0) if chosen is None else chosen
     spare = {i: columns[i] for i in choices if i != chosen and i in columns}
     roles = ["id" if i == chosen else None if i in choices else r for i, r in enumerate(roles)]
+    if "speaker" not in roles:
+        found = headed_roles(spare, header.__getitem__)
+        roles = [found.get(index, role) for index, role in enumerate(roles)]
     if not {"text", "normalized"} & set(roles):
         texts = [i for i, values in spare.items() if not (are_names(values) or _numbers(values))]
+        texts = [index for index in texts if not roles[index]]
         if len(texts) > 1:
             return None
         roles = ["text" if index in texts else role for index, role in enumerate(roles)]
@@ -122,7 +118,8 @@ def _text_and_speaker(columns: _Columns) -> dict[int, str] | None:
     texts = [index for index in kept if index not in names]
     if len(texts) != 1 or _numbers(kept[texts[0]]):
         return None
-    return {texts[0]: "text"} | dict.fromkeys(names[:1], "speaker")
+    speakers = unheaded_speakers({index: kept[index] for index in names})
+    return None if speakers[1:] else {texts[0]: "text"} | dict.fromkeys(speakers, "speaker")
 
 
 def _columns(rows: list[list[str]], width: int) -> _Columns:
@@ -164,4 +161,5 @@ def _row(number: int, fields: list[str], roles: Roles) -> Row:
         return Row(number, "", text, fault="it names no recording. Add the id, or remove the line")
     if not text and cells.get("speaker"):
         return Row(number, name, fault="the text is empty, or a column is missing. Write it")
-    return Row(number, name, text, cells.get("speaker") or None)
+    group = " ".join(field for role, field in zip(roles, fields, strict=False) if role == "group")
+    return Row(number, name, text, cells.get("speaker") or None, group=group.strip() or None)

@@ -1,6 +1,7 @@
 """Finds the files of a corpus by their ids, however an id is spelled."""
 
 import collections
+import contextlib
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -52,8 +53,26 @@ def is_ours(folder: Path) -> bool:
     return (folder / ".jaxtts").exists()
 
 
+def subfolders(folder: Path) -> list[Path]:
+    """Those that may hold a part of the corpus."""
+    return [path for path in sorted(folder.glob("*")) if path.is_dir() and not _is_foreign(path)]
+
+
+def _is_foreign(folder: Path) -> bool:
+    """Whether a system hid it here, or it holds our own output, such as a voice or its work."""
+    if folder.name.startswith(".") or folder.name == "__MACOSX":
+        return True
+    with contextlib.suppress(OSError):  # `walk` reports a folder that cannot be read.
+        if is_ours(folder):
+            # Alignments hold no audio, and speech that was put in `wavs` is meant as a corpus.
+            kind = (folder / ".jaxtts").read_bytes().strip()
+            return kind not in (b"corpus", b"alignment") and folder.name not in ("wav", "wavs")
+        return any((folder / name).exists() for name in ("voice.json", "run.json"))  # A copy.
+    return False
+
+
 def walk(root: Path) -> Iterator[Path]:
-    """Every file below a folder, in a stable order, but for those that systems hide there."""
+    """Every file below a folder, in a stable order, but for hidden ones and our own output."""
 
     def warn(error: OSError) -> None:
         _log.warning("Cannot list %s: %s. Its files are not used.", error.filename, error.strerror)
@@ -61,12 +80,11 @@ def walk(root: Path) -> Iterator[Path]:
     seen = set()
     for place, folders, files in os.walk(root, onerror=warn, followlinks=True):
         real = Path(place).resolve()
-        # A link may loop, and a voice or run that was saved inside its corpus holds audio too.
-        if real in seen or {"voice.json", "run.json"} & set(files):
+        if real in seen:  # A link may loop.
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
+        folders[:] = sorted(name for name in folders if not _is_foreign(Path(place, name)))
         yield from (Path(place, file) for file in sorted(files) if not file.startswith("."))
 
 

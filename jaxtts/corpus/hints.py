@@ -12,13 +12,19 @@ from jaxtts.errors import InputError
 class Hints:
     encoding: str = AUTO  # As `encoding_for` gives it.
     columns: Roles = ()
+    speakers: str = "auto"
+    # These two follow from the command, and `Source` sets them.
+    takes_ipa: bool = False
+    is_for_aligning: bool = False
 
     @classmethod
-    def of(cls, encoding: str, columns: str | None) -> "Hints":
+    def of(cls, encoding: str, columns: str | None, speakers: str = "auto") -> "Hints":
         """From the flags of these names."""
         encoding = encoding_for(encoding)
+        if speakers not in ("auto", "one", "apart"):
+            raise InputError(f"--speakers is {speakers!r}. Choose from: auto, one, apart.")
         if columns is None:
-            return cls(encoding)
+            return cls(encoding, speakers=speakers)
         names = [name.strip() for name in re.split("[,|;]", columns)]
         roles = tuple(map(role_of, names))
         used = list(filter(None, roles))
@@ -28,4 +34,4 @@ class Hints:
                 f"--columns is {columns!r}. Name the columns in order, as in id,speaker,text: id "
                 "and text once each, speaker and normalized if they are there, and - for any other."
             )
-        return cls(encoding, roles)
+        return cls(encoding, roles, speakers)

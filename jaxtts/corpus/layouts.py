@@ -10,20 +10,24 @@ from pathlib import Path
 
 from jaxtts.corpus.beside import Transcripts
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip, storable
-from jaxtts.corpus.columns import NoTextError, are_names
-from jaxtts.corpus.files import Files, is_audio, is_ours, last_part, speaker_of, walk
+from jaxtts.corpus.columns import NoTextError
+from jaxtts.corpus.files import Files, is_audio, is_ours, last_part, subfolders, walk
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.listed import Entry, listed_clips, read_entries
 from jaxtts.corpus.lists import leads_to_audio, main_list, other_lists
+from jaxtts.corpus.names import is_split
+from jaxtts.corpus.people import with_people
 from jaxtts.corpus.published import as_published
+from jaxtts.corpus.speaker_column import are_names
+from jaxtts.corpus.subtitles import SUFFIXES
 from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
+from jaxtts.corpus.transcripts import as_spoken
 from jaxtts.errors import InputError, some
 from jaxtts.places import is_remote
 
 _log = logging.getLogger(__name__)
 
 _LIST_FOLDERS = {"etc", "filelist", "filelists", "lists", "manifests"}  # They lie beside the audio.
-_SPLIT_FOLDERS = re.compile(r"((data|train|test|dev|eval|val|valid|validation)/)+")
 
 _Item = Clip | Skip
 
@@ -35,6 +39,7 @@ def read_corpora(
 
     A list of recordings counts as a folder, and so does a name such as `tfds:ljspeech`.
     """
+    hints = hints or Hints()
     if not folders:
         raise InputError("No corpus was given. Name a folder of recordings.")
     for folder in itertools.filterfalse(is_tfds, folders):
@@ -47,25 +52,22 @@ def read_corpora(
         raise InputError(f"{textgrids} {problem}. Give the path of a folder.")
     lists = [folder for folder in folders if not is_tfds(folder) and not folder.is_dir()]
     corpora: dict[Path, list[Path]] = {folder: [] for folder in folders if folder not in lists}
-    names = [_label(folder) for folder in folders if folder not in lists]
     for listing in lists:  # Those in one folder are one corpus, as `train.txt` and `val.txt` are.
-        if not corpora.setdefault(_root_of(listing), []):
-            names.append(_label(_root_of(listing)))
-        corpora[_root_of(listing)].append(listing)
-    if len(set(names)) < len(names):
-        raise InputError("Two corpus folders have one name, so their ids would clash. Rename one.")
+        corpora.setdefault(_root_of(listing), []).append(listing)
     found: list[_Item] = []
-    for (folder, own), name in zip(corpora.items(), names, strict=True):
+    for (folder, own), name in zip(corpora.items(), _labels(list(corpora)), strict=True):
         if is_tfds(folder):
             items = list(_read_public(folder, textgrids))
         elif own:
-            items = list(_read_lists(folder, own, textgrids, hints or Hints()))
+            items = list(_read_lists(folder, own, textgrids, hints))
         else:
-            items = list(_read_folder(folder, textgrids, hints or Hints()))
+            items = list(_read_folder(folder, textgrids, hints))
         if not items:
             raise InputError(f"{folder} holds no audio. Put WAV or FLAC files in {folder}/wavs.")
         found += _under(name, items) if len(corpora) > 1 else items
-    return sorted(_with_sound_ids(found), key=lambda item: item.id)
+    found = list(as_spoken(sorted(_with_sound_ids(found), key=lambda item: item.id), hints))
+    # An aligner is fitted to each speaker's sound, so it gains when sessions stay apart.
+    return found if hints.is_for_aligning else with_people(found, hints.speakers, len(corpora) > 1)
 
 
 def corpus_name(path: Path) -> str:
@@ -73,8 +75,14 @@ def corpus_name(path: Path) -> str:
     return _label(path if is_tfds(path) or path.is_dir() else _root_of(path))
 
 
-def _label(folder: Path) -> str:
-    return tfds_label(folder) if is_tfds(folder) else folder.resolve().name
+def _labels(folders: Sequence[Path]) -> list[str]:
+    """Each one's name, or as much of its path as tells `ann/day1` from `bob/day1`."""
+    paths = [(tfds_label(own),) if is_tfds(own) else own.resolve().parts[1:] for own in folders]
+    for depth in range(1, max(map(len, paths)) + 2):
+        names = ["/".join(path[-depth:]) or "root" for path in paths]
+        if len(set(names)) == len(names):
+            return names
+    raise InputError("One corpus is given twice. Give it once.")
 
 
 def _root_of(listing: Path) -> Path:
@@ -83,13 +91,15 @@ def _root_of(listing: Path) -> Path:
 
 
 def _with_sound_ids(items: Sequence[_Item]) -> Iterator[_Item]:
-    """An id must be text that can be stored, and one clip's alone."""
+    """An id must be text that can be stored, one clip's alone, and a path that leads only down."""
     paths = collections.defaultdict(list)
     for clip in (item for item in items if isinstance(item, Clip)):
         paths[clip.id].append(clip.audio)
     for item in items:
         if isinstance(item, Clip) and storable(item.id) != item.id:
             yield Skip.about(item.id, item.audio, "has a name that is not UTF-8. Rename it.")
+        elif isinstance(item, Clip) and {"", ".", ".."} & set(re.split(r"[/\\]", item.id)):
+            yield Skip.about(item.id, item.audio, "has only dots for a name. Rename it.")
         elif isinstance(item, Clip) and len(paths[item.id]) > 1:
             yield Skip.ambiguous(item.id, [Path(str(path)) for path in paths[item.id][:4]])
         else:
@@ -121,6 +131,11 @@ def _read_lists(
             f"{recording} is one recording, not a corpus. Give its folder, or cut it with "
             "`jaxtts split AUDIO TEXT --out CORPUS`."
         )
+    if subtitles := next((own for own in lists if own.suffix[1:].lower() in SUFFIXES), None):
+        raise InputError(
+            f"{subtitles} holds subtitles, and is no list of recordings. Give its recording, "
+            "which finds the subtitles beside it by its own name."
+        )
     is_direct = all(leads_to_audio(listing, root, hints.encoding) for listing in lists)
     audio = Files(root, [] if is_direct else filter(is_audio, walk(root)))
     entries = [entry for listing in lists for entry in read_entries(listing, audio, hints)]
@@ -130,13 +145,13 @@ def _read_lists(
 
 def _read_folder(folder: Path, textgrids: Path | None, hints: Hints) -> Iterator[_Item]:
     listing = main_list(folder)
-    children = [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
+    children = subfolders(folder)
     if textgrids and (textgrids / folder.name).is_dir():
         textgrids /= folder.name
     if listing is None and any(map(main_list, children)):  # A corpus for each speaker.
         for child in children:
-            is_split = bool(_SPLIT_FOLDERS.fullmatch(f"{child.name}/"))
-            yield from _under(child.name, list(_read_folder(child, textgrids, hints)), is_split)
+            items = list(_read_folder(child, textgrids, hints))
+            yield from _under(child.name, items, keep_speakers=is_split(child.name))
         for path in filter(is_audio, sorted(folder.glob("[!.]*"))):
             yield Skip.about(path.stem, path, "is in no speaker's folder. Move it into one.")
         return
@@ -168,9 +183,9 @@ def _unnamed(paths: list[Path], audio: Files, hints: Hints, is_gridded: bool) ->
     lists = dict.fromkeys(entry.listing for entry in entries)
     _log.info("The transcripts are in %s.", some(map(str, lists), 3))
     for item in listed_clips(entries, audio, is_whole=True):
-        splits = _SPLIT_FOLDERS.match(item.id)  # Hugging Face's folders, which are no speakers.
-        if splits and isinstance(item, Clip) and item.speaker == speaker_of(item.id):
-            item = dataclasses.replace(item, speaker=speaker_of(item.id[splits.end() :]))
+        if isinstance(item, Clip) and not item.is_named:
+            folders = itertools.dropwhile(is_split, item.id.split("/")[:-1])
+            item = dataclasses.replace(item, speaker=next(folders, ONLY_SPEAKER))
         yield item
 
 

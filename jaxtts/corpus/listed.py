@@ -129,5 +129,6 @@ def _claimed(key: str, path: Path, entries: list[Entry]) -> Clip | Skip:
         return other.skip(key, f"{place} has another text. Give the right list as the corpus")
     if not first.row.text:
         return first.skip(key, "the text is empty. Write it")
-    speaker = first.row.speaker or speaker_of(key)
-    return Clip(key, speaker, path, first.row.text, None, first.listing, first.row.line)
+    row = first.row
+    clip = Clip(key, row.speaker or speaker_of(key), path, row.text, None, first.listing, row.line)
+    return dataclasses.replace(clip, is_named=bool(row.speaker), group=row.group)

@@ -28,5 +28,5 @@ def as_published(clip: Clip) -> Clip:
         found = _VCTK.fullmatch(name)
     if not found:
         return clip
-    speaker = found["speaker"]
-    return dataclasses.replace(clip, id=f"{speaker}/{found['name']}", speaker=speaker, text=text)
+    speaker, name = found["speaker"], f"{found['speaker']}/{found['name']}"
+    return dataclasses.replace(clip, id=name, speaker=speaker, text=text, is_named=True)

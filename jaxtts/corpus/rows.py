@@ -13,3 +13,4 @@ class Row:
     text: str = ""
     speaker: str | None = None
     fault: str | None = None  # Why the row cannot be used.
+    group: str | None = None  # As in `Clip`.

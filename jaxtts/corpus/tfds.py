@@ -82,7 +82,7 @@ def _clip(example: _Example, name: str) -> Clip:
     audio = speech if isinstance(speech, Record) else Path(speech)
     if speaker is None:
         return Clip(example["id"], ONLY_SPEAKER, audio, text)
-    return Clip(f"{speaker}/{example['id']}", str(speaker), audio, text)
+    return Clip(f"{speaker}/{example['id']}", str(speaker), audio, text, is_named=True)
 
 
 def _module(name: str) -> ModuleType:

@@ -38,9 +38,14 @@ class Source:
 
     @functools.cached_property
     def items(self) -> list[Clip | Skip]:
+        hints = dataclasses.replace(
+            self.hints,
+            takes_ipa=self.tokenizer.kind == "characters",
+            is_for_aligning=self.may_be_one_recording,
+        )
         if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
-            return [lone_clip(self.folders[0], self.hints.encoding)]
-        return read_corpora(self.folders, self.textgrids, self.hints)
+            return [lone_clip(self.folders[0], hints)]
+        return read_corpora(self.folders, self.textgrids, hints)
 
     def relative(self, text: str) -> str:
         """A message or a path as it may be stored or shown to others: from the corpus's folder."""

@@ -15,6 +15,7 @@ from jaxtts.audio.files import audio_blocks
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.tape import taped
 from jaxtts.corpus.chapters import Chapter
+from jaxtts.corpus.transcripts import long_transcript
 from jaxtts.errors import InputError, counted
 from jaxtts.progress import track
 from jaxtts.text import espeak
@@ -23,7 +24,6 @@ from jaxtts.text.normalize import Written, normalize
 from jaxtts.text.pieces import pieces
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import PUNCTUATION
-from jaxtts.textfile import read_text
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,8 @@ _MOST_WARNINGS = 20
 
 def split(audio: Path, text: Path, out: Path, language: str, encoding: str) -> str:
     """Adds the recording's clips to the corpus `out`, and returns a line about them."""
-    language, content = espeak.language_code(language), read_text(text, encoding)
+    language, transcript = espeak.language_code(language), long_transcript(text, encoding)
+    content = transcript.text
     sentences, is_whole, script = _read(content, text, language)
     blocks = audio_blocks(audio, SPEC.sample_rate)
     chapter = Chapter(audio, out, [text])
@@ -59,6 +60,10 @@ def split(audio: Path, text: Path, out: Path, language: str, encoding: str) -> s
         first, last = sentences[own[0]][0], sentences[own[-1]][-1]
         return " ".join(clean[first.span[0] : last.span[1]].replace(FILLER, "").split())
 
+    gapped = transcript.gapped([(words[0].span[0], words[-1].span[1]) for words in sentences])
+    cuts = [
+        cut._replace(sentences=range(0)) if gapped & set(cut.sentences) else cut for cut in cuts
+    ]
     clips = [(cut.start, cut.end, written(cut.sentences)) for cut in cuts if cut.sentences]
     untold = [cut for cut in cuts if not cut.sentences]
     unread = list(map(written, _runs(set(range(len(sentences))) - {own.sentence for own in found})))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxtts.corpus.clips import ONLY_SPEAKER
+from jaxtts.corpus.names import folded
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.errors import some
 from jaxtts.recipes.recipe import Material
@@ -45,13 +46,16 @@ def cast_of(
     splits: Sequence[Sequence[PreparedClip]],
 ) -> Cast:
     """`splits` are the material's training and validation clips that the model can use."""
+    known = material.speakers
+    spellings = {folded(name): name for name in known} | {name: name for name in known}
 
     def named(clip: PreparedClip) -> PreparedClip:
-        is_unnamed = clip.speaker == ONLY_SPEAKER
-        return dataclasses.replace(clip, speaker=settings.speaker_name) if is_unnamed else clip
+        name = settings.speaker_name if clip.speaker == ONLY_SPEAKER else clip.speaker
+        return dataclasses.replace(
+            clip, speaker=spellings.get(name) or spellings.get(folded(name), name)
+        )
 
     heard = sorted({named(clip).speaker for clip in splits[0]})
-    known = material.speakers
     if settings.blend or (not known and (len(heard) < 2 or material.resumes)):
         return Cast((), *splits)
     # The first is the default, which a new speaker who comes alone is meant to be.

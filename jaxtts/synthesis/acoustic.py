@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.blocks import padded_size
+from jaxtts.corpus.names import find_speaker
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.text.tokens import SILENCE, is_mark, is_pause
 
@@ -64,11 +65,11 @@ def speaker_row(speakers: Sequence[str], name: str | None) -> int:
         return 0
     if not speakers:
         raise InputError(f"This voice has one speaker, and no {name!r}. Leave out --speaker.")
-    if name not in speakers:
+    if (found := find_speaker(name, speakers)) is None:
         near = suggest(name, speakers) if len(speakers) > 200 else ""
         known = some(speakers, 200)
         raise InputError(f"There is no speaker {name!r}. Choose from: {known}. {near}".strip())
-    return speakers.index(name)
+    return speakers.index(found)
 
 
 def warn_of_no_stop(sentence: str) -> None:

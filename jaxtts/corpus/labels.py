@@ -1,0 +1,76 @@
+"""Finds a transcript's time stamps, and the labels that say who is speaking."""
+
+import collections
+import re
+from collections.abc import Collection, Iterator
+
+from jaxtts.corpus.vocabulary import GIVEN_NAMES, HEADWORDS, ROLES
+
+_CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:[.,:-]\d{1,3})?"
+_TO = r"[ \t]*+(?:-{1,3}>?|[–—→,])[ \t]*+"
+_SPAN = rf"{_CLOCK}(?:{_TO}{_CLOCK})?"
+_SECONDS = r"\d{1,5}\.\d{1,6}s?"
+_NOT_OF_DAY = r"(?=0{1,2}:\d\d|\d++:\d\d[:.]\d)"  # Unlike "10:30", or the verse "3:16".
+_STAMP = re.compile(
+    rf"[\[<{{#][ \t]*+{_SPAN}[ \t]*+[\]>}}#]|\((?={_NOT_OF_DAY}|0\d:){_SPAN}\)"
+    rf"|[\[(]{_SECONDS}{_TO}{_SECONDS}[\])]|\[{_SECONDS}(?<=s)\]|<\|{_SECONDS}\|>"
+    rf"|^[ \t]*+(?:{_NOT_OF_DAY}{_SPAN}(?:[ \t]++[-–|](?= )|:)?(?!\S)|{_SPAN}[ \t]*+$)"
+    rf"|(?<!\S)00:[0-5]\d:[0-5]\d(?:[.,]\d{{1,3}})?(?!\S)"
+    rf"|^{_SECONDS}(?:[ \t]++|{_TO}){_SECONDS}(?!\S)|\A0 \d{{4,}} "  # Audacity's, and TIMIT's.
+    r"|^\[(?:ar|ti|al|au|by|re|ve|length|offset):[^\]\n]{0,200}\]",  # The head of an LRC file.
+    re.MULTILINE,
+)
+_LINE_STAMP = re.compile(rf"^[ \t]*+\(?{_SPAN}\)?(?:[ \t]++[-–|](?= )|:)?(?!\S)", re.MULTILINE)
+_FEWEST_LINE_STAMPS = 3
+
+_NAME = r"(?:(?i:mrs?|ms|dr|prof)\. )?[^\W\d_][\w'’-]{0,24}+(?: [\w'’#-]{1,24}+){0,2}"
+_LABEL = re.compile(
+    rf"(?:^|(?<=[.!?…\])]) )[ \t]*+(?:>>+ ?|- )?"
+    rf"(?:\[(?P<boxed>[^\[\]\n]{{1,60}})\]:|\*{{0,2}}(?P<name>{_NAME})"
+    rf"(?: ?[\[(][^\[\]()\n]{{1,30}}[\])])?\*{{0,2}} ?(?::\*{{0,2}}(?!\S)|：)"
+    rf"|[\[(<](?P<role>{_NAME})[\])>]|(?<![^\n])(?P<timed>{_NAME})[ \t]++\(?{_CLOCK}\)?:?$)",
+    re.MULTILINE,
+)
+
+
+def without_stamps(text: str) -> str:
+    if len(_LINE_STAMP.findall(text)) >= _FEWEST_LINE_STAMPS:
+        text = _LINE_STAMP.sub(" ", text)
+    return _STAMP.sub(" ", text)
+
+
+def labels_in(text: str, cast: Collection[str]) -> Iterator[tuple[re.Match[str], str]]:
+    """Each label, with the name in it. "Warning:" and "He said:" are none."""
+    for found in _LABEL.finditer(text):
+        name = next(filter(None, found.groups()))
+        if found["role"]:
+            is_label = bool(ROLES.fullmatch(name.casefold())) and not name.islower()
+            is_label = is_label or bool(re.fullmatch(r"(?i)(speaker|spk)\W?_?\w{1,2}", name))
+        else:
+            rest = text[found.end() : found.end() + 40]
+            is_label = bool(found["boxed"]) or name in cast or _is_somebody(name, rest)
+        if is_label:
+            yield found, name
+
+
+def cast_of(texts: Collection[str]) -> set[str]:
+    """The names that take turns at the start of most lines, or that start every one."""
+    lines = [line for text in texts for line in text.split("\n") if line.strip()]
+    starts = filter(None, (_LABEL.match(_STAMP.sub("", line[:200]).lstrip()) for line in lines))
+    names = collections.Counter(found["name"] or found["timed"] or "" for found in starts)
+    cast = {name for name in names if _may_be_name(name)}
+    turns = sum(names[name] for name in cast)
+    return cast if 3 * turns >= len(lines) and turns > len(cast) else set()
+
+
+def _may_be_name(name: str) -> bool:
+    words = name.split()
+    is_heading = any(word.casefold() in HEADWORDS for word in words)
+    return bool(words) and not is_heading and not any(word[0].islower() for word in words)
+
+
+def _is_somebody(name: str, rest: str) -> bool:
+    if ROLES.fullmatch(name.casefold()):
+        return True
+    is_shouted = name.isupper() and not (rest.isupper() and len(name.split()) > 1)
+    return _may_be_name(name) and (is_shouted or name.split()[0].casefold() in GIVEN_NAMES)

@@ -1,0 +1,121 @@
+"""Judges from some seconds of speech whether two sets of recordings are of one voice.
+
+Each voiced frame is matched with the nearest in other speech, which is mostly the same sound. If
+the matches in the other set are no worse than those in its own, the voice is the same. A new room
+or microphone spoils them too, so they are tried again without each set's mean spectrum.
+"""
+
+import contextlib
+import dataclasses
+import enum
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import scipy.fft
+from jaxtyping import Float
+
+from jaxtts.audio.bands import filterbank
+from jaxtts.audio.files import read_audio, resample
+from jaxtts.audio.praat import LabelConfig, praat_contour
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.corpus.clips import Clip
+from jaxtts.errors import InputError
+
+_SPEC = AudioSpec(sample_rate=16000, n_fft=512, n_mels=32, fmin=100.0, fmax=7000.0)
+_PITCH = LabelConfig(low_hz=60.0, high_hz=500.0, voicing_threshold=0.45)
+_COEFFICIENTS = 24
+_CLIP_SECONDS = 8
+_MOST_CLIPS = 16
+_MOST_BYTES = 64 << 20
+# Voiced frames, of which speech has about 35 a second.
+_FEWEST_FRAMES, _AMPLE_FRAMES, _MOST_FRAMES = 150, 400, 1200
+
+_Cepstra = Float[np.ndarray, "frames coefficients"]
+
+
+class Likeness(enum.IntEnum):
+    SAME = 0
+    NEAR = 1  # One person in another room, or two who sound alike.
+    FAR = 2
+    OTHER = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Voiceprint:
+    semitones: float  # The median pitch.
+    cepstra: _Cepstra
+
+
+def voiceprint(clips: Sequence[Clip]) -> Voiceprint | None:
+    """From a few of the clips, taken from end to end. None if no voice is heard in them."""
+    heard: dict[bytes, tuple[np.ndarray, _Cepstra]] = {}  # A copy would be its own best match.
+    sample = clips[:: len(clips) // _MOST_CLIPS + 1]
+    for clip in [*sample[::2], *sample[1::2]]:
+        if sum(len(hz) for hz, _ in heard.values()) >= _MOST_FRAMES:
+            break
+        with contextlib.suppress(InputError, OSError):  # Preparing will name the file.
+            hz, cepstra = _voiced_frames(_excerpt(clip, len(sample)))
+            heard[hz.tobytes()] = hz, cepstra
+    if not any(len(hz) for hz, _ in heard.values()):
+        return None
+    hz, cepstra = map(np.concatenate, zip(*heard.values(), strict=True))
+    return Voiceprint(12 * float(np.log2(np.median(hz))), cepstra[:_MOST_FRAMES])
+
+
+def likeness(first: Voiceprint | None, second: Voiceprint | None) -> Likeness | None:
+    """None if there is too little speech to tell."""
+    if not first or not second:
+        return None
+    frames = min(len(first.cepstra), len(second.cepstra))
+    semitones = abs(first.semitones - second.semitones)
+    if frames < _FEWEST_FRAMES:
+        return Likeness.OTHER if semitones > 5 else None
+    spread = np.sqrt((first.cepstra.var(axis=0) + second.cepstra.var(axis=0)) / 2 + 1)
+    ours, theirs = first.cepstra / spread, second.cepstra / spread
+    as_recorded = _excess(ours, theirs)
+    centred = _excess(ours - ours.mean(axis=0), theirs - theirs.mean(axis=0))
+    if as_recorded < 0.22:
+        return Likeness.SAME if as_recorded < 0.17 and semitones < 4 else Likeness.NEAR
+    if centred < 0.1 and semitones < 2.5 and frames >= _AMPLE_FRAMES:
+        return Likeness.NEAR
+    is_other = as_recorded > 0.28 and (centred > 0.16 or semitones > 4)
+    return Likeness.OTHER if is_other else Likeness.FAR
+
+
+def _excerpt(clip: Clip, clips: int) -> np.ndarray:
+    """The middle of the recording, and more of it if there are few."""
+    if not isinstance(clip.audio, Path):
+        recording = clip.audio.recording()
+    elif clip.audio.is_file() and clip.audio.stat().st_size <= _MOST_BYTES:
+        recording = read_audio(clip.audio, warn=False)
+    else:
+        return np.zeros(0, np.float32)
+    size = _CLIP_SECONDS * recording.sample_rate * max(4 // clips, 1)
+    wave = recording.wave[max((len(recording.wave) - size) // 2, 0) :][:size]
+    return resample(wave, recording.sample_rate, _SPEC.sample_rate)
+
+
+def _voiced_frames(wave: np.ndarray) -> tuple[np.ndarray, _Cepstra]:
+    contour = praat_contour(wave, _SPEC.sample_rate, 1 / _SPEC.frame_rate, _PITCH)
+    centres = (contour.times[contour.hz > 0] * _SPEC.sample_rate).astype(int)
+    frames = np.pad(wave, _SPEC.n_fft // 2)[centres[:, None] + np.arange(_SPEC.n_fft)]
+    mel = np.abs(np.fft.rfft(frames * _SPEC.window)) @ filterbank(_SPEC).T
+    decibels = 20 * np.log10(mel + 1e-3 * mel.sum() / max(mel.size, 1) + 1e-12)
+    cepstra = scipy.fft.dct(decibels, norm="ortho")[:, 1 : _COEFFICIENTS + 1]
+    return contour.hz[contour.hz > 0], cepstra.astype(np.float32)
+
+
+def _excess(first: _Cepstra, second: _Cepstra) -> float:
+    """How much worse halves of the two sets match each other than their own other halves."""
+    half = min(len(first), len(second)) // 2
+    ours, theirs = (first[:half], first[-half:]), (second[:half], second[-half:])
+    across = np.mean([_mismatch(one, other) for one in ours for other in theirs])
+    return float(across) - (_mismatch(*ours) + _mismatch(*theirs)) / 2
+
+
+def _mismatch(first: _Cepstra, second: _Cepstra) -> float:
+    """The mean log of the squared distance from each frame to the nearest of the others."""
+    squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
+    nearest = np.concatenate([squares.min(axis=0), squares.min(axis=1)])
+    return float(np.log(np.maximum(nearest, 1.0)).mean())
