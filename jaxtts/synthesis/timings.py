@@ -17,7 +17,8 @@ SUFFIXES = ".json", ".srt", ".vtt", ".TextGrid"
 # Many pass the second and third on from WebVTT too. Their full-width forms are only text.
 _MARKUP = {".srt": re.compile(r"[<>{}\\]|&(?=#?\w+;)"), ".vtt": re.compile(r"[{}\\]")}
 _TO_FULL_WIDTH = ord("＜") - ord("<")
-_BLANKS = re.compile(r"[\s\x00-\x1f\x7f]+")
+# Control codes, and what Python makes of a command line's bytes that are not UTF-8.
+_NO_TEXT = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
 def kind_of(path: Path) -> str:
@@ -31,6 +32,7 @@ def write_timings(
     path: Path, words: Sequence[Word], phones: Sequence[Interval], seconds: float
 ) -> None:
     kind = kind_of(path)
+    words = [dataclasses.replace(own, word=_NO_TEXT.sub("\ufffd", own.word)) for own in words]
     if kind == ".TextGrid":
         from jaxtts.corpus.textgrid import write_textgrid
 
@@ -49,7 +51,7 @@ def write_timings(
 
 
 def _cue(number: int, word: Word, kind: str) -> str:
-    text, mark = _BLANKS.sub(" ", word.word).strip(), ","
+    text, mark = " ".join(word.word.split()), ","
     text = _MARKUP[kind].sub(lambda sign: chr(ord(sign[0]) + _TO_FULL_WIDTH), text)
     if kind == ".vtt":
         text, mark = html.escape(text, quote=False), "."

@@ -8,7 +8,7 @@ import parselmouth
 import pytest
 
 from jaxtts import Word
-from jaxtts.synthesis.timings import write_timings
+from jaxtts.synthesis.timings import SUFFIXES, write_timings
 
 TYPED = [
     *("x-->y", "<x>d", "a<i>b</i>", r"{\an8}up", "{y:i}a", r"C:\New", "AT&T", "a&lt;b", "&#60;"),
@@ -35,3 +35,9 @@ def test_json_and_textgrids_keep_the_very_characters(tmp_path):
     assert [row["word"] for row in json.loads((tmp_path / "a.json").read_bytes())] == TYPED
     grid, ask = parselmouth.read(str(tmp_path / "a.TextGrid")), parselmouth.praat.call
     assert [ask(grid, "Get label of interval", 1, n + 1) for n in range(len(TYPED))] == TYPED
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_byte_that_is_no_text_is_marked(tmp_path, suffix):
+    write_timings(path := tmp_path / f"a{suffix}", [Word("a\udcff\0b", 0, 1, 0, 4)], [], 1)
+    assert "a\ufffd\ufffdb" in path.read_text(encoding="utf-8")
