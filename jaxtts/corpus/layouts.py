@@ -72,7 +72,7 @@ def read_corpora(
 
 def corpus_name(path: Path) -> str:
     """What the speaker of this corpus or list is called beside others."""
-    return _label(path if is_tfds(path) or path.is_dir() else _root_of(path))
+    return _labels([path if is_tfds(path) or path.is_dir() else _root_of(path)])[0]
 
 
 def _labels(folders: Sequence[Path]) -> list[str]:

@@ -16,7 +16,7 @@ import scipy.fft
 from jaxtyping import Float
 
 from jaxtts.audio.bands import filterbank
-from jaxtts.audio.files import read_audio, resample
+from jaxtts.audio.files import Reader, resample
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.corpus.clips import Clip
@@ -27,7 +27,7 @@ _PITCH = LabelConfig(low_hz=60.0, high_hz=500.0, voicing_threshold=0.45)
 _COEFFICIENTS = 24
 _CLIP_SECONDS = 8
 _MOST_CLIPS = 16
-_MOST_BYTES = 64 << 20
+_LONGEST_SECONDS = 600  # A longer recording is not decoded.
 # Voiced frames, of which speech has about 35 a second.
 _FEWEST_FRAMES, _AMPLE_FRAMES, _MOST_FRAMES = 150, 400, 1200
 
@@ -87,9 +87,9 @@ def _excerpt(clip: Clip, clips: int) -> np.ndarray:
     """The middle of the recording, and more of it if there are few."""
     if not isinstance(clip.audio, Path):
         recording = clip.audio.recording()
-    elif clip.audio.is_file() and clip.audio.stat().st_size <= _MOST_BYTES:
-        recording = read_audio(clip.audio, warn=False)
-    else:
+    elif clip.audio.is_file():
+        recording = Reader(clip.audio, longest=_LONGEST_SECONDS, warn=False).recording()
+    else:  # A pipe may never end.
         return np.zeros(0, np.float32)
     size = _CLIP_SECONDS * recording.sample_rate * max(4 // clips, 1)
     wave = recording.wave[max((len(recording.wave) - size) // 2, 0) :][:size]
