@@ -32,21 +32,25 @@ _PATIENCE = 12.0
 _LONG_DEAD = 600.0  # By another machine's clock, which may be some minutes out.
 
 
+def system_lock(path: Path) -> filelock.BaseFileLock:
+    """One that stands for `path` among this user's commands on this machine."""
+    user = getattr(os, "getuid", str)()  # Users share the temporary folder, but not their files.
+    name = f"jaxtts-{digest(os.fspath(absolute(path)), user)}.lock"
+    return filelock.FileLock(Path(tempfile.gettempdir(), name))
+
+
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator["Lock"]:
-    user = getattr(os, "getuid", str)()  # Users share the temporary folder, but not their files.
-    name = f"jaxtts-{digest(os.fspath(absolute(folder)), user)}"
-    system_lock = filelock.FileLock(Path(tempfile.gettempdir(), f"{name}.lock"))
-    lock = Lock(folder)
+    local, lock = system_lock(folder), Lock(folder)
     try:
-        system_lock.acquire(timeout=0)
+        local.acquire(timeout=0)
     except filelock.Timeout:
         lock.refuse()
     try:
-        with lock.held(Path(tempfile.gettempdir(), f"{name}.holder")):
+        with lock.held(Path(local.lock_file).with_suffix(".holder")):
             yield lock
     finally:
-        system_lock.release()
+        local.release()
 
 
 class Lock:

@@ -21,7 +21,7 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=2**53)]
 # The version that each stored format is written in. See docs/formats.md before raising one.
 VERSIONS = {
     **dict.fromkeys(["data", "annotation", "pitch", "codes", "made", "gta"], 1),
-    **dict.fromkeys(["run", "bundle", "training", "clock", "cuts", "suspects"], 1),
+    **dict.fromkeys(["run", "bundle", "training", "clock", "cuts", "suspects", "results"], 1),
     "voice": 3,
 }
 _MOST_MEGABYTES = dict.fromkeys(VERSIONS, 64) | {"data": 2048, "annotation": 2048}

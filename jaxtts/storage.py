@@ -18,27 +18,25 @@ PARTIAL = ".partial-"
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a local name for a new file or folder, which becomes `path` if all goes well."""
-    if is_remote(path):
-        with tempfile.TemporaryDirectory() as scratch:
-            yield (partial := Path(scratch, path.name))
-            if partial.is_dir():
-                remove(path)
-            upload(partial, path)
-        return
-    partial = path.with_name(PARTIAL + path.name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    remove(partial)
+    beside = None if is_remote(path) else path.parent
     try:
-        yield partial
-        if partial.is_dir():
-            remove(path)
-        partial.replace(path)
+        if beside:
+            beside.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=beside) as scratch:
+            yield (partial := Path(scratch, f"new{path.suffix}"))
+            if beside:
+                if partial.is_dir() and path.exists():
+                    path.rename(Path(scratch, "old"))
+                partial.replace(path)
+            else:
+                if partial.is_dir():
+                    remove(path)
+                upload(partial, path)
     except OSError as error:
-        if error.errno and not error.filename:  # A full disk does not say which file it was.
+        # A full disk does not say which file it was, and the temporary name would not help.
+        if error.errno and (not error.filename or PARTIAL in str(error.filename)):
             error.filename = str(path)
         raise
-    finally:
-        remove(partial)
 
 
 def remove(path: Path) -> None:
@@ -60,6 +58,16 @@ def write_text(path: Path, text: str) -> None:
             os.fsync(file.fileno())
 
 
+def move(source: Path, target: Path) -> None:
+    """A bucket has no folders to rename, so there each file is copied."""
+    if is_remote(source):
+        upload(source, target)
+        remove(source)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(source, target)
+
+
 def append(path: Path, data: bytes) -> None:
     """An object in a bucket cannot grow, so there all of it is written again."""
     if is_remote(path):
@@ -75,4 +83,13 @@ def digest(*parts: Any) -> str:
     state = hashlib.sha256()
     for part in parts:
         state.update(part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode())
+    return state.hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    """The `digest` of its bytes, which are never all in memory."""
+    state = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            state.update(block)
     return state.hexdigest()[:16]

@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 import time
+from pathlib import Path
 
 # Before JAX is imported: no accelerator or cloud is looked for, and the user's cache is left alone.
 # Workers inherit all this, and so share what they compile.
@@ -14,6 +15,8 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
     _cache = tempfile.mkdtemp(prefix="jaxtts-tests-")
     atexit.register(shutil.rmtree, _cache, ignore_errors=True)
     os.environ.update(
+        HF_HOME=os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
+        XDG_CACHE_HOME=f"{_cache}/home",
         JAX_PLATFORMS="cpu",
         NO_GCE_CHECK="true",
         JAX_TRACEBACK_IN_LOCATIONS_LIMIT="0",  # Only a profiler reads them.

@@ -1,11 +1,22 @@
 import pytest
 
 from jaxtts.errors import InputError
-from jaxtts.outputs import claim_files, claim_folder
+from jaxtts.outputs import claim_folder
 from jaxtts.records import read_record, write_record
 from jaxtts.storage import replacing
 from jaxtts.textfile import decode
 from jaxtts.training.run import Run
+
+
+def test_two_writers_of_one_name_do_not_share_a_file(tmp_path):
+    (tmp_path / "plain").touch()
+    with replacing(tmp_path / "file") as first:
+        first.write_text("first")
+        with replacing(tmp_path / "file") as second:
+            second.write_text("second")
+    assert (tmp_path / "file").read_text() == "first"
+    assert (tmp_path / "file").stat().st_mode == (tmp_path / "plain").stat().st_mode
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -43,13 +54,6 @@ def test_only_empty_folders_and_our_own_are_claimed(tmp_path):
             claim_folder(tmp_path / folder, kind)
     with pytest.raises(InputError, match="holds the input"):
         claim_folder(tmp_path / "a" / "run", "run", [tmp_path / "a" / "run" / "plots"])
-
-
-def test_files_join_a_users_folder_but_replace_nothing_in_it(tmp_path):
-    (tmp_path / "0001.wav").write_text("mine")
-    claim_files(tmp_path, "speech", ["0002.wav"])
-    with pytest.raises(InputError, match="0001.wav exists already"):
-        claim_files(tmp_path, "speech", ["0001.wav"])
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

@@ -3,7 +3,6 @@
 import csv
 import logging
 from collections.abc import Mapping
-from pathlib import Path
 
 from jaxtts.analysis import gaussian
 from jaxtts.analysis.ctc import align_with_ctc, spellable
@@ -15,7 +14,8 @@ from jaxtts.data.alignments import Alignments
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.progress import track
-from jaxtts.storage import replacing
+from jaxtts.results import Results
+from jaxtts.spreadsheet import as_text, csv_row
 from jaxtts.text import toucan
 from jaxtts.text.tokenizer import Notes
 
@@ -74,20 +74,22 @@ def textgrid_name(clip: PreparedClip) -> str:
     return f"{clip.id}.TextGrid"
 
 
-def write_times(data: PreparedData, times: Mapping[str, Timed], out: Path) -> None:
+def write_times(data: PreparedData, times: Mapping[str, Timed], results: Results) -> None:
     """Writes the TextGrids and the table of words, in the time of each untrimmed recording."""
-    with replacing(out / WORD_TABLE) as partial, partial.open("w", encoding="utf-8") as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(WORD_COLUMNS)
-        for clip in (clip for clip in data.clips if clip.id in times):
-            alignment, confidences = times[clip.id]
-            words = _untrimmed(clip, alignment.word_spans())
-            tiers = {"words": words, "phones": _untrimmed(clip, alignment.phone_spans())}
-            lasting = {name: [s for s in spans if s[1] > s[0]] for name, spans in tiers.items()}
-            write_textgrid(out / textgrid_name(clip), lasting, clip.source_seconds)
-            for place, (start, end, word) in enumerate(words):
-                confidence = f"{confidences[place]:.3f}" if confidences else ""
-                table.writerow([clip.id, word, f"{start:.4f}", f"{end:.4f}", confidence])
+    table: dict[str, list[str]] = {}
+    for clip in (clip for clip in data.clips if clip.id in times):
+        alignment, confidences = times[clip.id]
+        words = _untrimmed(clip, alignment.word_spans())
+        tiers = {"words": words, "phones": _untrimmed(clip, alignment.phone_spans())}
+        lasting = {name: [s for s in spans if s[1] > s[0]] for name, spans in tiers.items()}
+        with results.writing(textgrid_name(clip)) as path:
+            write_textgrid(path, lasting, clip.source_seconds)
+        rows = table[as_text(clip.id)] = []
+        for place, (start, end, word) in enumerate(words):
+            confidence = f"{confidences[place]:.3f}" if confidences else ""
+            rows.append(csv_row([clip.id, word, f"{start:.4f}", f"{end:.4f}", confidence]))
+    header = [csv_row(WORD_COLUMNS)]
+    results.write_rows(WORD_TABLE, table, lambda row: next(csv.reader([row]))[0], header)
 
 
 def _untrimmed(clip: PreparedClip, spans: list[Interval]) -> list[Interval]:

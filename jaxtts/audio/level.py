@@ -1,5 +1,7 @@
 """Finding where the speech in a recording lies, and bringing it to one loudness."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
@@ -49,3 +51,16 @@ def limited(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     size = round(_LIMITER_SECONDS * sample_rate) | 1
     allowed = _CEILING / np.maximum(np.abs(wave), _CEILING)
     return wave * uniform_filter1d(minimum_filter1d(allowed, size), size)
+
+
+def limited_pieces(pieces: Iterable[np.ndarray], sample_rate: int) -> Iterator[np.ndarray]:
+    """`limited` for a wave that comes in pieces. Each sample waits for those that can affect it."""
+    reach = round(_LIMITER_SECONDS * sample_rate) + 1
+    held, sent = np.zeros(0, np.float32), 0
+    for piece in pieces:
+        held = np.concatenate([held, piece])
+        if len(held) > sent + reach:
+            yield limited(held, sample_rate)[sent:-reach]
+            held = held[-2 * reach :]
+            sent = len(held) - reach
+    yield limited(held, sample_rate)[sent:]

@@ -1,5 +1,6 @@
 """The command that says what a corpus holds, and what is wrong with it."""
 
+import contextlib
 import json as json_format
 
 from jaxtts.cli.arguments import as_path, path_or_none
@@ -35,16 +36,16 @@ def check(
     from jaxtts.corpus.hints import Hints
     from jaxtts.data.check import check_corpus
     from jaxtts.data.source import Source, choose_tokenizer
-    from jaxtts.pipeline.check_page import claim_page, write_page
+    from jaxtts.pipeline.check_page import claiming_page, write_check_page
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)
     source = Source(folders, tokenizer, path_or_none(textgrids), hints=hints)
-    if page := path_or_none(report):
-        claim_page(page)
-    findings = check_corpus(source)
-    if page:
-        write_page(page, ", ".join(corpus), findings)
+    page = path_or_none(report)
+    with claiming_page(page) if page else contextlib.nullcontext():
+        findings = check_corpus(source)
+        if page:
+            write_check_page(page, folders, findings)
     if json:
         print(json_format.dumps(findings.to_json(), indent=1))
     elif findings.clips or len(findings.problems) > 1:

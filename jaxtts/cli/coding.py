@@ -28,9 +28,10 @@ def encode(dvae: str, data: str, *, out: str | None = None) -> None:
         data: The folder that `jaxtts prepare` made.
         out: A folder in which to write ID.npy for each clip as well.
     """
-    codes = stage.encode_data(open_bundle(as_path(dvae)), PreparedData(as_path(data)))
+    model, prepared = open_bundle(as_path(dvae)), PreparedData(as_path(data))
+    codes = stage.encode_data(model, prepared)
     if out is not None:
-        stage.write_codes(codes, as_path(out))
+        stage.write_codes(codes, prepared, as_path(out))
     print(f"{data}: {stage.describe_codes(codes)}")
 
 

@@ -44,7 +44,7 @@ def voice(
 
     Args:
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
-        out: The voice folder to make.
+        out: The voice folder to make. The recordings and runs go in OUT.work, beside it.
         minutes: The wall time for the whole job, across restarts. 30 at first.
         language: An espeak-ng language, such as de or vi. Without it, that of --init, or en-us.
         lexicon: A pronouncing dictionary to use in place of espeak-ng.
@@ -69,6 +69,7 @@ def voice(
     from jaxtts.bundle import shipped
     from jaxtts.corpus.hints import Hints
     from jaxtts.data.source import Source
+    from jaxtts.pipeline.report import REPORT, REVIEW
     from jaxtts.pipeline.stages import Request
     from jaxtts.pipeline.voice import make_voice, tokenizer_of
 
@@ -80,7 +81,7 @@ def voice(
     choices = minutes, recipe, preset, seed
     request = Request(source, folder, *choices, *models, vocoder, settings, keep_suspects)
     make_voice(request, runner.BEGAN)
-    print(f"Voice: {folder}\nReport: {folder / 'report.html'}")
+    print(f"Voice: {folder}\nReport: {folder / REPORT}\nReview: {request.work.folder / REVIEW}")
 
 
 def prepare(
@@ -113,12 +114,15 @@ def prepare(
     """
     from jaxtts.corpus.hints import Hints
     from jaxtts.data import prepare as stage
+    from jaxtts.data.kinship import check_same_corpus
     from jaxtts.data.source import Source, choose_tokenizer
 
     tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
     hints = Hints.of(encoding, columns, speakers)
     extras = path_or_none(textgrids), path_or_none(splits), sample_rate, hints
-    data = stage.prepare(Source(list(map(as_path, corpus)), tokenizer, *extras), as_path(out))
+    source = Source(list(map(as_path, corpus)), tokenizer, *extras)
+    check_same_corpus(source, as_path(out))
+    data = stage.prepare(source, as_path(out))
     print(f"{out}: {stage.describe(data)}")
 
 
@@ -172,7 +176,7 @@ def assemble(
         dvae: For GPT, the VAE that made its codes.
         out: The voice folder to make.
     """
-    from jaxtts.pipeline import voice as stage
+    from jaxtts.pipeline import assembly as stage
 
     helpers = {"duration": duration, "pitch": pitch, "dvae": dvae}
     models = {part: path for part, name in helpers.items() if (path := path_or_none(name))}

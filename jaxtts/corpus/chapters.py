@@ -1,6 +1,6 @@
 """Writes the clips of long recordings into one corpus, in the layout of LJ Speech."""
 
-import hashlib
+import collections
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,59 +15,105 @@ from jaxtts.lock import locked
 from jaxtts.outputs import claim_folder
 from jaxtts.progress import track
 from jaxtts.records import read_record, write_record
-from jaxtts.storage import remove, write_text
+from jaxtts.results import Results
+from jaxtts.spreadsheet import Pipes, csv_row
+from jaxtts.storage import file_digest, remove
 from jaxtts.textfile import read_lines
 
 Span = tuple[float, float]
 
+_LIST = "metadata.csv"
+
 
 class _Cuts(msgspec.Struct):
     sound: str  # A hash of the recording.
+    clips: dict[str, Span]
 
 
 class Chapter:
-    """One recording's share of a corpus. It replaces what an earlier split of it left."""
+    """One recording's share of a corpus. It replaces an earlier split, but no one's edits."""
 
     def __init__(self, audio: Path, corpus: Path, other_inputs: Iterable[Path]) -> None:
         self._audio, self._corpus = audio, corpus
-        self._name = re.sub(r"[^\w-]+", "_", audio.stem)
+        self._name = re.sub(r"[^\w-]+|^-", "_", audio.stem)  # A spreadsheet would run `-name`.
         self._record = corpus / "cuts" / f"{self._name}.json"
-        with audio.open("rb") as stream:
-            self._sound = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+        self._sound = file_digest(audio)
         claim_folder(corpus, "corpus", [audio, *other_inputs])
-        cure = f"Rename {audio} to add it, or delete that file to replace the clips."
-        if self._record.exists() and (
-            read_record(self._record, "cuts", cure, _Cuts).sound != self._sound
-        ):
-            raise InputError(f"{self._record} is of another recording with this name. {cure}")
+        self._earlier_cuts()
 
     def write(
         self, clips: Sequence[tuple[float, float, str]], untold: list[Span], unread: list[str]
     ) -> Path:
         """Returns the file that records the cuts, with the speech and text that were left out."""
-        names = [f"{self._name}_{number:04d}" for number in range(1, len(clips) + 1)]
-        listing, folder = self._corpus / "metadata.csv", self._corpus / "wavs"
-        is_own = re.compile(rf"{re.escape(self._name)}_\d{{4,}}(\||\.wav$)").match
+        named = {f"{self._name}_{number:04d}": clip for number, clip in enumerate(clips, start=1)}
+        cuts = {name: (start, end) for name, (start, end, _) in named.items()}
         next(iter(reader := Reader(self._audio)))  # This finds its rate.
         rate = reader.rate
-        with locked(self._corpus):
-            rows = [row for _, row in read_lines(listing)] if listing.exists() else []
-            rows = [row + "\n" for row in rows if not is_own(row)]
-            write_text(listing, "".join(rows))  # First, so that no text ever has the wrong audio.
-            for path in [path for path in folder.glob("*.wav") if is_own(path.name)]:
-                remove(path)
-            spans = ((round(start * rate), round(end * rate)) for start, end, _ in clips)
+        with locked(self._corpus), Results(self._corpus, "corpus", {}) as results:
+            earlier, files = self._earlier_cuts(), self._files()
+            is_recut = cuts != earlier or not files
+            if is_recut:
+                self._clear(earlier if files else {}, results)
+            spans = ((round(start * rate), round(end * rate)) for start, end in cuts.values())
             waves = _slices(audio_blocks(self._audio, rate), spans)
-            for name, wave in zip(names, track(waves, len(names), "Cutting"), strict=True):
-                write_audio(folder / f"{name}.wav", wave, rate)
-            times = {name: clip[:2] for name, clip in zip(names, clips, strict=True)}
-            fields = {"recording": self._audio.name, "sound": self._sound, "clips": times}
+            for name, wave in zip(cuts, track(waves, len(cuts), "Cutting"), strict=True):
+                if is_recut or _file_of(name) in files:  # Or else it was deleted on purpose.
+                    with results.writing(_file_of(name)) as path:
+                        write_audio(path, wave, rate)
+            rows = {
+                name: [csv_row([name, " ".join(text.replace("|", " ").split())], Pipes)]
+                for name, (_, _, text) in named.items()
+            }
+            results.write_rows(_LIST, rows, _clip_of, force=is_recut)
+            fields = {"recording": self._audio.name, "sound": self._sound, "clips": cuts}
             left_out = {"speech_without_text": untold, "text_without_speech": unread}
             write_record(self._record, "cuts", fields | left_out)
-            for name, (_, _, text) in zip(names, clips, strict=True):
-                rows.append(f"{name}|{' '.join(text.replace('|', ' ').split())}\n")
-            write_text(listing, "".join(rows))
         return self._record
+
+    def _earlier_cuts(self) -> dict[str, Span]:
+        if not self._record.exists():
+            return {}
+        cure = f"Rename {self._audio} to add it, or delete that file to replace the clips."
+        stored = read_record(self._record, "cuts", cure, _Cuts)
+        if stored.sound != self._sound:
+            raise InputError(f"{self._record} is of another recording with this name. {cure}")
+        return stored.clips
+
+    def _clear(self, earlier: Iterable[str], results: Results) -> None:
+        """Removes the earlier clips. An edit to one cannot carry over to a clip with other ends."""
+        listing, rows = self._corpus / _LIST, collections.defaultdict(list)
+        for _, row in read_lines(listing) if listing.exists() else ():
+            rows[_clip_of(row)].append(row)
+        for name in earlier:
+            has_own_row = results.has_untouched_rows(_LIST, name, rows[name])
+            if not (has_own_row and results.is_untouched(_file_of(name))):
+                raise InputError(
+                    f"{name} in {self._corpus} seems edited, and this text gives other cuts. "
+                    f"Choose another --out, or delete {self._record} to replace the clips."
+                )
+        remove(self._record)
+        # The rows go first, so that no text ever has the wrong audio.
+        results.write_rows(
+            _LIST, {name: [] for name in rows if self._owns(name)}, _clip_of, force=True
+        )
+        for file in self._files():
+            remove(self._corpus / file)
+
+    def _files(self) -> set[str]:
+        paths = (self._corpus / "wavs").glob("*.wav")
+        return {_file_of(path.stem) for path in paths if self._owns(path.stem)}
+
+    def _owns(self, clip: str) -> bool:
+        return bool(re.fullmatch(rf"{re.escape(self._name)}_\d{{4,}}", clip))
+
+
+def _file_of(clip: str) -> str:
+    return f"wavs/{clip}.wav"
+
+
+def _clip_of(row: str) -> str:
+    """A spreadsheet may have saved the row with quotes, or with another separator."""
+    return re.split(r'[|,;\t"]', row.strip('" '))[0].strip()
 
 
 def _slices(blocks: Iterator[np.ndarray], spans: Iterable[tuple[int, int]]) -> Iterator[np.ndarray]:

@@ -9,7 +9,7 @@ from jaxtts.bundle.networks import network_of
 from jaxtts.errors import InputError
 from jaxtts.legacy import hifigan, melgan, toucan
 from jaxtts.legacy.torch_file import write_torch_file
-from jaxtts.outputs import claim_file
+from jaxtts.outputs import make_writable
 from jaxtts.storage import replacing
 
 _VOCODERS = {"hifigan": hifigan, "melgan": melgan}
@@ -31,7 +31,7 @@ def export(bundle: Bundle, out: Path, tts: Arrays | None = None) -> list[Path]:
         config = json.dumps(hifigan.config_json(bundle), indent=1).encode()
         if beside == out or beside.exists() and beside.read_bytes() != config:
             raise InputError(f"{beside} is needed for this model's settings. Choose another --out.")
-    claim_file(out)
+    make_writable(out.parent)
     if out.exists():
         raise InputError(f"{out} exists already. Move it, or choose another --out.")
     write_torch_file(out, content)

@@ -1,6 +1,7 @@
 """`jaxtts align`: from a recording, a corpus or prepared data to TextGrids."""
 
 import dataclasses
+import itertools
 import logging
 import tempfile
 from pathlib import Path
@@ -14,9 +15,10 @@ from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
-from jaxtts.outputs import claim_files
+from jaxtts.data.suspects import Suspects
 from jaxtts.pipeline.models import aligner_for, check_shipped_aligner, is_shipped_aligner
-from jaxtts.pipeline.suspects import LIST, suspects_of, write_list
+from jaxtts.pipeline.suspects import LIST, suspects_of, warn_of
+from jaxtts.results import Origin, Results, origin_of
 
 _log = logging.getLogger(__name__)
 
@@ -33,30 +35,54 @@ def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> 
         source = dataclasses.replace(source, tokenizer=bundle.tokenizer)
     if not bundle or bundle.card.kind == gaussian.KIND:
         source = dataclasses.replace(source, longest_seconds=LONGEST_TO_ALIGN_SECONDS)
-    if (source.folders[0] / "data.json").exists():
-        data = PreparedData(source.folders[0])
-        given, alignments = Alignments.find(data), _write(data, bundle, out, deadline)
-        if given and given.model == FROM_TEXTGRIDS:
-            _log.warning("%s keeps the times of its own TextGrids for training.", data.folder)
-        else:
-            alignments.save(data.folder)
+    place = source.folders[0]
+    if not (place / "data.json").exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            alignments, _ = _write(prepare(source, Path(scratch)), place, bundle, out, deadline)
         return len(alignments.clips)
-    with tempfile.TemporaryDirectory() as scratch:
-        return len(_write(prepare(source, Path(scratch)), bundle, out, deadline).clips)
+    data = PreparedData(place)
+    given, earlier = Alignments.find(data), Suspects.find(data)
+    alignments, suspects = _write(data, place, bundle, out, deadline)
+    Suspects(suspects, earlier.are_left_out if earlier else True).save(data)
+    if given and given.model == FROM_TEXTGRIDS:
+        _log.warning("%s keeps the times of its own TextGrids for training.", data.folder)
+    else:
+        alignments.save(data.folder)
+    return len(alignments.clips)
 
 
-def _write(data: PreparedData, bundle: Bundle | None, out: Path, deadline: float) -> Alignments:
+def _write(
+    data: PreparedData, place: Path, bundle: Bundle | None, out: Path, deadline: float
+) -> tuple[Alignments, list[str]]:
+    """Also returns the suspects. `place` is where the user keeps the recordings or the data."""
     data.check_has_text()
     if bundle and is_shipped_aligner(bundle):
         check_shipped_aligner(data.tokenizer)
     bundle = bundle and settled(bundle, data)
-    names = [*map(textgrid_name, data.clips), WORD_TABLE, LIST, *["aligner"] * (not bundle)]
-    claim_files(out, "alignment", names)
-    if bundle is None:
-        bundle = aligner_for(data, deadline)
-        if not is_shipped_aligner(bundle):
-            bundle.save(out / "aligner")
-    times = find_times(data, bundle)
-    write_times(data, times, out)
-    write_list(suspects_of(data, bundle, deadline), out, "Listen to each, and correct its line.")
-    return alignments_of(times, data, bundle)
+    origins: dict[str, Origin] = {WORD_TABLE: (), LIST: ()}
+    for clip in data.clips:
+        origins[textgrid_name(clip)] = origin_of(place, data.wave(clip, data.sample_rate).tobytes())
+    with Results(out, "alignment", origins) as results:
+        if bundle is None:
+            bundle = aligner_for(data, deadline)
+            if not is_shipped_aligner(bundle):
+                _keep_aligner(bundle, origin_of(place, data.identity), results)
+        times = find_times(data, bundle)
+        write_times(data, times, results)
+        suspects = suspects_of(data, bundle, deadline)
+        cleared: dict[str, list[str]] = {c.id: [] for c in data.clips if c.id not in suspects}
+        results.write_rows(LIST, {name: [name] for name in suspects} | cleared, str.strip)
+    warn_of(suspects, out / LIST, "Listen to each, and correct its line.")
+    return alignments_of(times, data, bundle), suspects
+
+
+def _keep_aligner(aligner: Bundle, origin: Origin, results: Results) -> None:
+    """In `aligner`, or `aligner-2` and so on where that holds one learned from other speech."""
+    for name in itertools.chain(["aligner"], (f"aligner-{n}" for n in itertools.count(2))):
+        weights = f"{name}/weights.safetensors"
+        is_own = results.is_untouched(weights) and not results.is_of_other_input(weights, origin)
+        if is_own or not (results.folder / name).exists():
+            aligner.save(results.folder / name)
+            results.note(weights, origin)
+            _log.info("The aligner that was learned is in %s.", results.folder / name)
+            return

@@ -1,76 +1,48 @@
-"""The report of `check`: one HTML page that holds its own plots, and in which text stays text."""
+"""The report of `check`: a page with plots of the corpus, and every problem."""
 
-import base64
-import html
+import contextlib
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxtts.corpus.clips import storable
-from jaxtts.data.findings import KINDS, Findings, Problem
+from jaxtts.data.findings import KINDS, Findings
 from jaxtts.errors import InputError
-from jaxtts.outputs import claim_file
-from jaxtts.storage import write_text
+from jaxtts.outputs import claiming_file
+from jaxtts.pipeline.pages import write_page
+from jaxtts.places import absolute
 
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; padding: 0.4rem 0.6rem; border-bottom: 1px solid #ddd }
-td { overflow-wrap: anywhere; min-width: 8rem }
-summary { font-size: 1.2rem; font-weight: bold; margin: 1rem 0 0.5rem; cursor: pointer }
-img { max-width: 100% }
-"""
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_MOST_OPEN = 20  # A longer list of problems starts folded.
 _MOST_SYMBOLS = 80
 _MOST_RATES = 6
 
 
-def claim_page(path: Path) -> None:
+def claiming_page(path: Path) -> contextlib.AbstractContextManager[None]:
     """The ending keeps a slip of the hand from replacing a transcript or a recording."""
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise InputError(f"Cannot write the report to {path}. Name a file that ends with .html.")
-    try:
-        claim_file(path)
-    except InputError as error:
-        raise InputError(str(error).replace("--out", "--report")) from None
+    return claiming_file(path, flag="--report")
 
 
-def write_page(path: Path, corpus: str, findings: Findings) -> None:
-    title = html.escape(f"Check of {corpus}")
+def write_check_page(path: Path, corpora: Sequence[Path], findings: Findings) -> None:
     texts = {found.clip.id: found.text or "" for found in findings.clips}
-    page = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<style>{_STYLE}</style><h1>{title}</h1>",
-        _table(findings.summary().items()),
-        _plots(findings) if findings.clips else "",
-        "<h2>Problems</h2>" if findings.problems else "<p>No problems.</p>",
-        *(_problems(kind, problems, texts) for kind, problems in findings.by_kind().items()),
-    ]
-    write_text(path, storable("\n".join(page)))
-
-
-def _table(rows: Iterable[Iterable[str]], header: Iterable[str] = ()) -> str:
-    def line(cells: Iterable[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
-
-    return f"<table>{line(header, 'th')}{''.join(line(row, 'td') for row in rows)}</table>"
-
-
-def _problems(kind: str, problems: list[Problem], texts: dict[str, str]) -> str:
-    rows = [(p.id or "", p.cause, texts.get(p.id or "", "")) for p in problems]
-    return (
-        f"<details{' open' * (len(rows) <= _MOST_OPEN)}><summary>{KINDS[kind]} ({len(rows)})"
-        f"</summary>{_table(rows, ('Clip', 'Problem', 'Text'))}</details>"
+    problems = {
+        KINDS[kind]: [(p.id or "", p.cause, texts.get(p.id or "", "")) for p in own]
+        for kind, own in findings.by_kind().items()
+    }
+    write_page(
+        path,
+        "check.html",
+        title=f"Check of {', '.join(absolute(corpus).name for corpus in corpora)}",
+        summary=findings.summary(),
+        plots=_plots(findings) if findings.clips else None,
+        problems=problems,
     )
 
 
-def _plots(findings: Findings) -> str:
+def _plots(findings: Findings) -> bytes:
     from matplotlib.figure import Figure  # It takes a while, and most checks want no page.
 
     has_text = bool(findings.symbols)
@@ -87,8 +59,7 @@ def _plots(findings: Findings) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(png, format="png")
-    source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-    return f'<img alt="Lengths, spectra, speaking rates and symbols" src="{source}">'
+    return png.getvalue()
 
 
 def _draw_spectra(axes: Any, findings: Findings) -> None:

@@ -43,6 +43,10 @@ class Clock:
     def left_to_train(self) -> float:
         return self.left - max(_CLOSING_SECONDS, _CLOSING_SHARE * 60 * self.minutes)
 
+    def restart(self, minutes: float, began: float) -> None:
+        self.minutes, self._origin, self._finished = minutes, began, {}
+        self._write()
+
     def has_finished(self, stage: str) -> bool:
         """Whether the stage ran to its end, and no minutes were added since."""
         return self._finished.get(stage, 0) >= self.minutes

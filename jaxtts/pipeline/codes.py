@@ -18,8 +18,8 @@ from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, counted, some
-from jaxtts.outputs import claim_files
 from jaxtts.progress import progress, track
+from jaxtts.results import Results, origin_of
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.manner import Plan
 from jaxtts.synthesis.parallel import ParallelSpeaker
@@ -45,12 +45,13 @@ def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
     return codes
 
 
-def write_codes(codes: Codes, out: Path) -> None:
+def write_codes(codes: Codes, data: PreparedData, out: Path) -> None:
     """A `.npy` file for each clip, for other programs and for `decode`."""
-    claim_files(out, "codes", [f"{name}.npy" for name in codes.clips])
-    for name, own in codes.clips.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        write_array(out / f"{name}.npy", own)
+    origins = {f"{name}.npy": origin_of(data.folder, data.identity) for name in codes.clips}
+    with Results(out, "codes", origins) as results:
+        for name, own in codes.clips.items():
+            with results.writing(f"{name}.npy") as path:
+                write_array(path, own)
 
 
 def describe_codes(codes: Codes) -> str:

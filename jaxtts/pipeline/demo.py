@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jaxtts.config import check_positive
 from jaxtts.data.source import Source
-from jaxtts.outputs import claim_folder
+from jaxtts.outputs import claim_folder, claiming_file
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.pipeline.stages import Request
 from jaxtts.pipeline.voice import make_voice
@@ -23,5 +23,6 @@ def run_demo(out: Path, minutes: float, began: float) -> None:
     if not (out / "corpus").exists():
         _log.info("espeak-ng is reading a practice corpus. The voice will sound like that robot.")
         write_practice_corpus(out / "corpus", practice_sentences())
-    make_voice(Request(Source([out / "corpus"]), out / "voice", minutes, trusted=True), began)
-    load_voice(out / "voice").say(SENTENCE).save(out / "hello.wav")
+    with claiming_file(out / "hello.wav"):
+        make_voice(Request(Source([out / "corpus"]), out / "voice", minutes, trusted=True), began)
+        load_voice(out / "voice").say(SENTENCE).save(out / "hello.wav")

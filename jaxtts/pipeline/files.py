@@ -10,18 +10,20 @@ import numpy as np
 
 from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.files import audio_blocks, read_audio
+from jaxtts.audio.level import limited_pieces
 from jaxtts.audio.mel import mel_blocks
-from jaxtts.audio.mel_files import record_spec
+from jaxtts.audio.mel_files import check_recorded_spec, record_spec
 from jaxtts.audio.writing import audio_writer
 from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, counted
 from jaxtts.legacy.mels import is_mel_file, read_any_mel, with_folders_opened
-from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.places import absolute
 from jaxtts.progress import track
+from jaxtts.results import Results, origin_of
+from jaxtts.storage import file_digest
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.vocoder import Vocoder
 
@@ -53,20 +55,22 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
         if (first := next(blocks, None)) is None:
             raise InputError(f"{path} is shorter than one frame. Give a longer recording.")
         with audio_writer(target, spec.sample_rate) as append:
-            peak = 0.0
-            for piece in vocoder.pieces(itertools.chain([first], blocks), None, seed=0):
+            pieces = vocoder.pieces(itertools.chain([first], blocks), None, seed=0)
+            for piece in limited_pieces(pieces, spec.sample_rate):
                 append(piece)
-                peak = max(peak, np.abs(piece).max())
-        if peak > 1:
-            _log.warning("%s is clipped from a peak of %.2f. Give quieter input.", target, peak)
 
-    _for_each(with_folders_opened(files), out, "vocoded", ".wav", write)
+    files = with_folders_opened(files)
+    for path in (path for path in files if not is_mel_file(path)):
+        if absolute(out) == absolute(path.parent) and path.suffix != ".wav":
+            raise InputError(f"{path.stem}.wav could be taken for {path}. Choose another --out.")
+    _for_each(files, out, "vocoded", ".wav", write)
 
 
 def write_decoded(files: Sequence[Path], out: Path, model: Path) -> None:
     from jaxtts.data.code_files import check_codes, read_codes
 
     codec = Codec(open_bundle(model))
+    check_recorded_spec(out, codec.spec)  # Its earlier mels would be taken for this kind.
 
     def write(path: Path, target: Path) -> None:
         codes = read_codes(path)
@@ -95,13 +99,15 @@ def _for_each(
     for first, second, *_ in (paths for paths in by_name.values() if len(paths) > 1):
         raise InputError(f"{first} and {second} would both give {first.stem}{suffix}. Rename one.")
     paths = [paths[0] for paths in by_name.values()]
-    claim_files(out, kind, [path.stem + suffix for path in paths])
+    origins = {path.stem + suffix: origin_of(path, file_digest(path)) for path in paths}
     failures = []
-    for path in track(paths, len(paths), "Reading"):
-        try:
-            write(path, out / (path.stem + suffix))
-        except InputError as error:
-            failures.append(error)
+    with Results(out, kind, origins) as results:
+        for path in track(paths, len(paths), "Reading"):
+            try:
+                with results.writing(path.stem + suffix) as target:
+                    write(path, target)
+            except InputError as error:
+                failures.append(error)
     for failure in failures[:-1]:
         _log.warning("%s", failure)
     if failures:

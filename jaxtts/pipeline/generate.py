@@ -7,19 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.level import levelled
+from jaxtts.audio.level import levelled, limited
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.code_files import check_codes, is_code_file, read_codes
 from jaxtts.errors import InputError
-from jaxtts.outputs import claim_files
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
+from jaxtts.results import Results
 from jaxtts.synthesis.acoustic import speaker_row, warn_of_no_stop
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.folder import Parts
 from jaxtts.synthesis.manner import Manner
+from jaxtts.synthesis.reading import line_origins
 from jaxtts.synthesis.script import Piece, Reader
 from jaxtts.synthesis.search import Sampling
 from jaxtts.synthesis.vocoder import Vocoder
@@ -50,28 +51,31 @@ def generate_lines(
     codec = Codec(parts.dvae) if parts and parts.dvae else None
     heard = _reference_codes(reference, gpt, codec) if reference else None
     scripts, writer = Reader(gpt).scripts(lines, name, Manner()), CodeWriter(gpt, sampling)
-    stems = [f"{number:04d}" for number in range(1, len(lines) + 1)]
-    claim_files(out, "generated", [stem + end for stem in stems for end in (".npy", ".wav")])
+    results = Results(out, "generated", line_origins(lines, name, [".npy", ".wav"]))
 
     def written(pieces: Sequence[Piece]) -> Iterator[Written]:
         for first in range(0, len(pieces), batch_size):
             texts = [piece.tokens for piece in pieces[first : first + batch_size]]
             yield from writer(texts, seed, heard, row)
 
-    results, whole = written([piece for script in scripts for piece in script]), 0
+    sentences, whole = written([piece for script in scripts for piece in script]), 0
     sound = parts and Vocoder(parts.vocoder, parts.audio, parts.pitch)
-    for stem, script in track(zip(stems, scripts, strict=True), len(stems), "Generating"):
-        own = [next(results) for _ in script]
-        for piece in (piece for piece, found in zip(script, own, strict=True) if not found.stopped):
-            warn_of_no_stop(piece.text)
-        whole += all(found.stopped for found in own)
-        codes = np.concatenate([found.codes for found in own])
-        write_array(out / f"{stem}.npy", codes)
-        if codec and sound:
-            mel, hz, *_ = codec.decode(codes, seed)
-            wave = np.concatenate(list(sound.pieces([mel], hz, seed)))
-            wave /= max(np.abs(wave).max() / 0.99, 1)
-            Speech(wave, codec.spec.sample_rate).save(out / f"{stem}.wav")
+    with results:
+        for number, script in enumerate(track(scripts, len(lines), "Generating"), start=1):
+            own = [next(sentences) for _ in script]
+            for piece, found in zip(script, own, strict=True):
+                if not found.stopped:
+                    warn_of_no_stop(piece.text)
+            whole += all(found.stopped for found in own)
+            codes = np.concatenate([found.codes for found in own])
+            with results.writing(f"{number:04d}.npy") as path:
+                write_array(path, codes)
+            if codec and sound:
+                mel, hz, *_ = codec.decode(codes, seed)
+                wave = np.concatenate(list(sound.pieces([mel], hz, seed)))
+                rate = codec.spec.sample_rate
+                with results.writing(f"{number:04d}.wav") as path:
+                    Speech(limited(wave, rate), rate).save(path)
     return whole
 
 

@@ -5,6 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
@@ -102,8 +104,8 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
 
     bundle, training = convert(path, config)
     bundle = with_phones(bundle, phones)
-    if (out / "bundle.json").exists() and not Bundle.load(out).is_converted:
-        raise InputError(f"{out} holds a model that was trained here. Choose another --out.")
+    if (out / "bundle.json").exists() and not have_same_weights(Bundle.load(out), bundle):
+        raise InputError(f"{out} holds another model. Choose another --out.")
     claim_folder(out, "bundle", filter(None, [path, config]))
     _save_into(out, bundle, training if training.step is not None or training.helpers else None)
     if is_unsettled(bundle):
@@ -127,6 +129,12 @@ def export_model(path: Path, out: Path) -> list[Path]:
     if saved.bundle.card.kind == "aligner" and not saved.run:  # Only its file has room for more.
         saved = open_model(path)
     return export(saved.bundle, out, saved.helper("tts"))
+
+
+def have_same_weights(first: Bundle, second: Bundle) -> bool:
+    return first.weights.keys() == second.weights.keys() and all(
+        np.array_equal(array, second.weights[name]) for name, array in first.weights.items()
+    )
 
 
 def _save_into(folder: Path, bundle: Bundle, training: Training | None) -> None:

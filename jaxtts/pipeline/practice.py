@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jaxtts.audio.robot import robot_speech
 from jaxtts.audio.writing import write_audio
+from jaxtts.spreadsheet import Pipes, csv_row
 from jaxtts.storage import replacing
 
 
@@ -21,5 +22,5 @@ def write_practice_corpus(folder: Path, sentences: Sequence[str]) -> None:
         for number, speech in enumerate(robot_speech(sentences, "en-us"), start=1):
             path = partial / "wavs" / f"practice_{number:03d}.wav"
             write_audio(path, speech.wave, speech.sample_rate)
-            rows.append(f"practice_{number:03d}|{sentences[number - 1]}\n")
+            rows.append(csv_row([path.stem, sentences[number - 1]], Pipes) + "\n")
         (partial / "metadata.csv").write_text("".join(rows), encoding="utf-8")

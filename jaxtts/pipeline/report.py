@@ -1,91 +1,107 @@
-"""A voice's report: one HTML page with samples to play and the training curves."""
+"""A voice's two pages: a report that is safe to share, and a review that holds recordings."""
 
-import base64
 import collections
-import html
-import io
+import contextlib
+import importlib.resources
 import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-import soundfile
-
+from jaxtts.audio.files import Recording
 from jaxtts.data.prepare import describe
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.suspects import Suspects
-from jaxtts.errors import InputError, counted
+from jaxtts.errors import InputError
+from jaxtts.pipeline.pages import write_page
 from jaxtts.pipeline.pictures import loss_curves
 from jaxtts.places import absolute
-from jaxtts.storage import replacing
-from jaxtts.synthesis.voice import load_voice
+from jaxtts.synthesis.voice import Voice, load_voice
 from jaxtts.training.run import Run
 
 _log = logging.getLogger(__name__)
 
-_SAMPLES, _MOST_SAMPLES = 4, 12
+REPORT, REVIEW = "report.html", "review.html"
+
+_COMPARISONS, _MOST_SPEAKERS = 3, 12
 _SUSPECTS_TO_HEAR = 10
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; padding: 0.4rem 0.6rem; border-bottom: 1px solid #ddd }
-img { max-width: 100% }
-"""
+_COUNTING = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10."  # For a language that has no sample sentences.
 
 
-def write_report(voice: Path, data: PreparedData, runs: Sequence[Path], seconds: float) -> None:
-    """Writes `report.html`, which holds its own sounds and pictures, and so can be sent alone."""
-    title = html.escape(f"Voice {absolute(voice).name}")
-    page = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
-        f"<style>{_STYLE}</style><h1>{title}</h1>",
-        f"<p>Made in {seconds / 60:.1f} minutes from {html.escape(describe(data))}.</p>",
-        _samples(voice, data),
-        *map(_training, runs),
-        _suspects(data),
-        _skipped(data),
-    ]
-    with replacing(voice / "report.html") as partial:
-        partial.write_text("\n".join(page), encoding="utf-8")
+class _Sample(NamedTuple):
+    caption: str
+    speech: Recording
 
 
-def _embedded(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+class _Model(NamedTuple):
+    kind: str
+    steps: int | None
+    minutes: float
+    devices: str
+    losses: bytes
+    plots: list[bytes]  # These show a recording and its text.
 
 
-def _player(wave: np.ndarray, sample_rate: int) -> str:
-    content = io.BytesIO()
-    soundfile.write(content, wave, sample_rate, "PCM_16", format="WAV")
-    return f'<audio controls src="{_embedded("audio/wav", content.getvalue())}"></audio>'
-
-
-def _picture(png: bytes, description: str) -> str:
-    return f'<img alt="{html.escape(description)}" src="{_embedded("image/png", png)}">'
-
-
-def _samples(folder: Path, data: PreparedData) -> str:
-    voice, unseen = load_voice(folder), data.split("test") + data.split("validation")
-    rows = []
-    for clip in _by_turns(unseen or data.clips)[
-        : max(_SAMPLES, len(voice.speakers[:_MOST_SAMPLES]))
-    ]:
-        try:
-            speech = voice.say(clip.text, speaker=clip.speaker if voice.speakers else None)
-        except InputError as error:
-            _log.warning("The report has no sample of %s. %s", clip.id, error)
-            continue
-        cells = (
-            html.escape(f"{clip.speaker}: {clip.text}" if voice.speakers else clip.text),
-            _player(speech.wave, speech.sample_rate),
-            _player(data.wave(clip, data.sample_rate), data.sample_rate),
-        )
-        rows.append("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>")
-    kind = "never trained on" if unseen else "trained on: the corpus is too small to hold any back"
-    return (
-        f"<h2>Samples</h2><p>Sentences that the voice {kind}.</p>"
-        f"<table><tr><th>Text</th><th>Voice</th><th>Recording</th></tr>{''.join(rows)}</table>"
+def write_pages(
+    folder: Path, work: Path, data: PreparedData, runs: Sequence[Path], seconds: float
+) -> None:
+    voice, models, name = load_voice(folder), list(map(_model, runs)), absolute(folder).name
+    write_page(
+        folder / REPORT,
+        "voice.html",
+        title=f"Voice {name}",
+        minutes=seconds / 60,
+        corpus=describe(data),
+        samples=list(_own_samples(voice, data.tokenizer.language)),
+        models=models,
     )
+    unseen, suspects = data.split("test") + data.split("validation"), Suspects.find(data)
+    clips = {clip.id: clip for clip in data.clips}
+    worst = [clips[name] for name in (suspects.ids if suspects else ()) if name in clips]
+    write_page(
+        work / REVIEW,
+        "review.html",
+        title=f"Review of {name}",
+        is_unseen=bool(unseen),
+        pairs=list(_comparisons(voice, data, unseen or data.clips)),
+        models=models,
+        suspects=suspects,
+        worst=[(clip, _recording(data, clip)) for clip in worst[:_SUSPECTS_TO_HEAR]],
+        skipped=data.skipped,
+    )
+
+
+def _own_samples(voice: Voice, language: str) -> Iterator[_Sample]:
+    """Each sentence and each speaker at least once. None comes from the corpus."""
+    lines = importlib.resources.files("jaxtts.pipeline").joinpath("samples.txt").read_text("utf-8")
+    rows = (line.partition(" ") for line in lines.splitlines())
+    texts = [text for code, _, text in rows if code == language.partition("-")[0]] or [_COUNTING]
+    speakers = voice.speakers[:_MOST_SPEAKERS] or [None]
+    for turn in range(max(len(texts), len(speakers))):
+        with contextlib.suppress(InputError):  # A voice with a small lexicon may lack the words.
+            yield _sample(voice, texts[turn % len(texts)], speakers[turn % len(speakers)])
+
+
+def _comparisons(
+    voice: Voice, data: PreparedData, clips: Sequence[PreparedClip]
+) -> Iterator[tuple[_Sample, Recording]]:
+    for clip in _by_turns(clips)[: max(_COMPARISONS, len(voice.speakers[:_MOST_SPEAKERS]))]:
+        try:
+            sample = _sample(voice, clip.text, clip.speaker if voice.speakers else None)
+            yield sample, _recording(data, clip)
+        except InputError as error:
+            _log.warning("The review has no sample of %s. %s", clip.id, error)
+
+
+def _sample(voice: Voice, text: str, speaker: str | None) -> _Sample:
+    speech = voice.say(text, speaker=speaker)
+    caption = text if speaker is None else f"{speaker}: {text}"
+    return _Sample(caption, Recording(speech.wave, speech.sample_rate))
+
+
+def _recording(data: PreparedData, clip: PreparedClip) -> Recording:
+    return Recording(data.wave(clip, data.sample_rate), data.sample_rate)
 
 
 def _by_turns(clips: Sequence[PreparedClip]) -> list[PreparedClip]:
@@ -94,33 +110,14 @@ def _by_turns(clips: Sequence[PreparedClip]) -> list[PreparedClip]:
     return sorted(clips, key=lambda clip: next(turns[clip.speaker]))
 
 
-def _training(folder: Path) -> str:
+def _model(folder: Path) -> _Model:
     run = Run.load(folder)
-    last = sorted((folder / "plots").glob(f"*-{run.finished_at:07d}.png"))
-    return (
-        f"<h2>{html.escape(run.card['kind'].capitalize())}</h2><p>{run.finished_at} steps in "
-        f"{run.seconds / 60:.1f} minutes on {html.escape(run.starts[-1]['devices'])}.</p>"
-        + _picture(loss_curves(folder), "Training and validation loss")
-        + "".join(_picture(path.read_bytes(), "A validation clip") for path in last)
+    plots = sorted((folder / "plots").glob(f"*-{run.finished_at:07d}.png"))
+    return _Model(
+        kind=run.card["kind"],
+        steps=run.finished_at,
+        minutes=run.seconds / 60,
+        devices=run.starts[-1]["devices"],
+        losses=loss_curves(folder),
+        plots=[path.read_bytes() for path in plots],
     )
-
-
-def _suspects(data: PreparedData) -> str:
-    suspects, clips = Suspects.find(data), {clip.id: clip for clip in data.clips}
-    if not suspects or not suspects.ids:
-        return ""
-    worst = [clips[name] for name in suspects.ids if name in clips][:_SUSPECTS_TO_HEAR]
-    rows = (
-        f"<tr><td>{html.escape(clip.id)}</td><td>{html.escape(clip.text)}</td>"
-        f"<td>{_player(data.wave(clip, data.sample_rate), data.sample_rate)}</td></tr>"
-        for clip in worst
-    )
-    return (
-        f"<h2>Suspect transcripts</h2><p>suspect.txt lists {counted(len(suspects.ids), 'clip')}, "
-        f"{'left out' if suspects.are_left_out else 'kept'}.</p><table>{''.join(rows)}</table>"
-    )
-
-
-def _skipped(data: PreparedData) -> str:
-    items = [html.escape(f"{skip['id']}: {skip['reason']}") for skip in data.skipped]
-    return f"<h2>Skipped clips</h2><ul><li>{'<li>'.join(items)}</ul>" if items else ""

@@ -17,6 +17,7 @@ from jaxtts.errors import InputError
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.codes import describe_codes, encode_data, make_speech
 from jaxtts.pipeline.sizes import machine_worth, preset_for
+from jaxtts.pipeline.workspace import Workspace
 from jaxtts.recipes.catalog import RECIPES, configure, train_recipe
 from jaxtts.recipes.gpt import tokenizer_for
 from jaxtts.synthesis.vocoder import Choice
@@ -74,17 +75,21 @@ class Request:
         return None if stage is _TEACHER else self.preset
 
     def settings(self, stage: Stage) -> Any:
-        earlier, changes = Run.find(self.run_folder(stage.name)), self.changes_for(stage.name)
+        earlier, changes = self.work.last_run(stage.name), self.changes_for(stage.name)
         return configure(RECIPES[stage.recipe], self.preset_for(stage), changes, earlier)
 
+    @property
+    def work(self) -> Workspace:
+        return Workspace.beside(self.out)
+
     def run_folder(self, stage: str) -> Path:
-        return self.out / "work" / stage
+        return self.work.folder / stage
 
     def with_mels_of(self, vocoder: Choice | None, stage: str) -> "Request":
         if (
             not isinstance(vocoder, Bundle)
             or self.init
-            or Run.find(self.run_folder(stage))
+            or self.work.last_run(stage)
             and not self.preset
         ):
             return self  # Mels that are settled already are checked, not changed.
@@ -157,12 +162,14 @@ def _train(stage: Stage, request: Request, data: PreparedData, clock: Clock) -> 
     earlier, changes = Run.find(out), request.changes_for(stage.name)
     changes |= {} if stage is _DVAE else _speaker_settings(stage, request, data)
     preset, init = request.preset_for(stage), None
-    if request.init and stage.part:
+    if retired := request.work.retired_run(stage.name):
+        init = retired.folder
+    elif request.init and stage.part:
         init = request.init / stage.part
     if stage.recipe == "parallel" and not (preset or earlier or init):
         speech_minutes = sum(map(data.seconds, data.clips)) / 60
         preset = preset_for(stage.share * clock.minutes * machine_worth(), speech_minutes)
-    settings = configure(recipe, preset, changes, earlier)
+    settings = configure(recipe, preset, changes, earlier or retired)
     seconds = max(stage.share * clock.left_to_train, 1.0)
     plan: dict[str, Any] = {"minutes": ((earlier.seconds if earlier else 0) + seconds) / 60}
     # The duration model is soon as good as it gets. The others take all the time that there is.
@@ -173,6 +180,8 @@ def _train(stage: Stage, request: Request, data: PreparedData, clock: Clock) -> 
         not_worth_it = earlier.finished_at is not None and seconds < _LEAST_EXTRA_SECONDS
         if (clock.has_finished(stage.name) or not_worth_it) and "steps" not in changes:
             plan["minutes"] = earlier.config["minutes"]
+    elif retired and not preset:
+        plan = flatten(retired.config) | plan
     step = train_recipe(
         recipe, data.folder, out, preset=preset, changes=plan | changes, init=init, began=began
     )

@@ -11,7 +11,6 @@ from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import counted, some
 from jaxtts.pipeline.models import is_shipped_aligner
-from jaxtts.storage import write_text
 
 _log = logging.getLogger(__name__)
 
@@ -31,8 +30,7 @@ def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> 
     return overfull + find_suspects(data, aligner)
 
 
-def write_list(ids: Sequence[str], folder: Path, fate: str) -> None:
-    write_text(folder / LIST, "".join(f"{name}\n" for name in ids))
+def warn_of(ids: Sequence[str], listing: Path, fate: str) -> None:
     if ids:
-        details = folder / LIST, counted(len(ids), "clip"), some(ids, 3), fate
+        details = listing, counted(len(ids), "clip"), some(ids, 3), fate
         _log.warning("%s lists %s whose text seems wrong: %s. %s", *details)

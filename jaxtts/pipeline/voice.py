@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +15,21 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.kinship import prepared_in, shares_recordings
 from jaxtts.data.prepare import describe, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import choose_tokenizer
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError, suggest
 from jaxtts.lock import locked
-from jaxtts.outputs import claim_folder
+from jaxtts.outputs import check_folder, claim_folder
 from jaxtts.pipeline.clock import Clock
-from jaxtts.pipeline.models import aligner_for, open_aligner, open_bundle, open_vocoder
-from jaxtts.pipeline.report import write_report
+from jaxtts.pipeline.models import aligner_for, open_aligner, open_vocoder
+from jaxtts.pipeline.report import write_pages
 from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
-from jaxtts.pipeline.suspects import suspects_of, write_list
-from jaxtts.places import as_path
+from jaxtts.pipeline.suspects import LIST, suspects_of, warn_of
 from jaxtts.recipes.catalog import RECIPES
-from jaxtts.storage import remove
+from jaxtts.storage import write_text
 from jaxtts.synthesis.folder import Parts, knows_pitch
 from jaxtts.synthesis.vocoder import HARMONIC, Choice
 from jaxtts.text.tokenizer import Tokenizer
@@ -44,8 +44,10 @@ _ALIGNING_SHARE = 0.1  # The most of the time left that aligning may take.
 
 def make_voice(request: Request, began: float) -> None:
     """Does whatever is left to do. The minutes count from `began`, on the monotonic clock."""
+    out, work = request.out, request.work
+    work.move_out_of(out)
     recipe = _recipe_of(request)
-    stages, out = VOICE_RECIPES[recipe], request.out
+    stages = VOICE_RECIPES[recipe]
     maker = next(stage for stage in stages if stage.makes_mels)
     vocoder = open_vocoder(request.vocoder) if request.vocoder else _earlier_vocoder(request)
     request = request.with_mels_of(vocoder, maker.name)
@@ -53,30 +55,37 @@ def make_voice(request: Request, began: float) -> None:
     spec = _mels(request, maker, vocoder)
     aligner = open_aligner(request.aligner, request.phones, request.source.tokenizer)
     _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
-    claim_folder(out, "voice", filter(None, [*request.source.folders, request.init]))
-    with locked(out):
+    _claim(request, stages)
+    with locked(work.folder):
         # A corpus that is refused costs none of the minutes.
         source = request.source
         if spec.sample_rate > source.sample_rate:
             source = dataclasses.replace(source, sample_rate=spec.sample_rate)
-        data = prepare(source, out / "work" / "data")
+        data = prepare(source, work.folder / "data")
         _check_data(data)
         aligner = aligner and settled(aligner, data)
-        _remember(vocoder, request.run_folder("vocoder"))
-        clock = Clock(out / "work" / "clock.json", request.minutes, DEFAULT_MINUTES, began)
+        _remember(vocoder, request)
+        clock = Clock(work.folder / "clock.json", request.minutes, DEFAULT_MINUTES, began)
         with clock.running():
             earlier = Run.find(request.run_folder(stages[0].name))
-            deadline = time.monotonic() + max(_ALIGNING_SHARE * clock.left, 20.0)
+            seconds = 60 * clock.minutes if earlier else clock.left  # The clock may start anew.
+            deadline = time.monotonic() + max(_ALIGNING_SHARE * seconds, 20.0)
             alignments, aligner = _align(data, aligner, deadline)
-            _check_same_data(out, earlier, alignments)
+            if earlier and earlier.data not in (alignments.identity, alignments.data):
+                _retire_runs(request, stages, clock, began)
+                earlier = None
             _sift(request, data, aligner, deadline, earlier is not None)
             trained = run_stages(stages, request, data, clock)
             runs = {stage.part: request.run_folder(stage.name) for stage in stages if stage.part}
             bundles: dict[str, Any] = {n: Bundle.load(run / "bundle") for n, run in runs.items()}
             Parts(**bundles).with_vocoder(vocoder).save(out)
-            write_report(out, data, list(runs.values()), clock.used)
+            write_pages(out, work.folder, data, list(runs.values()), clock.used)
     if not trained:
-        _log.info("%s is finished. Give more --minutes to train it further.", out)
+        _log.info(
+            "%s is finished. Give more --minutes to train it further, or delete %s to start over.",
+            out,
+            f"it and {work.folder}",
+        )
     elif clock.used > 63 * clock.minutes:
         _log.warning("This took %.1f minutes: compiling left no time to train.", clock.used / 60)
 
@@ -91,15 +100,6 @@ def tokenizer_of(
     return choose_tokenizer(language or old.language, lexicon, characters)
 
 
-def assemble(models: Mapping[str, Path], vocoder: str | None, out: Path) -> None:
-    """Makes a voice from bundles, runs or kept checkpoints, which are named by their part."""
-    bundles: dict[str, Any] = {part: open_bundle(path) for part, path in models.items()}
-    parts = Parts(**bundles).with_vocoder(open_vocoder(vocoder) if vocoder else None)
-    generator = [as_path(parts.vocoder.source)] if isinstance(parts.vocoder, Bundle) else []
-    claim_folder(out, "voice", [*models.values(), *generator])
-    parts.save(out)
-
-
 def _recipe_of(request: Request) -> str:
     """The recipe that was begun in the folder, or that `init` has, or that is asked for."""
     asked = request.recipe
@@ -107,7 +107,7 @@ def _recipe_of(request: Request) -> str:
         raise InputError(f"There is no voice recipe {asked!r}. {suggest(asked, VOICE_RECIPES)}")
     found = {request.init: Parts.load(request.init).acoustic.card.kind} if request.init else {}
     for name, stages in VOICE_RECIPES.items():
-        if any(Run.find(request.run_folder(stage.name)) for stage in stages):
+        if any(request.work.last_run(stage.name) for stage in stages):
             found[request.out] = name
     for folder, name in found.items():
         if name not in VOICE_RECIPES:
@@ -131,17 +131,20 @@ def _earlier_vocoder(request: Request) -> Choice | None:
     return inherited if isinstance(inherited, Bundle) else None
 
 
-def _remember(vocoder: Choice | None, folder: Path) -> None:
+def _remember(vocoder: Choice | None, request: Request) -> None:
     """So that a command that resumes the voice need not name its generator again."""
-    if isinstance(vocoder, Bundle):
+    folder = request.run_folder("vocoder")
+    old = Bundle.load(folder).identity if folder.exists() else None
+    new = vocoder.identity if isinstance(vocoder, Bundle) else None
+    if old and old != new:
+        request.work.retire(["vocoder"])
+    if isinstance(vocoder, Bundle) and old != new:
         vocoder.save(folder)
-    else:
-        remove(folder)
 
 
 def _mels(request: Request, stage: Stage, vocoder: Choice | None) -> AudioSpec:
     """The mels that the voice is to make. Refuses a vocoder that cannot read them."""
-    earlier, settings = Run.find(request.run_folder(stage.name)), request.settings(stage)
+    earlier, settings = request.work.last_run(stage.name), request.settings(stage)
     spec = settings.audio
     if request.init and not earlier:
         spec = Parts.load(request.init).audio
@@ -168,11 +171,46 @@ def _check(request: Request, stages: Sequence[Stage]) -> None:
         raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
     for stage in stages:
         check_stage(stage, request)
-    if (request.out / "voice.json").exists() and not (request.out / "work").exists():
-        raise InputError(
-            f"{request.out} is a voice without its work folder, so it cannot resume. "
-            f"Choose a new --out, and add --init {request.out} to build on it."
-        )
+
+
+def _claim(request: Request, stages: Sequence[Stage]) -> None:
+    """Refuses to train over a model that came from elsewhere, or from other recordings."""
+    out, work = request.out, request.work
+    inputs = [*request.source.folders, *filter(None, [request.init])]
+    check_folder(out, "voice", inputs)
+    check_folder(work.folder, "work", inputs)
+    cure = "Choose a new --out" + f", and add --init {out} to build on it" * _is_voice(out)
+    if _is_voice(out) and not _comes_from(out, work.runs(stages[-1].name)):
+        raise InputError(f"{out} cannot resume: {work.folder} does not hold its training. {cure}.")
+    data = prepared_in(work.folder / "data") if work.last_run(stages[0].name) else None
+    if data and not shares_recordings(request.source, data):
+        raise InputError(f"{work.folder} holds a voice of other recordings. {cure}.")
+    claim_folder(out, "voice")
+    claim_folder(work.folder, "work")
+
+
+def _is_voice(folder: Path) -> bool:
+    return (folder / "voice.json").exists()
+
+
+def _comes_from(voice: Path, runs: Sequence[Run]) -> bool:
+    with contextlib.suppress(InputError):  # A damaged model is worth nothing, and is made again.
+        data = Bundle.load(voice / "acoustic").origin.get("data")
+        return any(run.data == data for run in runs)
+    return bool(runs)
+
+
+def _retire_runs(request: Request, stages: Sequence[Stage], clock: Clock, began: float) -> None:
+    """A correction to a voice that trained for days should not cost as many again, unasked."""
+    minutes = request.minutes or min(clock.minutes, max(clock.left / 60, DEFAULT_MINUTES))
+    clock.restart(minutes, began)
+    kept = request.work.retire([stage.name for stage in stages])
+    _log.info(
+        "The corpus or its alignment has changed. Going on for %g minutes from the weights "
+        "learned so far, which are kept in %s.",
+        minutes,
+        kept,
+    )
 
 
 def _check_data(data: PreparedData) -> None:
@@ -215,13 +253,5 @@ def _sift(
         ids = suspects_of(data, aligner, deadline)
     Suspects(ids, leaves_out).save(data)
     fate = "Suspects are " + ("left out; --keep_suspects keeps them." if leaves_out else "kept.")
-    write_list(ids, request.out, fate)
-
-
-def _check_same_data(out: Path, earlier: Run | None, alignments: Alignments) -> None:
-    if earlier and earlier.data not in (alignments.identity, alignments.data):
-        finished = (out / "voice.json").exists()
-        raise InputError(
-            f"{out} was trained on other recordings, texts or text settings. Choose a "
-            f"new --out{f', and add --init {out} to build on this voice' * finished}."
-        )
+    write_text(request.out / LIST, "".join(f"{name}\n" for name in ids))
+    warn_of(ids, request.out / LIST, fate)

@@ -1,5 +1,6 @@
 """Runs a trained model over chosen clips: figures and plots for each, or teacher-forced mels."""
 
+import contextlib
 import dataclasses
 import json
 from collections.abc import Iterator, Sequence
@@ -12,14 +13,16 @@ from jaxtts.config import check_positive
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.outputs import claim_folder
+from jaxtts.outputs import check_folder
+from jaxtts.places import absolute, as_path
 from jaxtts.progress import track
 from jaxtts.recipes.catalog import stored_settings
 from jaxtts.recipes.recipe import Material, Recipe
-from jaxtts.storage import replacing
+from jaxtts.results import Results
+from jaxtts.storage import digest
 from jaxtts.text.symbols import Symbols
 from jaxtts.training import devices
-from jaxtts.training.logs import save_media
+from jaxtts.training.logs import media_suffix, save_media
 from jaxtts.training.sources import Saved, open_model
 from jaxtts.training.task import Task
 from jaxtts.training.validation import Result, Validator, means
@@ -54,15 +57,17 @@ def evaluate_clips(
     """Writes each clip's plots, and its figures in `clips.jsonl`. Returns the overall figures."""
     saved, settings = _open_run(recipe, model)
     task = recipe.task(settings, _material(saved, data, clips))
-    claim_folder(out, "evaluation", [model, data.folder])
-    terms, lines = [], []
-    for result in _results(task, saved, "Evaluating"):
-        terms.append(result.terms)
-        lines.append(json.dumps({"id": result.id} | means([result.terms]), ensure_ascii=False))
-        for name, item in (task.present(result.id, result.arrays) if task.present else {}).items():
-            save_media(item, out / f"{result.id}-{name}")
-    with replacing(out / "clips.jsonl") as partial:
-        partial.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    terms, rows = [], {}
+    with _claim(out, "evaluation", "clips.jsonl", saved, data) as results:
+        for result in _results(task, saved, "Evaluating"):
+            terms.append(result.terms)
+            figures = {"id": result.id} | means([result.terms])
+            rows[result.id] = [json.dumps(figures, ensure_ascii=False)]
+            media = task.present(result.id, result.arrays) if task.present else {}
+            for name, item in media.items():
+                with results.writing(f"{result.id}-{name}{media_suffix(item)}") as path:
+                    save_media(item, path.with_suffix(""))
+        results.write_rows("clips.jsonl", rows, _id_in)
     return means(terms)
 
 
@@ -74,12 +79,29 @@ def export_gta(
     saved, settings = _open_run(recipe, model)
     task = recipe.task(settings, _material(saved, data, clips))
     predict, pair = recipe.gta(saved.bundle)
-    claim_folder(out, "gta", [model, data.folder])
     folder = GtaFolder(out, settings.audio)
-    folder.begin()
+    with _claim(out, "gta", "gta.json", saved, data) as results:
+        folder.begin()
+        results.note("gta.json")
     for result in _results(dataclasses.replace(task, phases=[], predict=predict), saved, "Mels"):
         folder.write(result.id, *pair(result.arrays))
     return len(task.validation)
+
+
+def _claim(out: Path, kind: str, name: str, saved: Saved, data: PreparedData) -> Results:
+    """The folder takes the results of one run on one set of data. `name` is its main file."""
+    run = as_path(saved.bundle.source)
+    check_folder(out, kind, [run, data.folder])
+    places = str(absolute(run)), str(absolute(data.folder))
+    return Results(
+        out, kind, {name: (digest(places), digest(saved.bundle.identity, data.identity))}
+    )
+
+
+def _id_in(row: str) -> str:
+    with contextlib.suppress(ValueError, KeyError, TypeError):  # It may have been edited.
+        return str(json.loads(row)["id"])
+    return row
 
 
 def _material(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> Material:

@@ -18,7 +18,7 @@ from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
 _Part = Literal["acoustic", "duration", "pitch", "dvae", "vocoder"]
-_PARTS = get_args(_Part)
+PARTS = get_args(_Part)
 
 
 class _Stored(msgspec.Struct):
@@ -125,7 +125,7 @@ class Parts:
         return dataclasses.replace(self, vocoder=choice or HARMONIC, pitch=pitch)
 
     def save(self, folder: Path) -> None:
-        parts = {part: getattr(self, part) for part in _PARTS}
+        parts = {part: getattr(self, part) for part in PARTS}
         bundles = {part: own for part, own in parts.items() if isinstance(own, Bundle)}
         if self.dvae:  # Of its earlier VAEs, a voice needs only those of the GPTs that it keeps.
             used = (old for old in self.dvae.kept if _made_codes_of(old, *self.acoustic.kept))
@@ -139,7 +139,7 @@ class Parts:
             "espeak": espeak.version() if self.acoustic.tokenizer.kind == "espeak" else None,
         }
         write_record(folder / "voice.json", "voice", fields)
-        for part in set(_PARTS) - bundles.keys():
+        for part in set(PARTS) - bundles.keys():
             remove(folder / part)
 
     @classmethod
@@ -149,7 +149,7 @@ class Parts:
         stored = read_record(folder / "voice.json", "voice", _CURE, _Stored)
         acoustic = Bundle.load(folder / "acoustic")
         duration, pitch, dvae, generator = (
-            Bundle.load(folder / part) if part in stored.parts else None for part in _PARTS[1:]
+            Bundle.load(folder / part) if part in stored.parts else None for part in PARTS[1:]
         )
         vocoder = generator or stored.vocoder
         return cls(acoustic, duration, pitch, vocoder, stored.espeak, dvae).with_vocoder(vocoder)

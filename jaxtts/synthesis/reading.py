@@ -1,16 +1,20 @@
 """Reading text aloud into files or a pipe. A fault in the text is found before any is spoken."""
 
+import contextlib
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jaxtts.audio.writing import audio_writer, check_audio_name, raw_writer
 from jaxtts.errors import InputError, counted
-from jaxtts.outputs import claim_file, claim_files
+from jaxtts.outputs import claiming_file
+from jaxtts.places import as_path
 from jaxtts.progress import track
+from jaxtts.results import Origin, Results, origin_of
 from jaxtts.synthesis.editing import Interval, Word, joined
 from jaxtts.synthesis.manner import Manner
+from jaxtts.synthesis.script import Piece
 from jaxtts.synthesis.timings import kind_of, write_timings
 from jaxtts.synthesis.voice import Speech, Voice
 from jaxtts.text.marked import Typed
@@ -30,13 +34,22 @@ def read_aloud(
 ) -> None:
     """Writes one recording a piece at a time, to standard output if there is no `out`."""
     script, rate = voice._script(typed, manner), voice._rate(manner)
-    if timings:
-        voice._check_times("--timings")
-        kind_of(timings)
-        claim_file(timings, inputs, "--timings")
+    with contextlib.ExitStack() as claims:
+        if timings:
+            voice._check_times("--timings")
+            kind_of(timings)
+            claims.enter_context(claiming_file(timings, inputs, "--timings", out))
+        if out:
+            check_audio_name(out, rate)
+            claims.enter_context(claiming_file(out, inputs, "--out", timings))
+        _write_speech(voice, script, manner, out, timings)
+
+
+def _write_speech(
+    voice: Voice, script: Iterable[Piece], manner: Manner, out: Path | None, timings: Path | None
+) -> None:
+    rate = voice._rate(manner)
     if out:
-        check_audio_name(out, rate)
-        claim_file(out, inputs)
         whole = list(script)  # Its warnings then come before the long wait.
         script = track(whole, len(whole), "Speaking")
     elif sys.stdout.isatty():
@@ -93,12 +106,24 @@ def read_lines_aloud(
             raise InputError("With --lines, each line has its own times. Write --timings json.")
         suffix = kind_of(out / f"0001.{timings.removeprefix('.')}")
     speeches = speak_lines(voice, lines, name, manner)
-    stems = [f"{number:04d}" for number in range(1, len(lines) + 1)]
-    names = [stem + end for stem in stems for end in (".wav", suffix) if end]
-    claim_files(out, "speech", names)
-    if older := {path.name for path in out.glob("[0-9]" * 4 + ".wav")} - set(names):
-        _log.warning("%s also holds %s from an earlier text.", out, counted(len(older), "file"))
-    for stem, speech in zip(stems, track(speeches, len(lines), "Speaking"), strict=True):
-        speech.save(out / f"{stem}.wav")
-        if suffix:
-            speech.save_timings(out / f"{stem}{suffix}")
+    origins = line_origins(lines, name, [".wav", *filter(None, [suffix])])
+    with Results(out, "speech", origins) as results:
+        if older := {path.name for path in out.glob("[0-9]" * 4 + ".wav")} - origins.keys():
+            _log.warning("%s also holds %s from an earlier text.", out, counted(len(older), "file"))
+        for number, speech in enumerate(track(speeches, len(lines), "Speaking"), start=1):
+            with results.writing(f"{number:04d}.wav") as path:
+                speech.save(path)
+            if suffix:
+                with results.writing(f"{number:04d}{suffix}") as path:
+                    speech.save_timings(path)
+
+
+def line_origins(
+    lines: Sequence[tuple[int, str]], name: str, suffixes: Sequence[str]
+) -> dict[str, Origin]:
+    """By the name of each file that the lines give: 0001.wav and so on."""
+    return {
+        f"{number:04d}{suffix}": origin_of(as_path(name), text)
+        for number, (_, text) in enumerate(lines, start=1)
+        for suffix in suffixes
+    }

@@ -36,15 +36,18 @@ _SECONDS_BETWEEN_UPLOADS = 30.0
 _EVENT_FILE_BYTES = 1 << 20  # In a bucket, where to append is to write it all again.
 
 
+def media_suffix(item: Any) -> str:
+    return ".wav" if isinstance(item, Recording) else ".png"
+
+
 def save_media(item: Any, stem: Path) -> Path:
     """Writes a recording or a matplotlib figure, and returns its path."""
+    path = stem.with_name(stem.name + media_suffix(item))
     if isinstance(item, Recording):
-        path = stem.with_name(f"{stem.name}.wav")
         write_audio(path, item.wave, item.sample_rate)
-        return path
-    path = stem.with_name(f"{stem.name}.png")
-    with replacing(path) as partial:
-        item.savefig(partial, format="png")
+    else:
+        with replacing(path) as partial:
+            item.savefig(partial, format="png")
     return path
 
 

@@ -98,7 +98,7 @@ def test_a_voice_is_prepared_at_a_faster_vocoders_rate(tiny, cli, tmp_path):
     assert (
         cli("voice", tiny, "-o", tmp_path / "v", "--vocoder", tmp_path / "b", *settings).code == 0
     )
-    assert json.loads((tmp_path / "v/work/data/data.json").read_text())["sample_rate"] == 24000
+    assert json.loads((tmp_path / "v.work/data/data.json").read_text())["sample_rate"] == 24000
     assert jaxtts.load_voice(tmp_path / "v").sample_rate == 24000
 
 

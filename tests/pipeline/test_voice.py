@@ -22,16 +22,24 @@ from tests.support import ROOT, TINY, flags, metrics, shared
 STAGES = flags(TINY["parallel"] | {"steps": 120}, "parallel.") + ["--vocoder=griffin-lim"]
 
 
-def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, tmp_path):
+def sounds_in(page):
+    found = re.findall('audio/wav;base64,([^"]+)', page.read_text())
+    return [soundfile.read(io.BytesIO(base64.b64decode(own)))[0] for own in found]
+
+
+def test_a_voice_resumes_goes_on_with_a_corrected_corpus_and_is_safe_to_share(
+    cli, refused, corpus, tmp_path
+):
     corpus = shutil.copytree(corpus, tmp_path / "corpus")
     (corpus / "wavs" / "<b>.wav").write_text("not audio")
-    rows = (corpus / "metadata.csv").read_text().splitlines()
+    right = (corpus / "metadata.csv").read_text()
+    rows = [*right.splitlines(), "lost|Its recording is missing."]
     rows[4] = rows[4][: len(rows[4]) * 2 // 3].rpartition(" ")[0]
     (corpus / "metadata.csv").write_text("\n".join(rows))
-    out = tmp_path / "voice"
+    out, work = tmp_path / "voice", tmp_path / "voice.work"
     words = ["voice", str(corpus), "--out", str(out), *STAGES]
     process = subprocess.Popen([sys.executable, "-m", "jaxtts", *words], stderr=subprocess.PIPE)
-    log = out / "work" / "parallel" / "metrics.jsonl"
+    log = work / "parallel" / "metrics.jsonl"
     while process.poll() is None and not (log.exists() and "train/loss" in log.read_text()):
         time.sleep(0.02)
     process.terminate()
@@ -39,30 +47,55 @@ def test_a_stopped_voice_resumes_reports_and_can_be_moved(cli, refused, corpus, 
     assert process.returncode == -signal.SIGTERM and not (out / "voice.json").exists()
 
     assert "was begun without --keep_suspects" in refused(*words, "--keep_suspects")
+    (work / ".jaxtts").unlink()
+    work.rename(out / "work")  # Where the first release kept it.
     resumed = cli(*words)
     assert resumed.code == 0 and "parallel: resumed from step" in resumed.err
     suspects = (out / "suspect.txt").read_text().split()
     assert suspects[0] == "practice_005" and len(suspects) < 4
-    training = {clip.id for clip in PreparedData(out / "work" / "data").split("train")}
+    data = PreparedData(work / "data")
+    training = {clip.id for clip in data.split("train")}
     assert "practice_005" in training
     assert f"with {len(training - set(suspects))} examples" in resumed.err
     assert "Aligning" not in resumed.err and "Finding the pitch" not in resumed.err
-    assert max(metrics(out / "work" / "parallel", "train/loss")) == 120
-    assert f"{out} is finished" in cli(*words[:-1]).err
-    assert json.loads((out / "voice.json").read_text())["vocoder"] == "griffin-lim"
+    assert max(metrics(work / "parallel", "train/loss")) == 120
     assert "is a parallel voice, not a tacotron one" in refused(*words[:4], "--recipe=tacotron")
 
-    page = (out / "report.html").read_text()
-    sounds = [base64.b64decode(found) for found in re.findall('audio/wav;base64,([^"]+)', page)]
-    assert len(sounds) >= 2 and all(soundfile.info(io.BytesIO(s)).duration > 0.5 for s in sounds)
-    assert page.count("image/png") == 2 and "&lt;b&gt;" in page and "<b>" not in page
-    assert "<td>practice_005</td>" in page
-    (corpus / "wavs" / "practice_001.wav").unlink()
-    assert (
-        f"other recordings, texts or text settings. Choose a new --out, and add --init {out}"
-        in refused(*words)
-    )
-    shutil.rmtree(out / "work")
+    shared_files = [path for path in out.rglob("*") if path.is_file()]
+    assert {path.name for path in shared_files} == {
+        *(".jaxtts", "voice.json", "bundle.json", "weights.safetensors"),
+        *("report.html", "suspect.txt"),
+    }
+    private = [str(tmp_path), *(clip.text[:25] for clip in data.clips)]
+    assert not any(own.encode() in path.read_bytes() for own in private for path in shared_files)
+    recordings = {clip.samples for clip in data.clips}
+    lengths = {len(sound) for sound in sounds_in(out / "report.html")}
+    assert len(lengths) >= 2 and min(lengths) > 0.5 * 22050 and lengths.isdisjoint(recordings)
+    assert recordings & {len(sound) for sound in sounds_in(work / "review.html")}
+    review = (work / "review.html").read_text()
+    assert "<td>practice_005</td>" in review and "&lt;b&gt;" in review and "<b>" not in review
+
+    other = tmp_path / "other"  # The same names and texts, read at another pace.
+    shutil.copytree(corpus, other)
+    for path in (other / "wavs").glob("practice_*"):
+        soundfile.write(path, soundfile.read(path)[0], 19000)
+    assert "holds a voice of other recordings" in refused("voice", other, *words[2:])
+    assert PreparedData(work / "data").identity == data.identity
+
+    before = Bundle.load(out / "acoustic")
+    (corpus / "metadata.csv").write_text(right)
+    again = cli(*words[:4], "--parallel.steps=1")
+    assert again.code == 0 and "The corpus or its alignment has changed" in again.err
+    after = Bundle.load(out / "acoustic")
+    assert after.origin["data"] != before.origin["data"] and after.card.model == before.card.model
+    assert "practice_005" not in (out / "suspect.txt").read_text()
+    moves = [abs(after.weights[n] - x).max() for n, x in before.weights.items() if "kernel" in n]
+    assert 0 < max(moves) < 0.01
+    assert Bundle.load(work / "earlier/1/parallel/bundle").identity == before.identity
+    assert f"{out} is finished" in cli(*words[:4]).err
+    assert json.loads((out / "voice.json").read_text())["vocoder"] == "griffin-lim"
+
+    shutil.rmtree(work)
     assert "cannot resume" in refused(*words)
     shutil.rmtree(corpus)
     assert len(jaxtts.load_voice(out.rename(tmp_path / "moved")).say("Hello.").wave) > 0
@@ -113,9 +146,9 @@ def test_a_voice_can_start_from_another_and_use_a_trained_aligner(
         f"--{s}.{name}=4" for s in ("duration", "tacotron") for name in ("steps", "batch_size")
     ]
     models = ["--init", voice, "--aligner", runs("aligner")]
-    assert cli("voice", corpus, "--out", tmp_path, *models, *steps).code == 0
-    old, new = (Bundle.load(folder / "acoustic") for folder in (voice, tmp_path))
+    assert cli("voice", corpus, "--out", tmp_path / "v", *models, *steps).code == 0
+    old, new = (Bundle.load(folder / "acoustic") for folder in (voice, tmp_path / "v"))
     name = "encoder/embedding/embedding"  # Four steps of warm-up barely move it.
     assert new.card == old.card and 0 < abs(new.weights[name] - old.weights[name]).max() < 1e-3
-    alignments = Alignments.load(PreparedData(tmp_path / "work" / "data"))
+    alignments = Alignments.load(PreparedData(tmp_path / "v.work" / "data"))
     assert alignments.model == Bundle.load(runs("aligner") / "bundle").identity
