@@ -156,6 +156,9 @@ def install(tmp_path, monkeypatch):
         monkeypatch.setenv(f"PIP_{name}", "1")
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    (tmp_path / "flax").mkdir()  # The cell imports it from here, which is quick.
+    for name in "__init__.py", "nnx.py":
+        (tmp_path / "flax" / name).touch()
 
     def call(source, name="voice"):
         names = {"SOURCE": str(source), "CHECKPOINT": "aligner.pt"}
@@ -185,10 +188,11 @@ def test_pip_installs_what_is_missing_but_stops_before_it_would_move_jax(install
         install(wheel(tmp_path, "greedy", "1", "jax>=99"))
 
 
-def test_the_hosts_tensorflow_serves_and_only_a_checkpoint_brings_torch(
+def test_the_hosts_tensorflow_serves_but_a_flax_that_fails_is_replaced(
     install, tmp_path, monkeypatch
 ):
-    for name in "tensorflow", "tensorflow_cpu", "torch", "unwanted":
+    (tmp_path / "flax" / "nnx.py").write_text("raise ImportError")
+    for name in "flax", "tensorflow", "tensorflow_cpu", "torch", "unwanted":
         wheel(tmp_path, name, "99")
     (tmp_path / "tensorflow-2.20.0.dist-info").mkdir()  # The cell sees it, though pip does not.
     (tmp_path / "tensorflow-2.20.0.dist-info" / "METADATA").write_text(
@@ -197,8 +201,8 @@ def test_the_hosts_tensorflow_serves_and_only_a_checkpoint_brings_torch(
     monkeypatch.syspath_prepend(tmp_path)
     needs = "tensorflow-cpu>=99", 'torch>=99; extra == "legacy"', 'unwanted; extra == "dev"'
     source = wheel(tmp_path, "jaxtts", "1", *needs)
-    assert "Would install tensorflow-99\n" in install(source)["done"].stdout
-    assert "Would install tensorflow-99 torch-99\n" in install(source, "aligner")["done"].stdout
+    printed = install(source, "aligner")["done"].stdout  # Its checkpoint needs torch.
+    assert "Would install flax-99 tensorflow-99 torch-99\n" in printed
 
 
 def test_kaggle_has_no_drive_and_a_bare_host_needs_a_source(install, tmp_path, monkeypatch):

@@ -72,7 +72,9 @@ def cells(name, *tags):
 @pytest.mark.slow
 @pytest.mark.long
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_the_install_cell_leaves_the_hosts_jax_and_one_tensorflow(runtime, python, tmp_path):
+def test_the_install_cell_leaves_the_hosts_jax_and_one_tensorflow(
+    runtime, python, corpus, tmp_path
+):
     python("-m", "pip", "install", "uv")  # It builds the host in a fraction of pip's time.
     python("-m", "uv", "pip", "install", "--upgrade", "pip", *RUNTIMES[runtime].split())
     before = versions(python)
@@ -87,18 +89,19 @@ def test_the_install_cell_leaves_the_hosts_jax_and_one_tensorflow(runtime, pytho
     print("Moved:", moved, "Added:", {name: after[name] for name in after.keys() - before.keys()})
     held = ("jax", "numpy", "tensorflow")
     assert not [name for name in moved if name.startswith(held)]
+    assert ("flax" in moved) == runtime.startswith("later")  # Theirs cannot import `nnx`.
     assert len(after.keys() & {"tensorflow", "tensorflow-cpu"}) == 1
     assert python("-c", BOTH_WORK).split() == ["56"]
 
-    flags = TINY["melgan"] | {"steps": 2, "model.rates": "8,8,2,2", "model.width": 16}
+    flags = TINY["melgan"] | {"steps": 2}
     python(
         "-c",
         f"""
-from jaxtts.notebook import practice_corpus, run, start
-folder, _ = start("work")
-run("prepare", practice_corpus(folder), out="data")
+from jaxtts.notebook import run, start
+start("work")
+run("prepare", {str(corpus)!r}, out="data")
 run("train", "melgan", "data", out="run", **{flags})
-run("export", "run", out="melgan.pt")
+run("export", {str(ROOT / "tests" / "fixtures" / "v2" / "melgan")!r}, out="melgan.pt")
 run("say", "Hello.", out="hello.mp3")
 run("vocode", "hello.mp3", vocoder="melgan.pt", out="again")
 """,
