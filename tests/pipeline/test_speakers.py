@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -70,6 +71,24 @@ def test_new_speakers_and_symbols_get_rows_and_old_ones_keep_theirs(duet, people
     np.testing.assert_array_equal(new["speakers/vectors"][:2], old.weights["speakers/vectors"])
     assert 2 ** new["speakers/octaves"][2] == pytest.approx(170, rel=0.03)
     assert card.symbols.names == (*old.symbols.names, "uː", "ʃ")
+
+
+def test_a_new_speaker_learns_in_full_and_the_old_ones_sound_exactly_as_before(
+    cli, refused, duet, people, tmp_path
+):
+    new, settings = tmp_path / "trio", flags(TINY["parallel"] | {"steps": 4}, "parallel.")
+    assert cli("voice", people / "cy", "--init", duet, "--out", new, *settings).code == 0
+    before, after = map(jaxtts.load_voice, (duet, new))
+    assert after.speakers == ("cy", "ann", "bob")
+    for name in before.speakers:
+        wanted = before.say("Low hill.", speaker=name).wave
+        np.testing.assert_array_equal(after.say("Low hill.", speaker=name).wave, wanted)
+    assert after._performer.usual_hz(0) == pytest.approx(170, rel=0.03)
+    old, learned = (Bundle.load(folder / "acoustic").weights for folder in (duet, new))
+    assert not np.array_equal(learned["decoder/widen/0/kernel"], old["decoder/widen/0/kernel"])
+
+    shutil.rmtree(new / "acoustic" / "kept")
+    assert "kept/0/bundle.json is missing" in refused("say", "Hi", "--voice", new, "--out=a.wav")
 
 
 def test_a_blend_makes_a_voice_of_one(duet, people, tmp_path):
