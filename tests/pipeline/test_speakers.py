@@ -64,15 +64,6 @@ def test_an_unknown_speaker_gets_the_known_ones(refused, duet, tmp_path):
     assert found.endswith("There is no speaker 'anne'. Choose from: ann, bob.")
 
 
-def test_new_speakers_and_symbols_get_rows_and_old_ones_keep_theirs(duet, people, tmp_path):
-    old = Bundle.load(duet / "acoustic")
-    card, new = started("parallel", old, [people / "cy", people / "bob"], tmp_path)
-    assert card.speakers == ("ann", "bob", "cy")
-    np.testing.assert_array_equal(new["speakers/vectors"][:2], old.weights["speakers/vectors"])
-    assert 2 ** new["speakers/octaves"][2] == pytest.approx(170, rel=0.03)
-    assert card.symbols.names == (*old.symbols.names, "uː", "ʃ")
-
-
 def test_a_new_speaker_learns_in_full_and_the_old_ones_sound_exactly_as_before(
     cli, refused, duet, people, tmp_path
 ):
@@ -84,7 +75,10 @@ def test_a_new_speaker_learns_in_full_and_the_old_ones_sound_exactly_as_before(
         wanted = before.say("Low hill.", speaker=name).wave
         np.testing.assert_array_equal(after.say("Low hill.", speaker=name).wave, wanted)
     assert after._performer.usual_hz(0) == pytest.approx(170, rel=0.03)
-    old, learned = (Bundle.load(folder / "acoustic").weights for folder in (duet, new))
+    first, second = (Bundle.load(folder / "acoustic") for folder in (duet, new))
+    assert second.symbols.names == (*first.symbols.names, "uː", "ʃ")
+    old, learned = first.weights, second.weights
+    np.testing.assert_array_equal(learned["speakers/vectors"][1:], old["speakers/vectors"])
     assert not np.array_equal(learned["decoder/widen/0/kernel"], old["decoder/widen/0/kernel"])
 
     shutil.rmtree(new / "acoustic" / "kept")
