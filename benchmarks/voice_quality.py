@@ -7,7 +7,7 @@ python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips
 python benchmarks/voice_quality.py vocoders DATA [VOCODER...] [--split test] [--clips 40]
 python benchmarks/voice_quality.py codes DATA DVAE... [--vocoder NAME] [--split test]
 
-It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE/work/data.
+It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE.work/data.
 """
 
 import functools

@@ -45,7 +45,7 @@ def check(
     with claiming_page(page) if page else contextlib.nullcontext():
         findings = check_corpus(source)
         if page:
-            write_check_page(page, folders, findings)
+            write_check_page(page, source, findings)
     if json:
         print(json_format.dumps(findings.to_json(), indent=1))
     elif findings.clips or len(findings.problems) > 1:

@@ -3,13 +3,13 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jaxtts.data.findings import KINDS, Findings
+from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.outputs import claiming_file
 from jaxtts.pipeline.pages import write_page
@@ -26,16 +26,19 @@ def claiming_page(path: Path) -> contextlib.AbstractContextManager[None]:
     return claiming_file(path, flag="--report")
 
 
-def write_check_page(path: Path, corpora: Sequence[Path], findings: Findings) -> None:
+def write_check_page(path: Path, source: Source, findings: Findings) -> None:
     texts = {found.clip.id: found.text or "" for found in findings.clips}
     problems = {
-        KINDS[kind]: [(p.id or "", p.cause, texts.get(p.id or "", "")) for p in own]
+        KINDS[kind]: [
+            (source.relative(p.id or ""), source.relative(p.cause), texts.get(p.id or "", ""))
+            for p in own
+        ]
         for kind, own in findings.by_kind().items()
     }
     write_page(
         path,
         "check.html",
-        title=f"Check of {', '.join(absolute(corpus).name for corpus in corpora)}",
+        title=f"Check of {', '.join(absolute(corpus).name for corpus in source.folders)}",
         summary=findings.summary(),
         plots=_plots(findings) if findings.clips else None,
         problems=problems,

@@ -10,7 +10,7 @@ from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
 from jaxtts.config import flatten, from_dict, override, parse
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.suspects import left_out
-from jaxtts.errors import InputError, some, suggest
+from jaxtts.errors import InputError, counted, some, suggest
 from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
 from jaxtts.text.symbols import Symbols
@@ -108,7 +108,8 @@ def train_recipe(
         prepared = recipe.open(data)
         if recipe.needs_text:
             prepared.check_has_text()
-        material = material_of(prepared, card.get("symbols") or (), card.get("speakers", ()))
+        symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
+        material = material_of(prepared, symbols, speakers, settings.keep_suspects)
         task = recipe.task(
             settings, dataclasses.replace(material, resumes=bool(card and not saved))
         )
@@ -137,14 +138,24 @@ def _shape_of(saved: Saved) -> dict[str, Any]:
 
 
 def material_of(
-    data: PreparedData, known: Sequence[str] = (), speakers: Sequence[str] = ()
+    data: PreparedData,
+    known: Sequence[str] = (),
+    speakers: Sequence[str] = (),
+    keep_suspects: bool = False,
 ) -> Material:
     """The data's splits, and its training symbols after those that are `known` already."""
-    wrong = left_out(data)
+    wrong = set() if keep_suspects else left_out(data)
     training, validation = (
         [clip for clip in data.split(name) if clip.id not in wrong]
         for name in ("train", "validation")
     )
+    if wrong and not training:
+        raise InputError(
+            f"No training clip of {data.folder} seems to say its text. Check that each line names "
+            "its own file and that the language is right, or add --keep_suspects."
+        )
+    if wrong:
+        _log.info("Leaving out %s: %s.", counted(len(wrong), "suspect"), some(sorted(wrong), 3))
     if not validation:
         _log.warning("No clip is in the validation split. Validating on training clips.")
         validation = training[:_STAND_IN_VALIDATION_CLIPS]

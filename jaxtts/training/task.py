@@ -89,6 +89,7 @@ class TrainConfig(Config):
     minutes: float | None = None
     seed: int = at_least(0, 0)
     batch_size: int = 16  # Over all devices.
+    keep_suspects: bool = False  # Recipes leave out the clips that seem not to say their text.
     steps_per_update: int = 10
     buckets: int = 4
     precision: Precision = "device"

@@ -13,6 +13,7 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.chapters import Chapter
 from jaxtts.errors import InputError
 from jaxtts.results import Results
+from jaxtts.spreadsheet import csv_row
 
 
 def contents(folder):
@@ -71,14 +72,14 @@ def test_align_keeps_edits_and_the_results_of_other_recordings(cli, refused, cli
     assert contents(out) == before
 
 
-@pytest.mark.parametrize("sign", "=+-@")
-def test_no_cell_of_the_table_of_words_is_a_formula(cli, clip, tmp_path, sign):
-    path = clip(0, f"{sign}1+1")
-    path.with_suffix(".txt").write_text(sign + path.with_suffix(".txt").read_text())
+def test_no_cell_of_the_table_of_words_is_a_formula(cli, clip, tmp_path):
+    assert csv_row(["+a", "-a", " @a", "a-", "=b,c"]) == "'+a,'-a,' @a,a-,\"'=b,c\""
+    path = clip(0, "=1+1")
+    path.with_suffix(".txt").write_text("@" + path.with_suffix(".txt").read_text())
     for _ in range(2):
         assert cli("align", path, "--out", tmp_path / "out").code == 0
     rows = table(tmp_path / "out" / "words.csv")
-    assert rows[0][0] == f"'{sign}1+1" and len({row[2] for row in rows}) == len(rows)
+    assert rows[0][0] == "'=1+1" and len({row[2] for row in rows}) == len(rows)
     assert not any(cell[:1] in tuple("=+-@") for row in rows for cell in row)
 
 
@@ -194,6 +195,15 @@ def test_assemble_replaces_a_model_only_with_a_later_step_of_its_own_run(
     assert cli("train", "parallel", data.folder, "--out", run, "--steps=9").code == 0
     assert cli("assemble", "--acoustic", run, "--out", out).code == 0
     assert Bundle.load(out / "acoustic").origin["step"] == 9
+
+
+def test_the_report_of_a_check_names_files_from_the_corpus(cli, clip, tmp_path):
+    folder = clip(0, "corpus/a").parent
+    (folder / "metadata.csv").write_text("a|The first one.\nlost|It has no recording.\nb|Broken.")
+    (folder / "b.wav").write_text("not audio")
+    assert cli("check", folder, "--report", tmp_path / "r.html").code == 0
+    page = (tmp_path / "r.html").read_text()
+    assert "lost" in page and "b.wav" in page and tmp_path.name not in page
 
 
 def test_vocode_limits_the_peaks_of_a_loud_recording(cli, clip, tmp_path):
