@@ -21,6 +21,11 @@ def at_least(low: float, default: Any) -> Any:
     return dataclasses.field(default=default, metadata={"range": (low, math.inf)})
 
 
+def below(high: float, default: Any) -> Any:
+    """A field above zero that has a limit."""
+    return dataclasses.field(default=default, metadata={"limit": high})
+
+
 def fraction(default: float) -> Any:
     """A field from 0 up to, but not including, 1."""
     return dataclasses.field(default=default, metadata={"range": (0, 1)})
@@ -34,28 +39,30 @@ class Config:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if isinstance(value, tuple):
-                _check_all_positive(field.name, value)
+                for item in _leaves(value):
+                    if item == ():
+                        raise InputError(f"{field.name} is empty. Give it at least one number.")
+                    check_positive(field.name, item)
             if isinstance(value, bool) or not isinstance(value, int | float):
                 continue
             if "range" not in field.metadata:
-                check_positive(field.name, value)
+                check_positive(field.name, value, field.metadata.get("limit", math.inf))
                 continue
             low, high = field.metadata["range"]
             if not low <= value < high:
-                below = f" and below {high}" if high < math.inf else ""
-                raise InputError(f"{field.name} is {value}, but must be at least {low}{below}.")
+                under = f" and below {high}" if high < math.inf else ""
+                raise InputError(f"{field.name} is {value}, but must be at least {low}{under}.")
 
 
-def check_positive(name: str, value: float) -> None:
-    if not 0 < value < math.inf:
-        raise InputError(f"{name} is {value}, but must be a number above 0.")
+def check_positive(name: str, value: float, limit: float = math.inf) -> None:
+    if not 0 < value < limit:
+        under = f" and below {limit}" if limit < math.inf else ""
+        raise InputError(f"{name} is {value}, but must be a number above 0{under}.")
 
 
-def _check_all_positive(name: str, values: tuple) -> None:
-    if not values:
-        raise InputError(f"{name} is empty. Give it at least one number.")
-    for value in values:
-        (_check_all_positive if isinstance(value, tuple) else check_positive)(name, value)
+def _leaves(value: Any) -> list[Any]:
+    is_nested = isinstance(value, tuple) and value
+    return [leaf for item in value for leaf in _leaves(item)] if is_nested else [value]
 
 
 def parse(name: str, value: Any, kind: Any) -> Any:
@@ -74,11 +81,13 @@ def parse(name: str, value: Any, kind: Any) -> Any:
     try:
         if kind is bool:
             return _TRUTH[str(value).lower()]
+        if value is None or isinstance(value, bool | list | tuple | dict):
+            raise TypeError(value)
         if kind is int and float(value) != int(float(value)):
             raise ValueError(value)
         return int(float(value)) if kind is int else kind(value)
     except (KeyError, ValueError, TypeError, OverflowError):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "text")
         raise InputError(f"{name} is {value!r}, but must be {wanted}.") from None
 
 
@@ -136,6 +145,15 @@ def _replace(config: Any, changes: Mapping[str, Any], prefix: str) -> Any:
 def from_dict(kind: type[C], stored: Mapping[str, Any]) -> C:
     """Rebuilds a stored config. A setting added since then takes its default."""
     return override(kind(), flatten(stored))
+
+
+def check_sizes(config: C) -> C:
+    """Refuses a network from a file that would take an age to build before it proved a misfit."""
+    for name, value in flatten(config).items():
+        most = 256 if name.endswith(("blocks", "layers")) else 1 << 20
+        if any(isinstance(size, int) and size > most for size in _leaves(value)):
+            raise InputError(f"{name} is {value}, but must be at most {most}.")
+    return config
 
 
 def differences(old: Any, new: Any) -> dict[str, str]:

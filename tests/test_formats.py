@@ -3,6 +3,7 @@
 `fixtures/v1` was made from two synthetic clips, with `--characters` and models four units wide.
 `v2` and `v3` were made from the same data, but for the generators, whose weights are random.
 `v1/listed` is data whose shards have lists, beside its corpus. `v3/speakers` had two such corpora.
+`v3/checked` is `v1/gaussian` with checksums.
 """
 
 import shutil

@@ -3,17 +3,20 @@
 import dataclasses
 import logging
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, stored_spec
 from jaxtts.errors import InputError
-from jaxtts.records import read_record, write_record
+from jaxtts.records import blamed, read_record, write_record
 
 _log = logging.getLogger(__name__)
 
+CHECKSUMS = "checksums.json"
+_CURE = "Make the mels again."
 _HIGHEST = 7.0  # As a natural logarithm. Audio at full scale stays under 4.
 _BELOW_FLOOR = 15.0
 # The quietest tenth of a mel of speech lies near -9 as a natural logarithm, and near -4 in base 10.
@@ -22,7 +25,7 @@ _LOUDEST_IN_BASE_TEN = 1.2
 
 
 class _Recorded(msgspec.Struct):
-    audio: AudioSpec
+    audio: dict[str, Any]
 
 
 def record_spec(folder: Path, spec: AudioSpec) -> None:
@@ -32,8 +35,17 @@ def record_spec(folder: Path, spec: AudioSpec) -> None:
 
 def check_recorded_spec(folder: Path, spec: AudioSpec) -> None:
     if (folder / "gta.json").exists():
-        recorded = read_record(folder / "gta.json", "gta", "Make the mels again.", _Recorded)
-        recorded.audio.check_same(spec, f"{folder} and this model")
+        recorded = read_record(folder / "gta.json", "gta", _CURE, _Recorded)
+        with blamed(folder / "gta.json", _CURE):
+            found = stored_spec(recorded.audio)
+        found.check_same(spec, f"{folder} and this model")
+
+
+def check_unchanged(folder: Path, only: str | None = None) -> None:
+    """That the files that `gta` wrote in this folder, or `only` one, are as it wrote them."""
+    if (record := folder / CHECKSUMS).exists():
+        cure = f"{_CURE} If you changed it on purpose, delete {CHECKSUMS}."
+        read_record(record, "gta", cure, msgspec.Struct, only)
 
 
 def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:

@@ -2,12 +2,13 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 
 from jaxtts.audio.source_filter import hann
-from jaxtts.config import Config, at_least, differences
+from jaxtts.config import Config, at_least, below, differences, fraction, from_dict
 from jaxtts.errors import InputError
 
 
@@ -18,20 +19,20 @@ class AudioSpec(Config):
     The window is a periodic Hann, and the filters are Slaney's, applied to magnitudes.
     """
 
-    sample_rate: int = 22050
-    n_fft: int = 1024
+    sample_rate: int = below(400_000, 22050)
+    n_fft: int = below(70_000, 1024)
     hop_length: int = 256
-    n_mels: int = 80
+    n_mels: int = below(2000, 80)
     fmin: float = at_least(0, 0.0)
-    fmax: float = 8000.0
+    fmax: float = at_least(500, 8000.0)
     # How far the ends are padded. "center" centres frame t on sample t * hop, and "hop" on the
     # middle of the hop that starts there.
     padding: Literal["center", "hop"] = "hop"
     edges: Literal["reflect", "zeros"] = "reflect"  # What they are padded with.
     log_base: Literal["e", "10"] = "e"
-    floor: float = 1e-5  # The least value before the logarithm.
-    power_offset: float = at_least(0, 1e-9)  # Added under the magnitude's square root.
-    peak: float | None = None  # If set, each clip is scaled to this peak first.
+    floor: float = below(1, 1e-5)  # The least value before the logarithm.
+    power_offset: float = fraction(1e-9)  # Added under the magnitude's square root.
+    peak: float | None = below(2**16, None)  # If set, each clip is scaled to this peak first.
     window_length: int | None = None  # If it is shorter than `n_fft`, which it is centred in.
 
     def __post_init__(self) -> None:
@@ -103,6 +104,15 @@ class AudioSpec(Config):
                 f"{names} use different mels: {'; '.join(clashes.values())}. "
                 "Train them with the same audio settings."
             )
+
+
+def stored_spec(stored: Mapping[str, Any]) -> AudioSpec:
+    """A default is no stand-in for a setting that a model was trained with."""
+    if lost := sorted(
+        vars(AudioSpec()).keys() - {*stored, "edges", "window_length"}
+    ):  # Later ones.
+        raise InputError(f"`audio` lacks {lost[0]}.")
+    return from_dict(AudioSpec, stored)
 
 
 HIFIGAN = AudioSpec()

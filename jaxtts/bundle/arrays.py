@@ -1,6 +1,6 @@
 """Flat dictionaries of arrays, and the safetensors files that hold them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import safetensors
 import safetensors.numpy
 
 from jaxtts.errors import InputError
+from jaxtts.places import fetched
 from jaxtts.storage import replacing
 
 Arrays = dict[str, np.ndarray]
@@ -29,6 +30,16 @@ def write_array(path: Path, array: np.ndarray) -> None:
         np.save(partial, array)
 
 
+def read_rows(path: Path, lengths: Iterable[int], cure: str) -> list[np.ndarray]:
+    """The rows that lie end to end in a `.npy` file."""
+    ends = np.cumsum([0, *lengths])
+    try:
+        return np.split(np.load(fetched(path)).reshape(ends[-1]), ends[1:-1])
+    except Exception:  # NumPy reads the header as Python, which fails in many ways.
+        cause = "is missing or damaged, or has another size than the JSON file beside it says"
+        raise InputError(f"{path} {cause}. {cure}") from None
+
+
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     in_order = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     path.write_bytes(safetensors.numpy.save(in_order))
@@ -38,7 +49,7 @@ def read_arrays(path: Path, cure: str) -> Arrays:
     if not path.is_file():
         raise InputError(f"{path} is missing. {cure}")
     try:
-        return safetensors.numpy.load(path.read_bytes())
+        return safetensors.numpy.load(fetched(path).read_bytes())
     except safetensors.SafetensorError:
         raise InputError(f"{path} is damaged or incomplete. {cure}") from None
 

@@ -3,22 +3,25 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, TypeVar
 
 import numpy as np
 
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, stored_spec
 from jaxtts.bundle.arrays import first_misfit, read_arrays, write_arrays
 from jaxtts.bundle.training import Training
-from jaxtts.config import from_dict
+from jaxtts.config import check_sizes, flatten, from_dict
 from jaxtts.errors import InputError
-from jaxtts.records import blamed, read_record, write_record
+from jaxtts.records import Count, blamed, read_record, write_record
 from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 
 CUSTOM = "custom:"  # The kind of a user's own model is this and the name of its class.
 _CURE = "Copy the whole folder again, or export the model from its run."
+_WEIGHTS = "weights.safetensors"
+
+C = TypeVar("C")
 
 
 class StoredCard(TypedDict):
@@ -32,8 +35,14 @@ class StoredCard(TypedDict):
 
 class _StoredBundle(StoredCard):
     origin: dict[str, Any]
-    kept: NotRequired[int]
+    kept: NotRequired[Count]
     kept_for: NotRequired[list[str]]
+
+
+def fixed_keys(card: StoredCard) -> list[str]:
+    """Those that the weights were trained with. Names, the language and words may be edited."""
+    settings = flatten({"model": card["model"], "audio": card["audio"]})
+    return ["kind", *settings, "text.kind", "symbols"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,7 +75,7 @@ class Card:
         return cls(
             stored["kind"],
             stored["model"],
-            from_dict(AudioSpec, stored["audio"]) if stored["audio"] else None,
+            None if stored["audio"] is None else stored_spec(stored["audio"]),
             Tokenizer.from_json(stored["text"]) if stored["text"] else None,
             Symbols(tuple(stored["symbols"])) if stored["symbols"] else None,
             tuple(stored.get("speakers", ())),
@@ -81,15 +90,16 @@ class Bundle:
     source: str = "the model"  # Where it was read from, for messages.
     kept: tuple["Bundle", ...] = ()  # Earlier models that travel with it.
     kept_for: tuple[str, ...] = ()  # If it is such a model, the speakers whom it speaks for.
+    record: str = "bundle.json"  # The file in `source` that holds the card.
 
     # A card may lack these, but the kinds of model that are asked for them have them.
     @property
     def audio(self) -> AudioSpec:
-        return self._part(self.card.audio, "audio settings")
+        return self._part(self.card.audio, "audio")
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self._part(self.card.tokenizer, "text settings")
+        return self._part(self.card.tokenizer, "text")
 
     @property
     def symbols(self) -> Symbols:
@@ -97,7 +107,7 @@ class Bundle:
 
     def _part(self, part: Any, name: str) -> Any:
         if part is None:
-            raise InputError(f"{self.source} has no {name}. {_CURE}")
+            raise InputError(f"{self.source} has no `{name}` in its {self.record}. {_CURE}")
         return part
 
     @property
@@ -113,6 +123,11 @@ class Bundle:
         """This model, or the earlier one that it keeps for a speaker whom it has not trained on."""
         return next((old for old in self.kept if speaker in old.kept_for), self)
 
+    def config(self, kind: type[C]) -> C:
+        """The network's settings."""
+        with blamed(f"{self.source}/{self.record}", _CURE, "model"):
+            return check_sizes(from_dict(kind, self.card.model))
+
     def check_kind(self, *kinds: str) -> None:
         if self.card.kind not in kinds:
             raise InputError(
@@ -123,11 +138,12 @@ class Bundle:
     def check_fit(
         self,
         wanted: Mapping[str, Any],
-        design: str = "its settings",
+        design: str = "",
         cure: str = "Export it again.",
     ) -> None:
         """That it has arrays of just these names and shapes. `design` is what shaped them."""
         if misfit := first_misfit(self.weights, wanted):
+            design = design or f"its settings (`model`, `audio` and `speakers` in {self.record})"
             raise InputError(f"The weights in {self.source} do not fit {design}: {misfit}. {cure}")
 
     def save(self, folder: Path, training: Training | None = None) -> None:
@@ -135,8 +151,13 @@ class Bundle:
             fields = {**self.card.to_json(), "origin": dict(self.origin)}
             fields |= {"kept": len(self.kept)} if self.kept else {}
             fields |= {"kept_for": self.kept_for} if self.kept_for else {}
-            write_record(partial / "bundle.json", "bundle", fields)
-            write_arrays(partial / "weights.safetensors", self.weights)
+            partial.mkdir(exist_ok=True)
+            write_arrays(partial / _WEIGHTS, self.weights)
+            fixed = [
+                *fixed_keys(self.card.to_json()),
+                *sorted(fields.keys() & {"kept", "kept_for"}),
+            ]
+            write_record(partial / "bundle.json", "bundle", fields, fixed, [_WEIGHTS])
             if training:
                 training.save(partial)
             save_kept(partial, self.kept)
@@ -144,7 +165,7 @@ class Bundle:
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         stored = read_record(folder / "bundle.json", "bundle", _CURE, _StoredBundle)
-        weights = read_arrays(folder / "weights.safetensors", _CURE)
+        weights = read_arrays(folder / _WEIGHTS, _CURE)
         kept, kept_for = load_kept(folder, stored.get("kept", 0)), stored.get("kept_for", [])
         with blamed(folder / "bundle.json", _CURE):
             card = Card.from_json(stored)

@@ -9,42 +9,41 @@ from flax import nnx
 from jaxtts import models
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.weights import weights_of, with_weights
-from jaxtts.config import from_dict
 
 _BUILDERS: dict[str, Callable[[Bundle, nnx.Rngs], nnx.Module]] = {
     "aligner": lambda bundle, rngs: models.Aligner(
-        from_dict(models.AlignerConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+        bundle.config(models.AlignerConfig), bundle.audio.n_mels, rngs=rngs
     ),
     "duration": lambda bundle, rngs: models.DurationModel(
-        from_dict(models.DurationConfig, bundle.card.model),
+        bundle.config(models.DurationConfig),
         speakers=len(bundle.card.speakers),
         rngs=rngs,
     ),
     "dvae": lambda bundle, rngs: models.Dvae(
-        from_dict(models.DvaeConfig, bundle.card.model), bundle.audio, rngs=rngs
+        bundle.config(models.DvaeConfig), bundle.audio, rngs=rngs
     ),
     "gpt": lambda bundle, rngs: models.Gpt(
-        from_dict(models.GptConfig, bundle.card.model),
+        bundle.config(models.GptConfig),
         speakers=len(bundle.card.speakers),
         rngs=rngs,
     ),
     "hifigan": lambda bundle, rngs: models.HifiGan(
-        from_dict(models.HifiGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+        bundle.config(models.HifiGanConfig), bundle.audio.n_mels, rngs=rngs
     ),
     "melgan": lambda bundle, rngs: models.MelGan(
-        from_dict(models.MelGanConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+        bundle.config(models.MelGanConfig), bundle.audio.n_mels, rngs=rngs
     ),
     "parallel": lambda bundle, rngs: models.ParallelModel(
-        from_dict(models.ParallelConfig, bundle.card.model),
+        bundle.config(models.ParallelConfig),
         bundle.audio,
         speakers=len(bundle.card.speakers),
         rngs=rngs,
     ),
     "pitch": lambda bundle, rngs: models.PitchExtractor(
-        from_dict(models.PitchConfig, bundle.card.model), bundle.audio.n_mels, rngs=rngs
+        bundle.config(models.PitchConfig), bundle.audio.n_mels, rngs=rngs
     ),
     "tacotron": lambda bundle, rngs: models.Tacotron(
-        from_dict(models.TacotronConfig, bundle.card.model),
+        bundle.config(models.TacotronConfig),
         bundle.audio.n_mels,
         speakers=len(bundle.card.speakers),
         rngs=rngs,

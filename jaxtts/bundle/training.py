@@ -43,8 +43,8 @@ class Training:
             arrays |= prefixed(f"first/{name}/", first) | prefixed(f"second/{name}/", second)
         write_arrays(folder / "training.safetensors", arrays)
         fields = {"step": self.step, "settings": dict(self.settings), "helpers": list(self.helpers)}
-        updates = {name: moments.updates for name, moments in self.moments.items()}
-        write_record(folder / "training.json", "training", fields | {"updates": updates})
+        fields["updates"] = {name: moments.updates for name, moments in self.moments.items()}
+        write_record(folder / "training.json", "training", fields, fields, ["training.safetensors"])
 
     @classmethod
     def find(cls, folder: Path) -> "Training | None":

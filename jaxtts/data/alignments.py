@@ -14,16 +14,18 @@ from jaxtts.data.prepared import (
     PreparedClip,
     PreparedData,
     StoredUtterance,
+    numbers_in,
     utterance_from_json,
     utterance_to_json,
 )
 from jaxtts.errors import InputError
-from jaxtts.records import blamed, read_record, write_record
+from jaxtts.records import Name, blamed, read_record, write_record
 from jaxtts.storage import digest
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import Alignment, is_pause
 
 FROM_TEXTGRIDS = "textgrids"
+_SLACK_SECONDS = 0.1
 
 
 class _Row(StoredUtterance):
@@ -33,7 +35,7 @@ class _Row(StoredUtterance):
 class _Stored(msgspec.Struct):
     data: str
     model: str
-    clips: dict[str, _Row]
+    clips: dict[Name, _Row]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,12 +70,16 @@ class Alignments:
         stored = read_record(path, "annotation", cure, _Stored)
         if stored.data != data.identity:
             raise InputError(f"{path} was made for other data. {cure}")
-        clips = {}
+        clips, seconds = {}, {clip.id: data.seconds(clip) for clip in data.clips}
         for name, row in stored.clips.items():
             with blamed(path, cure, f"clips.{name}"):
-                clips[name] = Alignment(
-                    utterance_from_json(row), tuple(map(float, row["ends"].split()))
-                )
+                utterance, ends = utterance_from_json(row), numbers_in(row, "ends", float)
+                edges = np.array([0, *ends, seconds.get(name, np.inf)])
+                if not 0 < len(ends) == len(utterance.tokens) or not all(
+                    np.diff(edges) > -_SLACK_SECONDS
+                ):
+                    raise ValueError("`ends` must time each of the `tokens`, in order, in the clip")
+                clips[name] = Alignment(utterance, ends)
         return cls(clips, stored.data, stored.model)
 
     @classmethod

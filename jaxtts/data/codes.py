@@ -1,32 +1,33 @@
 """The annotations that GPT learns from: the codes of each clip, and speech that a voice made."""
 
 import dataclasses
+import math
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, stored_spec
+from jaxtts.bundle.arrays import read_rows, write_array
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
-from jaxtts.places import fetched
-from jaxtts.records import Count, read_record, write_record
+from jaxtts.records import Count, Name, blamed, read_record, write_record
 from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 
 
 class _StoredCodes(msgspec.Struct):
     data: str
-    clips: dict[str, Count]
+    clips: dict[Name, Count]
     dvae: str
     codebook: tuple[Count, Count]
     stride: Annotated[int, msgspec.Meta(ge=1, le=1024)]
-    audio: AudioSpec
+    audio: dict[str, Any]
 
 
 class _StoredSpeech(msgspec.Struct):
@@ -54,20 +55,23 @@ class Codes:
         fields["clips"] = {name: len(codes) for name, codes in self.clips.items()}
         fields["codebook"] = self.codebook.shape
         with replacing(_folder(data, "codes")) as partial:
-            write_record(partial / "codes.json", "codes", fields)
-            np.save(partial / "codes.npy", np.concatenate(list(self.clips.values())))
-            np.save(partial / "codebook.npy", self.codebook.ravel())
+            write_array(partial / "codes.npy", np.concatenate(list(self.clips.values())))
+            write_array(partial / "codebook.npy", self.codebook.ravel())
+            write_record(
+                partial / "codes.json", "codes", fields, fields, ["codes.npy", "codebook.npy"]
+            )
 
     @classmethod
     def load(cls, data: PreparedData) -> "Codes":
         folder = _folder(data, "codes")
         cure = f"Make the codes with `experiments/dvae.py encode DVAE {_quoted(data)}`."
         stored = _record(folder / "codes.json", "codes", data, cure, _StoredCodes)
-        rows = _rows(folder / "codes.npy", list(stored.clips.values()), cure)
-        size, width = stored.codebook
-        codebook = np.array(_rows(folder / "codebook.npy", [width] * size, cure))
+        rows = read_rows(folder / "codes.npy", stored.clips.values(), cure)
+        (vectors,) = read_rows(folder / "codebook.npy", [math.prod(stored.codebook)], cure)
         clips = dict(zip(stored.clips, rows, strict=True))
-        return cls(clips, stored.dvae, codebook, stored.stride, stored.audio)
+        with blamed(folder / "codes.json", cure):
+            audio = stored_spec(stored.audio)
+        return cls(clips, stored.dvae, vectors.reshape(stored.codebook), stored.stride, audio)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,17 +87,16 @@ class MadeSpeech:
         return digest(self.dvae, self.teacher, *(line.codes.tobytes() for line in self.lines))
 
     def save(self, data: PreparedData) -> None:
-        fields = {"data": data.identity, "dvae": self.dvae, "teacher": self.teacher}
+        fields: dict[str, Any] = {"data": data.identity, "dvae": self.dvae, "teacher": self.teacher}
         fields |= {"speakers": self.speakers} if self.speakers else {}
+        fields |= {"lines": len(self.lines), "symbols": self.symbols.names}
+        parts = ("symbols", "ends", "codes")
+        arrays = {f"{part}.npy": [getattr(line, part) for line in self.lines] for part in parts}
+        arrays["lengths.npy"] = [np.array([len(x.symbols), len(x.codes)], "i4") for x in self.lines]
         with replacing(_folder(data, "made")) as partial:
-            counts = {"lines": len(self.lines), "symbols": self.symbols.names}
-            write_record(partial / "made.json", "made", fields | counts)
-            for part in ("symbols", "ends", "codes"):
-                np.save(
-                    partial / f"{part}.npy", np.concatenate([getattr(x, part) for x in self.lines])
-                )
-            lengths = [(len(line.symbols), len(line.codes)) for line in self.lines]
-            np.save(partial / "lengths.npy", np.array(lengths, np.int32).ravel())
+            for name, rows in arrays.items():
+                write_array(partial / name, np.concatenate(rows))
+            write_record(partial / "made.json", "made", fields, fields, arrays)
 
     @classmethod
     def find(cls, data: PreparedData, dvae: str) -> "MadeSpeech | None":
@@ -104,9 +107,9 @@ class MadeSpeech:
         stored = _record(folder / "made.json", "made", data, cure, _StoredSpeech)
         if stored.dvae != dvae:
             raise InputError(f"{folder} is in the codes of another VAE than the clips. {cure}")
-        lengths = np.array(_rows(folder / "lengths.npy", [2] * stored.lines, cure))
+        (lengths,) = read_rows(folder / "lengths.npy", [2 * stored.lines], cure)
         parts = (
-            _rows(folder / f"{part}.npy", lengths[:, column].tolist(), cure)
+            read_rows(folder / f"{part}.npy", lengths[column::2], cure)
             for part, column in [("symbols", 0), ("codes", 1), ("ends", 0)]
         )
         lines = [Line(f"made-{n}", *own) for n, own in enumerate(zip(*parts, strict=True))]
@@ -126,11 +129,3 @@ def _record(path: Path, kind: str, data: PreparedData, cure: str, shape: type[_S
     if stored.data != data.identity:
         raise InputError(f"{path} was made for other data. {cure}")
     return stored
-
-
-def _rows(path: Path, lengths: Sequence[int], cure: str) -> list[np.ndarray]:
-    ends = np.cumsum(lengths)
-    try:
-        return np.split(np.load(fetched(path)).reshape(ends[-1]), ends[:-1])
-    except (OSError, ValueError, EOFError):
-        raise InputError(f"{path} is missing or damaged. {cure}") from None

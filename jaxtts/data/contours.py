@@ -9,23 +9,24 @@ import msgspec
 import numpy as np
 
 from jaxtts.audio.contour import Contour, read_contour
+from jaxtts.bundle.arrays import read_rows, write_array
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
-from jaxtts.places import fetched
 from jaxtts.progress import track
-from jaxtts.records import Count, read_record, write_record
+from jaxtts.records import Count, Name, read_record, write_record
 from jaxtts.storage import replacing
 
 _log = logging.getLogger(__name__)
 
 Contours = dict[str, Contour]  # By clip id, in the time of the trimmed clips.
 
+_FILES = "times.npy", "hz.npy"
 _LATE_SECONDS = 0.1  # How far supplied labels may run past their recording.
 
 
 class _Stored(msgspec.Struct):
     data: str
-    points: dict[str, Count]
+    points: dict[Name, Count]
 
 
 def measured_contours(
@@ -33,7 +34,7 @@ def measured_contours(
 ) -> Contours:
     """Measures every clip once, and keeps the result with the data under the hash `method`."""
     folder = data.folder / "annotations" / f"pitch-{method}"
-    with contextlib.suppress(InputError, OSError, ValueError, EOFError):
+    with contextlib.suppress(InputError, OSError):
         return _load(folder, data)
     found = track(measure(data.clips), len(data.clips), "Finding the pitch")
     contours = {clip.id: contour for contour, clip in zip(found, data.clips, strict=True)}
@@ -48,20 +49,18 @@ def measured_contours(
 def _save(folder: Path, data: PreparedData, contours: Contours) -> None:
     points = {name: len(contour.times) for name, contour in contours.items()}
     with replacing(folder) as partial:
-        write_record(partial / "pitch.json", "pitch", {"data": data.identity, "points": points})
-        np.save(partial / "times.npy", np.concatenate([c.times for c in contours.values()]))
-        np.save(partial / "hz.npy", np.concatenate([c.hz for c in contours.values()]))
+        for part in ("times", "hz"):
+            whole = np.concatenate([getattr(contour, part) for contour in contours.values()])
+            write_array(partial / f"{part}.npy", whole)
+        fields = {"data": data.identity, "points": points}
+        write_record(partial / "pitch.json", "pitch", fields, ["points"], _FILES)
 
 
 def _load(folder: Path, data: PreparedData) -> Contours:
     stored = read_record(folder / "pitch.json", "pitch", "", _Stored)
-    if stored.data != data.identity:
+    if stored.data != data.identity or any(clip.id not in stored.points for clip in data.clips):
         raise InputError(f"{folder} was made for other data.")
-    ends = np.cumsum(list(stored.points.values()))
-    times, hz = (
-        np.split(np.load(fetched(folder / name)).reshape(ends[-1]), ends[:-1])
-        for name in ("times.npy", "hz.npy")
-    )
+    times, hz = (read_rows(folder / name, stored.points.values(), "") for name in _FILES)
     return dict(zip(stored.points, map(Contour, times, hz), strict=True))
 
 

@@ -1,18 +1,26 @@
 """A folder of teacher-forced mels: `ID.npy`, the `ID.wav` that it was made from, and `gta.json`."""
 
 import dataclasses
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from jaxtts.audio.mel_files import check_recorded_spec, read_mel, record_spec
+from jaxtts.audio.mel_files import (
+    CHECKSUMS,
+    check_recorded_spec,
+    check_unchanged,
+    read_mel,
+    record_spec,
+)
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.audio.writing import write_audio
 from jaxtts.bundle.arrays import write_array
 from jaxtts.errors import InputError
 from jaxtts.places import fetched
-from jaxtts.storage import digest
+from jaxtts.records import write_record
+from jaxtts.storage import digest, remove
 
 _CURE = "Make the folder with the `gta` command of experiments/tacotron.py or parallel.py."
 _SLACK_FRAMES = 2  # Tools differ in whether a last, partial frame counts.
@@ -25,7 +33,13 @@ class GtaFolder:
     _copies: dict[str, Path] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     def begin(self) -> None:
+        remove(self.folder / CHECKSUMS)
         record_spec(self.folder, self.spec)
+
+    def finish(self, names: Iterable[str]) -> None:
+        """Stores the checksums of those of these clips that it holds, from any command."""
+        files = [f"{name}.{end}" for name in names for end in ("npy", "wav")]
+        write_record(self.folder / CHECKSUMS, "gta", {}, files=files)
 
     def write(self, name: str, mel: np.ndarray, wave: np.ndarray) -> None:
         write_audio(self.folder / f"{name}.wav", wave, self.spec.sample_rate)
@@ -35,6 +49,7 @@ class GtaFolder:
         if not self.folder.is_dir():
             raise InputError(f"There is no folder {self.folder}. {_CURE}")
         check_recorded_spec(self.folder, self.spec)
+        check_unchanged(self.folder)
 
     def has(self, name: str) -> bool:
         return (self.folder / f"{name}.npy").is_file()

@@ -16,7 +16,7 @@ from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import Cleaned
 from jaxtts.data.prepared import Head, PreparedClip, PreparedData
 from jaxtts.errors import some
-from jaxtts.records import VERSIONS
+from jaxtts.records import headed
 from jaxtts.storage import digest, replacing
 from jaxtts.text.lexicon import commonest
 from jaxtts.text.tokenizer import Notes, Tokenizer
@@ -98,9 +98,9 @@ class Manifest:
         identity = digest(content, self._content, self._splits)
         if self._alignments:
             Alignments(self._alignments, identity, FROM_TEXTGRIDS).save(folder)
-        head = {"format": "jaxtts-data", "version": VERSIONS["data"], "identity": identity}
         skips = [{"id": skip.id, "reason": skip.reason} for skip in skipped]
-        head |= {"source": source, "skipped": skips} | content
+        fields = {"identity": identity, "source": source, "skipped": skips} | content
+        head = headed("data", fields, fixed=["identity", "sample_rate", "text.kind"])
         with replacing(folder / "data.json") as partial, partial.open("wb") as file:
             file.write(_encoded(head, indent=1).removesuffix(b"\n}") + b',\n "clips": [')
             for index, line in enumerate(self._lines):

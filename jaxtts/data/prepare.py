@@ -156,6 +156,7 @@ def _whole(folder: Path, has_textgrids: bool) -> PreparedData | None:
     """For data without the lists of its shards, which can be kept only as it is."""
     with contextlib.suppress(InputError):
         data = PreparedData(folder)
+        data.check_shards()
         if not has_textgrids or Alignments.find(data):
             return data
     return None

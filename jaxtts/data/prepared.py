@@ -1,9 +1,11 @@
 """Prepared data on disk: a manifest, and shards of levelled, trimmed waveforms."""
 
+import collections
 import dataclasses
 import functools
 import math
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -14,13 +16,14 @@ import soxr
 from jaxtts.audio.files import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
-from jaxtts.records import Amount, Count, blamed, read_record
+from jaxtts.records import Count, Name, blamed, read_record
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 from jaxtts.text.tokens import NO_WORD, Utterance
 
 SPLITS = ("train", "validation", "test")
 FULL_SCALE = 32768
 
+_DAY = 86400
 _RESAMPLING_ROOM = 256  # Samples on each side, for the filter to settle.
 
 
@@ -35,10 +38,17 @@ def utterance_to_json(utterance: Utterance) -> StoredUtterance:
     return {"tokens": " ".join(utterance.tokens), "owners": owners, "words": utterance.words}
 
 
+def numbers_in(stored: Mapping[str, Any], key: str, kind: type) -> tuple[Any, ...]:
+    try:
+        return tuple(map(kind, stored[key].split()))
+    except ValueError:
+        raise ValueError(f"`{key}` must hold numbers") from None
+
+
 def utterance_from_json(stored: StoredUtterance) -> Utterance:
     """All utterances share their strings, which would otherwise be most of their size."""
     tokens = stored["tokens"].split(" ") if stored["tokens"] else []
-    owners, words = tuple(map(int, stored["owners"].split())), stored["words"]
+    owners, words = numbers_in(stored, "owners", int), stored["words"]
     if len(owners) != len(tokens) or not set(owners) <= set(range(NO_WORD, len(words))):
         raise ValueError("`owners` does not give each of the `tokens` one of the `words`")
     return Utterance(tuple(map(sys.intern, tokens)), owners, tuple(map(sys.intern, words)))
@@ -69,7 +79,7 @@ class PreparedClip:
 
 
 class _Row(msgspec.Struct):
-    id: str
+    id: Name
     speaker: str
     split: Literal["train", "validation", "test"]
     text: str
@@ -77,8 +87,8 @@ class _Row(msgspec.Struct):
     shard: Count
     start: Count
     samples: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
-    trimmed_seconds: Amount
-    source_seconds: Amount
+    trimmed_seconds: Annotated[float, msgspec.Meta(ge=0, le=_DAY)]
+    source_seconds: Annotated[float, msgspec.Meta(gt=0, le=_DAY)]
 
 
 class Skipped(TypedDict):
@@ -110,11 +120,27 @@ class PreparedData:
             head.skipped,
         )
         self._text, self.clips = head.text, list[PreparedClip]()
+        ids, speakers, edges = set[str](), set(head.speakers), collections.defaultdict(list)
         for index, text in enumerate(head.clips):
             with blamed(folder / "data.json", CURE, f"clips[{index}]"):
-                self.clips.append(PreparedClip.from_json(text))
-        sizes = {clip.shard: clip.start + clip.samples for clip in self.clips}
-        self._shards = {n: Shard(shard_path(folder, n), size) for n, size in sizes.items()}
+                self.clips.append(clip := PreparedClip.from_json(text))
+                if clip.id in ids or clip.speaker not in speakers:
+                    raise ValueError("its `id` is repeated, or its `speaker` is not in `speakers`")
+                if clip.trimmed_seconds + self.seconds(clip) > clip.source_seconds + 0.01:
+                    raise ValueError("`trimmed_seconds` and `samples` exceed `source_seconds`")
+                if bool(clip.utterance.tokens) != bool(head.text):
+                    raise ValueError("it must have `tokens` if the data has `text`, and only then")
+            ids.add(clip.id)
+            edges[clip.shard] += [clip.start, clip.start + clip.samples]
+        self._shards = {
+            n: Shard(shard_path(folder, n), max(own), np.unique([0, *own]))
+            for n, own in edges.items()
+        }
+
+    def check_shards(self) -> None:
+        """Each is otherwise checked when it is first read."""
+        for shard in self._shards.values():
+            shard.read(0, 0)
 
     def check_has_text(self) -> None:
         if self._text is None:

@@ -1,22 +1,31 @@
 """A shard is a `.npy` file of 16-bit waves, end to end."""
 
+import hashlib
+import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from jaxtts.errors import InputError
 from jaxtts.places import fetched, is_remote
-from jaxtts.storage import replacing
+from jaxtts.storage import digest, replacing
 
 CURE = "Make prepared data with `jaxtts prepare CORPUS --out DATA`."
 
 _PCM = np.dtype("<i2")
+_BLOCK_SAMPLES = 1 << 22
+_MOST_COUNTED = 100_000  # A repeated shard takes the next number. The oldest data counts from 0.
 
 
 def shard_path(folder: Path, number: int) -> Path:
     return folder / "shards" / f"{number:05d}.npy"
+
+
+def shard_number(sounds: Sequence[str]) -> int:
+    """It is named after the digests of its waves, so its name is its checksum."""
+    return int(digest(sounds)[:12], 16)
 
 
 def write_shard(path: Path, waves: Sequence[np.ndarray]) -> None:
@@ -30,16 +39,33 @@ def write_shard(path: Path, waves: Sequence[np.ndarray]) -> None:
 class Shard:
     """Opens its file for each read: mapped pages would count as memory, and open files are few.
 
-    A remote shard is fetched when it is first read.
+    When it is first read, a remote shard is fetched, and the waves between `edges` are checked.
     """
 
-    def __init__(self, path: Path, samples: int) -> None:
+    def __init__(self, path: Path, samples: int, edges: Iterable[int] = ()) -> None:
         self._path, self._samples, self._lock = path, samples, threading.Lock()
-        self._place = None if is_remote(path) else self._locate()
+        self._place, self._unchecked = None if is_remote(path) else self._locate(), edges
 
     def read(self, start: int, samples: int) -> np.ndarray:
         with self._lock:
-            local, offset = self._place = self._place or self._locate()
+            self._place = self._place or self._locate()
+            self._check()
+        return self._read(start, samples)
+
+    def _check(self) -> None:
+        sounds, number = [], int(self._path.stem)
+        for start, end in itertools.pairwise(self._unchecked if number >= _MOST_COUNTED else ()):
+            state = hashlib.sha256()
+            for first in range(start, end, _BLOCK_SAMPLES):
+                state.update(self._read(first, min(end - first, _BLOCK_SAMPLES)).data)
+            sounds.append(state.hexdigest()[: len(digest())])
+        if sounds and not 0 <= number - shard_number(sounds) < _MOST_COUNTED:
+            raise self._damaged()
+        self._unchecked = ()
+
+    def _read(self, start: int, samples: int) -> np.ndarray:
+        assert self._place
+        local, offset = self._place
         try:
             pcm = np.fromfile(local, _PCM, samples, offset=offset + start * _PCM.itemsize)
             return pcm.reshape(samples)
@@ -59,4 +85,5 @@ class Shard:
         return local, mapped.offset
 
     def _damaged(self) -> InputError:
-        return InputError(f"{self._path} is missing or damaged. {CURE}")
+        edit = "or a clip's `shard`, `start` or `samples` in data.json was changed"
+        return InputError(f"{self._path} is missing or damaged, {edit}. {CURE}")

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from jaxtts.data.cleaning import Cleaned
-from jaxtts.data.shards import Shard, shard_path, write_shard
+from jaxtts.data.shards import Shard, shard_number, shard_path, write_shard
 from jaxtts.errors import InputError
 from jaxtts.records import read_record, write_record
 from jaxtts.storage import digest, remove
@@ -94,7 +94,7 @@ class Stock:
         self._keep(self._filled)
 
     def _store(self, group: list[Item]) -> Iterator[tuple[Cleaned, int, int]]:
-        number = int(digest([item.cleaned.sound for item in group])[:12], 16)
+        number = shard_number([item.cleaned.sound for item in group])
         while number in self._filled:  # The corpus holds these recordings twice.
             number += 1
         self._filled.add(number)

@@ -4,17 +4,17 @@ import dataclasses
 from pathlib import Path
 
 from jaxtts.data.prepared import PreparedData
-from jaxtts.records import read_record, write_record
+from jaxtts.records import Name, read_record, write_record
 
 
 @dataclasses.dataclass(frozen=True)
 class Suspects:
-    ids: list[str]  # The worst first.
+    ids: list[Name]  # The worst first.
     are_left_out: bool  # Of training and validation.
     data: str = dataclasses.field(default="", compare=False)  # Its identity, once stored.
 
     def save(self, data: PreparedData) -> None:
-        write_record(_path(data), "suspects", vars(self) | {"data": data.identity})
+        write_record(_path(data), "suspects", vars(self) | {"data": data.identity}, fixed=["data"])
 
     @classmethod
     def find(cls, data: PreparedData) -> "Suspects | None":

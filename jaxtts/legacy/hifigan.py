@@ -9,7 +9,7 @@ from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.training import Training
-from jaxtts.config import from_dict, parse
+from jaxtts.config import check_positive, check_sizes, from_dict, parse
 from jaxtts.errors import InputError
 from jaxtts.legacy.checkpoint import Checkpoint, Shapes
 from jaxtts.legacy.layout import Entry, shapes_of, spectrally_normed, state_dict, weight_normed
@@ -108,7 +108,7 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
     audio, model = audio_of(settings, _AUDIO, HIFIGAN), settings.required(_MODEL)
     with settings.blamed():
         model["paired"] = parse("resblock", model["paired"], int) == 1
-        spec, shape = from_dict(AudioSpec, audio), from_dict(HifiGanConfig, model)
+        spec, shape = from_dict(AudioSpec, audio), check_sizes(from_dict(HifiGanConfig, model))
         check_rates(shape.rates, spec)
     card, layout = Card("hifigan", dataclasses.asdict(shape), spec), generator_layout(shape)
     shapes = shapes_of(lambda rngs: HifiGan(shape, spec.n_mels, rngs=rngs))
@@ -142,6 +142,7 @@ def _training(
             samples = parse("segment_size", carried.pop("segment"), int)
             carried["segment_frames"] = -(-samples // spec.hop_length)
         decay = parse("lr_decay", carried.get("epoch_decay", 0.999), float)
+        check_positive("lr_decay", decay, limit=2)
     if step and "learning_rate" in carried:
         # The rate goes on from where it was, and falls as fast, whatever the new data's size.
         carried["epoch_steps"] = max(step // max(epochs or 1, 1), 1)
@@ -175,13 +176,13 @@ def _settings(path: Path, config: Path | None) -> Settings:
 
 
 def content(bundle: Bundle) -> dict[str, Any]:
-    config = from_dict(HifiGanConfig, bundle.card.model)
+    config = bundle.config(HifiGanConfig)
     return {"generator": state_dict(bundle.weights, generator_layout(config))}
 
 
 def config_json(bundle: Bundle) -> dict[str, Any]:
     """All that the original code reads. What training alone needs has its published value."""
-    config = from_dict(HifiGanConfig, bundle.card.model)
+    config = bundle.config(HifiGanConfig)
     if {len(own) for own in config.block_dilations} != {3 if config.paired else 2}:
         raise InputError(
             f"{bundle.source} has dilations {config.block_dilations}, and the original code three "

@@ -118,7 +118,7 @@ def _settings(file: Checkpoint, config: Path | None) -> Settings:
 
 
 def content(bundle: Bundle) -> dict[str, Any]:
-    config, spec = from_dict(MelGanConfig, bundle.card.model), bundle.audio
+    config, spec = bundle.config(MelGanConfig), bundle.audio
     if config.rates != _CONFIG.rates or config.width > _CONFIG.width:
         raise InputError(
             f"{bundle.source} has rates {config.rates} and width {config.width}, and the original "

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.mel_files import checked_mel, read_mel
+from jaxtts.audio.mel_files import check_unchanged, checked_mel, read_mel
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.errors import InputError
 from jaxtts.legacy.torch_file import read_torch_file
@@ -29,6 +29,7 @@ def with_folders_opened(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_any_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
+    check_unchanged(path.parent, path.name)
     local = fetched(path)
     with local.open("rb") as file:
         is_numpy = file.read(6) == np.lib.format.MAGIC_PREFIX  # Some call theirs .mel too.

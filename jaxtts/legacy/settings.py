@@ -22,7 +22,7 @@ class Settings:
     def of_json(cls, text: str, source: str) -> "Settings":
         try:
             return cls(flatten(dict(json.loads(text))), source)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
             raise InputError(f"{source}{place}: not a JSON object. Give the model's own.") from None
 
@@ -33,7 +33,7 @@ class Settings:
         try:
             for document in yaml.safe_load_all(text):
                 merged.update(document or {})
-        except (yaml.YAMLError, ValueError, TypeError) as error:
+        except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             place = f", line {mark.line + 1}" if mark else ""
             raise InputError(

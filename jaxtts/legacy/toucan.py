@@ -6,12 +6,13 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from flax import nnx
 
 from jaxtts.audio.spec import TOUCAN
 from jaxtts.bundle.arrays import Arrays
-from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.bundle import Bundle, Card, StoredCard
 from jaxtts.bundle.training import Training
 from jaxtts.bundle.weights import weights_of
 from jaxtts.config import differences
@@ -112,8 +113,8 @@ def _card(file: Checkpoint) -> Card:
     if _CARD not in file.fields:
         return Card("aligner", dataclasses.asdict(_CONFIG), TOUCAN)
     try:
-        return Card.from_json(json.loads(file.fields[_CARD]))
-    except (ValueError, KeyError, TypeError):
+        return Card.from_json(msgspec.json.decode(file.fields[_CARD], type=StoredCard))
+    except (ValueError, TypeError, RecursionError):
         raise InputError(f"{file.path}: its {_CARD} is damaged. Export it again.") from None
 
 

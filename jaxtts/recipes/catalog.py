@@ -13,6 +13,7 @@ from jaxtts.data.suspects import left_out
 from jaxtts.errors import InputError, counted, some, suggest
 from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
+from jaxtts.records import blamed
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
 from jaxtts.training import devices, hosts
@@ -50,7 +51,8 @@ def stored_settings(recipe: Recipe, run: Run) -> Any:
             f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(odd), 4)}. "
             "Use the script that trained it, or start a new run from it with --init."
         )
-    return from_dict(type(recipe.presets["small"]), run.config)
+    with blamed(run.folder / "run.json", "Put the setting right.", "config"):
+        return from_dict(type(recipe.presets["small"]), run.config)
 
 
 def configure(

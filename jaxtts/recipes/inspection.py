@@ -85,6 +85,7 @@ def export_gta(
         results.note("gta.json")
     for result in _results(dataclasses.replace(task, phases=[], predict=predict), saved, "Mels"):
         folder.write(result.id, *pair(result.arrays))
+    folder.finish(clip.id for clip in data.clips)
     return len(task.validation)
 
 

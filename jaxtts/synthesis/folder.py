@@ -7,14 +7,16 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
+from jaxtts import models
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, some
 from jaxtts.records import read_record, write_record
 from jaxtts.storage import remove
-from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, Choice, check_vocoder
+from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, VOCODERS, Choice, check_vocoder
 from jaxtts.text import espeak
+from jaxtts.text.tokens import PAD, SILENCE
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
 _Part = Literal["acoustic", "duration", "pitch", "dvae", "vocoder"]
@@ -24,7 +26,20 @@ PARTS = get_args(_Part)
 class _Stored(msgspec.Struct):
     vocoder: Literal["harmonic", "griffin-lim", "hifigan", "melgan"]
     espeak: str | None
-    parts: tuple[_Part, ...] = ("acoustic", "duration")  # Version 1 always had these two.
+    version: int
+    parts: tuple[_Part, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.version == 1:  # It has no list.
+            self.parts = "acoustic", "duration"
+        if (
+            "acoustic" not in self.parts
+            or self.vocoder not in VOCODERS
+            and "vocoder" not in self.parts
+        ):
+            raise ValueError(
+                "`parts` lacks the acoustic model, or the generator that `vocoder` names"
+            )
 
 
 def knows_pitch(kind: str, model: Mapping[str, Any]) -> bool:
@@ -72,6 +87,9 @@ class Parts:
                 f"{acoustic.source} has no lexicon, so it cannot read text. "
                 "Prepare its data with --lexicon, or from TextGrids with a word tier."
             )
+        if acoustic.tokenizer.kind != "english" and acoustic.symbols.names[:2] != (PAD, SILENCE):
+            place = f"{acoustic.source}/{acoustic.record}"
+            raise InputError(f"{place}: `symbols` must start with {PAD} and {SILENCE}. {_CURE}")
         for old in acoustic.kept:  # What speaks for each kept speaker must agree too.
             for speaker in old.kept_for[:1]:
                 self.speaking_for(speaker)
@@ -138,7 +156,7 @@ class Parts:
             "vocoder": self.vocoder.card.kind if isinstance(self.vocoder, Bundle) else self.vocoder,
             "espeak": espeak.version() if self.acoustic.tokenizer.kind == "espeak" else None,
         }
-        write_record(folder / "voice.json", "voice", fields)
+        write_record(folder / "voice.json", "voice", fields, fixed=["parts"])
         for part in set(PARTS) - bundles.keys():
             remove(folder / part)
 
@@ -151,12 +169,12 @@ class Parts:
         duration, pitch, dvae, generator = (
             Bundle.load(folder / part) if part in stored.parts else None for part in PARTS[1:]
         )
-        vocoder = generator or stored.vocoder
+        vocoder = generator if generator and stored.vocoder not in VOCODERS else stored.vocoder
         return cls(acoustic, duration, pitch, vocoder, stored.espeak, dvae).with_vocoder(vocoder)
 
 
 def _made_codes_of(dvae: Bundle, *gpts: Bundle) -> bool:
-    return any(gpt.card.model["dvae"] == dvae.identity for gpt in gpts)
+    return any(gpt.config(models.GptConfig).dvae == dvae.identity for gpt in gpts)
 
 
 def check_dvae(gpt: Bundle, dvae: Bundle | None) -> None:
@@ -164,8 +182,9 @@ def check_dvae(gpt: Bundle, dvae: Bundle | None) -> None:
     if dvae is None:
         raise InputError(f"{gpt.source} needs the VAE of its codes to speak. Add --dvae.")
     dvae.check_kind("dvae")
-    sizes = [bundle.card.model["codebook_size"] for bundle in (gpt, dvae)]
-    if sizes[0] != sizes[1] or gpt.card.model["dvae"] not in ("", dvae.identity):
+    config = gpt.config(models.GptConfig)
+    sizes = config.codebook_size, dvae.config(models.DvaeConfig).codebook_size
+    if sizes[0] != sizes[1] or config.dvae not in ("", dvae.identity):
         raise InputError(
             f"{gpt.source} learned the {sizes[0]} codes of another VAE than {dvae.source}, which "
             f"has {sizes[1]}. Give the VAE that made its codes, as it was then."

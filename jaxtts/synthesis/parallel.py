@@ -6,7 +6,6 @@ import numpy as np
 
 from jaxtts.audio.comb import Frames, combed
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.config import from_dict
 from jaxtts.cores import one_blas_thread
 from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
@@ -26,7 +25,7 @@ class ParallelSpeaker:
     def __init__(self, bundle: Bundle) -> None:
         bundle.check_kind("parallel")
         self._symbols, self._spec = bundle.symbols, bundle.audio
-        config, speakers = from_dict(ParallelConfig, bundle.card.model), len(bundle.card.speakers)
+        config, speakers = bundle.config(ParallelConfig), len(bundle.card.speakers)
         bundle.check_fit(blank_weights(config, self._spec.n_mels, speakers))
         ids = range(max(speakers, 1))
         self._models = [NumpyParallel(config, bundle.weights, speaker) for speaker in ids]

@@ -1,9 +1,12 @@
 """Reads a run's figures. It imports no JAX, so that a notebook's kernel can use it."""
 
-import json
 import logging
 from pathlib import Path
 from typing import Any
+
+import msgspec
+
+from jaxtts.records import Count
 
 _log = logging.getLogger(__name__)
 
@@ -14,7 +17,9 @@ def read_metrics(run: Path) -> list[dict[str, Any]]:
     rows, lines = [], path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     for number, line in enumerate(lines, start=1):
         try:
-            rows += [json.loads(line)] if line.strip() else []
+            if line.strip():
+                row = msgspec.json.decode(line, type=dict[str, float | None])
+                rows.append(row | {"step": msgspec.convert(row.get("step"), Count, strict=False)})
         except ValueError:
             _log.warning("%s, line %d is damaged, and is left out.", path, number)
     return rows

@@ -6,14 +6,16 @@ import logging
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
+
+import msgspec
 
 from jaxtts.bundle.arrays import Arrays, under
-from jaxtts.bundle.bundle import Bundle, Card, StoredCard, load_kept
+from jaxtts.bundle.bundle import Bundle, Card, StoredCard, fixed_keys, load_kept
 from jaxtts.config import differences
 from jaxtts.errors import InputError
 from jaxtts.privacy import anchored, located, without_folders, without_places
-from jaxtts.records import Amount, Count, read_record, write_record
+from jaxtts.records import Amount, Count, blamed, read_record, write_record
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.version import VERSION
@@ -49,7 +51,7 @@ class Run:
     card: StoredCard
     data: str
     network: str  # The one that is exported.
-    starts: list[_Start]  # One a command.
+    starts: Annotated[list[_Start], msgspec.Meta(min_length=1)]  # One a command.
     plans: list[_Plan]  # From `minutes`.
     seconds: Amount
     best: _Best | None
@@ -61,7 +63,9 @@ class Run:
     @classmethod
     def load(cls, folder: Path) -> "Run":
         run = read_record(folder / "run.json", "run", _CURE, cls)
-        return dataclasses.replace(run, config=located(run.config, folder), folder=folder)
+        with blamed(folder / "run.json", _CURE):
+            Card.from_json(run.card)
+            return dataclasses.replace(run, config=located(run.config, folder), folder=folder)
 
     @classmethod
     def find(cls, folder: Path) -> "Run | None":
@@ -86,10 +90,11 @@ class Run:
     def save(self) -> None:
         fields = {name: value for name, value in vars(self).items() if name != "folder"}
         fields["config"] = anchored(self.config, self.folder)
+        fixed = ["network", "data", "kept", *(f"card.{key}" for key in fixed_keys(self.card))]
         for start in self.starts:  # An earlier release's too.
             start["command"] = without_places(start["command"])
             start["changes"] = list(map(without_folders, start["changes"]))
-        write_record(self.folder / "run.json", "run", fields)
+        write_record(self.folder / "run.json", "run", fields, fixed)
 
     def check_same_model(self, asked: "Run") -> None:
         """Refuses to go on with another model, other symbols or audio settings, or other data."""
@@ -133,7 +138,9 @@ class Run:
         origin = {"step": step, "data": self.data, "jaxtts": VERSION}
         weights = under(f"weights/{self.network}/", arrays)
         kept = load_kept(self.folder, self.kept)
-        return Bundle(Card.from_json(self.card), weights, origin, str(self.folder), kept)
+        return Bundle(
+            Card.from_json(self.card), weights, origin, str(self.folder), kept, record="run.json"
+        )
 
 
 def _fixed(run: Run) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.config import parse
 from jaxtts.errors import InputError
 from jaxtts.places import as_path
 from jaxtts.storage import digest
@@ -108,5 +109,5 @@ def is_finished(start: Start, config: TrainConfig) -> bool:
         return False
     if config.steps is not None and step >= config.steps:
         return True
-    spent = run.config["minutes"] or run.seconds / 60
+    spent = parse("minutes", run.config.get("minutes"), float | None) or run.seconds / 60
     return run.finished_at == step and config.minutes is not None and config.minutes <= spent
