@@ -14,7 +14,7 @@ _NOT_OF_DAY = r"(?=0{1,2}:\d\d|\d++:\d\d[:.]\d)"  # Unlike "10:30", or the verse
 _STAMP = re.compile(
     rf"[\[<{{#][ \t]*+{_SPAN}[ \t]*+[\]>}}#]|\((?={_NOT_OF_DAY}|0\d:){_SPAN}\)"
     rf"|[\[(]{_SECONDS}{_TO}{_SECONDS}[\])]|\[{_SECONDS}(?<=s)\]|<\|{_SECONDS}\|>"
-    rf"|^[ \t]*+(?:{_NOT_OF_DAY}{_SPAN}(?:[ \t]++[-–|](?= )|:)?(?!\S)|{_SPAN}[ \t]*+$)"
+    rf"|^[ \t]*+(?:{_NOT_OF_DAY}{_SPAN}(?:[ \t]++[-–|](?= )|:)?(?!\S)|{_SPAN}[ \t]*+(?=\n))"
     rf"|(?<!\S)00:[0-5]\d:[0-5]\d(?:[.,]\d{{1,3}})?(?!\S)"
     rf"|^{_SECONDS}(?:[ \t]++|{_TO}){_SECONDS}(?!\S)|\A0 \d{{4,}} "  # Audacity's, and TIMIT's.
     r"|^\[(?:ar|ti|al|au|by|re|ve|length|offset):[^\]\n]{0,200}\]",  # The head of an LRC file.
@@ -28,9 +28,12 @@ _LABEL = re.compile(
     rf"(?:^|(?<=[.!?…\])]) )[ \t]*+(?:>>+ ?|- )?"
     rf"(?:\[(?P<boxed>[^\[\]\n]{{1,60}})\]:|\*{{0,2}}(?P<name>{_NAME})"
     rf"(?: ?[\[(][^\[\]()\n]{{1,30}}[\])])?\*{{0,2}} ?(?::\*{{0,2}}(?!\S)|：)"
-    rf"|[\[(<](?P<role>{_NAME})[\])>]|(?<![^\n])(?P<timed>{_NAME})[ \t]++\(?{_CLOCK}\)?:?$)",
+    rf"|[\[(<](?P<role>{_NAME})[\])>]|(?<![^\n])(?P<timed>{_NAME})[ \t]++\(?{_CLOCK}\)?:?(?=\n))",
     re.MULTILINE,
 )
+_QUOTING = re.compile(
+    '[:：] ?["“„«「]'
+)  # In a script without capitals, "He said:" looks like a name.
 
 
 def without_stamps(text: str) -> str:
@@ -56,7 +59,8 @@ def labels_in(text: str, cast: Collection[str]) -> Iterator[tuple[re.Match[str],
 def cast_of(texts: Collection[str]) -> set[str]:
     """The names that take turns at the start of most lines, or that start every one."""
     lines = [line for text in texts for line in text.split("\n") if line.strip()]
-    starts = filter(None, (_LABEL.match(_STAMP.sub("", line[:200]).lstrip()) for line in lines))
+    lines = [_STAMP.sub("", line[:200]).lstrip() + "\n" for line in lines]
+    starts = filter(None, (_LABEL.match(line) for line in lines if not _QUOTING.search(line)))
     names = collections.Counter(found["name"] or found["timed"] or "" for found in starts)
     cast = {name for name in names if _may_be_name(name)}
     turns = sum(names[name] for name in cast)

@@ -70,7 +70,7 @@ def likeness(first: Voiceprint | None, second: Voiceprint | None) -> Likeness | 
     frames = min(len(first.cepstra), len(second.cepstra))
     semitones = abs(first.semitones - second.semitones)
     if frames < _FEWEST_FRAMES:
-        return Likeness.OTHER if semitones > 5 else None
+        return Likeness.OTHER if semitones > 5 else Likeness.FAR if semitones > 3 else None
     spread = np.sqrt((first.cepstra.var(axis=0) + second.cepstra.var(axis=0)) / 2 + 1)
     ours, theirs = first.cepstra / spread, second.cepstra / spread
     as_recorded = _excess(ours, theirs)

@@ -101,7 +101,8 @@ def _steps(clip: Clip, is_alone: Sequence[bool], has_corpora: bool) -> list[tupl
     for depth, name in enumerate(clip.id.split("/")[:-1]):
         if depth < has_corpora or not is_split(name):
             owner = person_part(name)
-            steps.append((name, owner if is_person(owner) or not is_alone[depth] else ""))
+            may_be_person = not is_alone[depth] and not _is_prompt_group(clip, name)
+            steps.append((name, owner if may_be_person or is_person(owner) else ""))
             if steps[-1][1] and len(steps) >= max(fewest, has_corpora + 1):
                 return steps
     if clip.group:  # Numbers under an unknown heading are more often a count than a person.
@@ -109,6 +110,12 @@ def _steps(clip: Clip, is_alone: Sequence[bool], has_corpora: bool) -> list[tupl
             (clip.group, "" if re.fullmatch(r"[\d ]+", clip.group) else folded(clip.group))
         )
     return steps
+
+
+def _is_prompt_group(clip: Clip, folder: str) -> bool:
+    """piper-recording-studio saves `nl-NL/GROUP/ID.webm`, with `ID.txt` beside it."""
+    *_, language, group = ("", "", *(clip.text_file.parent.parts if clip.text_file else ()))
+    return folder == group and bool(re.fullmatch("[a-z]{2,3}-[A-Z]{2}", language))
 
 
 def _by_names(places: Sequence[_Place]) -> list[_Person]:

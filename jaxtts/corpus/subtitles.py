@@ -43,7 +43,7 @@ def _cues(text: str) -> list[list[str]]:
             if lines and (is_named or lines[-1].isdecimal()):
                 lines.pop()
         first, *others = [list(own) for _, own in itertools.groupby(lines, bool)] or [[]]
-        cues.append(sum((own for own in others if not _NO_CUE.match(own[0])), first))
+        cues.append(first + [line for own in others if not _NO_CUE.match(own[0]) for line in own])
     return cues
 
 

@@ -4,12 +4,12 @@ import collections
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from jaxtts.corpus.vocabulary import LOST_SPEECH, SMALL_WORDS, SOUNDS
+from jaxtts.corpus.vocabulary import LOST_SPEECH, SMALL_WORDS, SOUND_SOURCES, SOUNDS
 
 _NOTE = "[♩-♬🎵🎶]"
 _BRACKETS = re.compile(
     r"\(\([^()\n]{0,80}\)\)|\[\[[^\[\]\n]{1,80}\]\]|\[[^\[\]]{1,80}\]|\([^()]{1,80}\)"
-    r"|<[^<>=\n]{1,80}>|\{[^{}\n]{1,80}\}|\*++[^*\n]{1,80}\*++|\+\+[^+\n]{1,40}\+\+"
+    r"|<[^<>=\n]{1,80}>|\{[^{}\n]{1,80}\}|\*{1,3}[^*\n]{1,80}\*{1,3}|\+\+[^+\n]{1,40}\+\+"
     r"|（[^（）\n]{1,40}）|【[^【】\n]{1,40}】|(?<!\S)(?:xxx|%HESITATION)(?!\w)"
     rf"|{_NOTE}++"
 )
@@ -53,6 +53,8 @@ def _is_tag(found: re.Match[str]) -> bool:
         return is_sound and len(words) <= _MOST_WORDS and words[0] not in SMALL_WORDS
     if tag[0] == "<":  # One other word is HTML, or a name that a text gives in these brackets.
         return is_sound or "_" in tag or (len(words) > 1 and tag[1].isalpha() and tag[-2].isalpha())
+    is_event = len(words) == 2 and words[1].endswith("ing") and tag.islower()  # [kettle boiling]
+    is_sound = is_sound or is_event or not SOUND_SOURCES.isdisjoint(words)
     if is_sound or "_" in tag or tag[0] in "+{" and len(words) == 1 and tag.isupper():
         return words[0] not in SMALL_WORDS or _stands_apart(found)
     is_short = len(words) <= _MOST_WORDS and not re.search(r"[.!?]\W$", tag)

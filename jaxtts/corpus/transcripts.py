@@ -153,9 +153,9 @@ def _without(matches: Sequence[re.Match[str]], text: str, marks_gaps: bool = Fal
 
 def _tidy(text: str) -> str:
     """Closes the holes, so that "Yes, [noise], no" keeps one comma, and no line is left blank."""
-    text = re.sub(r"\n[ \t]++(?=\n)", "", text)
-    text = re.sub(r"(?<=[,;:.!?])[ \t]{2,}+[,.]|[ \t]{2,}+(?=[,;:.!?])|^[ \t]++[,.:] ", "", text)
-    return re.sub(r"[ \t]++", " ", text).strip()
+    text = re.sub(r"[ \t]{2,}", "  ", re.sub(r"\n[ \t]++(?=\n)", "", text))
+    text = re.sub(r"(?<=[,;:.!?])  [,.]|  (?=[,;:.!?])|^ +[,.:] ", "", text)
+    return re.sub(r"[ \t]+", " ", text).strip()
 
 
 def _report(transcripts: Collection[Transcript]) -> None:

@@ -24,26 +24,32 @@ SOUNDS = re.compile(
     swallow(s|ing) throat smack* lipsmack click(s|ing)? hiccup* burp* sob(s|bing)? cr(ies|ying)
     scream(s|ing)? scoff* whisper(s|ing)? shout(s|ing) yell(s|ing) whistl(es|ing) hum(s|ming)?
     panting cheer(s|ing) booing static beep* buzz(es|ing)? ring(s|ing) slam(s|ming)? knock(s|ing)?
-    bang(s|ing)? thud* creak* rustl* bark(s|ing) chirp* honk* typing footsteps thunder gunshots?
-    explosion clatter* crackl* hiss(es|ing)? sirens? doorbell chim(es|ing) tapping rumbl* squeak*
-    splash* sfx chatter* geräusch* musik lach(t|en) gelächter hust(et|en) räusper* seufz* stille
-    beifall atmet bruits? musique rires? rit toux tousse soupir* ruidos? ruídos? m[uú]sica risas?
-    ríe risos? tos tosse aplausos? suspir* silencio silêncio pausa rumore risat[ae] ride muziek
-    gelach ruis hoest* kuch* zucht* stilte muzyka śmiech oklaski kaszel hudba smích skratt* musiikki
-    müzik шум музыка смех смеётся смеется кашель кашляет аплодисменты вздох вздыхает пауза тишина 笑
-    笑声 笑い 音乐 音樂 音楽 掌声 拍手 咳 咳嗽 噪音 웃음 음악 박수 ضحك موسيقى تصفيق संगीत हंसी
+    bang(s|ing)? thud* thump* clink* clank* crash(es|ing) shuffl(es|ing) whimper* wheez* tsk sips
+    smiles nods creak* rustl* bark(s|ing) chirp* honk* typing footsteps thunder gunshots? explosion
+    clatter* crackl* hiss(es|ing)? sirens? doorbell chim(es|ing) tapping rumbl* squeak* splash* sfx
+    chatter* geräusch* musik lach(t|en) gelächter hust(et|en) räusper* seufz* stille beifall atmet
+    bruits? musique rires? rit toux tousse soupir* ruidos? ruídos? m[uú]sica risas? ríe risos? tos
+    tosse aplausos? suspir* silencio silêncio pausa rumore risat[ae] ride muziek gelach ruis hoest*
+    kuch* zucht* stilte muzyka śmiech oklaski kaszel hudba smích skratt* musiikki müzik шум музыка
+    смех смеётся смеется кашель кашляет аплодисменты вздох вздыхает пауза тишина 笑 笑声 笑い 音乐
+    音樂 音楽 掌声 拍手 咳 咳嗽 噪音 웃음 음악 박수 ضحك موسيقى تصفيق संगीत हंसी
     """)
 )
+# In square brackets, these stand for their sounds.
+SOUND_SOURCES = _set_of("""
+    audience background bell birds crowd dog door engine mic microphone paper phone rain sound
+    sounds telephone tone traffic wind
+    """)
 LOST_SPEECH = re.compile(
     r"\b"
     + _any_of(r"""
     unk unknown$ oov spn xxx+ inaud* unintel* indistinct* indiscernible indecipherable
     incomprehensible unclear garbled mumbl* mutter(s|ing) murmur(s|ing) cross\s?talk overlap*
-    interposing foreign$ foreign\s(language|word|speech)s? non\senglish spoken\snoise
-    speak(s|ing)(\sin)?\s\w+$ talking$ sing(s|ing)$ stammer* stutter* hesitation fil filler bleep*
-    censored redacted expletive not\s(audible|clear) unverständlich unv unhörbar incompréhensible
-    inintelig* inaudível incomprensib* onverstaanbaar niezrozumiałe неразборчиво нрзб 听不清
-    聞き取れない 聞き取り不能
+    interposing (unknown|background|other)\s(speech|speaker|words?|voices?) foreign$
+    foreign\s(language|word|speech)s? non\senglish spoken\snoise speak(s|ing)(\sin)?\s\w+$ talking$
+    sing(s|ing)$ stammer* stutter* hesitation fil filler bleep* censored redacted expletive
+    not\s(audible|clear) unverständlich unv unhörbar incompréhensible inintelig* inaudível
+    incomprensib* onverstaanbaar niezrozumiałe неразборчиво нрзб 听不清 聞き取れない 聞き取り不能
     """)
     + r"\b"
 )
@@ -66,7 +72,7 @@ HEADWORDS = _set_of("""
 _PERSON = _any_of("""
     speakers? spk spkr spker reader narrator voice talker actor actress user person participant
     informant singer sprecher(in)? leser(in)? stimme locut(eur|rice|ora?) lect(eur|rice|ora?) voix
-    voz hablante orador narrador falante parlante voce spreker lezer stem mówca lektor mluvčí talare
+    voz hablante orador narrador falante parlante voce spreker lezer mówca lektor mluvčí talare
     taler puhuja beszélő konuşmacı диктор спикер говорящий голос чтец ομιλητής 話者 話し手 说话人
     說話人 发音人 화자 متحدث المتحدث דובר pembicara
     """)
@@ -127,7 +133,8 @@ OTHER_HEADINGS = re.compile(
     emotion* mood style sentiment split subset set partition gender sex age accent dialect lang*
     locale chapter* book* section part session* take day date time* year duration* length sec* start
     end offset (sample|sampling)?rate sr channels format score rating quality snr votes upvotes
-    downvotes licen[cs]e status mic* device domain genre topic category notes? comments? gefühl
+    downvotes licen[cs]e status mic* device domain genre topic category notes? comments? author
+    title writer translator editor transcriber annotator reviewer by word keyword intent gefühl
     stimmung stil geschlecht sprache kapitel dauer datum sitzung émotion sexe langue chapitre durée
     emoci[oó]n g[eé]nero idioma cap[ií]tulo duraci[oó]n emotie geslacht taal hoofdstuk duur эмоция
     пол язык глава 感情 情感 性别 性別 语言 言語 章

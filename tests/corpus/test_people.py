@@ -114,6 +114,7 @@ def test_without_a_header_the_speaker_is_found_among_other_columns(tmp_path):
         ("mine/ann,mine/bob", "ann,bob"),
         ("p225,p226", "p225,p226"),
         ("speaker1,speaker2", "speaker1,speaker2"),
+        ("ka-GE/xi,ka-GE/zu", "ka-GE,ka-GE"),
         ("19,26", "19,26"),
         ("Anna,anna ,bob", "Anna,Anna,bob"),
         ("wav/0000000001_0300000050_General,wav/3000000001_3000000300_Chat", "default,default"),
