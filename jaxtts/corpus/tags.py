@@ -13,6 +13,9 @@ _BRACKETS = re.compile(
     r"|（[^（）\n]{1,40}）|【[^【】\n]{1,40}】|(?<!\S)(?:xxx|%HESITATION)(?!\w)"
     rf"|{_NOTE}++"
 )
+_GOING_ON = re.compile(
+    "ing$|ly$|^(plays|continues|stops|fades|ends)$"
+)  # Not "(static electricity)".
 _MOST_WORDS = 4
 _FEWEST_REPEATS = 3
 
@@ -50,7 +53,9 @@ def _is_tag(found: re.Match[str]) -> bool:
         return bool(re.search(_NOTE, tag)) or (stands_for_speech(tag) and tag != "(?)")
     is_sound = any(map(SOUNDS.fullmatch, words)) or stands_for_speech(tag)
     if tag[0] in "(（*":  # Authors use these too: "(with a laugh)" is read aloud.
-        return is_sound and len(words) <= _MOST_WORDS and words[0] not in SMALL_WORDS
+        is_short = len(words) <= _MOST_WORDS and words[0] not in SMALL_WORDS
+        ends_so = bool(SOUNDS.fullmatch(words[-1]) or _GOING_ON.search(words[-1]))
+        return is_sound and is_short and (ends_so or stands_for_speech(tag) or _stands_apart(found))
     if tag[0] == "<":  # One other word is HTML, or a name that a text gives in these brackets.
         return is_sound or "_" in tag or (len(words) > 1 and tag[1].isalpha() and tag[-2].isalpha())
     is_event = len(words) == 2 and words[1].endswith("ing") and tag.islower()  # [kettle boiling]

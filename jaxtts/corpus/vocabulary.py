@@ -29,7 +29,7 @@ SOUNDS = re.compile(
     clatter* crackl* hiss(es|ing)? sirens? doorbell chim(es|ing) tapping rumbl* squeak* splash* sfx
     chatter* geräusch* musik lach(t|en) gelächter hust(et|en) räusper* seufz* stille beifall atmet
     bruits? musique rires? rit toux tousse soupir* ruidos? ruídos? m[uú]sica risas? ríe risos? tos
-    tosse aplausos? suspir* silencio silêncio pausa rumore risat[ae] ride muziek gelach ruis hoest*
+    tosse aplausos? suspir* silencio silêncio pausa rumore risat[ae] muziek gelach ruis hoest*
     kuch* zucht* stilte muzyka śmiech oklaski kaszel hudba smích skratt* musiikki müzik шум музыка
     смех смеётся смеется кашель кашляет аплодисменты вздох вздыхает пауза тишина 笑 笑声 笑い 音乐
     音樂 音楽 掌声 拍手 咳 咳嗽 噪音 웃음 음악 박수 ضحك موسيقى تصفيق संगीत हंसी

@@ -1,6 +1,8 @@
 """Only what is said is read as words."""
 
+import numpy as np
 import pytest
+import soundfile
 
 from jaxtts.corpus.beside import lone_clip
 from jaxtts.corpus.hints import Hints
@@ -25,7 +27,7 @@ def listed(folder, *texts, hints=None):
     "written",
     [
         "[noise] Well, I left at 10:30. It was late.",
-        "Well, (laughs) I left at 10:30. It was *cough* late.",
+        "Well, (laughs) I (sighs deeply) left at 10:30. It was *cough* late.",
         "Well, [NOISE], I left at 10:30. It was late <breath>.",
         "♪ Well, I left at 10:30. ♪♪ It was late. [Gelächter]",
         "Well, I {NS} left at 10:30. (clears throat) It was late. (Applause.)",
@@ -53,7 +55,7 @@ def test_tags_labels_and_times_are_not_words(tmp_path, written):
         "(this is the case since the time of the Persians):",
         "He [Oswald] said that [the] rifle was [sic] his,  and spoke to [Ruby]",
         "[He] was in the [only] room [...] with [the President].",
-        "She said so (with a laugh), and I *really* liked the arts (and music).",
+        "She said so (with a laugh), and I *really* liked arts (and music) of (musical towns).",
         "Warning: it is hot. He once said: no. CHAPTER ONE: A start.",
         "10:30 is late, says John (3:16), at 11:45.",
         "Is 2 < 3 and 5 > 4 (?), or 2 * 3 * 4? Press <enter>.",
@@ -171,3 +173,17 @@ def test_the_sentences_at_a_gap_are_known():
     sentences = ["One.", "Two  too.", "Three.", "Four.", "Five.", "Six."]
     spans = [(start := transcript.text.index(own), start + len(own)) for own in sentences]
     assert transcript.gapped(spans) == {1, 3, 4}
+
+
+def test_split_reads_subtitles_and_leaves_out_a_sentence_with_a_gap(cli, tmp_path):
+    clips = read_corpora([shared("speech/arctic/bdl")], None)[325:339]
+    soundfile.write(
+        tmp_path / "a.wav", np.concatenate([soundfile.read(c.audio)[0] for c in clips]), 16000
+    )
+    cues = [f"{'JOHN: ' * (n % 2)}<i>{clip.text}</i> [noise]" for n, clip in enumerate(clips)]
+    cues[6] = " ".join("[inaudible]" if n == 2 else w for n, w in enumerate(clips[6].text.split()))
+    subtitles = "".join(map(SRT.format, cues[::2], cues[1::2]))
+    make(tmp_path, {"a.txt": subtitles})
+    assert cli("split", tmp_path / "a.wav", tmp_path / "a.txt", "--out", tmp_path / "c").code == 0
+    said = " ".join(clip.text for clip in clips if clip is not clips[6])
+    assert " ".join(read(tmp_path / "c")[0].values()) == said
