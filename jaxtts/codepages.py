@@ -8,6 +8,7 @@ from charset_normalizer.utils import iana_name
 from jaxtts.errors import InputError
 
 AUTO = "auto"  # The value of --encoding when it is not given.
+FOR_NUMBERS = "latin-1"  # It takes any byte, for a file in which only ASCII has a meaning.
 
 # First the page that Windows uses for these languages, then those that may be mistaken for it.
 _PAGES = {

@@ -16,6 +16,7 @@ from jaxtts.places import is_remote
 
 _log = logging.getLogger(__name__)
 
+MOST_CHARACTERS = 5_000_000  # Of a text to speak or to split. War and Peace has 3,200,000.
 TEXT_MB, TABLE_MB, LIST_MB = 20, 100, 500  # The limits: for prose, a lexicon, a list of clips.
 
 _MOST_CHAOS = 0.75  # charset-normalizer's own 0.2 refuses a short line with a few accents.
@@ -56,6 +57,12 @@ def read_lines(
     path: Path, encoding: str | None = None, most_mb: int = TEXT_MB
 ) -> list[tuple[int, str]]:
     return numbered_lines(read_text(path, encoding, most_mb))
+
+
+def check_length(text: str, name: object) -> None:
+    if len(text) > MOST_CHARACTERS:
+        size = f"{len(text):,} characters, and the limit is {MOST_CHARACTERS:,}"
+        raise InputError(f"{name} has {size}. Divide it.")
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:

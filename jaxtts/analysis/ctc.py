@@ -60,7 +60,7 @@ def spellable(clips: Sequence[PreparedClip], release: str) -> list[PreparedClip]
     if clips and not kept:
         raise InputError(
             f"Every clip has phones that Toucan {release} lacks: {lacking}. "
-            "Give a --lexicon with each word's phones as Toucan writes them."
+            "Give a --dictionary with each word's phones as Toucan writes them."
         )
     if skipped := [name for name, letters in unknown.items() if letters]:
         details = counted(len(skipped), "clip"), release, lacking, some(skipped, 100)

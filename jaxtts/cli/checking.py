@@ -4,6 +4,7 @@ import contextlib
 import json as json_format
 
 from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.cli.texts import text_flags
 from jaxtts.errors import InputError
 
 
@@ -11,8 +12,10 @@ def check(
     *corpus: str,
     json: bool = False,
     report: str | None = None,
-    language: str = "en-us",
+    language: str | None = None,
+    force_language: bool = False,
     lexicon: str | None = None,
+    dictionary: str | None = None,
     characters: bool = False,
     encoding: str = "auto",
     columns: str | None = None,
@@ -25,25 +28,27 @@ def check(
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         json: Print every clip and problem as JSON.
         report: An HTML page to write, with plots and every problem.
-        language: An espeak-ng language, such as en-us, de or vi.
-        lexicon: A pronouncing dictionary to use in place of espeak-ng.
+        language: An espeak-ng language, such as en-us, de or vi. Without it, the text tells.
+        force_language: Read all the text in that language, whatever it seems to be in.
+        lexicon: A file with a word and its phonemes on each line, for words that are misread.
+        dictionary: A whole pronouncing dictionary, whose own phones take the place of espeak-ng.
         characters: Use plain letters in place of phonemes.
-        encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
         speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
     """
     from jaxtts.corpus.hints import Hints
     from jaxtts.data.check import check_corpus
-    from jaxtts.data.source import Source, choose_tokenizer
+    from jaxtts.data.source import Source
     from jaxtts.pipeline.check_page import claiming_page, write_check_page
 
-    tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
+    flags = text_flags(language, force_language, characters, lexicon, dictionary)
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)
-    source = Source(folders, tokenizer, path_or_none(textgrids), hints=hints)
+    source = Source(folders, textgrids=path_or_none(textgrids), hints=hints)
     page = path_or_none(report)
     with claiming_page(page) if page else contextlib.nullcontext():
-        findings = check_corpus(source)
+        findings = check_corpus(source, flags)
         if page:
             write_check_page(page, source, findings)
     if json:

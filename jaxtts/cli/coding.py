@@ -4,13 +4,13 @@ import math
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.cli.speaking import one_text
+from jaxtts.cli.texts import one_text
 from jaxtts.config import check_positive, override
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import counted
 from jaxtts.pipeline import codes as stage
 from jaxtts.pipeline.files import write_decoded
-from jaxtts.pipeline.generate import generate_lines
+from jaxtts.pipeline.generate import generate_lines, language_of
 from jaxtts.pipeline.lengths import length_report
 from jaxtts.pipeline.models import open_bundle
 from jaxtts.recipes.catalog import configure
@@ -98,6 +98,7 @@ def generate(
     speaker: str | None = None,
     seed: int = 0,
     batch_size: int = 8,
+    encoding: str = "auto",
     **sampling: str,
 ) -> None:
     """Writes the codes of each line as 0001.npy and so on, and with a VAE their sound as well.
@@ -113,12 +114,14 @@ def generate(
         speaker: One of the model's speakers, if it has several. Without it, the first.
         seed: The same seed gives the same codes.
         batch_size: How many sentences to write at once.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
         sampling: --temperature (0 is greedy), --top_k, --top_p, --repetition_penalty, --beams
             or --length_penalty. See docs/gpt.md.
     """
-    name, content = one_text({"TEXT": text, "--lines": lines})
+    given = one_text({"TEXT": text, "--lines": lines})
     check_positive("--batch_size", batch_size)
     Manner(seed)  # It checks the seed.
+    name, content = given.name, given.read(encoding, language_of(as_path(model)) if lines else "")
     rows = numbered_lines(content) if lines else [(1, content)]
     paths = as_path(model), path_or_none(dvae), path_or_none(reference)
     manner = override(SPEAKING, sampling), seed, batch_size

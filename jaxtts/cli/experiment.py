@@ -7,7 +7,7 @@ from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import counted
 from jaxtts.recipes.catalog import train_recipe
-from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta
+from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta, open_data
 from jaxtts.recipes.recipe import Recipe
 
 
@@ -67,7 +67,7 @@ def evaluate_command(recipe: Recipe) -> Callable[..., None]:
             ids: Clip ids with commas between them, in place of a split.
             limit: Only this many clips.
         """
-        prepared = recipe.open(as_path(data))
+        prepared = open_data(recipe, as_path(run), as_path(data))
         clips = choose_clips(prepared, split, ids, limit)
         print(json.dumps(evaluate_clips(recipe, as_path(run), prepared, clips, as_path(out))))
 
@@ -94,7 +94,7 @@ def gta_command(recipe: Recipe) -> Callable[..., None]:
             ids: Clip ids with commas between them, in place of a split.
             limit: Only this many clips.
         """
-        prepared = recipe.open(as_path(data))
+        prepared = open_data(recipe, as_path(run), as_path(data))
         clips = choose_clips(prepared, split, ids, limit)
         count = export_gta(recipe, as_path(run), prepared, clips, as_path(out))
         print(f"{out}: {counted(count, 'mel')}")

@@ -2,6 +2,7 @@
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.cli.texts import text_flags
 
 
 def demo(*, out: str = "jaxtts-demo", minutes: float = 3.0) -> None:
@@ -23,7 +24,9 @@ def voice(
     out: str,
     minutes: float | None = None,
     language: str | None = None,
+    force_language: bool = False,
     lexicon: str | None = None,
+    dictionary: str | None = None,
     characters: bool = False,
     encoding: str = "auto",
     columns: str | None = None,
@@ -46,10 +49,12 @@ def voice(
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The voice folder to make. The recordings and runs go in OUT.work, beside it.
         minutes: The wall time for the whole job, across restarts. 30 at first.
-        language: An espeak-ng language, such as de or vi. Without it, that of --init, or en-us.
-        lexicon: A pronouncing dictionary to use in place of espeak-ng.
+        language: An espeak-ng language, such as en-us, de or vi. Without it, the text tells.
+        force_language: Read all the text in that language, whatever it seems to be in.
+        lexicon: A file with a word and its phonemes on each line, for words that are misread.
+        dictionary: A whole pronouncing dictionary, whose own phones take the place of espeak-ng.
         characters: Use plain letters in place of phonemes.
-        encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
         speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
@@ -71,24 +76,28 @@ def voice(
     from jaxtts.data.source import Source
     from jaxtts.pipeline.report import REPORT, REVIEW
     from jaxtts.pipeline.stages import Request
-    from jaxtts.pipeline.voice import make_voice, tokenizer_of
+    from jaxtts.pipeline.voice import make_voice
 
     start = shipped.VOICE if init == "default" else path_or_none(init)
-    tokenizer = tokenizer_of(start, language, path_or_none(lexicon), characters)
+    flags = text_flags(language, force_language, characters, lexicon, dictionary)
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)
-    source = Source(folders, tokenizer, path_or_none(textgrids), path_or_none(splits), hints=hints)
+    source = Source(
+        folders, textgrids=path_or_none(textgrids), splits=path_or_none(splits), hints=hints
+    )
     folder, models = as_path(out), (start, aligner, phones)
     choices = minutes, recipe, preset, seed
     request = Request(source, folder, *choices, *models, vocoder, settings, keep_suspects)
-    make_voice(request, runner.BEGAN)
+    make_voice(request, runner.BEGAN, flags)
     print(f"Voice: {folder}\nReport: {folder / REPORT}\nReview: {request.work.folder / REVIEW}")
 
 
 def prepare(
     *corpus: str,
     out: str,
-    language: str = "en-us",
+    language: str | None = None,
+    force_language: bool = False,
     lexicon: str | None = None,
+    dictionary: str | None = None,
     characters: bool = False,
     encoding: str = "auto",
     columns: str | None = None,
@@ -102,10 +111,12 @@ def prepare(
     Args:
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The data folder to make.
-        language: An espeak-ng language, such as en-us, de or vi.
-        lexicon: A pronouncing dictionary to use in place of espeak-ng.
+        language: An espeak-ng language, such as en-us, de or vi. Without it, the text tells.
+        force_language: Read all the text in that language, whatever it seems to be in.
+        lexicon: A file with a word and its phonemes on each line, for words that are misread.
+        dictionary: A whole pronouncing dictionary, whose own phones take the place of espeak-ng.
         characters: Use plain letters in place of phonemes.
-        encoding: That of transcripts which are not Unicode, such as cp1251 or shift-jis.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
         columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
         speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
@@ -114,13 +125,19 @@ def prepare(
     """
     from jaxtts.corpus.hints import Hints
     from jaxtts.data import prepare as stage
+    from jaxtts.data.front_end import stored_tokenizer, with_front_end
     from jaxtts.data.kinship import check_same_corpus
-    from jaxtts.data.source import Source, choose_tokenizer
+    from jaxtts.data.source import Source
 
-    tokenizer = choose_tokenizer(language, path_or_none(lexicon), characters)
-    hints = Hints.of(encoding, columns, speakers)
-    extras = path_or_none(textgrids), path_or_none(splits), sample_rate, hints
-    source = Source(list(map(as_path, corpus)), tokenizer, *extras)
+    flags = text_flags(language, force_language, characters, lexicon, dictionary)
+    source = Source(
+        list(map(as_path, corpus)),
+        textgrids=path_or_none(textgrids),
+        splits=path_or_none(splits),
+        sample_rate=sample_rate,
+        hints=Hints.of(encoding, columns, speakers),
+    )
+    source = with_front_end(source, flags, stored_tokenizer(as_path(out)))
     check_same_corpus(source, as_path(out))
     data = stage.prepare(source, as_path(out))
     print(f"{out}: {stage.describe(data)}")

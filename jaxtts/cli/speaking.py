@@ -1,11 +1,11 @@
 """The commands that use a voice."""
 
 import json as jsonlib
-import sys
 
 from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.cli.texts import one_text
 from jaxtts.errors import InputError, counted
-from jaxtts.textfile import decode, numbered_lines, read_stream, read_text
+from jaxtts.textfile import numbered_lines
 
 
 def say(
@@ -29,6 +29,7 @@ def say(
     sample_rate: int | None = None,
     vocoder: str | None = None,
     code: str | None = None,
+    encoding: str = "auto",
 ) -> None:
     """Speaks text.
 
@@ -55,6 +56,7 @@ def say(
         vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file, in place of the
             voice's own.
         code: For an acoustic model of your own, the script that defines it. It is run.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.bundle import shipped
     from jaxtts.pipeline.models import open_vocoder
@@ -64,12 +66,13 @@ def say(
     from jaxtts.synthesis.voice import Voice
     from jaxtts.text.marked import Typed
 
-    name, content = one_text({"TEXT": text, "--file": file, "--lines": lines})
+    given = one_text({"TEXT": text, "--file": file, "--lines": lines})
     pauses = comma_pause, sentence_pause, paragraph_pause
     manner = Manner(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
     parts = Parts.load(path_or_none(voice) or shipped.VOICE)
+    name, content = given.name, given.read(encoding, parts.acoustic.tokenizer.language)
     parts = parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts
-    loaded = Voice(parts, path_or_none(code), path_or_none(lexicon))
+    loaded = Voice(parts, path_or_none(code), path_or_none(lexicon), encoding)
     path = None if out == "-" else as_path(out)
     if lines is None:
         inputs = [as_path(own) for own in (file, lexicon) if own]
@@ -90,6 +93,7 @@ def normalize(
     lines: str | None = None,
     language: str = "en-us",
     ssml: bool = False,
+    encoding: str = "auto",
 ) -> None:
     """Prints the words that would be spoken, a line for each line.
 
@@ -98,14 +102,16 @@ def normalize(
         lines: A text file, or - for standard input.
         language: Such as en-us, de or vi.
         ssml: Obey the tags that `say` does. TEXT is then one document, and so is each of --lines.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.text.marked import Typed
     from jaxtts.text.spoken import spoken_line
     from jaxtts.text.tokenizer import Notes
 
-    notes, (name, content) = Notes(), one_text({"TEXT": text, "--lines": lines})
+    given = one_text({"TEXT": text, "--lines": lines})
+    notes, name, content = Notes(), given.name, given.read(encoding, language)
     rows = enumerate(content.removesuffix("\n").split("\n"), start=1)
-    each = [Typed(line, name, number) for number, line in rows]
+    each = (Typed(line, name, number) for number, line in rows)
     for typed in [Typed(content)] if ssml and lines is None else each:
         print(spoken_line(typed, language, ssml, notes))
     notes.report()
@@ -119,6 +125,7 @@ def evaluate(
     recognizer: str | None = None,
     json: bool = False,
     code: str | None = None,
+    encoding: str = "auto",
 ) -> None:
     """Has a speech recogniser listen to a voice, and reports errors, sound quality and speed.
 
@@ -129,12 +136,13 @@ def evaluate(
         recognizer: A Hugging Face model or a folder. English has facebook/wav2vec2-base-960h.
         json: Print the figures as JSON.
         code: For an acoustic model of your own, the script that defines it. It is run.
+        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.bundle import shipped
     from jaxtts.evaluation.score import score_voice
 
     folder = path_or_none(voice) or shipped.VOICE
-    score = score_voice(folder, as_path(lines), recognizer, path_or_none(code), speaker)
+    score = score_voice(folder, as_path(lines), recognizer, path_or_none(code), speaker, encoding)
     if json:
         print(jsonlib.dumps(score, ensure_ascii=False, indent=1))
         return
@@ -148,18 +156,3 @@ def evaluate(
     print(f"Judged by {score['recognizer']}: {sentences}, {words}")
     for row in score["worst"]:
         print(f"\n{row['word_error_rate']:>5.0%}  {row['text']}\nheard  {row['heard']}")
-
-
-def one_text(choices: dict[str, str | None]) -> tuple[str, str]:
-    """The name and content of the one source of text that was given."""
-    given = [(flag, value) for flag, value in choices.items() if value is not None]
-    if len(given) != 1:
-        raise InputError(f"Give exactly one of {', '.join(choices)}.")
-    flag, value = given[0]
-    if flag == "TEXT":
-        return "The text", value
-    if value == "-":
-        return "Standard input", decode(
-            read_stream(sys.stdin.buffer, "Standard input"), "Standard input"
-        )
-    return value, read_text(as_path(value))

@@ -21,9 +21,11 @@ _COMMENT = re.compile(r"#+( |$)|;;")
 _JSON = re.compile(r'^[ \t]*(\[[ \t]*)?\{[ \t]*("|$)', re.MULTILINE)
 
 
-def read_table(path: Path, has_audio: HasAudio, hints: Hints | None = None) -> list[Row]:
-    """`hints` is None for a command that has no flags to give them."""
-    text = read_text(path, hints.encoding if hints else None, LIST_MB)
+def read_table(
+    path: Path, has_audio: HasAudio, hints: Hints | None = None, encoding: str | None = None
+) -> list[Row]:
+    """`hints` is None for a command that has no flag but that for the `encoding`."""
+    text = read_text(path, hints.encoding if hints else encoding, LIST_MB)
     if _JSON.search(text[:1000]):
         rows = json_rows(text, has_audio)
     else:

@@ -56,8 +56,11 @@ class Transcript:
 
 
 def read_transcript(path: Path, encoding: str) -> str:
+    return _lines(path, read_text(path, encoding))
+
+
+def _lines(path: Path, text: str) -> str:
     """The lines of a text file, or those that its subtitles show."""
-    text = read_text(path, encoding)
     if are_subtitles(text):
         return "\n".join(cue_lines(text))
     if len(_TIMED.findall(text[:1000])) > 2:
@@ -66,9 +69,9 @@ def read_transcript(path: Path, encoding: str) -> str:
     return text
 
 
-def long_transcript(path: Path, encoding: str) -> Transcript:
+def long_transcript(path: Path, text: str) -> Transcript:
     """For a recording that is to be cut into sentences."""
-    written = read_transcript(path, encoding)
+    written = _lines(path, text)
     if notation := notation_of(written):
         raise TextFileError(path, None, f"it is in {notation}. Give the text in ordinary spelling.")
     transcript = Transcript.of(written, cast_of([written]), habits_of([written]))

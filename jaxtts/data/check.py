@@ -11,6 +11,7 @@ from jaxtts.corpus.clips import Clip, Skip, storable
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
 from jaxtts.data.cleaning import MARGIN_SECONDS, Cleaned, clean_recording, read_recording
 from jaxtts.data.findings import Findings, Measured, Problem
+from jaxtts.data.front_end import TextFlags, with_front_end
 from jaxtts.data.oddities import oddities, of_audio, of_text
 from jaxtts.data.prepare import nothing_usable, on_all_cores
 from jaxtts.data.source import Source, gather
@@ -23,10 +24,11 @@ _QUIET_DB = -50.0  # Of the peak.
 _Result = tuple[Measured, list[Problem], np.ndarray]
 
 
-def check_corpus(source: Source) -> Findings:
+def check_corpus(source: Source, flags: TextFlags | None = None) -> Findings:
     """A corpus that cannot be read is a finding too, and not an error."""
     findings = Findings()
     try:
+        source = with_front_end(source, flags) if flags else source
         clips, _, skipped = gather(source)
     except InputError as error:
         skip = Skip.of("", error, source.folders[0] if source.folders else "")

@@ -55,11 +55,13 @@ def check_codes(codes: np.ndarray, size: int, source: object, cure: str) -> None
 class CodeList(PreparedData):
     """A list whose clips have a text and codes. They have no sound, and no tokens yet."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.folder, self.clips, self.skipped = path, [], []
         self.files: dict[str, Path] = {}
         self.codes: dict[str, np.ndarray] = {}
-        for row in read_table(path, lambda name: _code_file(path, name) is not None):
+        for row in read_table(
+            path, lambda name: _code_file(path, name) is not None, None, encoding
+        ):
             file = _code_file(path, row.name)
             name = _clip_id(path, file) if file else ""
             fault = row.fault or ("it has no text" if not row.text else None)
@@ -93,9 +95,9 @@ class CodeList(PreparedData):
         _log.info("%s lists %s (%s).", self.folder, counted(len(self.clips), "clip"), counts)
 
 
-def open_clips(path: Path) -> PreparedData:
+def open_clips(path: Path, encoding: str | None = None) -> PreparedData:
     """Prepared data, or a list."""
-    return CodeList(path) if path.is_file() else PreparedData(path)
+    return CodeList(path, encoding) if path.is_file() else PreparedData(path)
 
 
 def _clip_id(listing: Path, file: Path) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from jaxtts.audio.contour import Contour, read_contour
+from jaxtts.audio.contour import Contour
+from jaxtts.audio.contour_files import read_contour
 from jaxtts.bundle.arrays import read_rows, write_array
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some

@@ -121,10 +121,11 @@ class Manifest:
             if strange := sorted(filter(is_phone, self._symbols - listed - {UNKNOWN_SPEECH})):
                 _log.warning("The TextGrids use phones that the lexicon lacks: %s", some(strange))
             return given
-        lexicon = commonest(self._readings.elements())
+        corrected = {word: sum(spoken, ()) for word, spoken in given.corrections.items()}
+        lexicon = {**commonest(self._readings.elements()), **corrected}
         if not lexicon:
-            _log.warning("The TextGrids have no word tier. To speak, prepare with --lexicon.")
-        return Tokenizer("lexicon", given.language, lexicon)
+            _log.warning("The TextGrids have no word tier. To speak, prepare with --dictionary.")
+        return Tokenizer("lexicon", given.language, lexicon, given.corrections)
 
 
 def _encoded(fields: Mapping[str, Any], indent: int | None = None) -> bytes:

@@ -35,9 +35,14 @@ class Source:
     hints: Hints = Hints()
     longest_seconds: float = LONGEST_SECONDS  # Of a clip with text. Only `align` takes more.
     may_be_one_recording: bool = False
+    read: list[Clip | Skip] | None = dataclasses.field(
+        default=None, repr=False
+    )  # Its items, if known.
 
     @functools.cached_property
     def items(self) -> list[Clip | Skip]:
+        if self.read is not None:
+            return self.read
         hints = dataclasses.replace(
             self.hints,
             takes_ipa=self.tokenizer.kind == "characters",
@@ -45,7 +50,12 @@ class Source:
         )
         if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
             return [lone_clip(self.folders[0], hints)]
-        return read_corpora(self.folders, self.textgrids, hints)
+        return [
+            dataclasses.replace(item, encoding=hints.encoding)
+            if isinstance(item, Clip) and item.textgrid
+            else item
+            for item in read_corpora(self.folders, self.textgrids, hints)
+        ]
 
     def relative(self, text: str) -> str:
         """A message or a path as it may be stored or shown to others: from the corpus's folder."""
@@ -54,12 +64,14 @@ class Source:
         return without_folders(text, [root.parent for root in roots] if self.folders[1:] else roots)
 
 
-def choose_tokenizer(language: str, lexicon: Path | None, characters: bool) -> Tokenizer:
-    if lexicon and characters:
-        raise InputError("--lexicon and --characters each define the symbols. Give only one.")
+def choose_tokenizer(
+    language: str, dictionary: Path | None, characters: bool, encoding: str | None = None
+) -> Tokenizer:
+    if dictionary and characters:
+        raise InputError("--dictionary and --characters each define the symbols. Give only one.")
     plain = language.lower().replace("_", "-")
-    if lexicon:
-        return Tokenizer("lexicon", plain, read_lexicon(lexicon))
+    if dictionary:
+        return Tokenizer("lexicon", plain, read_lexicon(dictionary, encoding))
     if characters:
         return Tokenizer("characters", plain)
     return Tokenizer("espeak", espeak.language_code(language))

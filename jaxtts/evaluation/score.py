@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxtts.codepages import AUTO, encoding_for
 from jaxtts.errors import InputError
 from jaxtts.evaluation.quality import QualityJudge
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
@@ -70,9 +71,11 @@ def score_voice(
     recognizer: str | None,
     code: Path | None = None,
     speaker: str | None = None,
+    encoding: str = AUTO,
 ) -> dict[str, Any]:
-    lines, voice = read_lines(lines_file), load_voice(folder, code=code)
+    voice = load_voice(folder, code=code)
     language = voice._speaking(speaker)[0]._parts.acoustic.tokenizer.language
+    lines = read_lines(lines_file, encoding_for(encoding, language))
     if recognizer is None and not is_english(language):
         raise InputError(
             f"{folder} speaks {language}, and the default recogniser only knows English. "

@@ -9,6 +9,7 @@ from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.training import Training
+from jaxtts.codepages import FOR_NUMBERS
 from jaxtts.config import check_positive, check_sizes, from_dict, parse
 from jaxtts.errors import InputError
 from jaxtts.legacy.checkpoint import Checkpoint, Shapes
@@ -172,7 +173,7 @@ def _settings(path: Path, config: Path | None) -> Settings:
             f"{config} is missing, so the sizes and audio settings of {path} are unknown. "
             "Put the model's own there, or convert it with --config."
         )
-    return Settings.of_json(read_text(config), str(config))
+    return Settings.of_json(read_text(config, FOR_NUMBERS), str(config))
 
 
 def content(bundle: Bundle) -> dict[str, Any]:

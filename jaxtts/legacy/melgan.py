@@ -11,6 +11,7 @@ from jaxtts.audio.spec import MELGAN, AudioSpec
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.training import Training
+from jaxtts.codepages import FOR_NUMBERS
 from jaxtts.config import from_dict, parse
 from jaxtts.errors import InputError
 from jaxtts.legacy.checkpoint import Checkpoint
@@ -108,7 +109,7 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
 
 def _settings(file: Checkpoint, config: Path | None) -> Settings:
     if config:
-        return Settings.of_yaml(read_text(config), str(config))
+        return Settings.of_yaml(read_text(config, FOR_NUMBERS), str(config))
     if not isinstance(text := file.fields.get("hp_str"), str):
         raise InputError(
             f"{file.path} has no hp_str, so its audio settings are unknown. "

@@ -12,6 +12,7 @@ from jaxtts.analysis.phone_table import settled
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
+from jaxtts.data.front_end import TextFlags, with_front_end
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
@@ -32,7 +33,9 @@ def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> 
     """
     source = dataclasses.replace(source, may_be_one_recording=True)
     if bundle and bundle.card.tokenizer and not is_shipped_aligner(bundle):  # It takes any accent.
-        source = dataclasses.replace(source, tokenizer=bundle.tokenizer)
+        corrections = {**bundle.tokenizer.corrections, **source.tokenizer.corrections}
+        tokenizer = dataclasses.replace(bundle.tokenizer, corrections=corrections)
+        source = dataclasses.replace(source, tokenizer=tokenizer)
     if not bundle or bundle.card.kind == gaussian.KIND:
         source = dataclasses.replace(source, longest_seconds=LONGEST_TO_ALIGN_SECONDS)
     place = source.folders[0]
@@ -49,6 +52,22 @@ def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> 
     else:
         alignments.save(data.folder)
     return len(alignments.clips)
+
+
+def for_aligner(source: Source, flags: TextFlags, bundle: Bundle | None) -> Source:
+    """With its front end. A trained aligner brings its own, and prepared data has one."""
+    source = dataclasses.replace(source, may_be_one_recording=True)
+    if (source.folders[0] / "data.json").exists():
+        return source
+    if not bundle or not bundle.card.tokenizer or is_shipped_aligner(bundle):
+        source = with_front_end(source, flags)
+        if bundle and is_shipped_aligner(bundle):
+            check_shipped_aligner(source.tokenizer)
+        return source
+    flags = TextFlags(force_language=flags.force_language, lexicon=flags.lexicon)
+    return with_front_end(
+        source, flags, bundle.tokenizer, bundle.tokenizer, origin="The aligner reads"
+    )
 
 
 def _write(

@@ -79,6 +79,10 @@ def generate_lines(
     return whole
 
 
+def language_of(model: Path) -> str:
+    return _open(model, None, None)[0].tokenizer.language
+
+
 def _open(model: Path, dvae: Path | None, vocoder: str | None) -> tuple[Bundle, Parts | None]:
     """GPT, and the voice that it is part of, if there is a VAE to make one with."""
     choice = open_vocoder(vocoder) if vocoder else None

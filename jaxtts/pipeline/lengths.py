@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.data.code_files import open_clips
 from jaxtts.data.collation import fits
 from jaxtts.errors import InputError
-from jaxtts.recipes.gpt import lines_for
+from jaxtts.recipes.gpt import RECIPE, lines_for
 from jaxtts.recipes.recipe import Material
 from jaxtts.text.symbols import Symbols
 
@@ -16,7 +15,7 @@ _COLUMNS = {"least": 0, "median": 0.5, "90%": 0.9, "99%": 0.99, "most": 1}
 
 
 def length_report(settings: Any, path: Path) -> str:
-    data = open_clips(path)
+    data = RECIPE.open(path, settings)
     symbols = Symbols.of(token for clip in data.clips for token in clip.utterance.tokens)
     _, found = lines_for(settings, Material(data, symbols, data.clips, []))
     lines, config = list(found.clips.values()), found.config

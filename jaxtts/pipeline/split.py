@@ -18,7 +18,7 @@ from jaxtts.corpus.chapters import Chapter
 from jaxtts.corpus.transcripts import long_transcript
 from jaxtts.errors import InputError, counted
 from jaxtts.progress import track
-from jaxtts.text import espeak
+from jaxtts.text.language import read_book
 from jaxtts.text.markup import FILLER, without_markup
 from jaxtts.text.normalize import Written, normalize
 from jaxtts.text.pieces import pieces
@@ -34,10 +34,17 @@ _LINES_WITH_STOP = 0.8
 _MOST_WARNINGS = 20
 
 
-def split(audio: Path, text: Path, out: Path, language: str, encoding: str) -> str:
+def split(
+    audio: Path,
+    text: Path,
+    out: Path,
+    language: str | None,
+    encoding: str,
+    force_language: bool = False,
+) -> str:
     """Adds the recording's clips to the corpus `out`, and returns a line about them."""
-    language, transcript = espeak.language_code(language), long_transcript(text, encoding)
-    content = transcript.text
+    language, book = read_book(text, language, encoding, force_language)
+    content = (transcript := long_transcript(text, book)).text
     sentences, is_whole, script = _read(content, text, language)
     blocks = audio_blocks(audio, SPEC.sample_rate)
     chapter = Chapter(audio, out, [text])

@@ -15,15 +15,16 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.front_end import TextFlags
 from jaxtts.data.kinship import prepared_in, shares_recordings
 from jaxtts.data.prepare import describe, prepare
 from jaxtts.data.prepared import PreparedData
-from jaxtts.data.source import choose_tokenizer
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError, suggest
 from jaxtts.lock import locked
 from jaxtts.outputs import check_folder, claim_folder
 from jaxtts.pipeline.clock import Clock
+from jaxtts.pipeline.front_end import for_voice
 from jaxtts.pipeline.models import aligner_for, open_aligner, open_vocoder
 from jaxtts.pipeline.report import write_pages
 from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
@@ -32,7 +33,6 @@ from jaxtts.recipes.catalog import RECIPES
 from jaxtts.storage import write_text
 from jaxtts.synthesis.folder import Parts, knows_pitch
 from jaxtts.synthesis.vocoder import HARMONIC, Choice
-from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.run import Run
 
 _log = logging.getLogger(__name__)
@@ -42,8 +42,11 @@ DEFAULT_MINUTES = 30.0
 _ALIGNING_SHARE = 0.1  # The most of the time left that aligning may take.
 
 
-def make_voice(request: Request, began: float) -> None:
-    """Does whatever is left to do. The minutes count from `began`, on the monotonic clock."""
+def make_voice(request: Request, began: float, flags: TextFlags | None = None) -> None:
+    """Does whatever is left to do. The minutes count from `began`, on the monotonic clock.
+
+    Without `flags`, the text is read as the request's source says.
+    """
     out, work = request.out, request.work
     work.move_out_of(out)
     recipe = _recipe_of(request)
@@ -54,6 +57,7 @@ def make_voice(request: Request, began: float) -> None:
     _check(request, stages)
     spec = _mels(request, maker, vocoder)
     aligner = open_aligner(request.aligner, request.phones, request.source.tokenizer)
+    request = for_voice(request, flags, aligner) if flags else request
     _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
     _claim(request, stages)
     with locked(work.folder):
@@ -88,16 +92,6 @@ def make_voice(request: Request, began: float) -> None:
         )
     elif clock.used > 63 * clock.minutes:
         _log.warning("This took %.1f minutes: compiling left no time to train.", clock.used / 60)
-
-
-def tokenizer_of(
-    init: Path | None, language: str | None, lexicon: Path | None, characters: bool
-) -> Tokenizer:
-    """What the flags leave open is as in the voice that this one starts from."""
-    old = Parts.load(init).acoustic.tokenizer if init else Tokenizer()
-    if not (language or lexicon or characters) and old.kind != "english":  # That one is GPT's own.
-        return old
-    return choose_tokenizer(language or old.language, lexicon, characters)
 
 
 def _recipe_of(request: Request) -> str:
@@ -216,7 +210,7 @@ def _retire_runs(request: Request, stages: Sequence[Stage], clock: Clock, began:
 def _check_data(data: PreparedData) -> None:
     _log.info("Prepared %s.", describe(data))
     if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
-        raise InputError("The TextGrids have no word tier to learn words from. Add a --lexicon.")
+        raise InputError("The TextGrids have no word tier to learn words from. Add a --dictionary.")
 
 
 def _align(

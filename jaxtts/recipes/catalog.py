@@ -51,8 +51,9 @@ def stored_settings(recipe: Recipe, run: Run) -> Any:
             f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(odd), 4)}. "
             "Use the script that trained it, or start a new run from it with --init."
         )
+    config = gpt.upgraded(run.config) if recipe is gpt.RECIPE else run.config
     with blamed(run.folder / "run.json", "Put the setting right.", "config"):
-        return from_dict(type(recipe.presets["small"]), run.config)
+        return from_dict(type(recipe.presets["small"]), config)
 
 
 def configure(
@@ -107,7 +108,7 @@ def train_recipe(
     settings = configure(recipe, preset, changes, earlier)
     card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
     with hosts.first_alone():  # A recipe may add labels to the data.
-        prepared = recipe.open(data)
+        prepared = recipe.open(data, settings)
         if recipe.needs_text:
             prepared.check_has_text()
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())

@@ -5,6 +5,7 @@ import functools
 import itertools
 import logging
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import jax.numpy as jnp
@@ -14,10 +15,12 @@ from flax import nnx
 from jaxtyping import Array
 
 from jaxtts.bundle.bundle import Card
+from jaxtts.codepages import AUTO, encoding_for
 from jaxtts.config import at_least, fraction
 from jaxtts.data.code_files import CodeList, open_clips
 from jaxtts.data.codes import MadeSpeech
 from jaxtts.data.collation import Line, fits, line_examples
+from jaxtts.data.corrections import with_corrections
 from jaxtts.data.examples import Batch
 from jaxtts.data.lines import Lines, lines_of
 from jaxtts.data.prepared import PreparedData
@@ -25,12 +28,14 @@ from jaxtts.data.source import choose_tokenizer
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt
-from jaxtts.places import as_path
+from jaxtts.places import absolute, as_path
 from jaxtts.recipes import plots
 from jaxtts.recipes.optimizers import adamw, muon
 from jaxtts.recipes.recipe import Material, Recipe, initialized
 from jaxtts.recipes.speakers import Cast, SpeakerSettings, cast_of
 from jaxtts.storage import digest
+from jaxtts.text.detection import Survey
+from jaxtts.text.language import check_inherited
 from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.task import Networks, Phase, Task, Term
@@ -44,8 +49,11 @@ _LONG_LINE = 0.99  # As a quantile of the training lines.
 class GptSettings(SpeakerSettings):
     model: GptConfig = GptConfig()
     english_cleaner: bool = False  # Read English as the original did: letters and {ARPAbet}.
-    language: str = "en-us"  # These three are for a list. Prepared data has its own.
+    language: str = "en-us"  # These six are for a list. Prepared data has its own.
+    force_language: bool = False
+    encoding: str = AUTO
     lexicon: str | None = None
+    dictionary: str | None = None
     characters: bool = False
     made_share: float = fraction(0.9)  # Of the lines, if the data has made speech.
     alike_codes: bool = True  # Codes that are near in the VAE start with similar weights.
@@ -146,24 +154,46 @@ def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
 
 
 def tokenizer_for(settings: GptSettings, data: PreparedData) -> Tokenizer:
-    asked = settings.language, settings.lexicon, settings.characters
     if isinstance(data, CodeList):
-        lexicon = as_path(settings.lexicon) if settings.lexicon else None
-        if settings.english_cleaner and is_english(asked[0].lower()) and not any(asked[1:]):
-            return Tokenizer("english")
-        return choose_tokenizer(settings.language, lexicon, settings.characters)
+        return _list_tokenizer(settings, data)
     own = data.tokenizer
     if (
         settings.language not in (GptSettings.language, own.language)
         or (settings.characters and own.kind != "characters")
         or settings.lexicon
+        or settings.dictionary
     ):
         raise InputError(
             f"{data.folder} was prepared with {own.kind} symbols in {own.language}. Give "
-            "--language, --lexicon and --characters to `jaxtts prepare`."
+            "--language, --lexicon, --dictionary and --characters to `jaxtts prepare`."
         )
-    is_plain_english = own.kind == "espeak" and is_english(own.language)
+    is_plain_english = own.kind == "espeak" and is_english(own.language) and not own.corrections
     return Tokenizer("english") if settings.english_cleaner and is_plain_english else own
+
+
+def _list_tokenizer(settings: GptSettings, data: CodeList) -> Tokenizer:
+    language, texts = settings.language, [clip.text for clip in data.clips]
+    if not (settings.force_language or settings.characters or settings.dictionary):
+        check_inherited(Survey(texts), language, f"{data.folder} would be read as")
+    is_plain = not (settings.lexicon or settings.dictionary or settings.characters)
+    if settings.english_cleaner and is_english(language) and is_plain:
+        return Tokenizer("english")
+    encoding = encoding_for(settings.encoding, language)
+    dictionary = as_path(settings.dictionary) if settings.dictionary else None
+    tokenizer = choose_tokenizer(language, dictionary, settings.characters, encoding)
+    lexicon = as_path(settings.lexicon) if settings.lexicon else None
+    if not lexicon or dictionary and absolute(lexicon) == absolute(dictionary):
+        return tokenizer
+    return with_corrections(tokenizer, lexicon, encoding, texts)
+
+
+def _open(path: Path, settings: GptSettings) -> PreparedData:
+    return open_clips(path, encoding_for(settings.encoding, settings.language))
+
+
+def upgraded(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored run that has no `dictionary` among its settings used its `lexicon` as one."""
+    return {"dictionary": config.get("lexicon"), **config}
 
 
 def text_settings(tokenizer: Tokenizer) -> dict[str, Any]:
@@ -266,4 +296,4 @@ def task(settings: GptSettings, material: Material) -> Task:
     )
 
 
-RECIPE = Recipe("gpt", PRESETS, task, open=open_clips)
+RECIPE = Recipe("gpt", PRESETS, task, open=_open)

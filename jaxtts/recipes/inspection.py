@@ -30,6 +30,12 @@ from jaxtts.training.validation import Result, Validator, means
 _BATCH_SIZE = 8
 
 
+def open_data(recipe: Recipe, model: Path, data: Path) -> PreparedData:
+    """A list is read as the run read it. Prepared data needs no settings."""
+    settings = _open_run(recipe, model)[1] if data.is_file() else recipe.presets["small"]
+    return recipe.open(data, settings)
+
+
 def choose_clips(
     data: PreparedData, split: str, ids: str | None, limit: int | None
 ) -> list[PreparedClip]:

@@ -66,7 +66,8 @@ class Recipe:
     task: Callable[[Any, Material], Task]
     needs_text: bool = True
     gta: Callable[[Bundle], Gta] | None = None
-    open: Callable[[Path], PreparedData] = PreparedData
+    # It is given the run's settings.
+    open: Callable[[Path, Any], PreparedData] = lambda folder, _: PreparedData(folder)
     is_custom: bool = False  # A user's script. Only its task can tell which kind of model it makes.
 
 

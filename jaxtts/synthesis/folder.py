@@ -85,7 +85,7 @@ class Parts:
         if acoustic.tokenizer.kind == "lexicon" and not acoustic.tokenizer.lexicon:
             raise InputError(
                 f"{acoustic.source} has no lexicon, so it cannot read text. "
-                "Prepare its data with --lexicon, or from TextGrids with a word tier."
+                "Prepare its data with --dictionary, or from TextGrids with a word tier."
             )
         if acoustic.tokenizer.kind != "english" and acoustic.symbols.names[:2] != (PAD, SILENCE):
             place = f"{acoustic.source}/{acoustic.record}"

@@ -11,18 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.codepages import AUTO, encoding_for
 from jaxtts.errors import InputError
 from jaxtts.synthesis.manner import Manner, Plan
 from jaxtts.text import english
+from jaxtts.text.corrections import Corrector, Sounds
+from jaxtts.text.lexicon import read_entries
 from jaxtts.text.marked import Cue, Style, Swap, Typed
 from jaxtts.text.normalize import Written
 from jaxtts.text.pieces import fitted, pieces
-from jaxtts.text.pronouncing import Pronouncer, Sounds
+from jaxtts.text.pronouncing import Pronouncer
 from jaxtts.text.spoken import marked_of
 from jaxtts.text.tokenizer import Notes
 from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
+from jaxtts.textfile import check_length
 
-_MOST_CHARACTERS = 5_000_000  # War and Peace has 3,200,000.
 _MOST_TOKENS = 400  # Some sentences cannot be cut between words, such as one of 5,000 digits.
 
 
@@ -55,11 +58,17 @@ class Piece(NamedTuple):
 class Reader:
     """Makes scripts for one model. SSML's pitches in Hz need a speaker's `usual_hz`."""
 
-    def __init__(self, model: Bundle, lexicon: Path | Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, model: Bundle, lexicon: Path | Mapping[str, str] | None = None, encoding: str = AUTO
+    ) -> None:
         self._tokenizer, self._symbols = model.tokenizer, model.symbols
         if lexicon and self._tokenizer.kind == "english":
             raise InputError(f"{model.source} takes no lexicon. Write {{AA1 R P AH0}} in the text.")
-        self._pronouncer = Pronouncer(model.tokenizer, model.symbols, lexicon)
+        self._pronouncer = Pronouncer(model.tokenizer, model.symbols)
+        kind, language = self._tokenizer.kind, self._tokenizer.language
+        entries = read_entries(lexicon or {}, encoding_for(encoding, language))
+        corrections = {**self._tokenizer.corrections, **self._pronouncer.corrections(entries)}
+        self._corrector = Corrector(kind, language, corrections)
         # GPT has learned no position beyond those of its training lines.
         self._most = int(model.weights["breath"]) if model.card.kind == "gpt" else _MOST_TOKENS
 
@@ -67,11 +76,7 @@ class Reader:
         self, typed: Typed, manner: Manner, notes: Notes, usual_hz: float | None = None
     ) -> Iterator[Piece]:
         """Any fault is raised at once. The pieces after the first are made when they are needed."""
-        if len(typed.text) > _MOST_CHARACTERS:
-            raise InputError(
-                f"{typed.name} has {len(typed.text):,} characters, and the limit is "
-                f"{_MOST_CHARACTERS:,}. Speak it in parts."
-            )
+        check_length(typed.text, typed.name)
         if self._tokenizer.kind == "english":
             script = self._letters(typed.text, notes)
         else:
@@ -119,9 +124,9 @@ class Reader:
             for cue in _with_pauses(marked.cues(language, left_out), manner):
                 waiting.append(cue)
                 if cue.swap in sounds:
-                    yield self._pronouncer.given(cue.word, sounds[cue.swap], cue.swap.is_possessive)
+                    yield self._corrector.given(cue.word, sounds[cue.swap], cue.swap.is_possessive)
                 else:
-                    yield self._pronouncer.looked_up(cue.word, notes.left_out)
+                    yield self._corrector.looked_up(cue.word, notes.left_out)
 
         lead = None
         for number, sentence in enumerate(pieces(words())):

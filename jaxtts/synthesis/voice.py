@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
+from jaxtts.codepages import AUTO
 from jaxtts.errors import InputError
 from jaxtts.places import as_path
 from jaxtts.synthesis.acoustic import speaker_row, warn_of_no_stop
@@ -53,15 +54,17 @@ def load_voice(
     *,
     lexicon: _AnyPath | Mapping[str, str] | None = None,
     code: _AnyPath | None = None,
+    encoding: str = AUTO,
 ) -> "Voice":
     """Loads a folder that `jaxtts voice` or `jaxtts assemble` made, or else the bundled voice.
 
     `lexicon` has pronunciations to use in place of the voice's own: a file, or phonemes by word.
+    `encoding` is that of the file, if it is not Unicode.
     For an acoustic model of your own, `code` is the script that defines it, and is run.
     """
     parts = Parts.load(shipped.VOICE if folder is None else as_path(folder))
     own = lexicon if lexicon is None or isinstance(lexicon, Mapping) else as_path(lexicon)
-    return Voice(parts, None if code is None else as_path(code), own)
+    return Voice(parts, None if code is None else as_path(code), own, encoding)
 
 
 class Voice:
@@ -72,8 +75,9 @@ class Voice:
         _parts: Parts,
         _code: Path | None = None,
         _lexicon: Path | Mapping[str, str] | None = None,
+        _encoding: str = AUTO,
     ) -> None:
-        self._parts, self._reader = _parts, Reader(_parts.acoustic, _lexicon)
+        self._parts, self._reader = _parts, Reader(_parts.acoustic, _lexicon, _encoding)
         self._performer = Performer(_parts, _code)
         self._lexicon = _lexicon
         self._kept: dict[tuple[int, int], Voice] = {}  # Each is loaded when it first speaks.

@@ -20,17 +20,31 @@ _lock = threading.Lock()  # espeak keeps its state in globals.
 
 def language_code(language: str) -> str:
     """espeak's code for a language given as `en`, `en_US` or `en-us`."""
-    code = language.lower().replace("_", "-")
-    known = {voice.language.lower(): voice.language for voice in _library().available_voices()}
-    known = {name: known[name] for name in known.keys() - _WITHOUT_DICTIONARY}
-    base = code.partition("-")[0]
-    for choice in (code, _ALIASES.get(code), base, _ALIASES.get(base)):
-        if choice in known:
-            return known[choice]
+    if voice := _voice(language):
+        return voice.language
     raise InputError(
-        f"espeak-ng has no language {language!r}. {suggest(code, known)} "
-        "For another language, add --characters or --lexicon."
+        f"espeak-ng has no language {language!r}. {suggest(language.lower(), _voices())} "
+        "For another language, add --characters or --dictionary."
     )
+
+
+def language_name(language: str) -> str | None:
+    """Such as "German", if espeak reads it."""
+    voice = _voice(language)
+    return voice.name.partition("(")[0].strip() if voice else None
+
+
+def _voice(language: str) -> Any:
+    code = language.lower().replace("_", "-")
+    base = code.partition("-")[0]
+    choices = code, _ALIASES.get(code), base, _ALIASES.get(base)
+    return next((_voices()[choice] for choice in choices if choice in _voices()), None)
+
+
+@functools.cache
+def _voices() -> dict[str, Any]:
+    known = {voice.language.lower(): voice for voice in _library().available_voices()}
+    return {code: voice for code, voice in known.items() if code not in _WITHOUT_DICTIONARY}
 
 
 def version() -> str:

@@ -6,11 +6,12 @@ import itertools
 import logging
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from jaxtts.errors import some
 from jaxtts.text import english, espeak
 from jaxtts.text.alphabets import readable
+from jaxtts.text.corrections import Corrections, Corrector
 from jaxtts.text.lexicon import Lexicon, headword
 from jaxtts.text.normalize import Written, normalize
 from jaxtts.text.numbers import has_rules, is_english
@@ -29,6 +30,7 @@ class StoredTokenizer(TypedDict):
     kind: Kind
     language: str
     lexicon: dict[str, str]
+    corrections: NotRequired[dict[str, list[str]]]
 
 
 @dataclasses.dataclass
@@ -75,12 +77,14 @@ def _listed(items: Iterable[str]) -> str:
 class Tokenizer:
     """Turns text into espeak's phonemes, plain characters, or the phones of a lexicon.
 
-    The kind `english` is for GPT alone: its symbols are not phones, marks and pauses.
+    The `corrections` come before all three. The kind `english` is for GPT alone: its symbols are
+    not phones, marks and pauses.
     """
 
     kind: Kind = "espeak"
     language: str = "en-us"
     lexicon: Lexicon = dataclasses.field(default_factory=dict, repr=False)
+    corrections: Corrections = dataclasses.field(default_factory=dict, repr=False)
 
     def __call__(self, text: str, notes: Notes | None = None) -> Utterance:
         notes = notes or Notes()
@@ -92,6 +96,8 @@ class Tokenizer:
         return self.tokenize(normalized.words, notes)
 
     def tokenize(self, written: Sequence[Written], notes: Notes) -> Utterance:
+        corrector = Corrector(self.kind, self.language, self.corrections)
+        written = [corrector.looked_up(word, notes.left_out) for word in written]
         return Utterance.of(list(self.words(written, notes).values()))
 
     def words(self, written: Sequence[Written], notes: Notes) -> dict[int, Word]:
@@ -115,12 +121,23 @@ class Tokenizer:
 
     def to_json(self) -> StoredTokenizer:
         lexicon = {word: " ".join(phones) for word, phones in self.lexicon.items()}
-        return {"kind": self.kind, "language": self.language, "lexicon": lexicon}
+        stored: StoredTokenizer = {"kind": self.kind, "language": self.language, "lexicon": lexicon}
+        if self.corrections:  # The data's identity is a hash of this, so an empty key is left out.
+            stored["corrections"] = {
+                word: [" ".join(sounds) for sounds in spoken]
+                for word, spoken in self.corrections.items()
+            }
+        return stored
 
     @classmethod
     def from_json(cls, stored: StoredTokenizer) -> "Tokenizer":
         lexicon = {word: tuple(phones.split(" ")) for word, phones in stored["lexicon"].items()}
-        return cls(stored["kind"], stored["language"], lexicon)
+        corrections = {
+            word: tuple(tuple(sounds.split(" ")) for sounds in spoken)
+            for word, spoken in stored.get("corrections", {}).items()
+            if spoken and all(spoken)
+        }
+        return cls(stored["kind"], stored["language"], lexicon, corrections)
 
     def _phonemes(self, written: Sequence[Written]) -> list[_Spoken]:
         readings: list[_Spoken] = []

@@ -136,5 +136,5 @@ def check_reading(tokenizer: Tokenizer, release: str) -> None:
         other = ", or --phones for a release before v2.5" * (name == "French")
         raise InputError(
             f"Toucan has rules of its own for {name}, which jaxtts lacks. "
-            f"Give a --lexicon with each word's phones as Toucan writes them{other}."
+            f"Give a --dictionary with each word's phones as Toucan writes them{other}."
         )

@@ -145,7 +145,7 @@ class Run:
 
 def _fixed(run: Run) -> dict[str, Any]:
     # Lexicons may differ in any word. The data's identity covers them.
-    text = {name: value for name, value in (run.card["text"] or {}).items() if name != "lexicon"}
+    text = {**(run.card["text"] or {}), "lexicon": None, "corrections": None}
     return {**run.card, "text": text, "the data": run.data}
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from jaxtts.audio.contour import Contour, read_contour
+from jaxtts.audio.contour import Contour
+from jaxtts.audio.contour_files import read_contour
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.errors import InputError
 from tests.support import buzz
@@ -49,6 +50,15 @@ def test_label_files_as_people_save_them(tmp_path, text):
 
 
 @pytest.mark.parametrize(
+    "row", ['0.02,"1,100.5"', '"0,02","1100,5"', "0,02;1.100,5", "0.02\t1,100.5", "0,02;1 100,5"]
+)
+def test_a_separator_of_thousands_is_read(tmp_path, row):
+    (tmp_path / "a.csv").write_bytes(f"Тон\n{row.replace('2', '1')}\n{row}".encode("cp1251"))
+    contour = read_contour(tmp_path / "a.csv")
+    assert (contour.times.tolist(), contour.hz.tolist()) == ([0.01, 0.02], [1100.5, 1100.5])
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
         ("0.01,100\n0.02,high", "line 2: cannot read"),
@@ -58,6 +68,10 @@ def test_label_files_as_people_save_them(tmp_path, text):
         ("time,f0\nn/a,0\n0.02,0\n0.03,0", "line 2: cannot read"),
         ("0.01,100\n0.02,1e39", "line 2: .* is no pitch"),
         ("time,f0", "several rows"),
+        ("time,f0\n0.01,900\n0.02,1,100.5", "line 3: it has 3 cells, not 2"),
+        ("0.01,1,100.5\n0.02,900", "line 1: it has 3 cells, not 2"),
+        ("0.01,1,100.5\n0.02,1,100.5", "line 1: 1 Hz is no pitch"),
+        ("time,f0\n0,01,180,5\n0,02,180,5", "line 2: it has 4 cells"),
     ],
 )
 def test_a_bad_label_file_is_named(tmp_path, text, words):

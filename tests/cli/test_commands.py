@@ -41,7 +41,7 @@ from tests.support import python
         ("voice . --out v --recipe tacotron --steps 3", "--duration.steps or --tacotron.steps?"),
         ("voice . --out v --parallel.steps 0", "above 0"),
         ("voice . --out v --language xx", "no language 'xx'"),
-        ("prepare . --out d --lexicon f --characters", "Give only one"),
+        ("prepare . --out d --dictionary f --characters", "Give only one"),
         ("train tacatron d --out r", "Did you mean tacotron?"),
         ("train duration d --out r --stepz 3", "Did you mean --steps?"),
         ("train duration d --out r --model.width 3", "Did you mean --model.encoder_width?"),

@@ -10,6 +10,7 @@ from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.phonetic import notation_of
 from jaxtts.corpus.transcripts import Transcript, long_transcript
 from jaxtts.errors import InputError
+from jaxtts.textfile import read_text
 from tests.corpus.making import make, read
 from tests.support import shared
 
@@ -119,7 +120,7 @@ def test_phonetic_symbols_are_refused(tmp_path, text, notation):
     clips, skips = listed(tmp_path, SAID, SAID, text)
     assert len(clips) == 2 and notation in skips["2"]
     with pytest.raises(InputError, match=f"a.txt: it is in {notation}"):
-        long_transcript(make(tmp_path, {"a.txt": text}) / "a.txt", "auto")
+        long_transcript(tmp_path / "a.txt", text)
 
 
 def test_ipa_serves_as_characters(tmp_path):
@@ -152,12 +153,17 @@ def test_subtitles_and_timed_transcripts_give_their_words(tmp_path, name):
     make(tmp_path, {"a.wav": "", name: FILES[name]})
     assert read(tmp_path) == ({"a": SAID}, {})
     assert lone_clip(tmp_path / "a.wav", Hints()).text == SAID
-    assert " ".join(long_transcript(tmp_path / name, "auto").text.split()) == SAID
+    assert " ".join(long_transcript(tmp_path, read_text(tmp_path / name)).text.split()) == SAID
 
 
 def test_a_cue_keeps_a_number_and_a_line_that_is_said_twice(tmp_path):
     make(tmp_path, {"a.srt": SRT.format("1984", "No.") + SRT.format("No.", "42")})
-    assert long_transcript(tmp_path / "a.srt", "auto").text.split() == ["1984", "No.", "No.", "42"]
+    assert long_transcript(tmp_path, read_text(tmp_path / "a.srt")).text.split() == [
+        "1984",
+        "No.",
+        "No.",
+        "42",
+    ]
 
 
 def test_subtitles_yield_to_a_transcript_or_a_list(tmp_path):

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from jaxtts.audio.contour import read_contour
+from jaxtts.audio.contour_files import read_contour
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.cli.arguments import checked
 from jaxtts.cli.main import COMMANDS
@@ -45,6 +45,6 @@ TARGETS = {
     ),
     "pitch": Target(
         pitch_files,
-        [b"time,f0\n0.01,100\n0.02,0\n", b"Title\nF0;Time\n1,5;0,1\n--undefined--;0,12"],
+        [b"time,f0\n0.01,100\n0.02,0\n", b"Title\nF0;Time\n100,5;0,1\n--undefined--;0,12"],
     ),
 }

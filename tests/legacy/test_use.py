@@ -62,13 +62,13 @@ def test_align_takes_the_file_and_the_users_own_phones(aligner, tiny, cli, refus
     lexicon = tmp_path / "lexicon.txt"
     lexicon.write_text("hi h aɪ\njoe dʒ oʊ\ngo G OW\nhome HH OW M\n", encoding="utf-8")
     words = "align", tiny, "-o", tmp_path / "out", "--model", aligner, "--phones=v2.5"
-    done = cli(*words, "--language=vi", "--lexicon", lexicon)
+    done = cli(*words, "--language=vi", "--dictionary", lexicon)
     assert "Skipped 1 clip, as Toucan v2.5 lacks G, H, M, O, W: b" in done.err
     grid = read_textgrid(tmp_path / "out" / "a.TextGrid")
     assert [label for *_, label in grid.phones] == ["h", "aɪ", "dʒ", "oʊ"]
     assert all(end - start > 0.031 for start, end, _ in grid.phones[1:])  # A frame for each letter.
     lexicon.write_text("hi HH AY\njoe JH OW\ngo G OW\nhome HH OW M\n")
-    assert "Every clip has phones that" in refused(*words, "--lexicon", lexicon)
+    assert "Every clip has phones that" in refused(*words, "--dictionary", lexicon)
 
 
 def test_one_voice_from_a_16_khz_aligner_and_a_22_khz_vocoder(

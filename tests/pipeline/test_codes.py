@@ -116,10 +116,14 @@ def test_the_english_cleaner_is_for_english_alone(data, listing, tmp_path):
         found = gpt.tokenizer_for(configure(gpt.RECIPE, "paper", changes), clips)
         return found.kind, found.language
 
-    rows = gpt.RECIPE.open(listing)
+    rows = gpt.RECIPE.open(listing, gpt.GptSettings())
     assert front_end(data) == front_end(rows) == ("english", "en-us")
-    assert front_end(german) == front_end(rows, language="de") == ("espeak", "de")
+    assert (
+        front_end(german) == front_end(rows, language="de", force_language=True) == ("espeak", "de")
+    )
     assert front_end(rows, characters=True) == ("characters", "en-us")
+    with pytest.raises(InputError, match="but the text is in English"):
+        front_end(rows, language="de")
     with pytest.raises(InputError, match="prepared with espeak symbols in de"):
         front_end(german, language="fr")
 

@@ -9,15 +9,12 @@ import numpy as np
 import pytest
 
 import jaxtts
-from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.cli.main import main
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.pipeline.align import align
-from jaxtts.pipeline.voice import tokenizer_of
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
-from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.sources import Saved, started_from
 from jaxtts.training.step import first_state
 from tests.support import TINY, flags, write_corpus
@@ -104,15 +101,5 @@ def test_a_full_table_grows_and_a_new_symbol_starts_as_its_nearest(runs, tmp_pat
     np.testing.assert_array_equal(new[table], wanted)
 
 
-def test_a_voice_reads_text_as_the_one_that_it_starts_from(duet, tmp_path):
-    german = jaxtts.load_voice(duet)._parts
-    card = dataclasses.replace(german.acoustic.card, tokenizer=Tokenizer("espeak", "de"))
-    dataclasses.replace(german, acoustic=dataclasses.replace(german.acoustic, card=card)).save(
-        tmp_path
-    )
-    assert tokenizer_of(tmp_path, None, None, False) == card.tokenizer
-    assert tokenizer_of(tmp_path, None, None, True) == Tokenizer("characters", "de")
-    assert tokenizer_of(tmp_path, "en", None, False) == tokenizer_of(
-        shipped.VOICE, None, None, False
-    )
+def test_a_voice_names_its_speakers(duet):
     assert json.loads((duet / "acoustic" / "bundle.json").read_text())["speakers"] == ["ann", "bob"]

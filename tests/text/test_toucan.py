@@ -74,7 +74,7 @@ def test_each_letter_knows_its_phone():
     ("language", "release"), [("cmn", "v2.2"), ("vi", "v2.4"), ("fr-fr", "v2.5")]
 )
 def test_phones_come_from_the_user_where_toucan_has_rules_of_its_own(language, release):
-    with pytest.raises(InputError, match="rules of its own .* --lexicon"):
+    with pytest.raises(InputError, match="rules of its own .* --dictionary"):
         toucan.check_reading(Tokenizer("espeak", language), release)
     toucan.check_reading(Tokenizer("lexicon", language), release)
     toucan.check_reading(Tokenizer("espeak", "fr-fr"), "v2.4")
