@@ -10,6 +10,8 @@ from typing import Any, BinaryIO
 import av
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
 
+# Tags may be in any code page. PyAV 19 bears with that unasked, and has dropped the option.
+_ANY_TAGS: Any = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _SCAN_BYTES = 1 << 18
 _SKIP = packet_sidedata_type_from_literal("skip_samples")
 _PIPED_BYTES = 0x7E000000  # A program that writes to a pipe promises more than this.
@@ -30,7 +32,7 @@ class Part:
         """FFmpeg is told this size in place of the true one, or with 0, none."""
         self._told_size = self._end - self._start if size is None else size
         self.seek(0)
-        return av.open(self, "r", container_options=self._options, metadata_errors="ignore")
+        return av.open(self, "r", container_options=self._options, **_ANY_TAGS)
 
     def read(self, count: int) -> bytes:
         return self._file.read(min(count, self._end - self._file.tell()))
