@@ -1,6 +1,7 @@
 """Writing audio: a file in the format that its name gives, or bare samples for a pipe."""
 
 import contextlib
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,11 +20,28 @@ _FORMATS: dict[str, dict[str, Any]] = {
     ".mp3": {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": 0.5},
 }
 _MP3_RATES = 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000
-_BLOCK_SAMPLES = (
-    1 << 15
-)  # libsndfile's Vorbis overflows its stack when it is given minutes at once.
+_BLOCK_SAMPLES = 1 << 15  # Given minutes at once, libsndfile's Vorbis overflows its stack.
 
 Write = Callable[[np.ndarray], None]
+
+
+class _Sink(io.FileIO):
+    """Keeps a failure for later. Raised inside libsndfile, it would be printed and passed over."""
+
+    _failure: OSError | None = None
+
+    def write(self, content: Any, /) -> int:
+        rest = memoryview(content)
+        try:
+            while rest and not self._failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self._failure = error
+        return len(content)
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
 
 
 def check_audio_name(path: Path, sample_rate: int) -> None:
@@ -40,18 +58,18 @@ def check_audio_name(path: Path, sample_rate: int) -> None:
 def audio_writer(path: Path, sample_rate: int) -> Iterator[Write]:
     """Yields a function that appends to a file, which appears only when it is whole."""
     check_audio_name(path, sample_rate)
-    with (
-        replacing(path) as partial,
-        partial.open("w+b") as stream,
-        soundfile.SoundFile(stream, "w", sample_rate, 1, **_FORMATS[path.suffix.lower()]) as file,
-    ):
+    settings = _FORMATS[path.suffix.lower()]
+    with replacing(path) as partial, _Sink(partial, "w+") as sink:
+        with soundfile.SoundFile(sink, "w", sample_rate, 1, **settings) as file:
 
-        def write(wave: np.ndarray) -> None:
-            for first in range(0, len(wave), _BLOCK_SAMPLES):
-                block = np.clip(wave[first : first + _BLOCK_SAMPLES], -1.0, 1.0)
-                file.write(_pcm(block) if file.subtype == "PCM_16" else block)
+            def write(wave: np.ndarray) -> None:
+                for first in range(0, len(wave), _BLOCK_SAMPLES):
+                    block = np.clip(wave[first : first + _BLOCK_SAMPLES], -1.0, 1.0)
+                    file.write(_pcm(block) if file.subtype == "PCM_16" else block)
+                    sink.check()
 
-        yield write
+            yield write
+        sink.check()  # The encoder writes its last frames as it closes.
 
 
 @contextlib.contextmanager
