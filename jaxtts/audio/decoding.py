@@ -8,12 +8,11 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 import av
-from av.packet import PacketSideData, packet_sidedata_type_from_literal
 
 # Tags may be in any code page. PyAV 19 bears with that unasked, and has dropped the option.
 _ANY_TAGS: Any = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _SCAN_BYTES = 1 << 18
-_SKIP = packet_sidedata_type_from_literal("skip_samples")
+_SKIP = av.packet.packet_sidedata_type_from_literal("skip_samples")
 _PIPED_BYTES = 0x7E000000  # A program that writes to a pipe promises more than this.
 _USUAL_DELAYS = {"mp3float": 1105, "mp2": 481, "aac": 1024}  # Samples, if a file gives none.
 # How a file starts. FFmpeg stops or stumbles where one was joined to the end of another.
@@ -47,29 +46,26 @@ class Part:
 
     def survey(self, longest: float) -> tuple[int, float]:
         """The rate and about how many seconds, with no decoding. EOFError means cut short."""
+        seconds, reached, end = 0.0, 0.0, 0
         # Given the true size, FFmpeg would guess a length from it, or trim a promised one to it.
-        with self.open({"mp3": None, "wv": None, "wav": 1 << 33}.get(self._kind, 0)) as container:
+        with self.open({"mp3": 1, "wv": None, "wav": 1 << 33}.get(self._kind, 0)) as container:
             if not (stream := container.streams.best("audio")) or not stream.codec_context:
                 raise ValueError("no audio")
             promise = (container.duration or 0) / av.time_base  # That of the longest stream.
             if is_own := stream.duration and self._kind != "asf":
                 promise = float(stream.duration * stream.time_base)
-            is_guess = self._kind == "mp3" and not stream.start_time
-            promise *= not is_guess and promise * (stream.bit_rate or 0) < 8 * _PIPED_BYTES
+            promise *= promise * (stream.bit_rate or 0) < 8 * _PIPED_BYTES
             rate, is_alone = stream.rate, len(container.streams) == 1
-            seconds, reached, place, length = 0.0, 0.0, 0, 0
             for packet in filter(lambda packet: packet.size, container.demux()):
                 tick, ticks = float(packet.time_base), packet.duration or 0
-                if packet.pos is not None:
-                    place, length = packet.pos, packet.size + length * (packet.pos == place)
+                end = end if packet.pos is None else packet.pos + packet.size
                 if packet.stream is stream or not is_own:
                     reached = max(reached, ((packet.pts or 0) + ticks) * tick)
                 if (seconds := seconds + ticks * tick * (packet.stream is stream)) > longest:
                     return rate, seconds
-        self.seek(place + length)
-        rest = self.read(_SCAN_BYTES)  # What follows the last whole packet.
-        is_webm = self._kind == "matroska"  # Browsers promise nothing, or go by the clock.
-        if (
+        self.seek(end)
+        rest, is_webm = self.read(_SCAN_BYTES), self._kind == "matroska"  # After the last packet.
+        if (  # Browsers promise no length, or one by the clock. Ogg promises none.
             promise - max(reached, seconds) > (2 if is_webm and len(rest) < 16 else 0.1)
             or (is_webm and is_alone and not promise and len(rest) >= 16)
             or (self._kind == "ogg" and re.search(rb"(?s)OggS\0([\x00\x01]|.{400})", rest))
@@ -87,10 +83,11 @@ class Part:
                 delay = 512 << (stream.rate > 16000) + (stream.rate > 22050)  # One frame, not two.
             for number, packet in enumerate(container.demux(stream)):
                 if delay and not number and not packet.has_sidedata("skip_samples"):
-                    (skip := PacketSideData(_SKIP, 10)).update(delay.to_bytes(10, "little"))
+                    skip = av.packet.PacketSideData(_SKIP, 10)  # type: ignore[call-arg]
+                    skip.update(delay.to_bytes(10, "little"))
                     packet.set_sidedata(skip)
                 # MP3 may have a tag among its frames, and PCM may end in half a sample.
-                with suppress(av.InvalidDataError if stream.name[:3] in ("mp3", "pcm") else ()):
+                with suppress(*[av.InvalidDataError] if stream.name[:3] in ("mp3", "pcm") else []):
                     yield from (frames := packet.decode())
                     samples += sum(frame.samples for frame in frames)
             if self._kind == "flac" and samples < (stream.duration or 0):
@@ -103,6 +100,10 @@ def parts_of(file: BinaryIO) -> list[Part]:
         kind = container.format.name.partition(",")[0]
     for offset in map(file.seek, range(0, size, _SCAN_BYTES) if kind in _STARTS else ()):
         for match in re.finditer(_STARTS[kind], file.read(_SCAN_BYTES + 16), re.DOTALL):
-            if offset + match.start() > starts[-1] + 512:  # Ogg starts once for each stream.
-                starts.append(offset + match.start())
+            # Ogg starts once for each of its streams, and an MP3 may have two tags, or end in one.
+            with suppress(*[av.FFmpegError] if kind == "mp3" else []):
+                if (start := offset + match.start()) > starts[-1] + 512:
+                    for span in (starts[-1], start), (start, size):
+                        Part(file, *span).open().close()
+                    starts.append(start)
     return [Part(file, *span, kind) for span in itertools.pairwise([*starts, size])]

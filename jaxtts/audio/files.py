@@ -1,10 +1,8 @@
 """Reading a recording as one channel at one rate."""
 
-import collections
 import dataclasses
 import io
 import itertools
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,14 +10,10 @@ import av
 import numpy as np
 import soxr
 
-from jaxtts.audio.channels import CHANNELS_CANCEL, channel_powers, speech_channel
+from jaxtts.audio.channels import Mixer
 from jaxtts.audio.decoding import Part, parts_of
 from jaxtts.errors import InputError
 
-_log = logging.getLogger(__name__)
-
-LOWEST_RATE, HIGHEST_RATE = 4000, 384_000
-MOST_HOURS = 48
 _BLOCK_SAMPLES = 1 << 16
 _LOUDEST = 2.0**32  # Some programs save whole numbers as floats, without scaling them.
 
@@ -42,26 +36,26 @@ def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
 
 def audio_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
     """The wave of `read_audio`, a block at a time. The whole file is checked first."""
-    collections.deque(reader := Reader(path, sample_rate), maxlen=0)
+    sum(map(len, reader := Reader(path, sample_rate)))
     return iter(reader)
 
 
 @dataclasses.dataclass
 class Reader:
-    """Yields the mean of the channels. After one pass, it knows where one channel is better."""
+    """Yields mono blocks. A second pass is better if the first made the mixer choose a channel."""
 
     path: Path
     rate: int = 0  # 0 becomes the highest in the file.
-    longest: float = MOST_HOURS * 3600.0
-    warn: bool = True  # Of channels that cancel.
+    longest: float = 48 * 3600.0  # Seconds.
+    warn: bool = True  # When one channel is taken.
     content: bytes | None = None  # Stands in for the file.
-    chosen: dict[int, int] = dataclasses.field(default_factory=dict)  # Channels, by run.
+    mixer: Mixer = dataclasses.field(default_factory=Mixer)
 
     def recording(self) -> Recording:
-        pcm, known = bytearray(), len(self.chosen)
+        pcm, known = bytearray(), len(self.mixer.chosen)
         for block in self:
             pcm += block.tobytes()
-        if len(self.chosen) > known:
+        if len(self.mixer.chosen) > known:
             return self.recording()
         return Recording(np.frombuffer(pcm, np.float32), self.rate, bool(known))
 
@@ -72,8 +66,8 @@ class Reader:
             with io.BytesIO(self.content) if self.content else self.path.open("rb") as file:
                 yield from self._blocks(parts_of(file))
         except (av.FFmpegError, ValueError, EOFError) as error:
-            cause = "cut short" if type(error) is EOFError else "damaged, cut short or not audio"
-            raise InputError(f"{self.path}: the file is {cause}. Copy it again.") from None
+            cause = "the file is" if type(error) is EOFError else "damaged, not audio, or"
+            raise InputError(f"{self.path}: {cause} cut short. Copy it again.") from None
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror or error}. Check the file.") from None
 
@@ -85,23 +79,18 @@ class Reader:
         runs = itertools.groupby(frames, lambda f: (f.rate, f.layout.name, f.format.name))
         for run, ((rate, *_), own) in enumerate(runs):
             convert = av.AudioResampler("flt", frame_size=_BLOCK_SAMPLES).resample
-            resample, powers = soxr.ResampleStream(rate, self.rate, 1).resample_chunk, []
+            resample = soxr.ResampleStream(rate, self.rate, 1).resample_chunk
             for frame in itertools.chain.from_iterable(map(convert, itertools.chain(own, [None]))):
                 block = frame.to_ndarray().reshape(frame.samples, -1)
                 self._check(rate, seconds := seconds + len(block) / rate, np.abs(block).max())
-                powers += [channel_powers(block, rate)] if block.shape[1] > 1 else []
-                mono = block[:, self.chosen[run]].copy() if run in self.chosen else block.mean(1)
+                mono = self.mixer.mono(run, block, rate)
                 yield mono if rate == self.rate else resample(mono)
             yield resample(np.zeros(0, np.float32), last=True)
-            if run not in self.chosen and (channel := speech_channel(powers)) is not None:
-                self.chosen[run] = channel
-                if self.warn:
-                    _log.warning("%s: %s", self.path, CHANNELS_CANCEL)
+            self.mixer.end(run, self.path, self.warn)
 
     def _check(self, rate: int, seconds: float, peak: float = 0.0) -> None:
-        if not LOWEST_RATE <= rate <= HIGHEST_RATE:
-            rates = f"{rate:,} Hz, not {LOWEST_RATE:,} to {HIGHEST_RATE:,}"
-            raise InputError(f"{self.path}: it has a rate of {rates}. Export it again.")
+        if not 4000 <= rate <= 384_000:
+            raise InputError(f"{self.path}: {rate:,} Hz is not a rate of 4 to 384 kHz. Convert it.")
         if seconds > self.longest:
             limit = f"the limit of {self.longest / 60:,g} minutes"
             raise InputError(f"{self.path} is over {limit}. Cut it up, as `jaxtts split` does.")

@@ -15,6 +15,7 @@ from jaxtts.data.front_end import TextFlags, with_front_end
 from jaxtts.data.oddities import oddities, of_audio, of_text
 from jaxtts.data.prepare import nothing_usable, on_all_cores
 from jaxtts.data.source import Source, gather
+from jaxtts.data.unclear import far_worse
 from jaxtts.errors import InputError, some
 from jaxtts.progress import track
 
@@ -43,6 +44,10 @@ def check_corpus(source: Source, flags: TextFlags | None = None) -> Findings:
         findings.clips.append(found)
         findings.problems += problems
         findings.spectra[found.sample_rate] = findings.spectra.get(found.sample_rate, 0) + levels
+    worst = far_worse([(found.clip, found.clarity) for found in findings.clips if found.clarity])
+    findings.clips = [found for found in findings.clips if found.clip.id not in worst]
+    findings.problems = [problem for problem in findings.problems if problem.id not in worst]
+    skipped += worst.values()
     skipped.sort(key=lambda skip: (skip.line is None, skip.file or "", skip.line or 0))
     findings.problems += [Problem("skipped", s.id, s.file or "", s.line, s.reason) for s in skipped]
     findings.problems += oddities(findings)
@@ -65,6 +70,7 @@ def _examine(clip: Clip, source: Source) -> _Result | Skip:
         sample_rate=recording.sample_rate,
         sound=cleaned.sound,
         phones=list(map(sys.intern, cleaned.utterance.phones)),
+        clarity=cleaned.clarity,
     )
     hz, levels = mean_spectrum(recording.wave, recording.sample_rate)
     problems = [*_of_sound(clip, recording, cleaned), *_of_words(clip, cleaned)]
@@ -78,11 +84,15 @@ def _examine(clip: Clip, source: Source) -> _Result | Skip:
 
 
 def _of_sound(clip: Clip, recording: Recording, cleaned: Cleaned) -> Iterator[Problem]:
+    if (found := cleaned.clarity) and found.fault:
+        yield of_audio(found.fault, clip, f"{found.describe()}. The voice will sound so too.")
     if cleaned.is_clipped:
         yield of_audio("clipped", clip, "is clipped. The voice may learn the distortion.")
     if cleaned.channels_cancel:
-        yield of_audio("channels", clip, "has channels that cancel out. Only the loudest is used.")
-    if (peak_db := 20 * np.log10(np.ptp(recording.wave) / 2 + 1e-12)) < _QUIET_DB:
+        cause = "has channels that cancel out or add noise"
+        yield of_audio("channels", clip, f"{cause}. Only the one with most speech is used.")
+    peak = np.ptp(np.percentile(recording.wave, [0.05, 99.95])) / 2  # A click is passed over.
+    if (peak_db := 20 * np.log10(peak + 1e-12)) < _QUIET_DB:
         cause = f"is nearly silent, with a peak of {peak_db:.0f} dBFS"
         yield of_audio("quiet", clip, f"{cause}. Check that it holds speech.")
 

@@ -11,7 +11,9 @@ import numpy as np
 
 from jaxtts.audio.channels import CHANNELS_CANCEL
 from jaxtts.audio.files import Reader, Recording, resample
-from jaxtts.audio.level import levelled, speech_span
+from jaxtts.audio.hearing import hear
+from jaxtts.audio.level import levelled, span_of, speech_blocks
+from jaxtts.audio.quality import Clarity, clarity, other_than_speech
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH, words_of
@@ -53,6 +55,7 @@ class Cleaned:
     guessed: list[str]
     is_clipped: bool
     channels_cancel: bool
+    clarity: Clarity | None = None
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
@@ -67,6 +70,7 @@ class Cleaned:
             "utterance": utterance_from_json(stored["utterance"]),
             "ends": tuple(map(float, stored["ends"].split())),
             "readings": [(word, tuple(phones.split(" "))) for word, phones in stored["readings"]],
+            "clarity": Clarity(*stored["clarity"]) if stored.get("clarity") else None,
         }
         return cls(**{**stored, **parsed})
 
@@ -107,12 +111,16 @@ def clean_recording(
         raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
     if recording.seconds < SHORTEST_SECONDS:
         raise InputError(f"{clip.audio} lasts only {recording.seconds:.3f} s. Record it again.")
-    wave = resample(recording.wave, recording.sample_rate, sample_rate)
+    wave = recording.wave
+    if abs(offset := wave.mean()) > 0.1 * wave.std():  # Resampling would make it click at the ends.
+        wave = wave - offset
+    wave = resample(wave, recording.sample_rate, sample_rate)
+    blocks = speech_blocks(heard := hear(wave, sample_rate))
     grid = read_textgrid(clip.textgrid, clip.encoding) if clip.textgrid else None
     if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:
         lengths = f"it lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s"
         raise TextFileError(clip.textgrid, None, f"{lengths}. Align this recording again.")
-    start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else speech_span(wave, sample_rate)
+    start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else span_of(blocks)
     first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
     wave = wave[first : round((end + MARGIN_SECONDS) * sample_rate)]
     trimmed, seconds = first / sample_rate, len(wave) / sample_rate
@@ -120,6 +128,8 @@ def clean_recording(
         raise InputError(f"{clip.audio} is silent where its speech should be. Check the file.")
     if (grid or clip.text) and seconds > longest:
         raise _too_long(clip, seconds, longest)
+    if (grid or clip.text) and (other := other_than_speech(heard, blocks)):
+        raise InputError(f"{clip.audio} holds {other}, and no speech. Record it again.")
     most = MOST_CHARACTERS * math.ceil(seconds / LONGEST_SECONDS)
     if (count := len(clip.text or "")) > most:
         cause = f"has {count:,} characters, and the limit is {most:,}"
@@ -152,6 +162,7 @@ def clean_recording(
         guessed=sorted(notes.guessed),
         is_clipped=bool(np.mean(sizes >= 0.999) > 0.001 or sizes.max() > 1),
         channels_cancel=recording.channels_cancel,
+        clarity=clarity(heard, blocks),
     )
     return cleaned, pcm
 

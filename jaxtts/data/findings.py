@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxtts.audio.quality import Clarity
 from jaxtts.corpus.clips import Clip, storable
 from jaxtts.errors import counted, some
 
@@ -14,6 +15,8 @@ KINDS = {
     "refused": "The corpus cannot be read",
     "skipped": "Not usable",
     "duplicate": "Duplicates",
+    "noisy": "Noisy",
+    "reverberant": "Reverberant",
     "quiet": "Nearly silent",
     "clipped": "Clipped",
     "channels": "Channels that cancel",
@@ -26,6 +29,7 @@ KINDS = {
 }
 
 _SHOWN = 5  # Of each kind of warning, in the text.
+_ALL_SHOWN = {"skipped", "noisy", "reverberant"}
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -48,6 +52,7 @@ class Measured:
     sample_rate: int
     sound: str  # A hash of the cleaned wave.
     phones: list[str]
+    clarity: Clarity | None = None
 
     @property
     def pace(self) -> float:
@@ -120,10 +125,10 @@ class Findings:
         }
 
     def to_text(self) -> str:
-        """Names every clip that is not usable, and the first few with each warning."""
+        """Names every clip that is unusable or unclear, and the first few with other warnings."""
         lines = [f"{name}: {value}" for name, value in self.summary().items()]
         for kind, problems in self.by_kind().items():
-            shown = problems if kind == "skipped" else problems[:_SHOWN]
+            shown = problems if kind in _ALL_SHOWN else problems[:_SHOWN]
             lines += ["", f"{KINDS[kind]} ({len(problems)}):", *(f"  {p.cause}" for p in shown)]
             if more := len(problems) - len(shown):
                 lines.append(f"  And {more} more, which --json and --report list.")

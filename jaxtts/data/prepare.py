@@ -19,7 +19,8 @@ from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, Head, PreparedData
 from jaxtts.data.source import Source, gather
 from jaxtts.data.stock import Item, Stock
-from jaxtts.errors import InputError, counted
+from jaxtts.data.unclear import far_worse
+from jaxtts.errors import InputError, counted, some
 from jaxtts.lock import locked
 from jaxtts.outputs import claim_folder
 from jaxtts.progress import track
@@ -35,6 +36,7 @@ _log = logging.getLogger(__name__)
 
 _CLIPS_IN_FLIGHT = 64
 _MOST_WARNINGS = 200
+_CLEANING = 2  # Goes up when a recording would be cleaned in another way.
 
 
 def prepare(source: Source, out: Path) -> PreparedData:
@@ -69,8 +71,7 @@ def _bring_up_to_date(
 
     def usable() -> Iterator[Item]:
         nonlocal reused
-        results = track(_items(source, clips, keys, stock), len(clips), "Preparing")
-        for result, clip in zip(results, clips, strict=True):
+        for clip, result in _sifted(source, clips, keys, stock):
             if isinstance(result, Skip):
                 skipped.append(result)
                 continue
@@ -164,7 +165,31 @@ def _whole(folder: Path, has_textgrids: bool) -> PreparedData | None:
 
 def _maker(source: Source) -> str:
     is_spoken = source.tokenizer.kind == "espeak"
-    return f"jaxtts {VERSION}" + (f", espeak-ng {espeak.version()}" if is_spoken else "")
+    return f"jaxtts {VERSION}, cleaning {_CLEANING}" + (
+        f", espeak-ng {espeak.version()}" if is_spoken else ""
+    )
+
+
+def _sifted(
+    source: Source, clips: list[Clip], keys: list[str], stock: Stock
+) -> Iterator[tuple[Clip, Item | Skip]]:
+    """Noisy and reverberant clips come last, when it is known what is usual in the corpus."""
+    measured, unclear = [], []
+    results = track(_items(source, clips, keys, stock), len(clips), "Preparing")
+    for result, clip, key in zip(results, clips, keys, strict=True):
+        # What is only aligned is not trained on.
+        if isinstance(result, Item) and not source.may_be_one_recording and result.cleaned.clarity:
+            measured.append((clip, result.cleaned.clarity))
+            if result.cleaned.clarity.fault:
+                unclear.append((clip, key))  # Their waves might not all fit in memory.
+                continue
+        yield clip, result
+    worst = far_worse(measured)
+    yield from ((clip, worst[clip.id]) for clip, _ in unclear if clip.id in worst)
+    if kept := {clip: key for clip, key in unclear if clip.id not in worst}:
+        names = some(clip.id for clip in kept)
+        _log.warning("Noisy or reverberant, but not far more so than the rest: %s", names)
+        yield from zip(kept, _items(source, list(kept), list(kept.values()), stock), strict=True)
 
 
 def _items(

@@ -151,3 +151,9 @@ def test_channels_are_chosen_by_their_speech(tmp_path, other):
     assert recording.channels_cancel == (other in ("inverted", "noise"))
     gain = {"silent": 0.5}.get(other, 1)
     np.testing.assert_allclose(abs(recording.wave[10000:]), gain * abs(speech[10000:]), atol=1e-6)
+
+
+def test_an_mp3_with_two_tags_before_it_and_one_after_is_one_recording():
+    tag = b"ID3\3\0\0\0\0\x10\0" + bytes(2048)
+    content = encoded("mp3", "libmp3lame")
+    np.testing.assert_array_equal(read(tag + content + tag)[: len(SWEEP)], read(content))

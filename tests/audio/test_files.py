@@ -90,7 +90,7 @@ def test_a_file_that_was_piped_or_has_extra_chunks_is_read_whole(tmp_path, name,
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
-        ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 1) + raw[28:], "rate of 1 Hz"),
+        ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 1) + raw[28:], " 1 Hz is not a rate"),
         ("a.wav", lambda raw: raw[:24] + struct.pack("<I", 10**9) + raw[28:], "1,000,000,000 Hz"),
         ("a.flac", lambda raw: with_flac_length(raw, 2**36 - 1), "cut short"),
     ],
