@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import jaxtts
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
 from jaxtts.data.alignments import Alignments
@@ -113,6 +114,16 @@ def test_every_edit_of_any_networks_settings_is_named(tmp_path, voice, part):
     for place, value, outcome in sweep(path, lambda: Bundle.load(path.parent).identity, 0.2):
         if place[0] != "text":
             assert outcome == right or says_where(outcome, path, place), (place, value)
+
+
+def test_a_language_that_espeak_lacks_is_refused(tmp_path):
+    path = shutil.copytree(shipped.VOICE, tmp_path / "voice") / "acoustic" / "bundle.json"
+    text, right = path.read_text("utf-8"), spoken(None)
+    path.write_text(text.replace('"en-us"', '"en_US"'), "utf-8")
+    assert spoken(tmp_path / "voice") == right
+    path.write_text(text.replace('"en-us"', '"x"'), "utf-8")
+    with pytest.raises(jaxtts.InputError, match="bundle.json is damaged: .* `language` 'x'"):
+        spoken(tmp_path / "voice")
 
 
 def test_names_and_words_may_be_edited(tmp_path):

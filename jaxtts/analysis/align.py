@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from jaxtts.analysis import gaussian
 from jaxtts.analysis.ctc import align_with_ctc, spellable
+from jaxtts.analysis.hmm import SPEC
 from jaxtts.analysis.timing import Timed, align_with_gaussians
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.lists import WORD_COLUMNS
@@ -26,6 +27,8 @@ WORD_TABLE = "words.csv"
 
 def check_aligner(model: Bundle) -> None:
     model.check_kind("aligner", gaussian.KIND)
+    if model.card.kind == gaussian.KIND:
+        model.audio.check_same(SPEC, f"{model.source}/bundle.json and the Gaussian aligner")
 
 
 def align_data(data: PreparedData, model: Bundle) -> Alignments:

@@ -16,6 +16,7 @@ from jaxtts.records import Count, blamed, read_record, write_record
 from jaxtts.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
+from jaxtts.text.tokens import PAD, SILENCE
 
 CUSTOM = "custom:"  # The kind of a user's own model is this and the name of its class.
 _CURE = "Copy the whole folder again, or export the model from its run."
@@ -72,12 +73,16 @@ class Card:
 
     @classmethod
     def from_json(cls, stored: StoredCard) -> "Card":
+        text, names = stored["text"], stored["symbols"]
+        has_own_table = not text or text["kind"] == "english" or stored["model"].get("phones")
+        if names is not None and not has_own_table and names[:2] != [PAD, SILENCE]:
+            raise ValueError(f"`symbols` must start with {PAD} and {SILENCE}")
         return cls(
             stored["kind"],
             stored["model"],
             None if stored["audio"] is None else stored_spec(stored["audio"]),
-            Tokenizer.from_json(stored["text"]) if stored["text"] else None,
-            Symbols(tuple(stored["symbols"])) if stored["symbols"] else None,
+            Tokenizer.from_json(text) if text else None,
+            Symbols(tuple(names)) if names else None,
             tuple(stored.get("speakers", ())),
         )
 

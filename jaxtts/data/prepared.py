@@ -16,6 +16,7 @@ import soxr
 from jaxtts.audio.files import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
+from jaxtts.privacy import without_folders
 from jaxtts.records import Count, Name, blamed, read_record
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 from jaxtts.text.tokens import NO_WORD, Utterance
@@ -114,11 +115,11 @@ class PreparedData:
     def __init__(self, folder: Path, _head: Head | None = None) -> None:
         head = _head or read_record(folder / "data.json", "data", CURE, Head)
         self.folder, self.identity, self.source = folder, head.identity, head.source
-        self.sample_rate, self.speakers, self.skipped = (
-            head.sample_rate,
-            head.speakers,
-            head.skipped,
-        )
+        self.sample_rate, self.speakers = head.sample_rate, head.speakers
+        # An earlier release stored whole paths, and a voice's report shows these.
+        self.skipped = [
+            {key: without_folders(str(own)) for key, own in skip.items()} for skip in head.skipped
+        ]
         self._text, self.clips = head.text, list[PreparedClip]()
         ids, speakers, edges = set[str](), set(head.speakers), collections.defaultdict(list)
         for index, text in enumerate(head.clips):
@@ -155,7 +156,8 @@ class PreparedData:
         assert self._text
         # A TextGrid's label of many words, which `_` joins, would put a transcript in the voice.
         words = {word: own for word, own in self._text["lexicon"].items() if word.count("_") < 3}
-        return Tokenizer.from_json(self._text | {"lexicon": words})
+        with blamed(self.folder / "data.json", CURE, "text"):
+            return Tokenizer.from_json(self._text | {"lexicon": words})
 
     def split(self, name: str) -> list[PreparedClip]:
         return [clip for clip in self.clips if clip.split == name]

@@ -107,7 +107,7 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
         file = Checkpoint(partner)
     settings = _settings(file.path, config)
     audio, model = audio_of(settings, _AUDIO, HIFIGAN), settings.required(_MODEL)
-    with settings.blamed():
+    with settings.blamed(_AUDIO | _MODEL):
         model["paired"] = parse("resblock", model["paired"], int) == 1
         spec, shape = from_dict(AudioSpec, audio), check_sizes(from_dict(HifiGanConfig, model))
         check_rates(shape.rates, spec)
@@ -138,7 +138,7 @@ def _training(
     helpers, moments = {}, {"generator": file.moments("optim_g", layout, shapes)}
     step, epochs = file.count("steps"), file.count("epoch")
     carried: dict[str, Any] = settings.optional(_TRAINING) | file.optimizer_settings("optim_g")
-    with settings.blamed():
+    with settings.blamed(_TRAINING):
         if "segment" in carried:
             samples = parse("segment_size", carried.pop("segment"), int)
             carried["segment_frames"] = -(-samples // spec.hop_length)

@@ -81,7 +81,7 @@ def recognises(file: Checkpoint) -> bool:
 def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arrays, Training]:
     settings = _settings(file, config)
     fields = audio_of(settings, _AUDIO, MELGAN)
-    with settings.blamed():
+    with settings.blamed(_AUDIO):
         spec = from_dict(AudioSpec, fields)
         check_rates(_CONFIG.rates, spec)
     card = Card("melgan", dataclasses.asdict(_CONFIG), spec)
@@ -94,7 +94,7 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
     helpers, moments = {}, {"generator": file.moments("optim_g", GENERATOR, shapes)}
     carried: dict[str, Any] = settings.optional(_TRAINING) | file.optimizer_settings("optim_g")
     if "segment" in carried:
-        with settings.blamed():
+        with settings.blamed(_TRAINING):
             samples = parse("segment_length", carried.pop("segment"), int)
         frames = samples // spec.hop_length + 2
         carried |= {"segment_frames": frames, "segment_cut": frames * spec.hop_length - samples}

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -52,12 +53,14 @@ class Settings:
         return {name: value for name, value in found.items() if value is not None}
 
     @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Names the file in an error about one of its values."""
+    def blamed(self, names: Mapping[str, str]) -> Iterator[None]:
+        """Names the file in an error about one of its values, and the value by their name."""
         try:
             yield
         except InputError as error:
-            raise InputError(f"{self.source}: {str(error).removeprefix('--')}") from None
+            cause = str(error).removeprefix("--")
+            cause = re.sub(r"\w+(?= is )", lambda ours: names.get(ours[0], ours[0]), cause)
+            raise InputError(f"{self.source}: {cause}") from None
 
 
 def audio_of(settings: Settings, names: Mapping[str, str], base: AudioSpec) -> dict[str, Any]:

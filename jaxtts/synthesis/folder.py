@@ -16,7 +16,6 @@ from jaxtts.records import read_record, write_record
 from jaxtts.storage import remove
 from jaxtts.synthesis.vocoder import GRIFFIN_LIM, HARMONIC, VOCODERS, Choice, check_vocoder
 from jaxtts.text import espeak
-from jaxtts.text.tokens import PAD, SILENCE
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
 _Part = Literal["acoustic", "duration", "pitch", "dvae", "vocoder"]
@@ -87,9 +86,6 @@ class Parts:
                 f"{acoustic.source} has no lexicon, so it cannot read text. "
                 "Prepare its data with --dictionary, or from TextGrids with a word tier."
             )
-        if acoustic.tokenizer.kind != "english" and acoustic.symbols.names[:2] != (PAD, SILENCE):
-            place = f"{acoustic.source}/{acoustic.record}"
-            raise InputError(f"{place}: `symbols` must start with {PAD} and {SILENCE}. {_CURE}")
         for old in acoustic.kept:  # What speaks for each kept speaker must agree too.
             for speaker in old.kept_for[:1]:
                 self.speaking_for(speaker)

@@ -130,7 +130,7 @@ def _split_marks(name: str) -> _Phone:
 @functools.cache
 def _reader(language: str) -> Any:
     reader = type(_library())()  # Each has its own copy of the library, and so its own language.
-    reader.set_voice(language)
+    reader.set_voice(language_code(language))
     return reader
 
 

@@ -167,7 +167,7 @@ def with_config(**changes):
         (lambda path, _: (path.parent / "config.json").unlink(), "config.json is missing"),
         (lambda path, _: (path.parent / "config.json").write_text("{\n,"), "line 2: not a JSON"),
         (with_config(sampling_rate="gone"), "config.json lacks sampling_rate"),
-        (with_config(sampling_rate="fast"), "config.json: sample_rate is 'fast'"),
+        (with_config(sampling_rate="fast"), "config.json: sampling_rate is 'fast'"),
         (with_config(hop_size=128), "make 256 samples a frame, but the hop is 128"),
         (with_config(upsample_initial_channel=64), "conv_pre.bias has shape [4], not [64]"),
     ],
