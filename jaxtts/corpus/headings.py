@@ -32,7 +32,8 @@ def heads_speakers(heading: str) -> bool:
 def heads_other(heading: str) -> bool:
     """Whether it sorts clips by something other than who speaks."""
     words = re.split(r"[\s_.(-]+", heading)
-    return any(OTHER_HEADINGS.fullmatch(_bare(word)) for word in [heading, *words])
+    is_short = len(heading.split()) <= 2
+    return is_short and any(OTHER_HEADINGS.fullmatch(_bare(word)) for word in [heading, *words])
 
 
 def _bare(heading: str) -> str:

@@ -11,29 +11,37 @@ _TO = r"[ \t]*+(?:-{1,3}>?|[–—→,])[ \t]*+"
 _SPAN = rf"{_CLOCK}(?:{_TO}{_CLOCK})?"
 _SECONDS = r"\d{1,5}\.\d{1,6}s?"
 _NOT_OF_DAY = r"(?=0{1,2}:\d\d|\d++:\d\d[:.]\d)"  # Unlike "10:30", or the verse "3:16".
-_STAMP = re.compile(
-    rf"[\[<{{#][ \t]*+{_SPAN}[ \t]*+[\]>}}#]|\((?={_NOT_OF_DAY}|0\d:){_SPAN}\)"
-    rf"|[\[(]{_SECONDS}{_TO}{_SECONDS}[\])]|\[{_SECONDS}(?<=s)\]|<\|{_SECONDS}\|>"
-    rf"|^[ \t]*+(?:{_NOT_OF_DAY}{_SPAN}(?:[ \t]++[-–|](?= )|:)?(?!\S)|{_SPAN}[ \t]*+(?=\n))"
-    rf"|(?<!\S)00:[0-5]\d:[0-5]\d(?:[.,]\d{{1,3}})?(?!\S)"
-    rf"|^{_SECONDS}(?:[ \t]++|{_TO}){_SECONDS}(?!\S)|\A0 \d{{4,}} "  # Audacity's, and TIMIT's.
-    r"|^\[(?:ar|ti|al|au|by|re|ve|length|offset):[^\]\n]{0,200}\]",  # The head of an LRC file.
-    re.MULTILINE,
-)
-_LINE_STAMP = re.compile(rf"^[ \t]*+\(?{_SPAN}\)?(?:[ \t]++[-–|](?= )|:)?(?!\S)", re.MULTILINE)
+_DASH = r"(?:[ \t]++[-–|](?= )|:)?(?!\S)"  # It may part a stamp from its text.
+_STAMP_FORMS = [
+    rf"[\[<{{#][ \t]*+{_SPAN}[ \t]*+[\]>}}#]",  # [1:05]
+    rf"\((?={_NOT_OF_DAY}|0\d:){_SPAN}\)",  # (01:05)
+    rf"[\[(]{_SECONDS}{_TO}{_SECONDS}[\])]|\[{_SECONDS}\]|<\|{_SECONDS}\|>",  # Whisper's.
+    rf"(?<!\S)(?:\d{{1,5}}\s)?{_CLOCK} ?--> ?{_CLOCK}",  # A cue that has lost its line breaks.
+    rf"^[ \t]*+{_NOT_OF_DAY}{_SPAN}{_DASH}",
+    rf"^[ \t]*+{_SPAN}[ \t]*+(?=\n)",
+    r"(?<!\S)00:[0-5]\d:[0-5]\d(?:[.,]\d{1,3})?(?!\S)",
+    rf"^{_SECONDS}(?:[ \t]++|{_TO}){_SECONDS}(?!\S)",  # Audacity's.
+    r"\A0 \d{4,} ",  # TIMIT's.
+    r"^\{\d++\}\{\d++\}",  # MicroDVD's.
+    r"^\[(?:ar|ti|al|au|by|re|ve|length|offset):[^\]\n]{0,200}\]",  # The head of an LRC file.
+]
+_STAMP = re.compile("|".join(_STAMP_FORMS), re.MULTILINE)
+_LINE_STAMP = re.compile(rf"^[ \t]*+\(?{_SPAN}\)?{_DASH}", re.MULTILINE)
 _FEWEST_LINE_STAMPS = 3
 
 _NAME = r"(?:(?i:mrs?|ms|dr|prof)\. )?[^\W\d_][\w'’-]{0,24}+(?: [\w'’#-]{1,24}+){0,2}"
-_LABEL = re.compile(
-    rf"(?:^|(?<=[.!?…\])]) )[ \t]*+(?:>>+ ?|- )?"
-    rf"(?:\[(?P<boxed>[^\[\]\n]{{1,60}})\]:|\*{{0,2}}(?P<name>{_NAME})"
-    rf"(?: ?[\[(][^\[\]()\n]{{1,30}}[\])])?\*{{0,2}} ?(?::\*{{0,2}}(?!\S)|：)"
-    rf"|[\[(<](?P<role>{_NAME})[\])>]|(?<![^\n])(?P<timed>{_NAME})[ \t]++\(?{_CLOCK}\)?:?(?=\n))",
-    re.MULTILINE,
-)
-_QUOTING = re.compile(
-    '[:：] ?["“„«「]'
-)  # In a script without capitals, "He said:" looks like a name.
+_ASIDE = r" ?[\[(][^\[\]()\n]{1,30}[\])]"
+_LABEL_FORMS = [
+    r"\[(?P<boxed>[^\[\]\n]{1,60})\]:",  # [Ann]:
+    rf"\**+(?P<name>{_NAME})(?:{_ASIDE})?\**+ ?(?::\**+(?![^\s\w]|\d)|：)",  # **Ann** (0:05):
+    rf"[\[(<](?P<role>{_NAME})[\])>]",  # (Narrator)
+    rf"(?<![^\n])(?P<timed>{_NAME})[ \t]++\(?{_CLOCK}\)?:?(?=\n)",  # Ann  0:05
+    r"(?P<code>SPEAKER_\d++|(?i:speaker) \d++(?=[ \t]*+\n| - ))(?: -)?",
+]
+_OPENING = r"(?:^|(?<=[.!?…\])]) )[ \t]*+(?:>>++ ?|- )?"  # Of a line or a sentence.
+_LABEL = re.compile(f"{_OPENING}(?:{'|'.join(_LABEL_FORMS)})", re.MULTILINE)
+# In a script without capitals, only the quote after it shows that "He said:" is no name.
+_QUOTING = re.compile('[:：] ?["“„«「]')
 
 
 def without_stamps(text: str) -> str:
@@ -62,7 +70,7 @@ def cast_of(texts: Collection[str]) -> set[str]:
     lines = [_STAMP.sub("", line[:200]).lstrip() + "\n" for line in lines]
     starts = filter(None, (_LABEL.match(line) for line in lines if not _QUOTING.search(line)))
     names = collections.Counter(found["name"] or found["timed"] or "" for found in starts)
-    cast = {name for name in names if _may_be_name(name)}
+    cast = {name for name in names if name and _may_be_name(name)}
     turns = sum(names[name] for name in cast)
     return cast if 3 * turns >= len(lines) and turns > len(cast) else set()
 
@@ -70,7 +78,7 @@ def cast_of(texts: Collection[str]) -> set[str]:
 def _may_be_name(name: str) -> bool:
     words = name.split()
     is_heading = any(word.casefold() in HEADWORDS for word in words)
-    return bool(words) and not is_heading and not any(word[0].islower() for word in words)
+    return not is_heading and (len(words) == 1 or not any(word[0].islower() for word in words))
 
 
 def _is_somebody(name: str, rest: str) -> bool:

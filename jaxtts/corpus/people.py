@@ -59,7 +59,8 @@ def with_people(items: Sequence[Clip | Skip], choice: str, has_corpora: bool) ->
     else:
         people = _by_names(places) if choice == "apart" else _by_names_and_sound(places)
     names = _names(people)
-    if choice == "auto" and len(places) > 1 and not all(own.clips[0].is_named for own in places):
+    is_as_listed = all(c.is_named and c.speaker in names for own in places for c in own.clips)
+    if choice == "auto" and len(places) > 1 and not is_as_listed:
         _log.info("%s", _decision(names))
     speakers = {c.id: name for name, person in names.items() for own in person for c in own.clips}
     return [

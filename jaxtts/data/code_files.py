@@ -7,7 +7,9 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from jaxtts.corpus.clips import ONLY_SPEAKER
 from jaxtts.corpus.metadata import read_table
+from jaxtts.corpus.names import folded
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.data.splits import split_by_name
 from jaxtts.errors import InputError, counted, some
@@ -59,6 +61,7 @@ class CodeList(PreparedData):
         self.folder, self.clips, self.skipped = path, [], []
         self.files: dict[str, Path] = {}
         self.codes: dict[str, np.ndarray] = {}
+        spellings: dict[str, str] = {}
         for row in read_table(
             path, lambda name: _code_file(path, name) is not None, None, encoding
         ):
@@ -71,7 +74,13 @@ class CodeList(PreparedData):
                 self.skipped.append({"id": f"line {row.line}", "reason": reason})
                 continue
             self.files[name], self.codes[name] = file, read_codes(file)
-            clip = name, row.speaker or "default", split_by_name(name), row.text
+            speaker = row.speaker or ONLY_SPEAKER
+            clip = (
+                name,
+                spellings.setdefault(folded(speaker), speaker),
+                split_by_name(name),
+                row.text,
+            )
             self.clips.append(PreparedClip(*clip, Utterance((), (), ()), 0, 0, 0, 0.0, 0.0))
         self._report()
         self.speakers = sorted({clip.speaker for clip in self.clips})

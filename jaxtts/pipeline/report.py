@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxtts.audio.files import Recording
+from jaxtts.corpus.names import find_speaker
 from jaxtts.data.prepare import describe
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.suspects import Suspects
@@ -88,7 +89,7 @@ def _comparisons(
 ) -> Iterator[tuple[_Sample, Recording]]:
     for clip in _by_turns(clips)[: max(_COMPARISONS, len(voice.speakers[:_MOST_SPEAKERS]))]:
         try:
-            sample = _sample(voice, clip.text, clip.speaker if voice.speakers else None)
+            sample = _sample(voice, clip.text, find_speaker(clip.speaker, voice.speakers))
             yield sample, _recording(data, clip)
         except InputError as error:
             _log.warning("The review has no sample of %s. %s", clip.id, error)

@@ -35,6 +35,9 @@ def listed(folder, *texts, hints=None):
         "Well, I left [door slams] at 10:30. [distant foghorn] It <background noise> was late.",
         "Well, I left[cough] at 10:30. It ++BREATH++ was [VOCALIZED_X] late. [♪]",
         "Well, I left [kettle boiling] at 10:30. It [phone] was late.",
+        "1 00:00:01,000 --> 00:00:02,000 Well, I left at 10:30. 2 00:02.1 --> 00:04.0 It was late.",
+        "SPEAKER_00 Well, I left at 10:30. It was late.",
+        "**john**:Well, I left at 10:30. It was late.",
         "JOHN: Well, I left at 10:30. It was late.",
         "Speaker 1: Well, I left at 10:30. Speaker 1: It was late.",
         "[SPEAKER_00]: Well, I left at 10:30. It was late.",
@@ -143,6 +146,7 @@ FILES = {
     "\\NIt was late.\n",
     "a.lab": "0:01\nWell, I left\n0:02\nat 10:30.\n12:04\nIt was late.\n",
     "a.TXT": "Xiomara Ruiz  0:01\nWell, I left at 10:30.\n\nXiomara Ruiz  0:03\nIt was late.\n",
+    "a.normalized.txt": "00:00:01\nSpeaker 1\nWell, I left at 10:30. It was late.\n",
     "a.LAB": "0 46797 Well, I left at 10:30. It was late.\n",
     "a.wav.txt": "[ti:Late]\n[00:01.00]Well, I left at 10:30.\n[00:03.00]It was late.\n",
 }
