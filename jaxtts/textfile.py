@@ -112,4 +112,5 @@ def _decoded(raw: bytes, name: str, encoding: str) -> str:
     line = len(utf8[: utf8.find("\ufffd") + 1].splitlines())
     likely = "cp1251" if best == usual else best
     cure = f"Save it as UTF-8, or name its encoding, as in --encoding {likely}."
+    cure += " --language may do instead." * (encoding == AUTO)
     raise TextFileError(name, line, f"not UTF-8, and not plainly {usual} text. {cure}")

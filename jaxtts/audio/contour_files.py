@@ -16,7 +16,7 @@ _NO_PITCH = {"", "nan", "na", "n/a", "#n/a", "none", "null", "--undefined--"}
 _NAMES = re.compile("time|sec"), re.compile("f0|pitch|freq|hz")  # Of the two columns.
 _LOWEST_HZ, _HIGHEST_HZ = 10, 20_000
 _LONGEST_STEP = 1.0  # Seconds between rows. More, and the times are in another unit.
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d+)?")
 # No pitch is 1.1 Hz, so `1,100` and `1.100` can only have a separator of thousands.
 _THOUSANDS = re.compile(r"^([1-9])[.,'’\s](?=\d{3}([.,]\d*)?$)")
 _CURE = "Write seconds and Hz on each line, as in `0.25,180.5`, with 0 for unvoiced."

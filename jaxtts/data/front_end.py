@@ -83,14 +83,14 @@ def with_front_end(
         flags = dataclasses.replace(flags, lexicon=None, dictionary=flags.lexicon)
     needs_espeak = flags.kind(model) == "espeak" and not grids
 
-    survey = Survey([] if flags.force_language else texts)
+    survey = Survey([] if flags.force_language else texts, needs_espeak)
     if flags.language:
         check_language(survey, flags.language)
     elif language and needs_espeak:
         check_inherited(survey, language, origin)
     elif not language:
         language = model.language if model else ENGLISH
-        language = told_language(survey, language, needs_espeak) if any(texts) else language
+        language = told_language(survey, language) if any(texts) else language
         source = _read_as(source, language)
     assert language
 
@@ -99,7 +99,7 @@ def with_front_end(
         lexicon = flags.lexicon, source.hints.encoding
         tokenizer = with_corrections(tokenizer, *lexicon, texts, grids)
     items = source.items
-    if needs_espeak and (others := languages_beside(survey, language)):
+    if others := languages_beside(survey, language):
         items = [_unless_foreign(item, language, others) for item in items]
     return dataclasses.replace(source, tokenizer=tokenizer, read=items)
 

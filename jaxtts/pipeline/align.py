@@ -12,11 +12,12 @@ from jaxtts.analysis.phone_table import settled
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
-from jaxtts.data.front_end import TextFlags, with_front_end
+from jaxtts.data.front_end import TextFlags, stored_tokenizer, with_front_end
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.data.suspects import Suspects
+from jaxtts.errors import InputError
 from jaxtts.pipeline.models import aligner_for, check_shipped_aligner, is_shipped_aligner
 from jaxtts.pipeline.suspects import LIST, suspects_of, warn_of
 from jaxtts.results import Origin, Results, origin_of
@@ -58,6 +59,9 @@ def for_aligner(source: Source, flags: TextFlags, bundle: Bundle | None) -> Sour
     """With its front end. A trained aligner brings its own, and prepared data has one."""
     source = dataclasses.replace(source, may_be_one_recording=True)
     if (source.folders[0] / "data.json").exists():
+        stored = stored_tokenizer(source.folders[0])
+        if flags.lexicon and stored and not (stored.corrections or stored.lexicon):
+            raise InputError(f"{source.folders[0]} has its phonemes. Give --lexicon to `prepare`.")
         return source
     if not bundle or not bundle.card.tokenizer or is_shipped_aligner(bundle):
         source = with_front_end(source, flags)

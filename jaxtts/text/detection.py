@@ -36,9 +36,13 @@ _IPA = re.compile("[ˈˌːɪʊɹʌɑ]")
 
 
 class Survey:
-    """What an even sample of the texts says. Languages are codes such as `de` or `en-us`."""
+    """What an even sample of the texts says. Languages are codes such as `de` or `en-us`.
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    A front end that does not need espeak takes any language, and never loads espeak.
+    """
+
+    def __init__(self, texts: Sequence[str], needs_espeak: bool = True) -> None:
+        self.needs_espeak = needs_espeak
         sample = dict.fromkeys(texts[:: math.ceil(len(texts) / _MOST_TEXTS) or 1])
         plain = list(filter(None, map(_telling_words, sample)))
         spread = plain[:: math.ceil(sum(map(len, plain)) / _POOLED_CHARACTERS) or 1]
@@ -78,6 +82,8 @@ class Survey:
 
     def others(self, language: str) -> dict[str, float]:
         """The share of each other language of espeak's that several sentences are plainly in."""
+        if not self.needs_espeak:
+            return {}
         total = len(self._sentences)
         foreign = (odds for odds in self._sentences if _doubt(odds, language) >= _FOREIGN_DOUBT)
         tops = filter(espeak.language_name, (next(iter(odds)) for odds in foreign))

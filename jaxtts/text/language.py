@@ -9,7 +9,6 @@ from jaxtts.codepages import encoding_for
 from jaxtts.errors import InputError
 from jaxtts.text import espeak
 from jaxtts.text.detection import Survey
-from jaxtts.text.numbers import is_english
 from jaxtts.textfile import check_length, decode, read_bytes
 
 _log = logging.getLogger(__name__)
@@ -24,18 +23,18 @@ _ACCENTS = {  # Text does not tell them apart.
 }
 
 
-def told_language(survey: Survey, presumed: str = ENGLISH, needs_espeak: bool = True) -> str:
+def told_language(survey: Survey, presumed: str = ENGLISH) -> str:
     """The language of texts for which none was given. It is `presumed` if they may be in that."""
-    fits = survey.fits(presumed)
+    fits, needs_espeak = survey.fits(presumed), survey.needs_espeak
     main = presumed if fits else survey.best
     others = survey.others(main)
-    if needs_espeak and survey.share(main) >= _MUCH and max(others.values(), default=0) >= _MUCH:
+    if survey.share(main) >= _MUCH and max(others.values(), default=0) >= _MUCH:
         raise InputError(
             f"The text is in several languages: {named([main, *list(others)[:2]], 'and')}. A "
             f"voice reads one. Add its code, as in --language {main}, to use only that one."
         )
     if fits:
-        _log.info("Reading the text as %s.", named([presumed]))
+        _log.info("Reading the text as %s.", _named(survey, presumed))
         return presumed
     if not needs_espeak and not survey.is_sure:
         _log.info("The language of the text is unclear. For its numbers, add --language.")
@@ -51,8 +50,8 @@ def told_language(survey: Survey, presumed: str = ENGLISH, needs_espeak: bool = 
             f"The text seems to be in the language {main!r}, which espeak-ng lacks. Add "
             "--characters to read it by its letters, or name a similar language with --language."
         )
-    language = espeak.language_code(main) if needs_espeak or is_english(main) else main
-    _log.info("The text is in %s.%s", named([language]), _ACCENTS.get(main, ""))
+    language = espeak.language_code(main) if needs_espeak else main
+    _log.info("The text is in %s.%s", _named(survey, language), _ACCENTS.get(main, ""))
     return language
 
 
@@ -63,9 +62,11 @@ def check_language(survey: Survey, language: str, origin: str = "--language is")
     """
     found = survey.best
     is_absent = survey.share(language) < _MUCH / 2
-    if is_absent and survey.contradicts(language) and espeak.language_name(found):
+    if not (is_absent and survey.contradicts(language)):
+        return
+    if not survey.needs_espeak or espeak.language_name(found):
         raise InputError(
-            f"{origin} {named([language])}, but the text is in {named([found])}. Use "
+            f"{origin} {_named(survey, language)}, but the text is in {_named(survey, found)}. Use "
             f"--language {found}, or add --force_language to read it as {language} all the same."
         )
 
@@ -99,6 +100,10 @@ def read_book(
     if not is_forced:
         check_language(survey, language)
     return language, text
+
+
+def _named(survey: Survey, code: str) -> str:
+    return named([code]) if survey.needs_espeak else repr(code)
 
 
 def named(codes: Iterable[str], conjunction: str = "or") -> str:

@@ -1,16 +1,19 @@
 """Files of words and their phones, as Montreal Forced Aligner has them or as people type them."""
 
 import collections
+import csv
+import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from jaxtts.errors import InputError, some
-from jaxtts.textfile import TABLE_MB, read_lines
+from jaxtts.textfile import TABLE_MB, TextFileError, read_lines
 
 Lexicon = Mapping[str, tuple[str, ...]]
 
+_LONGEST_LINE, _LONGEST_PHONE = 2000, 4  # Characters.
 _PROBABILITY = re.compile(r"\d*\.\d+(e-?\d+)?|[01]")
 _FORMS = [  # Of a word and the rest. The first that fits a line is taken.
     re.compile(pattern)
@@ -23,7 +26,7 @@ _FORMS = [  # Of a word and the rest. The first that fits a line is taken.
         r"(\S+)(.*)",
     )
 ]
-_HEADER = re.compile(r"sep=.|\W*(words?|spelling|grapheme)\W+(pronunciation|phone(me)?|ipa)s?\W*")
+_HEADINGS = r"(head)?words?|spelling|graphemes?", r"pronunciations?|phone(me)?s?|ipa|arpabet"
 
 
 class Entry(NamedTuple):
@@ -50,11 +53,7 @@ def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None)
         return [Entry(word, (said,), f"The lexicon's {word!r}") for word, said in lexicon.items()]
     best: dict[str, tuple[float, Entry]] = {}
     bare = []
-    for number, line in read_lines(lexicon, encoding, TABLE_MB):
-        is_comment = line.startswith((";;;", "# "))  # As in CMUdict.
-        if is_comment or not line.strip(",;") or not best and _HEADER.fullmatch(line.lower()):
-            continue
-        word, fields = _fields(line.partition(" # ")[0])
+    for number, word, fields in _rows(lexicon, encoding):
         odds: list[float] = []
         while len(odds) < 4 and len(fields) > 1 and _PROBABILITY.fullmatch(fields[0]):
             odds.append(float(fields.pop(0)))
@@ -71,13 +70,40 @@ def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None)
     return [entry for _, entry in best.values()]
 
 
-def _fields(line: str) -> tuple[str, list[str]]:
-    """The word, and what follows it, without a spreadsheet's quotes or a dictionary's slashes."""
-    word, rest = next(found for form in _FORMS if (found := form.fullmatch(line))).groups()
-    rest = re.sub(r"(?<=[^\s,;])[,;]+$", "", rest.strip())
-    if enclosed := re.fullmatch(r'"([^"]*)"|/([^/]*)/', rest):
-        rest = enclosed[1] or enclosed[2] or ""
-    return word.strip(), rest.split()
+def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line's number, word and other fields. A spreadsheet's header says where they are."""
+    lines = []
+    for number, line in read_lines(path, encoding, TABLE_MB):
+        if len(line) > _LONGEST_LINE:
+            cause = f"it is over the limit of {_LONGEST_LINE:,} characters. Give each word a line."
+            raise TextFileError(path, number, cause)
+        if line.strip(",;") and not line.startswith((";;;", "# ", "sep=")):  # CMUdict's comments.
+            lines.append((number, line.partition(" # ")[0]))
+    for (at, (_, header)), delimiter in itertools.product(enumerate(lines[:10]), ",;\t|"):
+        names = [name.strip('" ') for name in header.lower().split(delimiter)]
+        found = [
+            [n for n, name in enumerate(names) if re.fullmatch(own, name)] for own in _HEADINGS
+        ]
+        if all(found):
+            for number, line in lines[at + 1 :]:
+                cells = next(csv.reader([line], delimiter=delimiter)) + [""] * len(names)
+                yield number, cells[found[0][0]].strip(), _fields(cells[found[1][0]])
+            return
+    for number, line in lines:
+        word, rest = next(filter(None, (form.fullmatch(line) for form in _FORMS))).groups()
+        yield number, word.strip(), _fields(rest)
+
+
+def _fields(written: str) -> list[str]:
+    """Without a spreadsheet's quotes and column of notes, or a dictionary's slashes."""
+    written = re.sub(r"(?<=[^\s,;])[,;]+$", "", written.strip())
+    cells = list(filter(None, written.split("\t")))
+    at = next((n for n, cell in enumerate(cells) if not _PROBABILITY.match(cell)), 0)
+    if any(len(cell) > _LONGEST_PHONE for cell in cells[at:]):  # Or else tabs part the phones.
+        written = " ".join(cells[: at + 1])
+    if enclosed := re.fullmatch(r'"([^"]*)"|/([^/]*)/', written):
+        written = enclosed[1] or enclosed[2] or ""
+    return written.split()
 
 
 def commonest(readings: Iterable[tuple[str, tuple[str, ...]]]) -> Lexicon:

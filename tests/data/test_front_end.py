@@ -157,6 +157,12 @@ def test_a_language_that_espeak_lacks_is_read_by_letters_or_as_another(corpus_of
     assert prepared(corpus, "--language=id")[0].tokenizer == Tokenizer("espeak", "id")
 
 
+def test_letters_need_no_espeak(corpus_of, monkeypatch):
+    monkeypatch.setattr("jaxtts.text.espeak._voices", None)
+    source = with_front_end(Source([corpus_of(sentences("de"))]), TextFlags(characters=True))
+    assert source.tokenizer == Tokenizer("characters", "de")
+
+
 def test_a_rerun_keeps_its_language_until_the_text_is_in_another(corpus_of, prepared, refused):
     first, _ = prepared(corpus := corpus_of(sentences("es")), "--language=es-419")
     again, said = prepared(corpus)
@@ -231,12 +237,19 @@ def test_textgrids_obey_the_encoding_and_tell_the_language(corpus_of, prepared, 
     "line",
     ["Nguyen, wɪn", "Nguyen: wɪn", "Nguyen = /wɪn/", "Nguyen,wɪn,", "Nguyen=wɪn", "Nguyen:wɪn"]
     + ['"Nguyen";"wɪn"', "Nguyen | wɪn", "Nguyen -> wɪn", "Nguyen – wɪn", "Nguyen:\twɪn"]
-    + ["word,pronunciation\nNguyen,wɪn", "Nguyen => wɪn"],
+    + ["Nguyen => wɪn", "Nguyen\twɪn\ta surname", "Nguyen\t0.9\t0.25\twɪn"],
 )
 def test_a_lexicon_line_as_people_type_it(tmp_path, line):
     (tmp_path / "words").write_text(f"{line}\n1,000 θ aʊ\n10:30 t ɑ: n\n", "utf-8")
     wanted = {"nguyen": ("wɪn",), "1,000": ("θ", "aʊ"), "10:30": ("t", "ɑ:", "n")}
     assert read_lexicon(tmp_path / "words") == wanted
+
+
+def test_a_spreadsheets_header_says_where_the_words_are(tmp_path):
+    (tmp_path / "words").write_text(
+        'Our names\n\nIPA;Note;Word\nw ɪ n;"a; b";Nguyen\n;;\n', "utf-8"
+    )
+    assert read_lexicon(tmp_path / "words") == {"nguyen": ("w", "ɪ", "n")}
 
 
 @pytest.mark.parametrize("line", ["New York\tnu jɔːk", "New York: nu jɔːk", "... dɑt", "🙂 smaɪl"])
