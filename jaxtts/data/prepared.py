@@ -76,7 +76,8 @@ class PreparedClip:
     def from_json(cls, text: msgspec.Raw) -> "PreparedClip":
         row = msgspec.structs.asdict(msgspec.json.decode(text, type=_Row))
         row |= {name: sys.intern(row[name]) for name in ("speaker", "split")}
-        return cls(**row | {"utterance": utterance_from_json(row["utterance"])})
+        row["utterance"] = utterance_from_json(row["utterance"])
+        return cls(**row)
 
 
 class _Row(msgspec.Struct):
@@ -121,7 +122,8 @@ class PreparedData:
             {key: without_folders(str(own)) for key, own in skip.items()} for skip in head.skipped
         ]
         self._text, self.clips = head.text, list[PreparedClip]()
-        ids, speakers, edges = set[str](), set(head.speakers), collections.defaultdict(list)
+        ids, speakers = set[str](), set(head.speakers)
+        edges = collections.defaultdict[int, list[int]](list)  # Of the clips in each shard.
         for index, text in enumerate(head.clips):
             with blamed(folder / "data.json", CURE, f"clips[{index}]"):
                 self.clips.append(clip := PreparedClip.from_json(text))

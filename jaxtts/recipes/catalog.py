@@ -106,7 +106,9 @@ def train_recipe(
         known = flatten(recipe.presets["small"])  # If they differ, the loop says how.
         changes = {**{k: v for k, v in _shape_of(saved).items() if k in known}, **changes}
     settings = configure(recipe, preset, changes, earlier)
-    card = saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
+    card: Mapping[str, Any] = (
+        saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
+    )
     with hosts.first_alone():  # A recipe may add labels to the data.
         prepared = recipe.open(data, settings)
         if recipe.needs_text:
