@@ -2,12 +2,15 @@
 
 import csv
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from jaxtts.analysis import gaussian
+from jaxtts.analysis.agreement import can_judge
 from jaxtts.analysis.ctc import align_with_ctc, spellable
 from jaxtts.analysis.hmm import SPEC
+from jaxtts.analysis.refusals import TOO_MUCH_TEXT, cut_it_out, untold
 from jaxtts.analysis.timing import Timed, align_with_gaussians
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.lists import WORD_COLUMNS
 from jaxtts.corpus.textgrid import Interval, write_textgrid
@@ -18,6 +21,7 @@ from jaxtts.progress import track
 from jaxtts.results import Results
 from jaxtts.spreadsheet import as_text, csv_row
 from jaxtts.text import toucan
+from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Notes
 
 _log = logging.getLogger(__name__)
@@ -36,12 +40,14 @@ def align_data(data: PreparedData, model: Bundle) -> Alignments:
 
 
 def alignments_of(times: Mapping[str, Timed], data: PreparedData, model: Bundle) -> Alignments:
-    clips = {clip.id: times[clip.id].alignment for clip in data.clips if clip.id in times}
+    """Those to train on. A clip with sound that its text lacks would teach that as a pause."""
+    timed = ((clip.id, times[clip.id]) for clip in data.clips if clip.id in times)
+    clips = {name: own.alignment for name, own in timed if not own.gaps}
     return Alignments(clips, data.identity, model.identity)
 
 
 def find_times(data: PreparedData, model: Bundle, with_confidence: bool = True) -> dict[str, Timed]:
-    """By clip. Only a Gaussian aligner gives confidences."""
+    """By clip, less those that are refused. Only a Gaussian aligner gives confidences."""
     check_aligner(model)
     if release := model.card.model.get("phones"):
         toucan.check_reading(data.tokenizer, release)
@@ -52,15 +58,40 @@ def find_times(data: PreparedData, model: Bundle, with_confidence: bool = True) 
     if model.card.kind == gaussian.KIND:
         results = align_with_gaussians(model, data, clips, with_confidence)
     else:
-        found = align_with_ctc(model, data, clips)
-        results = ((clip, Timed(own) if own else None) for clip, own in found)
-    times = {}
+        faults = faults_of(data, clips, judge) if (judge := _judge_for(data)) else {}
+        results = (
+            (clip, faults.get(clip.id) or (Timed(own) if own else TOO_MUCH_TEXT))
+            for clip, own in align_with_ctc(model, data, clips)
+        )
+    times, refused = {}, []
     for clip, timed in track(results, len(clips), "Aligning"):
-        if timed is None:
-            _log.warning("Skipped %s: its text is too long for it. Check the text.", clip.id)
-        else:
-            times[clip.id] = timed
+        if isinstance(timed, str):
+            refused.append(f"{clip.id}: {timed}")
+            continue
+        times[clip.id] = timed
+        if timed.gaps:
+            _log.warning("%s: %s. It counts as a pause.", clip.id, untold(clip, timed.gaps))
+    for line in refused if times else refused[:-1]:
+        _log.warning("Skipped %s", line)
+    if refused and not times:
+        raise InputError(refused[-1])
     return times
+
+
+def faults_of(data: PreparedData, clips: Sequence[PreparedClip], judge: Bundle) -> dict[str, str]:
+    """By clip, where its text and its recording differ. `judge` is a Gaussian aligner."""
+    faults = {}
+    for clip, timed in align_with_gaussians(judge, data, clips, with_confidence=False):
+        if isinstance(timed, str) or timed.gaps:
+            faults[clip.id] = timed if isinstance(timed, str) else cut_it_out(clip, timed.gaps)
+    return faults
+
+
+def _judge_for(data: PreparedData) -> Bundle | None:
+    """CTC cannot tell what the text lacks, so a Gaussian aligner looks for that first."""
+    if data.tokenizer.kind == "espeak" and is_english(data.tokenizer.language):
+        return Bundle.load(shipped.ALIGNER)
+    return gaussian.learn_gaussians(data) if can_judge(data) else None
 
 
 def _check_symbols(data: PreparedData, model: Bundle) -> None:
@@ -81,7 +112,7 @@ def write_times(data: PreparedData, times: Mapping[str, Timed], results: Results
     """Writes the TextGrids and the table of words, in the time of each untrimmed recording."""
     table: dict[str, list[str]] = {}
     for clip in (clip for clip in data.clips if clip.id in times):
-        alignment, confidences = times[clip.id]
+        alignment, confidences, _ = times[clip.id]
         words = _untrimmed(clip, alignment.word_spans())
         tiers = {"words": words, "phones": _untrimmed(clip, alignment.phone_spans())}
         lasting = {name: [s for s in spans if s[1] > s[0]] for name, spans in tiers.items()}

@@ -13,6 +13,7 @@ import collections
 import functools
 import logging
 import math
+import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -39,12 +40,23 @@ _EARLY_ROUNDS = 13  # These only find roughly what each phone is, and need littl
 _EARLY_SECONDS = 720
 _MOST_SECONDS = 7200  # Of speech to learn from. More changes little.
 _SPEAKER_SECONDS = 900  # The most that one speaker gives the mixtures, so that none prevails.
+_SLOWEST_PACE = 0.15  # Seconds for each phone. Most people take 0.1.
+_SLOWER, _SPARE_SECONDS = 1.5, 3.0  # How far a clip may exceed the corpus's pace.
 _MANY_SPEAKERS, _MOST_SPEAKERS = 8, 100
 
 
 def short_clips(data: PreparedData) -> list[PreparedClip]:
     """Those that can be learned from. An even split of a longer one is too far from the truth."""
     return [clip for clip in data.clips if data.seconds(clip) <= LONGEST_SECONDS]
+
+
+def at_usual_pace(data: PreparedData, clips: Sequence[PreparedClip]) -> list[PreparedClip]:
+    """The others last far longer than their text needs. Their music would be learned as a phone."""
+    pace = statistics.median_low(data.seconds(c) / len(c.utterance.phones) for c in clips)
+    if data.tokenizer.kind == "espeak":  # A character may stand for a whole word.
+        pace = min(pace, _SLOWEST_PACE)
+    longest = (_SLOWER * pace * len(clip.utterance.phones) + _SPARE_SECONDS for clip in clips)
+    return [clip for clip, most in zip(clips, longest, strict=True) if data.seconds(clip) <= most]
 
 
 def learn_gaussians(data: PreparedData, deadline: float = math.inf, plain: bool = False) -> Bundle:
@@ -55,6 +67,7 @@ def learn_gaussians(data: PreparedData, deadline: float = math.inf, plain: bool 
             f"learned only from clips of up to {LONGEST_SECONDS:.0f} s. Give a --model, or cut "
             "it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
         )
+    clips = at_usual_pace(data, clips) or clips
     seconds = sum(map(data.seconds, clips))
     if seconds < FEWEST_SECONDS:
         _log.warning("%.0f s of speech is too little to learn good boundaries from.", seconds)

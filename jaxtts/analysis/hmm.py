@@ -78,13 +78,15 @@ def features_of(
     return np.concatenate(parts, axis=1).astype(np.float32)
 
 
-def centred_on_speech(chain: Chain) -> Chain:
-    """With the cepstra less their mean in the loud frames, which long pauses do not move."""
-    features = chain.features.copy()
+def speech_mean(features: np.ndarray) -> Float[np.ndarray, "channels"]:
+    """That of the cepstra in the loud frames, which long pauses do not move. The slopes get 0."""
     low, high = np.percentile(features[:, 0], [2, 98])
     loud = features[features[:, 0] >= low + 0.4 * (high - low)]
-    features[:, :CEPSTRA] -= loud[:, :CEPSTRA].mean(axis=0)
-    return dataclasses.replace(chain, features=features)
+    return np.pad(loud[:, :CEPSTRA].mean(axis=0), (0, features.shape[1] - CEPSTRA))
+
+
+def centred_on_speech(chain: Chain) -> Chain:
+    return dataclasses.replace(chain, features=chain.features - speech_mean(chain.features))
 
 
 def fit(chains: Sequence[Chain], paths: Sequence[np.ndarray], symbols: int) -> Gaussians:

@@ -42,6 +42,12 @@ class Mixtures:
         mean = np.concatenate([self.mean + step, self.mean - step], axis=1)
         return Mixtures(mean, np.tile(self.variance, (1, 2, 1)), np.tile(self.weight, (1, 2)) / 2)
 
+    def merged(self) -> "Mixtures":
+        """Each state's Gaussians as one, which is rougher and far quicker."""
+        weight = self.weight[..., None]
+        mean, square = ((weight * x).sum(axis=1) for x in (self.mean, self.variance + self.mean**2))
+        return Mixtures.of({"mean": mean, "variance": square - mean**2})
+
     def __call__(self, features: np.ndarray, rows: np.ndarray) -> Float[np.ndarray, "frames rows"]:
         """The log-likelihood of each frame under each of these rows."""
         distinct, places = np.unique(rows, return_inverse=True)

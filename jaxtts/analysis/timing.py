@@ -11,8 +11,11 @@ from jaxtts.analysis import gaussian, hmm
 from jaxtts.analysis.adaptation import Transform, best_transform, transformed, with_own_means
 from jaxtts.analysis.confidence import word_confidences
 from jaxtts.analysis.long_chains import pieces_of
+from jaxtts.analysis.mismatches import Gap, find_mismatches
 from jaxtts.analysis.mixtures import Frames, Mixtures, has_mixtures, mixtures_of
 from jaxtts.analysis.pauses import SHORTEST_SECONDS, with_pauses
+from jaxtts.analysis.refusals import TOO_MUCH_TEXT, refusal_for
+from jaxtts.audio.mel import mels_of
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
@@ -28,6 +31,7 @@ class Timed(NamedTuple):
 
     alignment: Alignment
     confidences: Sequence[float] | None = None  # From 0 to 1, for each of its `word_spans`.
+    gaps: Sequence[Gap] = ()  # Sound that the text lacks. The alignment has a pause there.
 
 
 class _Piece(NamedTuple):
@@ -36,30 +40,68 @@ class _Piece(NamedTuple):
     durations: np.ndarray  # In frames, of the states that the path visits.
 
 
+class _Cut(NamedTuple):
+    """A clip, ready to be searched."""
+
+    stretches: dict[int, list[hmm.Chain]]  # The pieces between its gaps, by their first frame.
+    gaps: Sequence[Gap] = ()
+    refusal: str = ""
+
+
 def align_with_gaussians(
     bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip], with_confidence: bool
-) -> Iterator[tuple[PreparedClip, Timed | None]]:
-    """Each clip with its times, or with None if it has more states than frames."""
+) -> Iterator[tuple[PreparedClip, Timed | str]]:
+    """Each clip with its times, or with the reason why it has none."""
     (symbols, model), is_plain = _with_rows_for(clips, bundle), not has_mixtures(bundle)
     judge = model if with_confidence else None  # Fitted means have learned any wrong words too.
-    unfitted = with_pauses(model, silence := hmm.silence_row(symbols))
+    silence, spec = hmm.silence_row(symbols), bundle.audio
     for own in gaussian.by_speaker(clips):
         transform, fitted = None, model
         groups = min(math.ceil(sum(map(data.seconds, own)) / _SECONDS_IN_FLIGHT), len(own))
         for group in (own[first::groups] for first in range(groups)):
-            whole = gaussian.chains_of(data, group, symbols, bundle.audio)
-            whole = whole if is_plain else map(hmm.centred_on_speech, whole)
-            cut = [pieces_of(chain, unfitted) if chain.fits else [] for chain in whole]
-            chains = list(itertools.chain.from_iterable(cut))
+            mels = mels_of((data.wave(clip, spec.sample_rate) for clip in group), spec)
+            cuts = [_cut(*pair, symbols, model, is_plain) for pair in zip(group, mels, strict=True)]
+            chains = [chain for cut in cuts for part in cut.stretches.values() for chain in part]
             if chains and not is_plain:
                 if transform is None:
                     transform, fitted = _adapted(model, silence, chains)
                 chains = transformed(chains, transform)
             score = with_pauses(fitted, silence)
             found = _in_whole_frames(chains, model) if is_plain else _searched(chains, score)
-            for clip, count in zip(group, map(len, cut), strict=True):
-                pieces = list(itertools.islice(found, count))
-                yield clip, _timed(data, clip, pieces, bundle.audio, judge) if pieces else None
+            for clip, cut in zip(group, cuts, strict=True):
+                yield clip, cut.refusal or _timed(data, clip, cut, found, spec, judge)
+
+
+def _cut(
+    clip: PreparedClip, mel: np.ndarray, symbols: Symbols, model: Mixtures, is_plain: bool
+) -> _Cut:
+    """Sound that the text lacks is cut out, so that the rest is aligned as if it had never been."""
+    states, phones = hmm.states_of(clip.utterance.tokens, symbols)
+    silence = hmm.silence_row(symbols)
+    score = with_pauses(model, silence)
+
+    def chain_of(mel: np.ndarray) -> hmm.Chain:
+        chain = hmm.Chain(hmm.features_of(mel), states, phones)
+        return chain if is_plain else hmm.centred_on_speech(chain)
+
+    if not (whole := chain_of(mel)).fits:
+        return _Cut({}, refusal=TOO_MUCH_TEXT)
+    pieces = pieces_of(whole, score)
+    gaps, unread = find_mismatches(mel, whole, pieces, model)
+    if refusal := refusal_for(clip, gaps, unread):
+        return _Cut({}, refusal=refusal)
+    if not gaps:
+        return _Cut({0: pieces})
+    pauses = np.flatnonzero(phones < 0)
+    starts = [(0, 0), *((gap.end, pauses[gap.word]) for gap in gaps)]
+    ends = [*((gap.start, pauses[gap.word]) for gap in gaps), (len(mel), len(states) - 1)]
+    kept = [(a, b, slice(c, d + 1)) for (a, c), (b, d) in zip(starts, ends, strict=True) if d > c]
+    features = chain_of(np.concatenate([mel[start:end] for start, end, _ in kept])).features
+    stretches = {}
+    for start, end, own in kept:
+        heard, features = np.split(features, [end - start])
+        stretches[start] = pieces_of(hmm.Chain(heard, states[own], phones[own]), score)
+    return _Cut(stretches, gaps)
 
 
 def _with_rows_for(clips: Sequence[PreparedClip], bundle: Bundle) -> tuple[Symbols, Mixtures]:
@@ -105,16 +147,22 @@ def _in_whole_frames(chains: Sequence[hmm.Chain], model: Mixtures) -> Iterator[_
 def _timed(
     data: PreparedData,
     clip: PreparedClip,
-    pieces: Sequence[_Piece],
+    cut: _Cut,
+    found: Iterator[_Piece],
     spec: AudioSpec,
     judge: Mixtures | None,
 ) -> Timed:
-    phones = np.concatenate([own.chain.phones[np.unique(own.path)] for own in pieces])
-    edges = np.cumsum(np.concatenate([[0], *(own.durations for own in pieces)]))
-    seconds = data.seconds(clip)
-    spans = _phone_spans(phones, np.clip(spec.frames_to_seconds(edges), 0, seconds))
-    alignment, paths = Alignment.of(clip.utterance, spans, seconds), (own[:2] for own in pieces)
-    return Timed(alignment, word_confidences(clip.utterance, judge, paths) if judge else None)
+    """Takes the clip's own pieces from `found`."""
+    seconds, spans, paths = data.seconds(clip), [], []
+    for start, chains in cut.stretches.items():
+        pieces = list(itertools.islice(found, len(chains)))
+        phones = np.concatenate([own.chain.phones[np.unique(own.path)] for own in pieces])
+        edges = np.cumsum(np.concatenate([[start], *(own.durations for own in pieces)]))
+        spans += _phone_spans(phones, np.clip(spec.frames_to_seconds(edges), 0, seconds))
+        paths += [(own.chain, own.path) for own in pieces]
+    confidences = word_confidences(clip.utterance, judge, paths) if judge else None
+    gaps = [gap for gap in cut.gaps if not gap.is_silent]
+    return Timed(Alignment.of(clip.utterance, spans, seconds), confidences, gaps)
 
 
 def _phone_spans(phone_by_state: np.ndarray, edges: np.ndarray) -> list[tuple[float, float]]:

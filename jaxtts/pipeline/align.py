@@ -42,17 +42,16 @@ def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> 
     place = source.folders[0]
     if not (place / "data.json").exists():
         with tempfile.TemporaryDirectory() as scratch:
-            alignments, _ = _write(prepare(source, Path(scratch)), place, bundle, out, deadline)
-        return len(alignments.clips)
+            return _write(prepare(source, Path(scratch)), place, bundle, out, deadline)[0]
     data = PreparedData(place)
     given, earlier = Alignments.find(data), Suspects.find(data)
-    alignments, suspects = _write(data, place, bundle, out, deadline)
+    count, alignments, suspects = _write(data, place, bundle, out, deadline)
     Suspects(suspects, earlier.are_left_out if earlier else True).save(data)
     if given and given.model == FROM_TEXTGRIDS:
         _log.warning("%s keeps the times of its own TextGrids for training.", data.folder)
     else:
         alignments.save(data.folder)
-    return len(alignments.clips)
+    return count
 
 
 def for_aligner(source: Source, flags: TextFlags, bundle: Bundle | None) -> Source:
@@ -76,8 +75,11 @@ def for_aligner(source: Source, flags: TextFlags, bundle: Bundle | None) -> Sour
 
 def _write(
     data: PreparedData, place: Path, bundle: Bundle | None, out: Path, deadline: float
-) -> tuple[Alignments, list[str]]:
-    """Also returns the suspects. `place` is where the user keeps the recordings or the data."""
+) -> tuple[int, Alignments, list[str]]:
+    """Returns the number of TextGrids, what to train on, and the suspects.
+
+    `place` is where the user keeps the recordings or the data.
+    """
     data.check_has_text()
     if bundle and is_shipped_aligner(bundle):
         check_shipped_aligner(data.tokenizer)
@@ -92,11 +94,12 @@ def _write(
                 _keep_aligner(bundle, origin_of(place, data.identity), results)
         times = find_times(data, bundle)
         write_times(data, times, results)
-        suspects = suspects_of(data, bundle, deadline)
+        alignments = alignments_of(times, data, bundle)
+        suspects = suspects_of(data, bundle, alignments, deadline)
         cleared: dict[str, list[str]] = {c.id: [] for c in data.clips if c.id not in suspects}
         results.write_rows(LIST, {name: [name] for name in suspects} | cleared, str.strip)
     warn_of(suspects, out / LIST, "Listen to each, and correct its line.")
-    return alignments_of(times, data, bundle), suspects
+    return len(times), alignments, suspects
 
 
 def _keep_aligner(aligner: Bundle, origin: Origin, results: Results) -> None:

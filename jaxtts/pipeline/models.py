@@ -67,10 +67,14 @@ def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> 
 
 def aligner_for(data: PreparedData, deadline: float) -> Bundle:
     """For data that was given none: one learned from it, or the shipped one if that is better."""
-    from jaxtts.analysis.gaussian import learn_gaussians, short_clips
+    from jaxtts.analysis.align import faults_of
+    from jaxtts.analysis.gaussian import at_usual_pace, learn_gaussians, short_clips
 
-    seconds = sum(map(data.seconds, short_clips(data)))
+    seconds = sum(map(data.seconds, clips := short_clips(data)))
     if seconds >= _ENOUGH_TO_LEARN_SECONDS or not _suits_shipped_aligner(data.tokenizer):
+        if clips and not at_usual_pace(data, clips):  # Even an English aligner can tell why.
+            for name, fault in faults_of(data, clips[:1], Bundle.load(shipped.ALIGNER)).items():
+                raise InputError(f"{name}: {fault}")
         return learn_gaussians(data, deadline)
     _log.info(
         "Using the shipped English aligner (default): to learn one needs %.0f minutes of speech, "

@@ -7,6 +7,7 @@ from pathlib import Path
 from jaxtts.analysis import gaussian
 from jaxtts.analysis.agreement import can_judge, find_suspects
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.alignments import Alignments
 from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import counted, some
@@ -17,17 +18,20 @@ _log = logging.getLogger(__name__)
 LIST = "suspect.txt"
 
 
-def suspects_of(data: PreparedData, aligner: Bundle | None, deadline: float) -> list[str]:
+def suspects_of(
+    data: PreparedData, aligner: Bundle | None, alignments: Alignments, deadline: float
+) -> list[str]:
     """The worst first. For a CTC `aligner` or the shipped one, a judge is learned here."""
-    overfull = [skip["id"] for skip in data.skipped if TEXT_TOO_LONG in skip["reason"]]
+    misfits = [skip["id"] for skip in data.skipped if TEXT_TOO_LONG in skip["reason"]]
+    misfits += [clip.id for clip in data.clips if clip.id not in alignments.clips]
     if not can_judge(data):
         _log.info(
             "There are too few clips or too little speech to tell which transcripts are wrong."
         )
-        return overfull
+        return misfits
     if not aligner or aligner.card.kind != gaussian.KIND or is_shipped_aligner(aligner):
         aligner = gaussian.learn_gaussians(data, deadline, plain=True)
-    return overfull + find_suspects(data, aligner)
+    return list(dict.fromkeys(misfits + find_suspects(data, aligner)))
 
 
 def warn_of(ids: Sequence[str], listing: Path, fate: str) -> None:

@@ -244,7 +244,7 @@ def _sift(
     elif request.trusted:
         ids = []
     else:
-        ids = suspects_of(data, aligner, deadline)
+        ids = suspects_of(data, aligner, Alignments.load(data), deadline)
     Suspects(ids, leaves_out).save(data)
     fate = "Suspects are " + ("left out; --keep_suspects keeps them." if leaves_out else "kept.")
     write_text(request.out / LIST, "".join(f"{name}\n" for name in ids))

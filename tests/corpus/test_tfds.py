@@ -23,7 +23,7 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from tests.support import buzz, write_corpus
 
-LJ_ROWS = "LJ001-0001|In 1450.|In fourteen fifty.\nLJ001-0002|Mr. É.|Mister É.\n"
+LJ_ROWS = "LJ001-0001|In 50.|In fifty.\nLJ001-0002|Mr. É.|Mister É.\n"
 
 
 def sound(kind, rate, pitch=150):
@@ -140,7 +140,7 @@ def listed(*names):
 def test_ljspeech_gives_the_data_that_its_folder_gives(web, archives, cli, tmp_path):
     assert "2 clips" in cli("prepare", "tfds:ljspeech", "--out", tmp_path / "data").out
     data = PreparedData(tmp_path / "data")
-    assert [clip.text for clip in data.clips] == ["In fourteen fifty.", "Mister É."]
+    assert [clip.text for clip in data.clips] == ["In fifty.", "Mister É."]
     folder = next(web.root.rglob("metadata.csv")).parent
     assert prepare(Source([folder]), tmp_path / "plain").identity == data.identity
     assert "up to date" in cli("prepare", "tfds:ljspeech", "--out", tmp_path / "data").err
