@@ -74,9 +74,7 @@ def long_transcript(path: Path, text: str) -> Transcript:
     written = _lines(path, text)
     if notation := notation_of(written):
         raise TextFileError(path, None, f"it is in {notation}. Give the text in ordinary spelling.")
-    transcript = Transcript.of(written, cast_of([written]), habits_of([written]))
-    _report([transcript])
-    return transcript
+    return Transcript.of(written, cast_of([written]), habits_of([written]))
 
 
 def as_spoken(items: Sequence[Clip | Skip], hints: Hints) -> Iterator[Clip | Skip]:
@@ -85,7 +83,7 @@ def as_spoken(items: Sequence[Clip | Skip], hints: Hints) -> Iterator[Clip | Ski
     _check_spelling([item for item in items if isinstance(item, Clip) and _is_read(item)], hints)
     cast, habits = cast_of(texts), habits_of(texts)
     transcripts = {text: Transcript.of(text, cast, habits) for text in sorted(texts)}
-    _report(transcripts.values())
+    report_tags(transcripts.values())
     # Labels on a few clips would only set those apart from their speaker's others.
     are_labelled = all(own.speakers for own in transcripts.values())
     for item in items:
@@ -161,7 +159,7 @@ def _tidy(text: str) -> str:
     return re.sub(r"[ \t]+", " ", text).strip()
 
 
-def _report(transcripts: Collection[Transcript]) -> None:
+def report_tags(transcripts: Collection[Transcript]) -> None:
     tags = dict.fromkeys(" ".join(tag.split()) for own in transcripts for tag in own.tags)
     names = dict.fromkeys(f"{name}:" for own in transcripts for name in own.speakers)
     if tags or names:

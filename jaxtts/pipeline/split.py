@@ -15,7 +15,7 @@ from jaxtts.audio.files import audio_blocks
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.tape import taped
 from jaxtts.corpus.chapters import Chapter
-from jaxtts.corpus.transcripts import long_transcript
+from jaxtts.corpus.transcripts import long_transcript, report_tags
 from jaxtts.errors import InputError, counted
 from jaxtts.progress import track
 from jaxtts.text.language import read_book
@@ -43,8 +43,11 @@ def split(
     force_language: bool = False,
 ) -> str:
     """Adds the recording's clips to the corpus `out`, and returns a line about them."""
-    language, book = read_book(text, language, encoding, force_language)
+    language, book = read_book(
+        text, language, encoding, force_language, lambda own: long_transcript(text, own).text
+    )
     content = (transcript := long_transcript(text, book)).text
+    report_tags([transcript])
     sentences, is_whole, script = _read(content, text, language)
     blocks = audio_blocks(audio, SPEC.sample_rate)
     chapter = Chapter(audio, out, [text])

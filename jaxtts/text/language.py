@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from jaxtts.codepages import encoding_for
@@ -87,13 +87,17 @@ def languages_beside(survey: Survey, language: str) -> list[str]:
 
 
 def read_book(
-    path: Path, language: str | None, encoding: str, is_forced: bool = False
+    path: Path,
+    language: str | None,
+    encoding: str,
+    is_forced: bool = False,
+    said: Callable[[str], str] = str,
 ) -> tuple[str, str]:
-    """A long text's language, as espeak calls it, and the text."""
+    """A long text's language, as espeak calls it, and the text. `said` gives its words."""
     language, raw = language and espeak.language_code(language), read_bytes(path)
     text = decode(raw, str(path), encoding_for(encoding, language))
     check_length(text, path)
-    survey = Survey(re.split(r"(?<=[.?!])\s+|(?<=[。।])|\n\n", text))
+    survey = Survey(re.split(r"(?<=[.?!])\s+|(?<=[。।])|\n\n", said(text)))
     if not language:
         language = told_language(survey)
         return language, decode(raw, str(path), encoding_for(encoding, language))
