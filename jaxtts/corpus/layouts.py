@@ -4,9 +4,10 @@ import collections
 import dataclasses
 import itertools
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import msgspec
 
 from jaxtts.corpus.beside import Transcripts
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip, storable
@@ -24,6 +25,7 @@ from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
 from jaxtts.corpus.transcripts import as_spoken
 from jaxtts.errors import InputError, some
 from jaxtts.places import is_remote
+from jaxtts.records import Name
 
 _log = logging.getLogger(__name__)
 
@@ -98,12 +100,20 @@ def _with_sound_ids(items: Sequence[_Item]) -> Iterator[_Item]:
     for item in items:
         if isinstance(item, Clip) and storable(item.id) != item.id:
             yield Skip.about(item.id, item.audio, "has a name that is not UTF-8. Rename it.")
-        elif isinstance(item, Clip) and {"", ".", ".."} & set(re.split(r"[/\\]", item.id)):
-            yield Skip.about(item.id, item.audio, "has only dots for a name. Rename it.")
+        elif isinstance(item, Clip) and not _is_name(item.id):
+            cause = "has a drive, a backslash or only dots in its path"
+            yield Skip.about(item.id, item.audio, f"{cause}. Rename that part.")
         elif isinstance(item, Clip) and len(paths[item.id]) > 1:
             yield Skip.ambiguous(item.id, [Path(str(path)) for path in paths[item.id][:4]])
         else:
             yield item
+
+
+def _is_name(clip_id: str) -> bool:
+    try:
+        return bool(msgspec.convert(clip_id, Name))
+    except msgspec.ValidationError:
+        return False
 
 
 def _under(name: str, items: Sequence[_Item], keep_speakers: bool = False) -> Iterator[_Item]:

@@ -173,6 +173,7 @@ def test_no_id_leads_out_of_a_folder_or_is_shared(tmp_path):
     make(tmp_path, files | {"c/metadata.csv": "".join(f"{name}|Hi.\n" for name in names)})
     clips, skips = read(tmp_path / "c")
     assert clips.keys() == {"x", "far/x", "far/y", "z"} and "only dots" in skips[".."]
+    assert "has a drive" in read(make(tmp_path / "d", {"C:/a.wav": ""}))[1]["C:/a"]
 
 
 @pytest.mark.parametrize("listing", ["metadata.csv", "list.txt", "ann/metadata.csv"])
