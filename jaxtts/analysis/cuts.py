@@ -34,13 +34,16 @@ class Cut(NamedTuple):
 class Loudness:
     """The level of each frame, and whether it is loud enough to be speech."""
 
-    def __init__(self, mel: Tape, found: Sequence[Found]) -> None:
+    def __init__(self, mel: Tape, found: Sequence[Found], other_sounds: Sequence[slice]) -> None:
         blocks = (mel.read(first, 60 * _SECOND) for first in range(0, len(mel), 60 * _SECOND))
         levels = np.concatenate([scipy.special.logsumexp(block, axis=1) for block in blocks])
         self.levels = scipy.ndimage.uniform_filter1d(levels, 3)
         near = [levels[max(own.start - _RELEASE, 0) : own.end + _RELEASE] for own in found]
         quiet, loud = np.percentile(np.concatenate(near), [3, 95])
         self.is_speech = self.levels > max((quiet + loud) / 2, loud - 2.5)
+        self._is_untold = np.zeros(len(levels), bool)
+        for frames in other_sounds:  # However quiet they are.
+            self.is_speech[frames] = self._is_untold[frames] = True
 
     def share_in(self, found: Sequence[Found]) -> float:
         """Of all the speech."""
@@ -62,6 +65,7 @@ class Loudness:
         frames = (edge + direction * np.arange(_MARGIN)).clip(0, len(self.levels) - 1)
         is_other = self.is_speech[frames] & np.maximum.accumulate(~self.is_speech[frames])
         is_other[: _RELEASE * (direction > 0)] = False
+        is_other[1:] |= self._is_untold[frames[1:]]
         levels = self.levels[frames[: is_other.argmax() if is_other.any() else None]]
         return int(frames[np.flatnonzero(levels <= levels.min() + _NEARLY_AS_QUIET)[-1]])
 

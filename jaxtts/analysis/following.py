@@ -13,6 +13,7 @@ import numpy as np
 from jaxtts.analysis import hmm
 from jaxtts.analysis.first_model import Neutral, first_model
 from jaxtts.analysis.passage import Found, Script, find_sentences
+from jaxtts.analysis.reading import Reading, purified
 from jaxtts.audio.tape import Tape
 from jaxtts.progress import progress, track
 
@@ -45,13 +46,13 @@ class _Ear:
     is_wary: bool = True  # Believes only sentences that are heard one after another.
 
 
-def follow(mel: Tape, script: Script, texts: Sequence[str], language: str) -> list[Found]:
-    """The sentences that are read, in order. `texts` are the script's, in plain words."""
+def follow(mel: Tape, script: Script, texts: Sequence[str], language: str) -> Reading:
+    """`texts` are the script's sentences, in plain words."""
     sample = np.concatenate(mel.samples(_DECOYS, _DECOY_FRAMES))
     peaks = sample.max(axis=1)
     sample = sample[peaks > max(peaks.max() - _AUDIBLE_RANGE, np.log(2 * SPEC.floor))]
     if len(sample) < _DECOY_FRAMES:
-        return []
+        return Reading([], [])
     neutral = Neutral(sample)
     model = first = first_model(script, texts, language, neutral)
     decoys = _decoys(neutral(sample), script)
@@ -62,19 +63,19 @@ def follow(mel: Tape, script: Script, texts: Sequence[str], language: str) -> li
             if sum(len(chain.features) for chain in chains) < min(frames, len(mel)) / 3:
                 chains = _lesson(mel, script, _Ear(neutral, model, cost), frames)
         if not chains:
-            return []
+            return Reading([], [])
         for _ in range(_FITS):
             model = _adapted(first, model, chains, len(script.symbols))
         right, wrong = _cost(chains, model), _cost(decoys, model)
         gap_costs = [right + _SHARE * (wrong - right)]
     if right > _MOST_RIGHT_COST * wrong:
-        return []
+        return Reading([], [])
     heard, ear = [], _Ear(neutral, model, gap_costs[0], is_wary=False)
     with progress("Following the text") as show:
         for found, _ in _walk(mel, script, ear):
             heard.append(found)
             show(found.end // _SECOND, len(mel) // _SECOND, "seconds")
-    return heard
+    return purified(heard, mel, script, neutral, model)
 
 
 def _lesson(mel: Tape, script: Script, ear: _Ear, frames: int) -> list[hmm.Chain]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from jaxtts.analysis.cuts import Cut, Loudness, choose_cuts
 from jaxtts.analysis.following import SPEC, follow
 from jaxtts.analysis.passage import Script
+from jaxtts.analysis.refusals import clock
 from jaxtts.audio.files import audio_blocks
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.tape import taped
@@ -57,8 +58,8 @@ def split(
                 f"{audio} is shorter than {_FEWEST_SECONDS} s. Put it in a corpus as it is."
             )
         plain = [" ".join(part for word in words for part in word.plain) for words in sentences]
-        found = follow(mel, script, plain, language)
-        loudness = Loudness(mel, found) if found else None
+        found, other_sounds = follow(mel, script, plain, language)
+        loudness = Loudness(mel, found, other_sounds) if found else None
     if not loudness or max(loudness.share_in(found), len(found) / len(sentences)) < _LEAST_SHARE:
         raise InputError(
             f"Little of {text} was heard in {audio}. Check that they belong together, and that "
@@ -125,7 +126,7 @@ def _runs(numbers: set[int]) -> list[list[int]]:
 
 def _report(untold: Sequence[Cut], unread: Sequence[str], record: Path) -> None:
     lines = [
-        f"Left out the speech from {_clock(cut.start)} to {_clock(cut.end)}, which the text lacks."
+        f"Left out the sound from {clock(cut.start)} to {clock(cut.end)}, which the text lacks."
         for cut in untold
     ]
     lines += [f"Left out text that was not heard: {textwrap.shorten(own, 100)}" for own in unread]
@@ -133,7 +134,3 @@ def _report(untold: Sequence[Cut], unread: Sequence[str], record: Path) -> None:
         _log.warning("%s", line)
     if len(lines) > _MOST_WARNINGS:
         _log.warning("%s lists these and %d more.", record, len(lines) - _MOST_WARNINGS)
-
-
-def _clock(seconds: float) -> str:
-    return f"{seconds // 60:.0f}:{seconds % 60:04.1f}"

@@ -1,5 +1,6 @@
 """Sound that the text lacks, and text that the recording lacks."""
 
+import json
 import re
 
 import numpy as np
@@ -112,3 +113,19 @@ def test_a_small_corpus_goes_on_and_trains_on_its_clean_clips_alone(cli, clips, 
     data = PreparedData(tmp_path / "data")
     assert list(Alignments.load(data).clips) == ["clean"]
     assert "music" not in [clip.id for clip in at_usual_pace(data, data.clips)]
+
+
+def test_split_puts_no_music_in_a_clip(cli, tmp_path):
+    """It lies before the first sentence, between two, and in the middle of a third."""
+    clips = read_corpora([shared("speech/arctic/bdl")], None)[300:324]
+    parts = np.split(
+        speech(clips), [len(speech(clips[:8])), len(speech(clips[:16])) + round(1.2 * RATE)]
+    )
+    wave = np.concatenate([part for own in parts for part in (chords(6), own)])
+    starts = np.cumsum([0, *(6 + len(own) / RATE for own in parts[:-1])])
+
+    done = cli("split", write(tmp_path, "a", wave, clips), tmp_path / "a.txt", "-o", tmp_path / "c")
+
+    cuts = np.array([*json.loads((tmp_path / "c/cuts/a.json").read_text())["clips"].values()])
+    overlaps = np.minimum(cuts[:, 1:], starts + 6) - np.maximum(cuts[:, :1], starts)
+    assert len(cuts) >= 21 and overlaps.max() < 0.1 and "sound from 0:00.0 to 0:0" in done.err
