@@ -9,8 +9,9 @@ from jaxtts.audio.hearing import Heard, decibels
 
 _FEWEST_BLOCKS = 15  # Of sound. Less is too little to call it anything.
 _JUDGED_BLOCKS = 50  # A shorter recording may have no gap in which to hear the room.
-_FALL_BLOCKS = 5
-_NOISY_DB, _ECHOING_DB = 20.0, 15.0  # Good home recordings are above 28 and 20.
+_FALL_BLOCKS, _MARGIN_BLOCKS = 5, 15
+_SILENT_DB = 70.0
+_NOISY_DB, _ECHOING_DB = 20.0, 15.0  # Clean speech is usually above 30 and 25.
 _FAR_WORSE_DB = 8.0
 
 
@@ -54,9 +55,10 @@ def clarity(heard: Heard, blocks: np.ndarray) -> Clarity | None:
     """None where there is too little to tell the speech from the room."""
     if len(heard.levels) < _JUDGED_BLOCKS or not _is_articulated(heard, _loudest(heard, blocks)):
         return None
-    # The silence around long speech is left out, since an editor may have put it there.
-    margin = 0 if blocks[-1] - blocks[0] > 75 else 8
-    bands = heard.bands[max(blocks[0] - margin, 0) : blocks[-1] + 1 + margin]
+    # Speech with no pause has only its surroundings to show the room. An editor's silence does not.
+    near = slice(max(blocks[0] - _MARGIN_BLOCKS, 0), blocks[-1] + 1 + _MARGIN_BLOCKS)
+    is_room = heard.voice[near] > heard.voice[blocks].max() - _SILENT_DB
+    bands = heard.bands[near][is_room]
     noise = np.sum(10 ** (np.percentile(bands, 5, axis=0) / 10))
     snr = decibels(np.mean(10 ** (heard.voice[blocks] / 10)) / noise)
     is_steady = np.ptp(np.percentile(bands, [5, 30], axis=0), axis=0).min() < 2.5
@@ -67,7 +69,9 @@ def clarity(heard: Heard, blocks: np.ndarray) -> Clarity | None:
     # Noise stops the fall too, and echo fills the gaps too. But only noise has a steady floor.
     if fall < _ECHOING_DB and not (is_steady and snr < _NOISY_DB):
         return found._replace(fault="reverberant")
-    return found._replace(fault="noisy") if snr < _NOISY_DB else found
+    # An unsteady floor may be the softest sounds of the speech itself, so it has to be higher.
+    is_noisy = snr < (_NOISY_DB if is_steady else _NOISY_DB - 4)
+    return found._replace(fault="noisy") if is_noisy else found
 
 
 def _loudest(heard: Heard, blocks: np.ndarray) -> np.ndarray:
