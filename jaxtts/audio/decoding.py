@@ -99,7 +99,7 @@ def parts_of(file: BinaryIO) -> list[Part]:
     with Part(file, 0, size).open() as container:
         kind = container.format.name.partition(",")[0]
     for offset in map(file.seek, range(0, size, _SCAN_BYTES) if kind in _STARTS else ()):
-        for match in re.finditer(_STARTS[kind], file.read(_SCAN_BYTES + 16), re.DOTALL):
+        for match in re.finditer(b"(?s)%s.{,500}" % _STARTS[kind], file.read(_SCAN_BYTES + 16)):
             # Ogg starts once for each of its streams, and an MP3 may have two tags, or end in one.
             with suppress(*[av.FFmpegError] if kind == "mp3" else []):
                 if (start := offset + match.start()) > starts[-1] + 512:

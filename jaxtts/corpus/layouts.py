@@ -65,7 +65,7 @@ def read_corpora(
         else:
             items = list(_read_folder(folder, textgrids, hints))
         if not items:
-            raise InputError(f"{folder} holds no audio. Put WAV or FLAC files in {folder}/wavs.")
+            raise InputError(f"{folder} holds no audio. Put its recordings in {folder}/wavs.")
         found += _under(name, items) if len(corpora) > 1 else items
     found = list(as_spoken(sorted(_with_sound_ids(found), key=lambda item: item.id), hints))
     # An aligner is fitted to each speaker's sound, so it gains when sessions stay apart.
