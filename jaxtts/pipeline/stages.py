@@ -143,16 +143,21 @@ def _most_lines_seen(request: Request, settings: Any) -> int:
 
 def _speaker_settings(stage: Stage, request: Request, data: PreparedData) -> dict[str, Any]:
     """A voice's models need the same speakers, so what one was given holds for all."""
-    found: dict[str, Any] = {}
-    if data.speakers == [ONLY_SPEAKER]:
-        found["speaker_name"] = corpus_name(request.source.folders[0])
     stages = next(own for own in VOICE_RECIPES.values() if stage in own)
+    retired = request.work.retired_run(stages[-1].name)
+    before = retired.config if retired else {}
+    found = {
+        "blend": before.get("blend", False),
+        "speaker_name": before.get("speaker_name", ONLY_SPEAKER),
+    }
+    if data.speakers == [found["speaker_name"]] == [ONLY_SPEAKER]:
+        found["speaker_name"] = corpus_name(request.source.folders[0])
     given = [request.changes_for(other.name) for other in stages]
     runs = (Run.find(request.run_folder(other.name)) for other in stages if other is not _DVAE)
     # A run that lacks the setting is older than it, and has begun to blend.
     begun = [{"blend": len(data.speakers) > 1} | run.config for run in runs if run]
     for settings in [*begun, *given]:
-        found |= {name: settings[name] for name in ("blend", "speaker_name") if name in settings}
+        found |= {name: settings[name] for name in found if name in settings}
     return found
 
 

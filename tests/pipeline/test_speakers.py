@@ -4,6 +4,7 @@ import dataclasses
 import json
 import math
 import shutil
+import types
 
 import numpy as np
 import pytest
@@ -14,10 +15,12 @@ from jaxtts.cli.main import main
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.pipeline.align import align
+from jaxtts.pipeline.stages import VOICE_RECIPES, Request, _speaker_settings
 from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.training.run import Run
 from jaxtts.training.sources import Saved, started_from
 from jaxtts.training.step import first_state
-from tests.support import TINY, flags, write_corpus
+from tests.support import ROOT, TINY, flags, write_corpus
 
 HZ = {"ann": 260, "bob": 110, "cy": 170}
 
@@ -103,3 +106,25 @@ def test_a_full_table_grows_and_a_new_symbol_starts_as_its_nearest(runs, tmp_pat
 
 def test_a_voice_names_its_speakers(duet):
     assert json.loads((duet / "acoustic" / "bundle.json").read_text())["speakers"] == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(
+    ("runs", "changes", "wanted"),
+    [
+        ({}, {}, False),
+        ({}, {"gpt.blend": True}, True),
+        ({"teacher": {"blend": True}}, {}, True),
+        ({"gpt": {}}, {}, True),  # It began before there was such a setting.
+        ({"earlier/1/gpt": {}, "earlier/1/teacher": {"blend": True}}, {}, False),
+        ({"earlier/1/gpt": {"blend": True}}, {}, True),
+    ],
+)
+def test_a_voices_models_all_blend_or_none_does(tmp_path, runs, changes, wanted):
+    request = Request(Source([tmp_path]), tmp_path / "voice", changes=changes)
+    run = Run.load(ROOT / "tests" / "fixtures" / "v2" / "run")
+    for name, config in runs.items():
+        (request.run_folder(name) / "bundle").mkdir(parents=True)
+        dataclasses.replace(run, folder=request.run_folder(name), config=config).save()
+    data = types.SimpleNamespace(speakers=["ann", "bob"])
+    for stage in VOICE_RECIPES["gpt"][1:]:
+        assert _speaker_settings(stage, request, data)["blend"] is wanted
