@@ -186,7 +186,7 @@ def _gaps(heard: _Heard, level: np.ndarray, least_sound: int) -> list[Gap]:
             min(room, np.percentile(own, 20)) + _ABOVE_ROOM, speech - _BELOW_SPEECH
         )
         is_silent, is_pause = bool(is_sound.sum() < least_sound), heard.is_pause[start:end]
-        if not is_silent or len(own) >= _LONGEST_PAUSE:
+        if not is_silent or (len(own) >= _LONGEST_PAUSE and word == last + 1):
             after, ends_surely = beside(last, 1, is_sound, is_pause)
             before, starts_surely = beside(word, 0, is_sound[::-1], is_pause[::-1])
             is_sure = is_silent or (ends_surely and starts_surely and word == last + 1)

@@ -100,7 +100,9 @@ def _cut(
     stretches = {}
     for start, end, own in kept:
         heard, features = np.split(features, [end - start])
-        stretches[start] = pieces_of(hmm.Chain(heard, states[own], phones[own]), score)
+        if not (stretch := hmm.Chain(heard, states[own], phones[own])).fits:
+            return _Cut({}, refusal=TOO_MUCH_TEXT)
+        stretches[start] = pieces_of(stretch, score)
     return _Cut(stretches, gaps)
 
 

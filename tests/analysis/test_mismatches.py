@@ -9,6 +9,7 @@ import soundfile
 
 from jaxtts.analysis.gaussian import at_usual_pace
 from jaxtts.analysis.spotting import spot
+from jaxtts.audio.files import read_audio
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.alignments import Alignments
@@ -129,3 +130,10 @@ def test_split_puts_no_music_in_a_clip(cli, tmp_path):
     cuts = np.array([*json.loads((tmp_path / "c/cuts/a.json").read_text())["clips"].values()])
     overlaps = np.minimum(cuts[:, 1:], starts + 6) - np.maximum(cuts[:, :1], starts)
     assert len(cuts) >= 21 and overlaps.max() < 0.1 and "sound from 0:00.0 to 0:0" in done.err
+
+
+def test_no_aligner_is_learned_from_a_lone_recording_with_music(refused, tmp_path):
+    clips = read_corpora([shared("speech/kerstin")], None)[:1]
+    wave = np.append(chords(20), read_audio(clips[0].audio, RATE).wave)
+    words = "align", write(tmp_path, "a", wave, clips), "--language=de", "-o", tmp_path / "out"
+    assert seconds_named(refused(*words))[:2] == pytest.approx([0, 20.5], abs=1)
