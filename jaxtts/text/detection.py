@@ -43,8 +43,8 @@ class Survey:
 
     def __init__(self, texts: Sequence[str], needs_espeak: bool = True) -> None:
         self.needs_espeak = needs_espeak
-        sample = dict.fromkeys(texts[:: math.ceil(len(texts) / _MOST_TEXTS) or 1])
-        plain = list(filter(None, map(_telling_words, sample)))
+        sample = texts[:: math.ceil(len(texts) / _MOST_TEXTS) or 1]
+        plain = list(dict.fromkeys(filter(None, map(_telling_words, sample))))
         spread = plain[:: math.ceil(sum(map(len, plain)) / _POOLED_CHARACTERS) or 1]
         self._pooled = " ".join(spread)
         self._odds = _odds(self._pooled) if self._pooled else {}

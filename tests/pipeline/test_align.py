@@ -128,7 +128,7 @@ def test_a_recording_that_cannot_be_aligned_is_refused(refused, monkeypatch, tmp
     assert f"Write one in {tmp_path / 'a.txt'}" in refused(*command)
     (tmp_path / "a.txt").write_text(" \n")
     assert "a.txt is empty" in refused(*command)
-    (tmp_path / "a.txt").write_text("Eins, zwei.")
+    (tmp_path / "a.txt").write_text("One, two.")
     assert "jaxtts split" in refused(*command, "--language", "de")
     monkeypatch.setattr("jaxtts.pipeline.align.LONGEST_TO_ALIGN_SECONDS", 32)
     assert "limit is 32 s. Cut it into sentences with `jaxtts split" in refused(*command)

@@ -119,11 +119,15 @@ def test_the_english_cleaner_is_for_english_alone(data, listing, tmp_path):
     rows = gpt.RECIPE.open(listing, gpt.GptSettings())
     assert front_end(data) == front_end(rows) == ("english", "en-us")
     assert (
-        front_end(german) == front_end(rows, language="de", force_language=True) == ("espeak", "de")
+        front_end(german) == front_end(rows, language="de") == ("espeak", "de")
     )
     assert front_end(rows, characters=True) == ("characters", "en-us")
-    with pytest.raises(InputError, match="but the text is in English"):
-        front_end(rows, language="de")
+    (words := tmp_path / "words").write_text("slow S L OW1", "utf-8")
+    assert front_end(rows, lexicon=str(words)) == ("espeak", "en-us")
+    assert front_end(rows, **gpt.upgraded({"lexicon": str(words)})) == ("lexicon", "en-us")
+    listing.write_text("wavs/c0.wav|Niemand wusste, wo die Kinder geblieben waren.", "utf-16")
+    with pytest.raises(InputError, match="but the text is in German"):
+        front_end(gpt.RECIPE.open(listing, gpt.GptSettings()))
     with pytest.raises(InputError, match="prepared with espeak symbols in de"):
         front_end(german, language="fr")
 

@@ -4,11 +4,12 @@ import pytest
 import soundfile
 
 from jaxtts.errors import InputError
-from jaxtts.synthesis import reading, script
+from jaxtts.synthesis import reading
 from jaxtts.synthesis.manner import Manner
 from jaxtts.text.marked import Typed
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import is_phone
+from jaxtts.textfile import MOST_CHARACTERS
 from tests.support import script_of
 
 
@@ -24,7 +25,7 @@ def test_five_thousand_characters_without_a_stop_are_all_said_in_short_pieces(bu
 
 def test_a_text_past_the_limit_is_refused(bundled):
     with pytest.raises(InputError, match="5,000,001 characters, and the limit is 5,000,000"):
-        bundled.say("a" * (script._MOST_CHARACTERS + 1))
+        bundled.say("a" * (MOST_CHARACTERS + 1))
 
 
 def test_more_than_a_wav_file_holds_is_refused_early_and_fits_in_flac(
