@@ -1,7 +1,5 @@
 """Reading text files in whichever encoding and line ending an editor or spreadsheet saved."""
 
-import contextlib
-import logging
 import math
 import re
 import unicodedata
@@ -12,15 +10,12 @@ import charset_normalizer
 
 from jaxtts.codepages import AUTO, code_pages
 from jaxtts.errors import InputError
-from jaxtts.places import is_remote
-
-_log = logging.getLogger(__name__)
 
 MOST_CHARACTERS = 5_000_000  # Of a text to speak or to split. War and Peace has 3,200,000.
 TEXT_MB, TABLE_MB, LIST_MB = 20, 100, 500  # The limits: for prose, a lexicon, a list of clips.
 
-_MOST_CHAOS = 0.75  # charset-normalizer's own 0.2 refuses a short line with a few accents.
 _SHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15")  # Office old and new, and Parquet.
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 class TextFileError(InputError):
@@ -38,19 +33,15 @@ def read_text(path: Path, encoding: str | None = None, most_mb: int = TEXT_MB) -
 def read_bytes(path: Path, most_mb: int = TEXT_MB) -> bytes:
     try:
         with path.open("rb") as file:
-            return read_stream(file, path, most_mb, 0 if is_remote(path) else path.stat().st_size)
+            return read_stream(file, path, most_mb)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def read_stream(stream: BinaryIO, name: object, most_mb: int = TEXT_MB, size: int = 0) -> bytes:
-    """A pipe has no `size`, and may have no end."""
-    blocks: list[bytes] = []
-    while max(size / 1e6, len(blocks)) <= most_mb and (block := stream.read(1_000_000)):
-        blocks.append(block)
-    if max(size / 1e6, len(blocks)) > most_mb:
+def read_stream(stream: BinaryIO, name: object, most_mb: int = TEXT_MB) -> bytes:
+    if len(raw := stream.read(most_mb * 10**6 + 1)) > most_mb * 10**6:
         raise TextFileError(name, None, f"it is over the limit of {most_mb} MB. Divide it.")
-    return b"".join(blocks)
+    return raw
 
 
 def read_lines(
@@ -67,8 +58,7 @@ def check_length(text: str, name: object) -> None:
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:
     """The lines that are not blank, stripped, each after its line number."""
-    lines = enumerate(text.split("\n"), start=1)
-    return [(number, line.strip()) for number, line in lines if line.strip()]
+    return [(n, line.strip()) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
 
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
@@ -76,41 +66,26 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
     if raw.startswith(_SHEETS):
         cause = "a spreadsheet or document, not text. Save it as CSV or plain text, in UTF-8."
         raise TextFileError(name, None, cause)
-    if "\0" in (text := _decoded(raw, name, encoding or AUTO)):
-        raise TextFileError(name, None, "a binary file, not text. Save it as UTF-8 text.")
-    return composed(re.sub(r"\r\r?\n|\r", "\n", text.replace("\ufeff", "").removesuffix("\x1a")))
+    usual, *rivals = code_pages(encoding := encoding or AUTO)
+    pages = _WIDE if b"\0" in raw else ["utf_8", "utf_16", usual, *rivals]
+    pages = [usual] if usual.startswith("iso2022") else pages  # It would pass for ASCII.
+    sample = raw.replace(b"|", b"]")  # The library takes a pipe for a letter.
+    matches = charset_normalizer.from_bytes(sample, 5, 4096, math.inf, cp_isolation=pages)
+    chaos = {page: match.chaos for match in matches for page in match.could_be_from_charset}
+    best = min(pages, key=lambda page: (page not in chaos, page != "utf_8", chaos.get(page, 0)))
+    # A short line with a few accents looks chaotic, so only a rival's better fit is a sure sign.
+    most = {"utf_16_le": 0.2, "utf_16_be": 0.2} | ({usual: 0.75} if AUTO in encoding else {})
+    if chaos.get(best, math.inf) >= most.get(best, math.inf) or best in rivals:
+        if b"\0" in raw:
+            raise TextFileError(name, None, "a binary file, not text. Save it as UTF-8 text.")
+        line = len(f"{raw.decode(errors='replace').partition(chr(0xFFFD))[0]}.".splitlines())
+        cure = "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
+        raise TextFileError(name, line, f"not UTF-8, and not plainly {usual} text. {cure}")
+    text = raw.decode(best).replace("\ufeff", "").removesuffix("\x1a")
+    return composed(re.sub(r"\r\r?\n|\r", "\n", text))
 
 
 def composed(text: str) -> str:
     """NFC. Sorting a run of accents takes quadratic time, and no script piles up this many."""
     pieces = [text] if text.isascii() else re.split(r"([^\w\s]{100})", text)
     return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
-
-
-def _decoded(raw: bytes, name: str, encoding: str) -> str:
-    """Only the usual code page is read unasked, since a short text fits several."""
-    (usual, *rivals), is_wide = code_pages(encoding), b"\0" in raw
-    with contextlib.suppress(UnicodeError):
-        if not is_wide and not usual.startswith("iso2022"):  # Both can pass for UTF-8.
-            return raw.decode()
-    pages = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if is_wide else [usual, *rivals])]
-    sample = raw.replace(b"|", b"]")  # It takes a pipe for a letter, and so `a|¿Y?` for a mess.
-    found = charset_normalizer.from_bytes(sample, 5, 4096, math.inf, cp_isolation=pages)
-    chaos = {page: match.chaos for match in found for page in match.could_be_from_charset}
-    best, utf8 = min(chaos, key=chaos.__getitem__, default=usual), raw.decode(errors="replace")
-    is_damaged_utf8 = len(re.sub(r"[\0-\x7f]+", "", utf8)) > 2 * utf8.count("\ufffd")
-    with contextlib.suppress(UnicodeError):
-        if best in ("utf_16", "utf_32") or is_wide and chaos.get(best, 1) < 0.2:
-            return raw.decode(best)
-        if not encoding.startswith(AUTO):
-            return raw.decode(usual)
-        if chaos.get(usual, 1) <= min(chaos.get(best, 0), _MOST_CHAOS) and not is_damaged_utf8:
-            _log.info("%s is not Unicode. Reading it as %s.", name, usual)
-            return raw.decode(usual)
-    if is_wide:
-        return utf8
-    line = len(utf8[: utf8.find("\ufffd") + 1].splitlines())
-    likely = "cp1251" if best == usual else best
-    cure = f"Save it as UTF-8, or name its encoding, as in --encoding {likely}."
-    cure += " --language may do instead." * (encoding == AUTO)
-    raise TextFileError(name, line, f"not UTF-8, and not plainly {usual} text. {cure}")

@@ -13,7 +13,7 @@ class Endless(io.RawIOBase):
 
     def read(self, size):
         self.given += size
-        return b"a\n" * (size // 2)
+        return b"a" * size
 
 
 @pytest.mark.parametrize("words", ["say --file - --out x.wav", "normalize --lines -"])
