@@ -102,7 +102,7 @@ def measure(
         joined: How many clips make one recording.
         model: A Gaussian aligner. Without it, the shipped one.
     """
-    aligner, counts = Bundle.load(Path(model) if model else shipped.ALIGNER), Counter()
+    aligner, counts = Bundle.load(Path(model) if model else shipped.ALIGNER), Counter[tuple]()
     clips, others = (
         [clip for clip in read_corpora([Path(folder)], None) if isinstance(clip, Clip)]
         for folder in (corpus, other)

@@ -55,7 +55,12 @@ def find_suspects(data: PreparedData, model: Bundle) -> list[str]:
         rows.append(_shortfalls(score, chain, path))
     if not judged:
         return hopeless
-    _check_against_decoys(sample, model.weights, np.median(rows, axis=0)[0])
+    if _decoys_fit_as_well(sample, model.weights, np.median(rows, axis=0)[0]):
+        _log.warning(
+            "Most transcripts seem not to match their recordings. Check that each line names its "
+            "own file, and that --language is right."
+        )
+        return [clip.id for clip in data.clips]
     deviations = _deviations(judged, np.log(np.array(rows) + 1e-3)).max(axis=1)
     worst = np.argsort(-deviations, kind="stable")[: np.sum(deviations > _MOST_DEVIATIONS)]
     return hopeless + [judged[index].id for index in worst]
@@ -94,16 +99,12 @@ def _deviations(clips: Sequence[PreparedClip], values: np.ndarray) -> np.ndarray
     return centred / np.maximum(1.4826 * np.median(np.abs(centred), axis=0), _LEAST_DEVIATION)
 
 
-def _check_against_decoys(chains: list[hmm.Chain], model: hmm.Gaussians, usual: float) -> None:
+def _decoys_fit_as_well(chains: list[hmm.Chain], model: hmm.Gaussians, usual: float) -> bool:
     """If most texts are wrong, none stands out. But then a text read backwards fits as well."""
     decoys = [dataclasses.replace(c, states=c.states[_reversal(c.phones)]) for c in chains]
     score, paths = hmm.Scorer(model), hmm.search(decoys, model)
     theirs = np.median([_shortfalls(score, *pair)[0] for pair in zip(decoys, paths, strict=True)])
-    if theirs < _LEAST_DECOY_RATIO * usual:
-        _log.warning(
-            "Most transcripts seem not to match their recordings. Check that each line names its "
-            "own file, and that --language is right."
-        )
+    return bool(theirs < _LEAST_DECOY_RATIO * usual)
 
 
 def _reversal(phones: np.ndarray) -> np.ndarray:

@@ -29,6 +29,10 @@ _log = logging.getLogger(__name__)
 WORD_TABLE = "words.csv"
 
 
+def is_shipped_aligner(bundle: Bundle) -> bool:
+    return bundle.source == str(shipped.ALIGNER)
+
+
 def check_aligner(model: Bundle) -> None:
     model.check_kind("aligner", gaussian.KIND)
     if model.card.kind == gaussian.KIND:

@@ -148,7 +148,7 @@ def _fitted(
     features: np.ndarray, words: Sequence[np.ndarray], spotted: Spotted, model: Mixtures
 ) -> np.ndarray:
     """The features, centred on the words that were found and mapped onto the model by them."""
-    said = [(slice(*spotted.edges[n]), words[n]) for n in np.flatnonzero(spotted.is_said)]
+    said = [(slice(*spotted.edges[n]), words[int(n)]) for n in np.flatnonzero(spotted.is_said)]
     said = [(frames, rows) for frames, rows in said if frames.stop - frames.start >= len(rows)]
     if not said:
         return _centred_locally(features)

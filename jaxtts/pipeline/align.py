@@ -7,8 +7,16 @@ import tempfile
 from pathlib import Path
 
 from jaxtts.analysis import gaussian
-from jaxtts.analysis.align import WORD_TABLE, alignments_of, find_times, textgrid_name, write_times
+from jaxtts.analysis.align import (
+    WORD_TABLE,
+    alignments_of,
+    find_times,
+    is_shipped_aligner,
+    textgrid_name,
+    write_times,
+)
 from jaxtts.analysis.phone_table import settled
+from jaxtts.analysis.suspects import LIST, suspects_of, warn_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
@@ -18,8 +26,7 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
-from jaxtts.pipeline.models import aligner_for, check_shipped_aligner, is_shipped_aligner
-from jaxtts.pipeline.suspects import LIST, suspects_of, warn_of
+from jaxtts.pipeline.models import aligner_for, check_shipped_aligner
 from jaxtts.results import Origin, Results, origin_of
 
 _log = logging.getLogger(__name__)

@@ -3,10 +3,11 @@
 import contextlib
 import dataclasses
 
+from jaxtts.analysis.align import is_shipped_aligner
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.front_end import TextFlags, stored_tokenizer, with_front_end
 from jaxtts.errors import InputError
-from jaxtts.pipeline.models import check_shipped_aligner, is_shipped_aligner
+from jaxtts.pipeline.models import check_shipped_aligner
 from jaxtts.pipeline.stages import Request
 from jaxtts.synthesis.folder import Parts
 from jaxtts.text.tokenizer import Tokenizer

@@ -84,10 +84,6 @@ def aligner_for(data: PreparedData, deadline: float) -> Bundle:
     return Bundle.load(shipped.ALIGNER)
 
 
-def is_shipped_aligner(bundle: Bundle) -> bool:
-    return bundle.source == str(shipped.ALIGNER)
-
-
 def check_shipped_aligner(tokenizer: Tokenizer) -> None:
     if not _suits_shipped_aligner(tokenizer):
         found = {"lexicon": "a lexicon's phones", "characters": "characters"}.get(tokenizer.kind)

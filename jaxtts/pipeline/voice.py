@@ -10,6 +10,7 @@ from typing import Any
 
 from jaxtts.analysis.align import align_data
 from jaxtts.analysis.phone_table import settled
+from jaxtts.analysis.suspects import LIST, suspects_of, warn_of
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
@@ -28,7 +29,6 @@ from jaxtts.pipeline.front_end import for_voice
 from jaxtts.pipeline.models import aligner_for, open_aligner, open_vocoder
 from jaxtts.pipeline.report import write_pages
 from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
-from jaxtts.pipeline.suspects import LIST, suspects_of, warn_of
 from jaxtts.recipes.catalog import RECIPES
 from jaxtts.storage import write_text
 from jaxtts.synthesis.folder import Parts, knows_pitch

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
+from jaxtts.analysis.suspects import suspects_of
 from jaxtts.config import flatten, from_dict, override, parse
+from jaxtts.data.alignments import Alignments
+from jaxtts.data.code_files import CodeList
 from jaxtts.data.prepared import PreparedData
-from jaxtts.data.suspects import left_out
+from jaxtts.data.suspects import Suspects, left_out
 from jaxtts.errors import InputError, counted, some, suggest
 from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
 from jaxtts.recipes.recipe import Material, Recipe
@@ -113,12 +116,21 @@ def train_recipe(
         prepared = recipe.open(data, settings)
         if recipe.needs_text:
             prepared.check_has_text()
+        if (recipe.needs_text or recipe.is_custom) and not (earlier or settings.keep_suspects):
+            _find_suspects(prepared)
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
         material = material_of(prepared, symbols, speakers, settings.keep_suspects)
         task = recipe.task(
             settings, dataclasses.replace(material, resumes=bool(card and not saved))
         )
     return run_task(task, settings, out, saved, continue_from is not None, began)
+
+
+def _find_suspects(data: PreparedData) -> None:
+    """For data that neither `align` nor `voice` has searched, such as that with TextGrids."""
+    has_text = all(clip.utterance.phones for clip in data.clips)
+    if has_text and not isinstance(data, CodeList) and not Suspects.find(data):
+        Suspects(suspects_of(data, None, Alignments.find(data)), True).save(data)
 
 
 def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Saved:

@@ -1,6 +1,10 @@
+import dataclasses
+import shutil
+
 import pytest
 
 from jaxtts.corpus.layouts import read_corpora
+from jaxtts.recipes.catalog import RECIPES
 from tests.support import shared, write_corpus
 
 
@@ -36,8 +40,31 @@ def test_swapped_halved_and_extended_transcripts_head_the_list(aligned):
     assert "suspect.txt" in said and "Most transcripts" not in said
 
 
-def test_a_list_that_has_slipped_by_a_line_is_noticed_as_a_whole(aligned):
-    assert "Most transcripts seem not to match" in aligned(lambda texts: texts[1:] + texts[:1])[1]
+def test_a_list_that_has_slipped_by_a_line_is_suspect_as_a_whole(aligned):
+    listed, said = aligned(lambda texts: texts[1:] + texts[:1])
+    assert len(listed) == 90 and "Most transcripts seem not to match" in said
+
+
+@pytest.mark.parametrize("is_aligned", [True, False])
+def test_train_leaves_out_swapped_transcripts(cli, corpus, tmp_path, monkeypatch, is_aligned):
+    shutil.copytree(corpus, tmp_path / "corpus")
+    rows = [row.split("|") for row in (corpus / "metadata.csv").read_text().splitlines()]
+    (first, second), trained_on = rows[10:12], []
+    first[1:], second[1:] = second[1:], first[1:]
+    (tmp_path / "corpus/metadata.csv").write_text("\n".join(map("|".join, rows)))
+    cli("prepare", tmp_path / "corpus", "--out", tmp_path / "data")
+    if is_aligned:
+        cli("align", tmp_path / "data", "--out", tmp_path / "grids")
+    monkeypatch.setattr("jaxtts.recipes.catalog.run_task", lambda *_: 0)
+    recipe = dataclasses.replace(
+        RECIPES["aligner"], task=lambda _, own: trained_on.append({c.id for c in own.training})
+    )
+    monkeypatch.setitem(RECIPES, "aligner", recipe)
+
+    for flag in ("--keep_suspects=false", "--keep_suspects"):
+        assert cli("train", "aligner", tmp_path / "data", "--out", tmp_path / "run", flag).code == 0
+
+    assert trained_on[1] - trained_on[0] >= {first[0], second[0]} and len(trained_on[0]) > 30
 
 
 def test_a_few_clips_are_not_judged(cli, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from jaxtts.analysis.align import is_shipped_aligner
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.layouts import read_corpora
@@ -118,7 +119,7 @@ def test_a_folder_named_default_is_reached_by_its_path(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(shipped.ALIGNER, "default")
     found = [models.open_aligner(name, None, Tokenizer()) for name in ("default", "./default")]
-    assert list(map(models.is_shipped_aligner, found)) == [True, False]
+    assert list(map(is_shipped_aligner, found)) == [True, False]
 
 
 def test_a_recording_that_cannot_be_aligned_is_refused(refused, monkeypatch, tmp_path):

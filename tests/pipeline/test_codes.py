@@ -118,9 +118,7 @@ def test_the_english_cleaner_is_for_english_alone(data, listing, tmp_path):
 
     rows = gpt.RECIPE.open(listing, gpt.GptSettings())
     assert front_end(data) == front_end(rows) == ("english", "en-us")
-    assert (
-        front_end(german) == front_end(rows, language="de") == ("espeak", "de")
-    )
+    assert front_end(german) == front_end(rows, language="de") == ("espeak", "de")
     assert front_end(rows, characters=True) == ("characters", "en-us")
     (words := tmp_path / "words").write_text("slow S L OW1", "utf-8")
     assert front_end(rows, lexicon=str(words)) == ("espeak", "en-us")

@@ -1,17 +1,18 @@
-"""Lists the clips whose transcripts look wrong, for `align` and `voice`."""
+"""Lists the clips whose transcripts look wrong, for `align`, `train` and `voice`."""
 
 import logging
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from jaxtts.analysis import gaussian
 from jaxtts.analysis.agreement import can_judge, find_suspects
+from jaxtts.analysis.align import is_shipped_aligner
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import counted, some
-from jaxtts.pipeline.models import is_shipped_aligner
 
 _log = logging.getLogger(__name__)
 
@@ -19,11 +20,14 @@ LIST = "suspect.txt"
 
 
 def suspects_of(
-    data: PreparedData, aligner: Bundle | None, alignments: Alignments, deadline: float
+    data: PreparedData,
+    aligner: Bundle | None,
+    alignments: Alignments | None,
+    deadline: float = math.inf,
 ) -> list[str]:
     """The worst first. For a CTC `aligner` or the shipped one, a judge is learned here."""
     misfits = [skip["id"] for skip in data.skipped if TEXT_TOO_LONG in skip["reason"]]
-    misfits += [clip.id for clip in data.clips if clip.id not in alignments.clips]
+    misfits += [clip.id for clip in data.clips if alignments and clip.id not in alignments.clips]
     if not can_judge(data):
         _log.info(
             "There are too few clips or too little speech to tell which transcripts are wrong."
