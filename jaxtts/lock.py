@@ -23,7 +23,7 @@ import filelock
 from jaxtts.errors import InputError, JaxttsError
 from jaxtts.outputs import LOCK
 from jaxtts.places import absolute
-from jaxtts.storage import digest, remove, replacing
+from jaxtts.storage import PARTIAL, digest, remove, replacing
 
 _log = logging.getLogger(__name__)
 
@@ -48,6 +48,8 @@ def locked(folder: Path) -> Iterator["Lock"]:
         lock.refuse()
     try:
         with lock.held(Path(local.lock_file).with_suffix(".holder")):
+            for leftover in folder.glob(f"{PARTIAL}*"):  # Of a command that was killed.
+                remove(leftover)
             yield lock
     finally:
         local.release()

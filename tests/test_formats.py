@@ -29,6 +29,7 @@ from jaxtts.data.suspects import left_out
 from jaxtts.outputs import claim_folder
 from jaxtts.pipeline.clock import Clock
 from jaxtts.records import VERSIONS
+from jaxtts.results import Results
 from jaxtts.synthesis.codec import Codec
 from jaxtts.synthesis.detail import Detail
 from jaxtts.synthesis.folder import Parts
@@ -70,6 +71,13 @@ def test_stored_suspects_are_left_out(tmp_path):
     folder = shutil.copytree(V1 / "data", tmp_path / "data")
     shutil.copy(V1 / "suspects.json", folder / "annotations")
     assert left_out(PreparedData(folder)) == {"b"}
+
+
+def test_stored_results_tell_an_edit_from_an_untouched_file(tmp_path):
+    folder = shutil.copytree(V1 / "results", tmp_path / "results")
+    (folder / "b.csv").write_text("edited")
+    results = Results(folder, "pitch", {})
+    assert results.is_untouched("a.csv") and not results.is_untouched("b.csv")
 
 
 def test_stored_cuts_know_their_recording(tmp_path):

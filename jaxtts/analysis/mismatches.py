@@ -22,6 +22,7 @@ from jaxtts.analysis.spotting import Spotted, spot
 
 _GAP_SHORTFALL = 5.0  # In log-likelihood, for each frame.
 _PAUSE_SHORTFALL, _MOST_SHORTFALL = 8.0, 30.0
+_RIGHT_TEXT_SHORTFALL = 3.5  # Once adapted, a right text has about 2, and a wrong one about 6.
 _ROUNDS = 3
 _LOCAL_FRAMES = 200
 _LEAST_SOUND = 105  # Frames. Less is a breath or a cough, and an ordinary pause can hold it.
@@ -99,6 +100,23 @@ def find_mismatches(
             return [gap._replace(is_sure=False) for gap in gaps], unread
 
 
+def has_mismatch(mel: np.ndarray, pieces: Sequence[hmm.Chain], model: Mixtures) -> bool:
+    """One search, for pieces that are adapted to the speaker already."""
+    ends = np.cumsum([len(piece.features) for piece in pieces])
+    for piece, level in zip(pieces, np.split(_level(mel), ends[:-1]), strict=True):
+        if not (words := words_of(piece)):
+            return True
+        heard = _listen(piece.features, words, piece.states[0], model)
+        if _gaps(heard, level, _LEAST_SOUND) or _unread(heard.spotted, words):
+            return True
+        (path,), rows = hmm.paths_under([piece], model), np.arange(len(model.weight))
+        scores = model(piece.features, rows)
+        shortfalls = scores.max(axis=1) - scores[np.arange(len(path)), piece.states[path]]
+        if shortfalls[piece.phones[path] >= 0].mean() > _RIGHT_TEXT_SHORTFALL:
+            return True
+    return False
+
+
 def search_passage(
     mel: np.ndarray,
     features: np.ndarray,
@@ -109,7 +127,7 @@ def search_passage(
     """The gaps, and the frame, first word and end of each run of unread words."""
     if not words:
         return [Gap(0, len(mel), 0, is_silent=False, is_sure=False)], []
-    level = scipy.special.logsumexp(2 * mel, axis=1) / 2
+    level = _level(mel)
     heard = _listen(_centred_locally(features), words, silence, model.merged())
     for _ in range(_ROUNDS):
         if not _gaps(heard, level, _LEAST_SOUND // 2) and not _unread(heard.spotted, words):
@@ -119,6 +137,10 @@ def search_passage(
         if np.abs(heard.spotted.edges - before).max() <= _SLACK:
             break
     return _gaps(heard, level, _LEAST_SOUND), _unread(heard.spotted, words)
+
+
+def _level(mel: np.ndarray) -> np.ndarray:
+    return scipy.special.logsumexp(2 * mel, axis=1) / 2
 
 
 def _listen(

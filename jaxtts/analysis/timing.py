@@ -11,7 +11,7 @@ from jaxtts.analysis import gaussian, hmm
 from jaxtts.analysis.adaptation import Transform, best_transform, transformed, with_own_means
 from jaxtts.analysis.confidence import word_confidences
 from jaxtts.analysis.long_chains import pieces_of
-from jaxtts.analysis.mismatches import Gap, find_mismatches
+from jaxtts.analysis.mismatches import Gap, find_mismatches, has_mismatch
 from jaxtts.analysis.mixtures import Frames, Mixtures, has_mixtures, mixtures_of
 from jaxtts.analysis.pauses import SHORTEST_SECONDS, with_pauses
 from jaxtts.analysis.refusals import TOO_MUCH_TEXT, refusal_for
@@ -46,6 +46,7 @@ class _Cut(NamedTuple):
     stretches: dict[int, list[hmm.Chain]]  # The pieces between its gaps, by their first frame.
     gaps: Sequence[Gap] = ()
     refusal: str = ""
+    uncut: Sequence[hmm.Chain] = ()  # The pieces of the whole clip, gaps and all.
 
 
 def align_with_gaussians(
@@ -59,8 +60,10 @@ def align_with_gaussians(
         transform, fitted = None, model
         groups = min(math.ceil(sum(map(data.seconds, own)) / _SECONDS_IN_FLIGHT), len(own))
         for group in (own[first::groups] for first in range(groups)):
-            mels = mels_of((data.wave(clip, spec.sample_rate) for clip in group), spec)
+            mels = list(mels_of((data.wave(clip, spec.sample_rate) for clip in group), spec))
             cuts = [_cut(*pair, symbols, model, is_plain) for pair in zip(group, mels, strict=True)]
+            if not is_plain and any(cut.uncut and (cut.refusal or cut.gaps) for cut in cuts):
+                cuts = list(_rechecked(cuts, mels, model, silence))
             chains = [chain for cut in cuts for part in cut.stretches.values() for chain in part]
             if chains and not is_plain:
                 if transform is None:
@@ -89,9 +92,9 @@ def _cut(
     pieces = pieces_of(whole, score)
     gaps, unread = find_mismatches(mel, whole, pieces, model)
     if refusal := refusal_for(clip, gaps, unread):
-        return _Cut({}, refusal=refusal)
+        return _Cut({}, refusal=refusal, uncut=pieces)
     if not gaps:
-        return _Cut({0: pieces})
+        return _Cut({0: pieces}, uncut=pieces)
     pauses = np.flatnonzero(phones < 0)
     starts = [(0, 0), *((gap.end, pauses[gap.word]) for gap in gaps)]
     ends = [*((gap.start, pauses[gap.word]) for gap in gaps), (len(mel), len(states) - 1)]
@@ -103,7 +106,22 @@ def _cut(
         if not (stretch := hmm.Chain(heard, states[own], phones[own])).fits:
             return _Cut({}, refusal=TOO_MUCH_TEXT)
         stretches[start] = pieces_of(stretch, score)
-    return _Cut(stretches, gaps)
+    return _Cut(stretches, gaps, uncut=pieces)
+
+
+def _rechecked(
+    cuts: Sequence[_Cut], mels: Sequence[np.ndarray], model: Mixtures, silence: int
+) -> Iterator[_Cut]:
+    """An unusual voice fits its own text badly until the model has been adapted to it.
+
+    Only the transform is adapted, since the means would learn a wrong text by heart.
+    """
+    transform, _ = _adapted(model, silence, [piece for cut in cuts for piece in cut.uncut])
+    for cut, mel in zip(cuts, mels, strict=True):
+        is_doubted = cut.uncut and (cut.refusal or cut.gaps)
+        if is_doubted and not has_mismatch(mel, transformed(cut.uncut, transform), model):
+            cut = _Cut({0: list(cut.uncut)})
+        yield cut
 
 
 def _with_rows_for(clips: Sequence[PreparedClip], bundle: Bundle) -> tuple[Symbols, Mixtures]:

@@ -58,6 +58,7 @@ class Part:
             rate, is_alone = stream.rate, len(container.streams) == 1
             for packet in filter(lambda packet: packet.size, container.demux()):
                 tick, ticks = float(packet.time_base), packet.duration or 0
+                ticks *= ticks < 2**31  # The last of a short Ogg can be negative, and wrap round.
                 end = end if packet.pos is None else packet.pos + packet.size
                 if packet.stream is stream or not is_own:
                     reached = max(reached, ((packet.pts or 0) + ticks) * tick)

@@ -102,7 +102,7 @@ def test_a_sentence_that_is_not_said_is_refused_by_its_words(refused, clips, tmp
 def test_a_small_corpus_goes_on_and_trains_on_its_clean_clips_alone(cli, clips, tmp_path):
     (corpus := tmp_path / "corpus").mkdir()
     write(corpus, "clean", speech(clips[:1]), clips[:1])
-    write(corpus, "music", np.append(chords(20), speech(clips[1:2])), clips[1:2])
+    write(corpus, "music", np.append(chords(8) / 3, speech(clips[1:2])), clips[1:2])
     write(corpus, "unread", speech(clips[2:4]), clips[2:5])
     cli("prepare", corpus, "--out", tmp_path / "data")
 

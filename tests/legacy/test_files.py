@@ -272,7 +272,7 @@ def test_convert_replaces_only_its_own_files(small, cli, refused, tmp_path, monk
         "weights.safetensors",
     ]
     trained = shutil.copytree(FIXTURES / "melgan", tmp_path / "trained")
-    assert "trained here" in refused("convert", small[0], "--out", trained)
+    assert "holds another model" in refused("convert", small[0], "--out", trained)
     assert "holds the input" in refused("convert", small[0], "--out", small[0].parent)
 
 

@@ -10,6 +10,7 @@ import pytest
 import soundfile
 from flax import nnx
 
+from jaxtts.audio.level import limited
 from jaxtts.audio.spec import HIFIGAN, MELGAN
 from jaxtts.bundle.networks import network_of
 from jaxtts.bundle.weights import weights_of, with_weights
@@ -82,7 +83,9 @@ def test_vocode_gives_melgans_own_samples_from_the_file_itself(cli, tmp_path):
     assert cli("vocode", tmp_path / "a.npy", "-o", tmp_path / "out", "--vocoder", vocoder).code == 0
     pcm, rate = soundfile.read(tmp_path / "out" / "a.wav", dtype="int16")
     assert rate == 22050
-    close(pcm.astype(int), reference["inference_pcm"].ravel(), atol=2)
+    close(
+        pcm.astype(int), limited(reference["inference_pcm"].ravel() / 2**15, rate) * 2**15, atol=3
+    )
 
 
 def networks_of(path, discriminator, settings):

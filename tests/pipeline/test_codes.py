@@ -58,7 +58,7 @@ def own_data(data, runs, tmp_path):
 def listing(tmp_path):
     """Codes of a VAE that we do not have, and no audio."""
     (tmp_path / "quantized_mels").mkdir()
-    texts = [f"Line {n} is {{HH IY1 R}}." for n in range(6)] + ["ab " * 70, "Slow."]
+    texts = [f"Line {n} is {{HH IY1 R}}." for n in range(6)] + ["oh " * 70, "Slow."]
     for n, count in enumerate([5, 6, 7, 8, 9, 10, 5, 224]):
         torch.save(torch.arange(count) % 7 * 100, tmp_path / "quantized_mels" / f"c{n}.wav.pth")
     rows = (f"wavs/c{n}.wav|{text}\n" for n, text in enumerate(texts))

@@ -37,6 +37,7 @@ def test_the_duration_loss_leaves_out_marks_padding_and_hidden_tokens():
     tokens = [symbols.id_of(t) for t in ["<sil>", "<stress>", "a", "<end>", "a"]]
     batch = {"tokens": np.array([tokens] * 500), "tokens_length": np.full(500, 4)}
     batch["seconds"] = np.array([[0.3, 7, 0.1, 7, 7]] * 500)
+    batch["speaker_index"] = np.zeros(500, int)
     networks = {"duration": lambda tokens, *_: np.zeros(tokens.shape)}
     plain, hidden = (
         duration.loss(networks, batch, mode, symbols=symbols, token_dropout=0.1)["error_seconds"]

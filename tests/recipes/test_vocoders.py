@@ -156,6 +156,8 @@ def test_gta_mels_that_do_not_fit_are_named(gta, data, refused, tmp_path):
     assert "padding is hop against center" in line("melgan")
     mel = np.load(folder / f"{name}.npy")
     np.save(folder / f"{name}.npy", mel[:, :-9])
+    assert f"{name}.npy is damaged" in line()
+    (folder / "checksums.json").unlink()
     assert f"{name}.wav has {mel.shape[1]} frames" in line()
     (folder / f"{name}.wav").unlink()
     assert f"{name}.wav is missing" in line()

@@ -68,6 +68,7 @@ def test_the_bundled_voice_is_small_and_speaks_with_either_vocoder(cli, tmp_path
 
 def test_each_voice_holds_just_the_parts_that_it_needs(cli, refused, runs, tmp_path):
     def parts(*words):
+        shutil.rmtree(tmp_path / "v", ignore_errors=True)
         assert cli("assemble", "--out", tmp_path / "v", *words).code == 0
         stored = json.loads((tmp_path / "v" / "voice.json").read_text())
         assert {path.name for path in tmp_path.glob("v/*/")} == set(stored["parts"])
