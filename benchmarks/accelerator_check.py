@@ -22,7 +22,7 @@ from workbench import Stepper, ready_data
 from jaxtts.cli import runner
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import JaxttsError
-from jaxtts.recipes.catalog import RECIPES, configure, find_recipe, material_of
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
 from jaxtts.training import devices
 
 STEPS = 4
@@ -42,8 +42,10 @@ COLUMNS = (
 
 
 def stepper(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> Stepper:
-    config = configure(RECIPES[name], preset, changes)
-    return Stepper(RECIPES[name].task(config, material_of(PreparedData(data))), config, STEPS)
+    config = configure(find_recipe(name), preset, changes)
+    return Stepper(
+        find_recipe(name).task(config, training_data_of(PreparedData(data))), config, STEPS
+    )
 
 
 def on_the_cpu(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,7 +71,7 @@ def check(*recipes: str, preset: str = "small", minutes: float = 5.0, **settings
         settings: Such as --precision or --batch_size.
     """
     names = [find_recipe(name).name for name in recipes]
-    names = names or [name for name, recipe in RECIPES.items() if preset in recipe.presets]
+    names = names or [name for name, recipe in all_recipes().items() if preset in recipe.presets]
     names.sort(key=lambda name: name == "hifigan")  # It compiles longest, so none waits for it.
     deadline = runner.BEGAN + 60 * minutes - 2 * TIMING_SECONDS * len(names)
     print(f"jax {jax.__version__}, {preset} presets, on {devices.describe()}")
@@ -86,7 +88,7 @@ def check(*recipes: str, preset: str = "small", minutes: float = 5.0, **settings
         )
         started, finished = {}, {}
         for name in names:
-            rows = devices.whole_rows(RECIPES[name].presets[preset].batch_size)
+            rows = devices.whole_rows(find_recipe(name).presets[preset].batch_size)
             changes = {"batch_size": rows, **settings, "steps_per_update": STEPS}
             steps = stepper(name, data, preset, changes)  # First, as it labels the data.
             wanted = processes.apply_async(on_the_cpu, (name, data, preset, changes))

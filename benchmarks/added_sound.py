@@ -16,7 +16,7 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from jaxtts.analysis.align import find_times
+from jaxtts.alignment.align import find_times
 from jaxtts.audio.files import read_audio
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle

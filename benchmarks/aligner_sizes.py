@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 import pocketsphinx
+from boundaries import boundary_errors
 
-from jaxtts.analysis.align import align_data
-from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.alignment.align import align_data
+from jaxtts.alignment.hmm.train import learn_gaussians
 from jaxtts.cli import runner
 from jaxtts.corpus.textgrid import Interval
 from jaxtts.data.prepared import PreparedClip, PreparedData
-from jaxtts.metrics.boundaries import boundary_errors
 
 MINUTES = 1, 2, 3, 5, 10
 SCORED_MINUTES = 5

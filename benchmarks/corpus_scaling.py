@@ -18,7 +18,7 @@ from jaxtts.cli.runner import run
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.errors import InputError
-from jaxtts.storage import remove
+from jaxtts.io.storage import remove
 
 BATCH_SIZE = 32
 # Small networks: they are quick, and leave the data the largest share of the memory.

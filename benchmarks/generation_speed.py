@@ -22,8 +22,8 @@ from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.weights import weights_of
 from jaxtts.models import Gpt, GptConfig
 from jaxtts.recipes.gpt import PRESETS
-from jaxtts.synthesis.search import Sampling
-from jaxtts.synthesis.writer import SPEAKING, CodeWriter
+from jaxtts.synthesis.acoustic.decoding import Sampling
+from jaxtts.synthesis.acoustic.gpt import SPEAKING, CodeGenerator
 from jaxtts.text.symbols import Symbols
 
 SYMBOLS, CODES, ROUNDS = 110, 200, 5  # A sentence of about nine seconds.
@@ -34,7 +34,7 @@ def ours(config: GptConfig, rows: int, sampling: Sampling) -> tuple[Callable[[],
     weights["code_head/bias"][config.code_stop] = -1e4
     weights["pace"][...] = (CODES - 19.5) / (2 * SYMBOLS)  # It is cut off at `CODES`.
     card = Card("gpt", dataclasses.asdict(config), symbols=Symbols.of("a"))
-    writer = CodeWriter(Bundle(card, weights, {}), sampling)
+    writer = CodeGenerator(Bundle(card, weights, {}), sampling)
 
     def generate() -> None:
         assert {len(found.codes) for found in writer(["a" * SYMBOLS] * rows, 0)} == {CODES}

@@ -21,7 +21,7 @@ from jaxtts.bundle.weights import weights_of
 from jaxtts.config import flatten
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedData
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
 from jaxtts.training import devices
 from jaxtts.training.feed import Feed
 
@@ -41,14 +41,14 @@ class Side:
     """For a `check`, nothing is left to chance, and the weights are made to show mistakes."""
 
     def __init__(self, model: str, data: Path, batch_size: int, steps: int, check: bool) -> None:
-        recipe = RECIPES[model]
+        recipe = find_recipe(model)
         changes = {"batch_size": batch_size, "steps_per_update": steps, "learning_rate": RATE}
         if check:
             names = flatten(recipe.presets["paper"])
             changes |= {name: 0.0 for name in names if name.endswith(("dropout", "zoneout"))}
             changes |= {name: value for name, value in _REVEALING.items() if name in names}
         self._settings = configure(recipe, "paper", changes)
-        self._task = recipe.task(self._settings, material_of(PreparedData(data)))
+        self._task = recipe.task(self._settings, training_data_of(PreparedData(data)))
         if check:
             self._task = dataclasses.replace(self._task, training=_hissing(self._task.training))
             for network in self._task.networks.values():

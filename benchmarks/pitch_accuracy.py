@@ -15,12 +15,12 @@ import numpy as np
 import parselmouth
 import scipy.signal
 
-from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.contour import Contour
 from jaxtts.audio.files import read_audio
+from jaxtts.audio.pitch_metrics import is_close, pitch_scores
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.files import AUDIO_SUFFIXES
-from jaxtts.metrics.pitch import is_close, pitch_scores
+from jaxtts.synthesis.pitch_tracker import PitchTracker
 
 RATE, HOP = 22050, 256
 LOW_HZ, HIGH_HZ = 60, 500

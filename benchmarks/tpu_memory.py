@@ -10,11 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from lowering import bytes_needed, lowered_for_tpu
 from workbench import ready_data
 
 from jaxtts.cli.runner import run
-from jaxtts.recipes.catalog import RECIPES, configure, find_recipe, material_of
-from jaxtts.training.lowering import bytes_needed, lowered_for_tpu
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
 
 V5E_BYTES = 16e9
 
@@ -28,7 +28,7 @@ def estimate(*recipes: str, corpus: str | None = None, **settings: str) -> None:
         settings: Such as --batch_size, --precision, --accumulate or --remat.
     """
     chosen = list(map(find_recipe, recipes)) or [
-        r for r in RECIPES.values() if "paper" in r.presets
+        r for r in all_recipes().values() if "paper" in r.presets
     ]
     with tempfile.TemporaryDirectory() as scratch:
         data = ready_data(Path(scratch), corpus)
@@ -40,7 +40,7 @@ def estimate(*recipes: str, corpus: str | None = None, **settings: str) -> None:
         )
         for recipe in chosen:
             config = configure(recipe, "paper" if "paper" in recipe.presets else "large", settings)
-            exported = lowered_for_tpu(recipe.task(config, material_of(data)), config)
+            exported = lowered_for_tpu(recipe.task(config, training_data_of(data)), config)
             held, working = bytes_needed(exported)
             sizes = f"{held / 1e9:.2f} | {working / 1e9:.2f} | {(held + working) / V5E_BYTES:.0%}"
             print(f"| {recipe.name} | {config.batch_size} | {sizes} |", flush=True)

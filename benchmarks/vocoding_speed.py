@@ -20,6 +20,7 @@ from worker import Worker
 
 from jaxtts.cli.runner import run
 from jaxtts.errors import InputError, JaxttsError, suggest
+from jaxtts.synthesis.acoustic.base import AcousticOutput
 
 MODELS = {"melgan": "paper", "hifigan": "v1", "hifigan-v2": "v2"}
 FRAMES = 131, 260, 347, 523, 782  # From 1.5 to 9 seconds.
@@ -41,18 +42,19 @@ class Ours(Side):
         from jaxtts import models
         from jaxtts.bundle.bundle import Bundle, Card
         from jaxtts.bundle.weights import weights_of
-        from jaxtts.recipes.catalog import RECIPES
+        from jaxtts.recipes.catalog import find_recipe
         from jaxtts.recipes.recipe import initialized
-        from jaxtts.synthesis.generator import Generator
+        from jaxtts.synthesis.vocoders.gan import GanVocoder
 
         kind = model.partition("-")[0]
-        settings: Any = RECIPES[kind].presets[MODELS[model]]
+        settings: Any = find_recipe(kind).presets[MODELS[model]]
         design: Any = models.MelGan if kind == "melgan" else models.HifiGan
         network: nnx.Module = initialized(lambda rngs: design(settings.model, 80, rngs=rngs), 0)
         weights = {name: np.asarray(x) for name, x in weights_of(network).items()}
         card = Card(kind, dataclasses.asdict(settings.model), settings.audio)
-        generator = Generator(Bundle(card, weights, {}))
-        self.generate = lambda mel: np.concatenate(list(generator.pieces([mel])))
+        bundle = Bundle(card, weights, {})
+        generator = GanVocoder(bundle.audio, bundle)
+        self.generate = lambda mel: np.concatenate(list(generator([AcousticOutput(mel)])))
         self.job = lambda: (kind, card.model, weights, settings.audio.silence)
 
 

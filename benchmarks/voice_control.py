@@ -25,7 +25,7 @@ from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.evaluation.score import Judges
-from jaxtts.textfile import read_lines
+from jaxtts.io.textfile import read_lines
 
 SENTENCES = str(Path(__file__).parent / "sentences_test.txt")
 MANNERS: list[dict[str, Any]] = [{}, {"speed": 1.5}, {"pitch": 3}, {"pitch": -3}]

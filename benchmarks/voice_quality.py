@@ -27,21 +27,24 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Judges
+from jaxtts.io.textfile import read_lines
+from jaxtts.kinds import untrained_vocoders
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.recipes.inspection import choose_clips
-from jaxtts.synthesis import detail, parallel, writer
-from jaxtts.synthesis.codec import Codec
-from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.search import Sampling
-from jaxtts.synthesis.vocoder import VOCODERS, Vocoder
-from jaxtts.textfile import read_lines
+from jaxtts.synthesis import postfilter
+from jaxtts.synthesis.acoustic import gpt, parallel
+from jaxtts.synthesis.acoustic.base import AcousticOutput
+from jaxtts.synthesis.acoustic.codec import Codec
+from jaxtts.synthesis.acoustic.decoding import Sampling
+from jaxtts.synthesis.vocoders.base import VocoderChoice
+from jaxtts.synthesis.voice_models import VoiceModels
 
 SENTENCES = Path(__file__).parent / "sentences_test.txt"
 DEVELOPMENT = SENTENCES.with_name("sentences_development.txt")
 UNDONE = {
-    "No ripple": (detail, ["_RIPPLE_GAIN"]),
-    "No sharpening": (detail, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
-    "The room left in": (detail, ["_ROOM_CUT", "_RUMBLE_CUT"]),
+    "No ripple": (postfilter, ["_RIPPLE_GAIN"]),
+    "No sharpening": (postfilter, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
+    "The room left in": (postfilter, ["_ROOM_CUT", "_RUMBLE_CUT"]),
     "No care": (parallel, ["_CARE"]),
 }
 SAMPLINGS = {
@@ -91,9 +94,15 @@ def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> No
 def choices(folder: str) -> None:
     """The voice on the development sentences, with one of its choices undone at a time."""
     texts = [line for _, line in read_lines(DEVELOPMENT)]
-    parts, judges = Parts.load(Path(folder)), Judges(None, "en-us")
+    parts, judges = VoiceModels.load(Path(folder)), Judges(None, "en-us")
     report("As it is", judges, texts, Voice(parts).say, texts)
-    report("Griffin-Lim", judges, texts, Voice(parts.with_vocoder("griffin-lim")).say, texts)
+    report(
+        "Griffin-Lim",
+        judges,
+        texts,
+        Voice(parts.with_vocoder(VocoderChoice("griffin-lim"))).say,
+        texts,
+    )
     for name, (module, constants) in UNDONE.items():
         with mock.patch.dict(vars(module), dict.fromkeys(constants, 0.0)):
             report(name, judges, texts, Voice(parts).say, texts)
@@ -103,8 +112,8 @@ def sampling(folder: str, *names: str) -> None:
     """A GPT voice on the development sentences, with each way of choosing its codes."""
     texts, judges = [line for _, line in read_lines(DEVELOPMENT)], Judges(None, "en-us")
     for name in names or SAMPLINGS:
-        own = functools.partial(writer.CodeWriter, sampling=SAMPLINGS[name])
-        with mock.patch.object(writer, "CodeWriter", own):
+        own = functools.partial(gpt.CodeGenerator, sampling=SAMPLINGS[name])
+        with mock.patch.object(gpt, "CodeGenerator", own):
             spoken = list(map(load_voice(folder).say, texts))
         stopped = f"{sum(speech._stopped for speech in spoken)} of {len(texts)} stopped"
         print(f"{name}: {summary(judges(texts, spoken))}, {stopped}", flush=True)
@@ -126,14 +135,14 @@ def vocoders(data: str, *names: str, split: str = "all", clips: int = 40) -> Non
     """Each vocoder on the true mels of the recordings, and for "recordings", those themselves."""
     prepared, pitch = PreparedData(Path(data)), Bundle.load(shipped.PITCH)
     chosen, judges = sample(choose_clips(prepared, split, None, None), clips), Judges(None, "en-us")
-    for name in names or VOCODERS:
+    for name in names or untrained_vocoders():
         choice = None if name == "recordings" else open_vocoder(name)
-        spec = choice.audio if isinstance(choice, Bundle) else pitch.audio
+        spec = (choice.bundle if choice and choice.bundle else pitch).audio
         waves = [prepared.wave(clip, spec.sample_rate) for clip in chosen]
         mels = list(mels_of(waves, spec))
         if choice:
-            vocoder = Vocoder(choice, spec, pitch)
-            waves = [np.concatenate(list(vocoder.pieces([mel], None, 0))) for mel in mels]
+            vocoder = choice.load(spec, pitch)
+            waves = [np.concatenate(list(vocoder([AcousticOutput(mel)], 0))) for mel in mels]
         pairs = zip(mels, mels_of(waves, spec), strict=True)
         error = np.concatenate([np.abs(made[: len(true)] - true) for true, made in pairs]).mean()
         score = judges([clip.text for clip in chosen], [Speech(w, spec.sample_rate) for w in waves])
@@ -146,11 +155,11 @@ def codes(data: str, *models: str, vocoder: str = "harmonic", split: str = "test
     chosen = choose_clips(prepared, split, None, None)
     codecs = [Codec(open_bundle(Path(model))) for model in models]
     spec = codecs[0].spec
-    speaker = Vocoder(open_vocoder(vocoder), spec, Bundle.load(shipped.PITCH))
+    speaker = open_vocoder(vocoder).load(spec, Bundle.load(shipped.PITCH))
     mels = list(mels_of((prepared.wave(clip, spec.sample_rate) for clip in chosen), spec))
 
     def judged(mels: Sequence[np.ndarray]) -> str:
-        waves = (np.concatenate(list(speaker.pieces([mel], None, 0))) for mel in mels)
+        waves = (np.concatenate(list(speaker([AcousticOutput(mel)], 0))) for mel in mels)
         spoken = [Speech(wave, spec.sample_rate) for wave in waves]
         return summary(judges([clip.text for clip in chosen], spoken))
 

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from boundaries import boundary_errors
 
 from jaxtts.cli.runner import run
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.errors import InputError
-from jaxtts.metrics.boundaries import boundary_errors
 
 
 def compare(found: str, reference: str) -> None:

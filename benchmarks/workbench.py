@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxtts.analysis.align import align_data
-from jaxtts.analysis.gaussian import learn_gaussians
+from jaxtts.alignment.align import align_data
+from jaxtts.alignment.hmm.train import learn_gaussians
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes

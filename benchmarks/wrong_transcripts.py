@@ -13,8 +13,8 @@ from pathlib import Path
 from jaxtts.cli import runner
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
-from jaxtts.outputs import claim_folder
-from jaxtts.storage import write_text
+from jaxtts.io.outputs import claim_folder
+from jaxtts.io.storage import write_text
 
 FAULTS = {
     "swapped": lambda words, other: other,

@@ -17,7 +17,7 @@ from jaxtts.version import VERSION as _VERSION
 if TYPE_CHECKING:
     from jaxtts.audio.spec import AudioSpec
     from jaxtts.data.examples import Examples
-    from jaxtts.synthesis.editing import Word
+    from jaxtts.synthesis.concatenate import Word
     from jaxtts.synthesis.voice import Speech, Voice, load_voice
     from jaxtts.training.loop import train
     from jaxtts.training.task import Phase, Task, Term, TrainConfig
@@ -46,7 +46,7 @@ __all__ = [
 _HOMES = {
     "AudioSpec": "audio.spec",
     "Examples": "data.examples",
-    "Word": "synthesis.editing",
+    "Word": "synthesis.concatenate",
     "train": "training.loop",
     **dict.fromkeys(["Speech", "Voice", "load_voice"], "synthesis.voice"),
     **dict.fromkeys(["Phase", "Task", "Term", "TrainConfig"], "training.task"),

@@ -22,7 +22,7 @@ from jaxtts.recipes.custom import (
 )
 from jaxtts.recipes.tacotron import TacotronSettings
 from jaxtts.recipes.tacotron import mel_terms as tacotron_terms
-from jaxtts.synthesis.custom import AcousticModel
+from jaxtts.synthesis.acoustic.custom import AcousticModel
 from jaxtts.training.task import Task, TrainConfig
 
 __all__ = [

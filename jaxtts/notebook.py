@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.errors import InputError, JaxttsError
+from jaxtts.io.paths import as_path
 from jaxtts.pipeline import pictures
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
-from jaxtts.places import as_path
 
 __all__ = ["practice_corpus", "run", "show", "start"]
 

@@ -35,8 +35,8 @@ from jaxtts.cli.main import main  # noqa: E402
 from jaxtts.data.prepare import prepare  # noqa: E402
 from jaxtts.data.source import Source  # noqa: E402
 from jaxtts.pipeline.align import align  # noqa: E402
-from jaxtts.pipeline.codes import encode_data  # noqa: E402
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus  # noqa: E402
+from jaxtts.recipes.gpt_data import encode_data  # noqa: E402
 from tests.support import TINY, compiling_quickly, flags  # noqa: E402
 
 hypothesis.settings.register_profile(

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.synthesis.manner import Manner, Plan
-from jaxtts.text.marked import Typed
+from jaxtts.synthesis.options import Controls, SynthesisOptions
+from jaxtts.text.marked import SourceText
 from jaxtts.training.checkpoints import Checkpoints
 
 ROOT = Path(__file__).parent.parent
@@ -82,13 +82,21 @@ def assert_same_checkpoint(found, wanted, step):
     assert {k: x.tobytes() for k, x in found.items()} == {k: x.tobytes() for k, x in wanted.items()}
 
 
+def synthesizer_of(voice):
+    return voice.synthesizer_for(SynthesisOptions())[0]
+
+
 def mel_of(voice, sentence, speaker=0):
-    tokens = voice._parts.acoustic.tokenizer(sentence).tokens
-    return voice._performer._speaker(tokens, Plan.even(len(tokens))._replace(speaker=speaker)).mel
+    tokens = voice._models.acoustic.tokenizer(sentence).tokens
+    return (
+        synthesizer_of(voice)
+        .acoustic(tokens, Controls.even(len(tokens))._replace(speaker=speaker))
+        .mel
+    )
 
 
 def script_of(voice, text, **options):
-    return list(voice._script(Typed(text), Manner(**options)))
+    return list(voice.phrases(SourceText(text), SynthesisOptions(**options)))
 
 
 def python(*arguments, check=True, **environment):

@@ -12,12 +12,10 @@ import numpy as np
 import pytest
 
 import jaxtts
-from jaxtts.analysis.align import align_data
-from jaxtts.analysis.pitch import PitchTracker
+from jaxtts.alignment.align import align_data
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
-from jaxtts.corpus.chapters import Chapter
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.codes import Codes, MadeSpeech
 from jaxtts.data.contours import measured_contours
@@ -26,16 +24,19 @@ from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.data.suspects import left_out
-from jaxtts.outputs import claim_folder
+from jaxtts.io.outputs import claim_folder
+from jaxtts.io.records import VERSIONS
+from jaxtts.io.results import Results
 from jaxtts.pipeline.clock import Clock
-from jaxtts.records import VERSIONS
-from jaxtts.results import Results
-from jaxtts.synthesis.codec import Codec
-from jaxtts.synthesis.detail import Detail
-from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.generator import Generator
-from jaxtts.synthesis.search import Sampling
-from jaxtts.synthesis.writer import CodeWriter
+from jaxtts.segmentation.chapters import Chapter
+from jaxtts.synthesis.acoustic.base import AcousticOutput
+from jaxtts.synthesis.acoustic.codec import Codec
+from jaxtts.synthesis.acoustic.decoding import Sampling
+from jaxtts.synthesis.acoustic.gpt import CodeGenerator
+from jaxtts.synthesis.pitch_tracker import PitchTracker
+from jaxtts.synthesis.postfilter import Postfilter
+from jaxtts.synthesis.vocoders.gan import GanVocoder
+from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import ROOT, mel_of, metrics
 
@@ -107,7 +108,7 @@ def test_a_version_1_voice_makes_the_mel_that_it_made():
 
 
 def test_a_version_2_voice_makes_the_mel_that_it_made(monkeypatch):
-    monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
+    monkeypatch.setattr(Postfilter, "restore", lambda self, mel, *_: mel)
     voice = jaxtts.load_voice(V2 / "voice")
     mel = mel_of(voice, "Ab ba.")
     np.testing.assert_allclose(mel, np.load(V2 / "mel.npy"), atol=1e-3)
@@ -132,14 +133,18 @@ def test_a_parallel_run_resumes(cli, tmp_path):
 @pytest.mark.parametrize("kind", ["hifigan", "melgan"])
 def test_a_stored_generator_makes_the_wave_that_it_made(kind):
     wave = np.concatenate(
-        list(Generator(Bundle.load(V2 / kind)).pieces([np.load(V2 / "gta" / "a.npy").T]))
+        list(
+            GanVocoder((bundle := Bundle.load(V2 / kind)).audio, bundle)(
+                [AcousticOutput(np.load(V2 / "gta" / "a.npy").T)]
+            )
+        )
     )
     np.testing.assert_allclose(wave, np.load(V2 / f"{kind}.npy"), atol=1e-4)
 
 
 def test_a_stored_voice_with_a_generator():
     voice = jaxtts.load_voice(V2 / "generator-voice")
-    assert voice._parts.vocoder.card.kind == "hifigan" and voice.say("Ab.").wave.any()
+    assert voice._models.vocoder.kind == "hifigan" and voice.say("Ab.").wave.any()
 
 
 def test_stored_moments_and_gta_mels():
@@ -158,18 +163,18 @@ def test_stored_moments_and_gta_mels():
 
 
 def test_a_version_3_voice_writes_the_codes_and_mel_that_it_did(monkeypatch):
-    monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
-    parts = Parts.load(V3 / "voice")
-    writer = CodeWriter(parts.acoustic, Sampling(temperature=0))
+    monkeypatch.setattr(Postfilter, "restore", lambda self, mel, *_: mel)
+    parts = VoiceModels.load(V3 / "voice")
+    writer = CodeGenerator(parts.acoustic, Sampling(temperature=0))
     ((codes, _),) = writer([parts.acoustic.tokenizer("Ab ba.").tokens], 0)
     assert codes.tolist() == np.load(V3 / "written.npy").tolist()
-    mel = Codec(parts.dvae).decode(codes).mel
+    mel = Codec(parts.bundles["dvae"]).decode(codes).mel
     np.testing.assert_allclose(mel, np.load(V3 / "mel.npy"), atol=1e-3)
 
 
 @pytest.mark.parametrize(("row", "name"), [(0, "ann"), (1, "bob")])
 def test_a_stored_voice_speaks_as_each_of_its_speakers_did(monkeypatch, row, name):
-    monkeypatch.setattr(Detail, "restore", lambda self, mel, *_: mel)
+    monkeypatch.setattr(Postfilter, "restore", lambda self, mel, *_: mel)
     voice, stored = jaxtts.load_voice(V3 / "speakers"), np.load(V3 / "speakers.npz")
     assert voice.speakers[row] == name
     np.testing.assert_allclose(mel_of(voice, "Ab ba.", row), stored[name], atol=1e-3)

@@ -24,8 +24,8 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.data.suspects import left_out
 from jaxtts.pipeline.clock import Clock
-from jaxtts.recipes.catalog import RECIPES, stored_settings
-from jaxtts.synthesis.folder import Parts
+from jaxtts.recipes.catalog import find_recipe, stored_settings
+from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.run import Run
 from tests.support import ROOT
@@ -81,7 +81,7 @@ def spoken(folder):
 
 @pytest.mark.parametrize("name", ["voice.json", "acoustic/bundle.json"])
 def test_an_edited_voice_speaks_as_before_or_is_refused(tmp_path, name):
-    Parts.load(V3 / "speakers").save(tmp_path)
+    VoiceModels.load(V3 / "speakers").save(tmp_path)
     right = spoken(tmp_path)
     for place, value, outcome in sweep(tmp_path / name, lambda: spoken(tmp_path), 0.5):
         assert outcome == right or says_where(outcome, tmp_path / name, place), (place, value)
@@ -109,7 +109,7 @@ def test_without_checksums_only_a_value_that_could_be_true_is_believed(tmp_path,
     ],
 )
 def test_every_edit_of_any_networks_settings_is_named(tmp_path, voice, part):
-    Parts.load(voice).save(tmp_path)
+    VoiceModels.load(voice).save(tmp_path)
     path, right = tmp_path / part / "bundle.json", Bundle.load(voice / part).identity
     for place, value, outcome in sweep(path, lambda: Bundle.load(path.parent).identity, 0.2):
         if place[0] != "text":
@@ -127,7 +127,7 @@ def test_a_language_that_espeak_lacks_is_refused(tmp_path):
 
 
 def test_names_and_words_may_be_edited(tmp_path):
-    Parts.load(V3 / "speakers").save(tmp_path)
+    VoiceModels.load(V3 / "speakers").save(tmp_path)
     path, right = tmp_path / "acoustic" / "bundle.json", spoken(tmp_path)
     path.write_text(path.read_text("utf-8").replace('"ann"', '"Anna"'), "utf-8")
     assert jaxtts.load_voice(tmp_path).speakers[0] == "Anna" and spoken(tmp_path) == right
@@ -190,7 +190,7 @@ def test_the_other_records_open_or_say_where_they_are_wrong(annotated, tmp_path)
         (notes / "suspects.json", lambda: left_out(annotated)),
         (Path(clock), lambda: Clock(Path(clock), None, 30, 0).has_finished("duration")),
         (bundle / "training.json", lambda: Training.find(bundle)),
-        (run / "run.json", lambda: stored_settings(RECIPES["parallel"], Run.load(run))),
+        (run / "run.json", lambda: stored_settings(find_recipe("parallel"), Run.load(run))),
     ]:
         refusals = [row for row in sweep(path, use, 0.3) if isinstance(row[2], Exception)]
         assert refusals and all(str(path.parent) in str(error) for *_, error in refusals)
@@ -239,7 +239,7 @@ def test_a_voice_names_nothing_outside_its_folder(refused, tmp_path, name, key, 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_voice_that_an_editor_saved_again_still_speaks(tmp_path, encoding):
-    Parts.load(V3 / "speakers").save(tmp_path)
+    VoiceModels.load(V3 / "speakers").save(tmp_path)
     right = spoken(tmp_path)
     for path in tmp_path.rglob("*.json"):
         text = json.dumps(json.loads(path.read_bytes()), indent=4, sort_keys=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.storage import replacing
+from jaxtts.io.storage import replacing
 
 
 @dataclasses.dataclass(frozen=True)

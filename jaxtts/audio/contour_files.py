@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.audio.contour import Contour
-from jaxtts.codepages import FOR_NUMBERS
 from jaxtts.errors import InputError
-from jaxtts.textfile import TABLE_MB, TextFileError, read_lines
+from jaxtts.io.codepages import FOR_NUMBERS
+from jaxtts.io.textfile import TABLE_MB, TextFileError, read_lines
 
 _NO_PITCH = {"", "nan", "na", "n/a", "#n/a", "none", "null", "--undefined--"}
 _NAMES = re.compile("time|sec"), re.compile("f0|pitch|freq|hz")  # Of the two columns.

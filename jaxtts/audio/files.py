@@ -31,17 +31,17 @@ class Recording:
 
 def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
     """Decodes a file by its content, whatever its extension, and mixes it to mono."""
-    return Reader(path, sample_rate or 0).recording()
+    return AudioReader(path, sample_rate or 0).recording()
 
 
 def audio_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
     """The wave of `read_audio`, a block at a time. The whole file is checked first."""
-    sum(map(len, reader := Reader(path, sample_rate)))
+    sum(map(len, reader := AudioReader(path, sample_rate)))
     return iter(reader)
 
 
 @dataclasses.dataclass
-class Reader:
+class AudioReader:
     """Yields mono blocks. A second pass is better if the first made the mixer choose a channel."""
 
     path: Path

@@ -11,7 +11,7 @@ from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec, stored_spec
 from jaxtts.errors import InputError
-from jaxtts.records import blamed, read_record, write_record
+from jaxtts.io.records import blamed, read_record, write_record
 
 _log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from jaxtts.errors import InputError
-from jaxtts.storage import replacing
+from jaxtts.io.storage import replacing
 
 _FORMATS: dict[str, dict[str, Any]] = {
     ".wav": {"format": "WAV", "subtype": "PCM_16"},

@@ -9,8 +9,8 @@ import safetensors
 import safetensors.numpy
 
 from jaxtts.errors import InputError
-from jaxtts.places import fetched
-from jaxtts.storage import replacing
+from jaxtts.io.paths import fetched
+from jaxtts.io.storage import replacing
 
 Arrays = dict[str, np.ndarray]
 

@@ -12,8 +12,8 @@ from jaxtts.bundle.arrays import first_misfit, read_arrays, write_arrays
 from jaxtts.bundle.training import Training
 from jaxtts.config import check_sizes, flatten, from_dict
 from jaxtts.errors import InputError
-from jaxtts.records import Count, blamed, read_record, write_record
-from jaxtts.storage import digest, replacing
+from jaxtts.io.records import Count, blamed, read_record, write_record
+from jaxtts.io.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 from jaxtts.text.tokens import PAD, SILENCE

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from jaxtts.bundle.arrays import Arrays, prefixed, read_arrays, under, write_arrays
-from jaxtts.records import Count, read_record, write_record
+from jaxtts.io.records import Count, read_record, write_record
 
 _CURE = "Convert the checkpoint again."
 

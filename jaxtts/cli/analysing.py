@@ -24,7 +24,7 @@ def vocode(*file: str, out: str, vocoder: str = "harmonic") -> None:
         file: Audio, or a log-mel of [mels, frames] with the vocoder's settings, as .npy, .mel or
             .pt, or a folder of mels.
         out: The folder to write to.
-        vocoder: harmonic, griffin-lim, or a generator: a bundle, a run or a PyTorch file.
+        vocoder: {vocoders}, or a generator: a bundle, a run or a PyTorch file.
     """
     from jaxtts.pipeline.files import write_vocoded
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from jaxtts.config import parse
 from jaxtts.errors import InputError, suggest
-from jaxtts.places import as_path
+from jaxtts.io.paths import as_path
 
 _FLAG = re.compile(r"--([A-Za-z][\w.-]*)(?:=(.*))?|-([a-z])(?:=(.*))?", re.DOTALL)
 _Parameter = inspect.Parameter

@@ -38,10 +38,10 @@ def check(
         speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
     """
+    from jaxtts.check.corpus import check_corpus
+    from jaxtts.check.report import claiming_page, write_check_page
     from jaxtts.corpus.hints import Hints
-    from jaxtts.data.check import check_corpus
     from jaxtts.data.source import Source
-    from jaxtts.pipeline.check_page import claiming_page, write_check_page
 
     flags = text_flags(language, force_language, characters, lexicon, dictionary)
     folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)

@@ -8,16 +8,16 @@ from jaxtts.cli.texts import one_text
 from jaxtts.config import check_positive, override
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import counted
-from jaxtts.pipeline import codes as stage
+from jaxtts.io.textfile import numbered_lines
 from jaxtts.pipeline.files import write_decoded
 from jaxtts.pipeline.generate import generate_lines, language_of
 from jaxtts.pipeline.lengths import length_report
 from jaxtts.pipeline.models import open_bundle
+from jaxtts.recipes import gpt_data as stage
 from jaxtts.recipes.catalog import configure
 from jaxtts.recipes.gpt import RECIPE
-from jaxtts.synthesis.manner import Manner
-from jaxtts.synthesis.writer import SPEAKING
-from jaxtts.textfile import numbered_lines
+from jaxtts.synthesis.acoustic.gpt import SPEAKING
+from jaxtts.synthesis.options import SynthesisOptions
 
 
 def encode(dvae: str, data: str, *, out: str | None = None) -> None:
@@ -79,7 +79,7 @@ def augment(
     """
     check_positive("--count", count)
     check_positive("--minutes", 1 if minutes is None else minutes)
-    Manner(seed)  # It checks the seed.
+    SynthesisOptions(seed)  # It checks the seed.
     models = open_bundle(as_path(teacher)), open_bundle(as_path(dvae))
     deadline = runner.BEGAN + 60 * (minutes or math.inf)
     made = stage.make_speech(*models, PreparedData(as_path(data)), count, deadline, seed)
@@ -109,7 +109,7 @@ def generate(
         out: The folder to write in.
         lines: A text file, or - for standard input.
         dvae: The VAE that made its codes. A voice has its own.
-        vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file.
+        vocoder: {vocoders}, or a generator's bundle or PyTorch file.
         reference: A recording of the speaker, or its codes, for a model with a speaker prefix.
         speaker: One of the model's speakers, if it has several. Without it, the first.
         seed: The same seed gives the same codes.
@@ -120,7 +120,7 @@ def generate(
     """
     given = one_text({"TEXT": text, "--lines": lines})
     check_positive("--batch_size", batch_size)
-    Manner(seed)  # It checks the seed.
+    SynthesisOptions(seed)  # It checks the seed.
     name, content = given.name, given.read(encoding, language_of(as_path(model)) if lines else "")
     rows = numbered_lines(content) if lines else [(1, content)]
     paths = as_path(model), path_or_none(dvae), path_or_none(reference)

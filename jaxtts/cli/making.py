@@ -59,15 +59,15 @@ def voice(
         speakers: one or apart, where it is unclear whether folders hold one person or several.
         textgrids: A folder of TextGrids to take phones and times from.
         splits: A folder with train.txt, validation.txt or test.txt.
-        recipe: The kind of voice: parallel (the default), tacotron or gpt.
+        recipe: The kind of voice: {voices}. The first is the default.
         preset: small, medium or large, which the minutes choose; for the others, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
         init: A voice to start from, or default for the bundled one. Minutes of speech then do.
         aligner: A trained aligner, Toucan's aligner.pt, or default for the shipped English one.
             Without it, one is learned, unless an English corpus is too small for that.
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
-        vocoder: harmonic (the default), griffin-lim, or a generator's bundle or PyTorch file,
-            whose mels the voice then learns.
+        vocoder: {vocoders}, or a generator's bundle or PyTorch file, whose mels the voice then
+            learns. The first is the default.
         keep_suspects: Train also on the clips that seem not to say their text.
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
@@ -75,7 +75,7 @@ def voice(
     from jaxtts.corpus.hints import Hints
     from jaxtts.data.source import Source
     from jaxtts.pipeline.report import REPORT, REVIEW
-    from jaxtts.pipeline.stages import Request
+    from jaxtts.pipeline.request import Request
     from jaxtts.pipeline.voice import make_voice
 
     start = shipped.VOICE if init == "default" else path_or_none(init)
@@ -156,7 +156,7 @@ def train(
     """Trains one model on prepared data. Run it again to resume.
 
     Args:
-        experiment: aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch or tacotron.
+        experiment: {recipes}.
         data: The folder that `prepare` made. For gpt, also a `path|text` list.
         out: The run folder to make. The model ends up in its `bundle` folder.
         preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
@@ -188,7 +188,7 @@ def assemble(
     Args:
         acoustic: A parallel model, Tacotron, GPT or your own: a bundle, a run or a checkpoint.
         duration: For Tacotron, the duration model, in any of the same forms.
-        vocoder: harmonic, griffin-lim or a generator. Without it, harmonic if the pitch can be had.
+        vocoder: {vocoders}, or a generator. Without it, harmonic if the pitch can be had.
         pitch: An extractor for mels that lack their pitch. Without it, the shipped one.
         dvae: For GPT, the VAE that made its codes.
         out: The voice folder to make.

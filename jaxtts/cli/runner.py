@@ -10,7 +10,8 @@ from typing import Any
 
 from jaxtts.cli.arguments import checked
 from jaxtts.errors import InputError, JaxttsError, one_line, suggest
-from jaxtts.places import cache_folder
+from jaxtts.io.paths import cache_folder
+from jaxtts.kinds import kinds_with, untrained_vocoders
 
 # `--minutes` counts from here, before the slow imports.
 BEGAN = time.monotonic()
@@ -27,6 +28,8 @@ def run(
     by_name = {command.__name__: command for command in commands}
     words = list(sys.argv[1:] if argv is None else argv)
     _set_up()
+    for command in commands:
+        _fill_in_choices(command)
     try:
         if not words or words[0] in ("--help", "-h"):
             words = ["--", "--help"]
@@ -46,6 +49,16 @@ def run(
         _fail(one_line(error), 1)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+
+
+def _fill_in_choices(command: Callable[..., Any]) -> None:
+    choices = {
+        "{recipes}": sorted(kinds_with("recipe")),
+        "{voices}": kinds_with("acoustic", "recipe"),
+        "{vocoders}": untrained_vocoders(),
+    }
+    for blank, names in choices.items():
+        command.__doc__ = command.__doc__ and command.__doc__.replace(blank, ", ".join(names))
 
 
 def _fail(message: str, code: int) -> None:

@@ -5,7 +5,7 @@ import json as jsonlib
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.cli.texts import one_text
 from jaxtts.errors import InputError, counted
-from jaxtts.textfile import numbered_lines
+from jaxtts.io.textfile import numbered_lines
 
 
 def say(
@@ -53,36 +53,36 @@ def say(
         timings: A .json, .srt, .vtt or .TextGrid file for each word's start and end. With --lines,
             the extension alone.
         sample_rate: In Hz. Without it, the voice's own.
-        vocoder: harmonic, griffin-lim, or a generator's bundle or PyTorch file, in place of the
+        vocoder: {vocoders}, or a generator's bundle or PyTorch file, in place of the
             voice's own.
         code: For an acoustic model of your own, the script that defines it. It is run.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.bundle import shipped
     from jaxtts.pipeline.models import open_vocoder
-    from jaxtts.synthesis import reading
-    from jaxtts.synthesis.folder import Parts
-    from jaxtts.synthesis.manner import Manner
+    from jaxtts.synthesis import output
+    from jaxtts.synthesis.options import SynthesisOptions
     from jaxtts.synthesis.voice import Voice
-    from jaxtts.text.marked import Typed
+    from jaxtts.synthesis.voice_models import VoiceModels
+    from jaxtts.text.marked import SourceText
 
     given = one_text({"TEXT": text, "--file": file, "--lines": lines})
     pauses = comma_pause, sentence_pause, paragraph_pause
-    manner = Manner(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
-    parts = Parts.load(path_or_none(voice) or shipped.VOICE)
-    name, content = given.name, given.read(encoding, parts.acoustic.tokenizer.language)
-    parts = parts.with_vocoder(open_vocoder(vocoder)) if vocoder else parts
-    loaded = Voice(parts, path_or_none(code), path_or_none(lexicon), encoding)
+    options = SynthesisOptions(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
+    models = VoiceModels.load(path_or_none(voice) or shipped.VOICE)
+    name, content = given.name, given.read(encoding, models.acoustic.tokenizer.language)
+    models = models.with_vocoder(open_vocoder(vocoder)) if vocoder else models
+    loaded = Voice(models, path_or_none(code), path_or_none(lexicon), encoding)
     path = None if out == "-" else as_path(out)
     if lines is None:
         inputs = [as_path(own) for own in (file, lexicon) if own]
-        reading.read_aloud(
-            loaded, Typed(content, name), manner, path, path_or_none(timings), inputs
+        output.read_aloud(
+            loaded, SourceText(content, name), options, path, path_or_none(timings), inputs
         )
     elif path is None:
         raise InputError("--lines fills a folder. Name one, or use --file to write to a pipe.")
     else:
-        reading.read_lines_aloud(loaded, numbered_lines(content), name, manner, path, timings)
+        output.read_lines_aloud(loaded, numbered_lines(content), name, options, path, timings)
     if path:
         print(path)
 
@@ -104,16 +104,16 @@ def normalize(
         ssml: Obey the tags that `say` does. TEXT is then one document, and so is each of --lines.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
-    from jaxtts.text.marked import Typed
+    from jaxtts.text.marked import SourceText
     from jaxtts.text.spoken import spoken_line
     from jaxtts.text.tokenizer import Notes
 
     given = one_text({"TEXT": text, "--lines": lines})
     notes, name, content = Notes(), given.name, given.read(encoding, language)
     rows = enumerate(content.removesuffix("\n").split("\n"), start=1)
-    each = (Typed(line, name, number) for number, line in rows)
-    for typed in [Typed(content)] if ssml and lines is None else each:
-        print(spoken_line(typed, language, ssml, notes))
+    each = (SourceText(line, name, number) for number, line in rows)
+    for source in [SourceText(content)] if ssml and lines is None else each:
+        print(spoken_line(source, language, ssml, notes))
     notes.report()
 
 

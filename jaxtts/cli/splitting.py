@@ -22,7 +22,7 @@ def split(
         force_language: Read all the text in that language, whatever it seems to be in.
         encoding: That of a text which is not Unicode, such as cp1251 or shift-jis.
     """
-    from jaxtts.pipeline import split as stage
+    from jaxtts.segmentation import split as stage
 
     summary = stage.split(
         as_path(audio), as_path(text), as_path(out), language, encoding, force_language

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jaxtts.corpus.records import Record
 from jaxtts.errors import InputError, some
-from jaxtts.textfile import TextFileError
+from jaxtts.io.textfile import TextFileError
 
 ONLY_SPEAKER = "default"
 

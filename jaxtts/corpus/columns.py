@@ -11,7 +11,7 @@ from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.rows import HasAudio, Row
 from jaxtts.corpus.speaker_column import are_names, headed_roles, unheaded_speakers
 from jaxtts.corpus.tables import MOST_COLUMNS, Table, spread
-from jaxtts.textfile import TextFileError
+from jaxtts.io.textfile import TextFileError
 
 _log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from jaxtts.corpus.clips import ONLY_SPEAKER
-from jaxtts.textfile import composed
+from jaxtts.io.textfile import composed
 
 T = TypeVar("T")
 

@@ -3,9 +3,9 @@
 import dataclasses
 import re
 
-from jaxtts.codepages import AUTO, encoding_for
 from jaxtts.corpus.headings import Roles, role_of
 from jaxtts.errors import InputError
+from jaxtts.io.codepages import AUTO, encoding_for
 
 
 @dataclasses.dataclass(frozen=True)

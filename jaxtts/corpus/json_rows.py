@@ -10,7 +10,7 @@ from jaxtts.corpus.clips import storable
 from jaxtts.corpus.headings import role_of
 from jaxtts.corpus.rows import HasAudio, Row
 from jaxtts.corpus.speaker_column import headed_roles
-from jaxtts.textfile import composed
+from jaxtts.io.textfile import composed
 
 # Numbers stay as they are written, so that the transcript 4.10 is not read as 4.1.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)

@@ -24,8 +24,8 @@ from jaxtts.corpus.subtitles import SUFFIXES
 from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
 from jaxtts.corpus.transcripts import as_spoken
 from jaxtts.errors import InputError, some
-from jaxtts.places import is_remote
-from jaxtts.records import Name
+from jaxtts.io.paths import is_remote
+from jaxtts.io.records import Name
 
 _log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ import scipy.fft
 from jaxtyping import Float
 
 from jaxtts.audio.bands import filterbank
-from jaxtts.audio.files import Reader, resample
+from jaxtts.audio.files import AudioReader, resample
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.corpus.clips import Clip
@@ -88,7 +88,7 @@ def _excerpt(clip: Clip, clips: int) -> np.ndarray:
     if not isinstance(clip.audio, Path):
         recording = clip.audio.recording()
     elif clip.audio.is_file():
-        recording = Reader(clip.audio, longest=_LONGEST_SECONDS, warn=False).recording()
+        recording = AudioReader(clip.audio, longest=_LONGEST_SECONDS, warn=False).recording()
     else:  # A pipe may never end.
         return np.zeros(0, np.float32)
     size = _CLIP_SECONDS * recording.sample_rate * max(4 // clips, 1)

@@ -14,7 +14,7 @@ from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.metadata import read_table
 from jaxtts.corpus.rows import Row
 from jaxtts.errors import some
-from jaxtts.textfile import TextFileError
+from jaxtts.io.textfile import TextFileError
 
 
 @dataclasses.dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jaxtts.corpus.files import LONGEST_PATH, Files, is_audio, is_ours
 from jaxtts.errors import InputError
-from jaxtts.textfile import decode
+from jaxtts.io.textfile import decode
 
 _MAIN = ("metadata.csv", "metadata.tsv", "metadata.txt", "etc/txt.done.data", "txt.done.data")
 # Where one of these lies, the other lists in its folder are parts of it, or were rejected.

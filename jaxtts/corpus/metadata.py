@@ -10,7 +10,7 @@ from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.json_rows import json_rows
 from jaxtts.corpus.rows import HasAudio, Row
 from jaxtts.corpus.tables import split_table
-from jaxtts.textfile import LIST_MB, TextFileError, read_text
+from jaxtts.io.textfile import LIST_MB, TextFileError, read_text
 
 _log = logging.getLogger(__name__)
 

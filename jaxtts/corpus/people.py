@@ -15,7 +15,7 @@ from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
 from jaxtts.corpus.likeness import Likeness, Voiceprint, likeness, voiceprint
 from jaxtts.corpus.names import folded, is_numbered, is_person, is_split, person_part
 from jaxtts.errors import InputError, some
-from jaxtts.textfile import composed
+from jaxtts.io.textfile import composed
 
 _log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import Reader, Recording
+from jaxtts.audio.files import AudioReader, Recording
 from jaxtts.errors import InputError
-from jaxtts.places import as_path, fetched
+from jaxtts.io.paths import as_path, fetched
 
 _HEADER = struct.Struct("<Q4x")  # A TFRecord's length and a checksum. Another follows its data.
 _CHECKSUM_BYTES = 4
@@ -39,7 +39,7 @@ class Record:
             samples = np.array(speech.int64_list.value, np.float32)
             return Recording(samples / _FULL_SCALE, self.sample_rate)
         try:
-            return Reader(Path(self.name), content=speech.bytes_list.value[0]).recording()
+            return AudioReader(Path(self.name), content=speech.bytes_list.value[0]).recording()
         except InputError:
             raise InputError(f"{self}: damaged. Delete the data set, and run again.") from None
 

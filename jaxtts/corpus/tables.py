@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from jaxtts.corpus.rows import HasAudio
-from jaxtts.textfile import TextFileError
+from jaxtts.io.textfile import TextFileError
 
 T = TypeVar("T")
 Table = list[tuple[int, list[str]]]  # Each row's line number, and its fields.

@@ -9,8 +9,8 @@ from pathlib import Path
 from praatio import textgrid as praat
 
 from jaxtts.errors import some
-from jaxtts.storage import replacing
-from jaxtts.textfile import TextFileError, read_text
+from jaxtts.io.storage import replacing
+from jaxtts.io.textfile import TextFileError, read_text
 
 Interval = tuple[float, float, str]
 _Tier = tuple[str, list[tuple[int, Interval]]]  # Its name, and each interval after its line.

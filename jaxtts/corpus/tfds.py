@@ -23,7 +23,7 @@ from typing import Any
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
 from jaxtts.corpus.records import Record, built_examples
 from jaxtts.errors import InputError, JaxttsError, some, suggest
-from jaxtts.places import as_path, is_remote
+from jaxtts.io.paths import as_path, is_remote
 from jaxtts.workarounds import quiet_tensorflow
 
 _log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from jaxtts.corpus.phonetic import IPA, notation_of
 from jaxtts.corpus.subtitles import are_subtitles, cue_lines
 from jaxtts.corpus.tags import habits_of, stands_for_speech, tags_in
 from jaxtts.errors import some
-from jaxtts.textfile import TextFileError, read_text
+from jaxtts.io.textfile import TextFileError, read_text
 
 _log = logging.getLogger(__name__)
 

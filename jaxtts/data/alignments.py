@@ -19,8 +19,8 @@ from jaxtts.data.prepared import (
     utterance_to_json,
 )
 from jaxtts.errors import InputError
-from jaxtts.records import Name, blamed, read_record, write_record
-from jaxtts.storage import digest
+from jaxtts.io.records import Name, blamed, read_record, write_record
+from jaxtts.io.storage import digest
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import Alignment, is_pause
 

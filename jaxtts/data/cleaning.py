@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jaxtts.audio.channels import CHANNELS_CANCEL
-from jaxtts.audio.files import Reader, Recording, resample
+from jaxtts.audio.files import AudioReader, Recording, resample
 from jaxtts.audio.hearing import hear
 from jaxtts.audio.level import levelled, span_of, speech_blocks
 from jaxtts.audio.quality import Clarity, clarity, other_than_speech
@@ -19,10 +19,10 @@ from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH, words_of
 from jaxtts.data.prepared import FULL_SCALE, utterance_from_json, utterance_to_json
 from jaxtts.errors import InputError
-from jaxtts.storage import digest
+from jaxtts.io.storage import digest
+from jaxtts.io.textfile import TextFileError
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import Alignment, Utterance
-from jaxtts.textfile import TextFileError
 
 _log = logging.getLogger(__name__)
 
@@ -97,7 +97,7 @@ def read_recording(clip: Clip, longest: float = LONGEST_SECONDS) -> Recording:
         raise InputError(f"{clip.audio} is over the limit of 4 GB. Cut it into parts.")
     has_text = clip.text or clip.textgrid
     most = max(_LONGEST_FILE_SECONDS, longest) if has_text else _LONGEST_ALONE_SECONDS
-    return Reader(clip.audio, longest=most, warn=False).recording()
+    return AudioReader(clip.audio, longest=most, warn=False).recording()
 
 
 def clean_recording(

@@ -13,9 +13,9 @@ from jaxtts.corpus.names import folded
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.data.splits import split_by_name
 from jaxtts.errors import InputError, counted, some
+from jaxtts.io.paths import as_path, fetched
+from jaxtts.io.storage import digest
 from jaxtts.legacy.torch_file import read_torch_file
-from jaxtts.places import as_path, fetched
-from jaxtts.storage import digest
 from jaxtts.text.tokens import Utterance
 
 _log = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from jaxtts.bundle.arrays import read_rows, write_array
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
-from jaxtts.records import Count, Name, blamed, read_record, write_record
-from jaxtts.storage import digest, replacing
+from jaxtts.io.records import Count, Name, blamed, read_record, write_record
+from jaxtts.io.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 
 

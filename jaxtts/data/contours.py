@@ -13,9 +13,9 @@ from jaxtts.audio.contour_files import read_contour
 from jaxtts.bundle.arrays import read_rows, write_array
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, some
+from jaxtts.io.records import Count, Name, read_record, write_record
+from jaxtts.io.storage import replacing
 from jaxtts.progress import track
-from jaxtts.records import Count, Name, read_record, write_record
-from jaxtts.storage import replacing
 
 _log = logging.getLogger(__name__)
 

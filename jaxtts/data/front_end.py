@@ -6,17 +6,18 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jaxtts.codepages import code_pages, encoding_for
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.textgrid import TextGrid, read_textgrid
 from jaxtts.data.corrections import with_corrections
 from jaxtts.data.prepared import Head
 from jaxtts.data.source import Source, choose_tokenizer
 from jaxtts.errors import InputError
-from jaxtts.records import read_record
+from jaxtts.io.codepages import code_pages, encoding_for
+from jaxtts.io.records import read_record
+from jaxtts.io.textfile import TextFileError
 from jaxtts.text import espeak
 from jaxtts.text.detection import Survey, foreign_language
-from jaxtts.text.language import (
+from jaxtts.text.language_choice import (
     ENGLISH,
     check_inherited,
     check_language,
@@ -26,7 +27,6 @@ from jaxtts.text.language import (
 )
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.tokenizer import Kind, Tokenizer
-from jaxtts.textfile import TextFileError
 
 _MOST_TEXTGRIDS = 300  # Enough to show the language and the phones.
 

@@ -18,9 +18,9 @@ from jaxtts.audio.spec import AudioSpec
 from jaxtts.audio.writing import write_audio
 from jaxtts.bundle.arrays import write_array
 from jaxtts.errors import InputError
-from jaxtts.places import fetched
-from jaxtts.records import write_record
-from jaxtts.storage import digest, remove
+from jaxtts.io.paths import fetched
+from jaxtts.io.records import write_record
+from jaxtts.io.storage import digest, remove
 
 _CURE = "Make the folder with the `gta` command of experiments/tacotron.py or parallel.py."
 _SLACK_FRAMES = 2  # Tools differ in whether a last, partial frame counts.

@@ -10,9 +10,9 @@ from jaxtts.data.code_files import CodeList, check_codes
 from jaxtts.data.codes import Codes
 from jaxtts.data.collation import Line
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.io.storage import digest
 from jaxtts.models.gpt import GptConfig
-from jaxtts.storage import digest
-from jaxtts.text import english
+from jaxtts.text import gpt_cleaner
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes, Tokenizer
 
@@ -43,7 +43,7 @@ def lines_of(
     texts = {c.id: c.utterance if has_own_tokens else tokenizer(c.text, notes) for c in clips}
     symbols = known
     if tokenizer.kind == "english":
-        symbols = Symbols(english.SYMBOLS)
+        symbols = Symbols(gpt_cleaner.SYMBOLS)
     elif learns_symbols and not has_own_tokens:
         tokens = (token for c in clips if c.split == "train" for token in texts[c.id].tokens)
         symbols = Symbols.of(tokens, known.names)

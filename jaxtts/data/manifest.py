@@ -16,8 +16,8 @@ from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import Cleaned
 from jaxtts.data.prepared import Head, PreparedClip, PreparedData
 from jaxtts.errors import some
-from jaxtts.records import headed
-from jaxtts.storage import digest, replacing
+from jaxtts.io.records import headed
+from jaxtts.io.storage import digest, replacing
 from jaxtts.text.lexicon import commonest
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import Alignment, is_phone

@@ -15,17 +15,17 @@ from jaxtts.corpus.records import Record
 from jaxtts.corpus.tfds import is_tfds
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.cleaning import MOST_BYTES, clean
+from jaxtts.data.clip_cache import ClipCache, Item
 from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, Head, PreparedData
 from jaxtts.data.source import Source, gather
-from jaxtts.data.stock import Item, Stock
 from jaxtts.data.unclear import far_worse
 from jaxtts.errors import InputError, counted, some
-from jaxtts.lock import locked
-from jaxtts.outputs import claim_folder
+from jaxtts.io.lock import locked
+from jaxtts.io.outputs import claim_folder
+from jaxtts.io.records import read_record
+from jaxtts.io.storage import digest, remove
 from jaxtts.progress import track
-from jaxtts.records import read_record
-from jaxtts.storage import digest, remove
 from jaxtts.text import espeak
 from jaxtts.version import VERSION
 
@@ -57,7 +57,7 @@ def _bring_up_to_date(
     fingerprint, keys = _hashes(source, clips, splits, skipped)
     is_same = fingerprint == _stored_fingerprint(out)
     # An upgrade alone leaves the data as it is, so that its runs can resume.
-    stock = Stock(out, set(keys), None if is_same else _maker(source))
+    stock = ClipCache(out, set(keys), None if is_same else _maker(source))
     if is_same and not stock.has_lists and (data := _whole(out, bool(clips[0].textgrid))):
         _log.info("The prepared data is up to date.")
         _report_skips([Skip(skip["id"], skip["reason"]) for skip in data.skipped], len(data.clips))
@@ -171,7 +171,7 @@ def _maker(source: Source) -> str:
 
 
 def _sifted(
-    source: Source, clips: list[Clip], keys: list[str], stock: Stock
+    source: Source, clips: list[Clip], keys: list[str], stock: ClipCache
 ) -> Iterator[tuple[Clip, Item | Skip]]:
     """Noisy and reverberant clips come last, when it is known what is usual in the corpus."""
     measured, unclear = [], []
@@ -193,7 +193,7 @@ def _sifted(
 
 
 def _items(
-    source: Source, clips: list[Clip], keys: list[str], stock: Stock
+    source: Source, clips: list[Clip], keys: list[str], stock: ClipCache
 ) -> Iterator[Item | Skip]:
     """A skipped clip is tried each time, so that its reason names the files as they are now."""
     maker, settings = _maker(source), (source.sample_rate, source.tokenizer, source.longest_seconds)

@@ -16,8 +16,8 @@ import soxr
 from jaxtts.audio.files import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
-from jaxtts.privacy import without_folders
-from jaxtts.records import Count, Name, blamed, read_record
+from jaxtts.io.privacy import without_folders
+from jaxtts.io.records import Count, Name, blamed, read_record
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 from jaxtts.text.tokens import NO_WORD, Utterance
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.errors import InputError
-from jaxtts.places import fetched, is_remote
-from jaxtts.storage import digest, replacing
+from jaxtts.io.paths import fetched, is_remote
+from jaxtts.io.storage import digest, replacing
 
 CURE = "Make prepared data with `jaxtts prepare CORPUS --out DATA`."
 

@@ -14,7 +14,7 @@ from jaxtts.corpus.layouts import read_corpora
 from jaxtts.data.cleaning import LONGEST_SECONDS
 from jaxtts.data.splits import read_splits, split_by_name
 from jaxtts.errors import InputError
-from jaxtts.privacy import without_folders
+from jaxtts.io.privacy import without_folders
 from jaxtts.text import espeak
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.numbers import has_rules

@@ -7,8 +7,8 @@ from pathlib import Path
 from jaxtts.corpus.files import Index
 from jaxtts.corpus.headings import role_of
 from jaxtts.errors import InputError, some
-from jaxtts.storage import digest
-from jaxtts.textfile import LIST_MB, TextFileError, read_lines
+from jaxtts.io.storage import digest
+from jaxtts.io.textfile import LIST_MB, TextFileError, read_lines
 
 _VALIDATION_PERCENT = 3
 _TEST_PERCENT = 2

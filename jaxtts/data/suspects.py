@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from jaxtts.data.prepared import PreparedData
-from jaxtts.records import Name, read_record, write_record
+from jaxtts.io.records import Name, read_record, write_record
 
 
 @dataclasses.dataclass(frozen=True)

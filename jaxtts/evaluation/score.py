@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxtts.codepages import AUTO, encoding_for
 from jaxtts.errors import InputError
 from jaxtts.evaluation.quality import QualityJudge
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
+from jaxtts.io.codepages import AUTO, encoding_for
+from jaxtts.io.textfile import read_lines
 from jaxtts.progress import track
-from jaxtts.synthesis.manner import Manner
-from jaxtts.synthesis.reading import speak_lines
+from jaxtts.synthesis.options import SynthesisOptions
+from jaxtts.synthesis.output import speak_lines
 from jaxtts.synthesis.voice import Speech, load_voice
 from jaxtts.text.normalize import normalize
 from jaxtts.text.numbers import is_english
-from jaxtts.textfile import read_lines
 
 _WORST = 5
 
@@ -73,15 +73,15 @@ def score_voice(
     speaker: str | None = None,
     encoding: str = AUTO,
 ) -> dict[str, Any]:
-    voice = load_voice(folder, code=code)
-    language = voice._speaking(speaker)[0]._parts.acoustic.tokenizer.language
+    voice, options = load_voice(folder, code=code), SynthesisOptions(speaker=speaker)
+    language = voice.synthesizer_for(options)[0].bundle.tokenizer.language
     lines = read_lines(lines_file, encoding_for(encoding, language))
     if recognizer is None and not is_english(language):
         raise InputError(
             f"{folder} speaks {language}, and the default recogniser only knows English. "
             "Add a --recognizer, such as openai/whisper-small."
         )
-    speeches = speak_lines(voice, lines, str(lines_file), Manner(speaker=speaker))
+    speeches = speak_lines(voice, lines, str(lines_file), options)
     judges = Judges(recognizer, language)
     # All the speaking comes first, so that the judges' threads do not slow it.
     began = time.perf_counter()

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
-from jaxtts.layers.kernels import convolve
+from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.precision import dot_general
 
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Int
 
-from jaxtts.layers.noise import drawn
+from jaxtts.layers.cpu.noise import drawn
 
 
 @dataclasses.dataclass

@@ -18,9 +18,9 @@ from flax import nnx
 from jaxtyping import Array, Bool
 
 from jaxtts.audio.mel import reflected
-from jaxtts.layers.kernels import convolve
+from jaxtts.layers.cpu.kernels import convolve
+from jaxtts.layers.cpu.plain_conv import Signal
 from jaxtts.layers.mode import Mode, length_mask
-from jaxtts.layers.plain_conv import Signal
 from jaxtts.layers.precision import computing_in
 
 FrameMask = Bool[Array, "batch frames"] | None

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import network_of
+from jaxtts.bundle.networks import load_network
 from jaxtts.errors import InputError
+from jaxtts.io.outputs import make_writable
+from jaxtts.io.storage import replacing
 from jaxtts.legacy import hifigan, melgan, toucan
 from jaxtts.legacy.torch_file import write_torch_file
-from jaxtts.outputs import make_writable
-from jaxtts.storage import replacing
 
 _VOCODERS = {"hifigan": hifigan, "melgan": melgan}
 
@@ -22,7 +22,7 @@ def export(bundle: Bundle, out: Path, tts: Arrays | None = None) -> list[Path]:
     """
     kind = bundle.card.kind
     bundle.check_kind("aligner", *_VOCODERS)
-    network_of(bundle, kind)  # Checks the weights against the settings.
+    load_network(bundle, kind)  # Checks the weights against the settings.
     content = (
         _VOCODERS[kind].content(bundle) if kind in _VOCODERS else toucan.content(bundle, tts or {})
     )

@@ -9,15 +9,15 @@ from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.training import Training
-from jaxtts.codepages import FOR_NUMBERS
 from jaxtts.config import check_positive, check_sizes, from_dict, parse
 from jaxtts.errors import InputError
+from jaxtts.io.codepages import FOR_NUMBERS
+from jaxtts.io.textfile import read_text
 from jaxtts.legacy.checkpoint import Checkpoint, Shapes
 from jaxtts.legacy.layout import Entry, shapes_of, spectrally_normed, state_dict, weight_normed
 from jaxtts.legacy.settings import Settings, audio_of, their_audio
 from jaxtts.models import HifiGan, HifiGanConfig, HifiGanDiscriminator, HifiGanDiscriminatorConfig
 from jaxtts.models.gan import check_rates
-from jaxtts.textfile import read_text
 
 _log = logging.getLogger(__name__)
 

@@ -11,15 +11,15 @@ from jaxtts.audio.spec import MELGAN, AudioSpec
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.training import Training
-from jaxtts.codepages import FOR_NUMBERS
 from jaxtts.config import from_dict, parse
 from jaxtts.errors import InputError
+from jaxtts.io.codepages import FOR_NUMBERS
+from jaxtts.io.textfile import read_text
 from jaxtts.legacy.checkpoint import Checkpoint
 from jaxtts.legacy.layout import Entry, shapes_of, state_dict, weight_normed
 from jaxtts.legacy.settings import Settings, audio_of, their_audio
 from jaxtts.models import MelGan, MelGanConfig, MelGanDiscriminator, MelGanDiscriminatorConfig
 from jaxtts.models.gan import check_rates
-from jaxtts.textfile import read_text
 
 _AUDIO = {
     "sample_rate": "audio.sampling_rate",

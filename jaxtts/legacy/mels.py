@@ -9,8 +9,8 @@ from jaxtyping import Float
 from jaxtts.audio.mel_files import check_unchanged, checked_mel, read_mel
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.errors import InputError
+from jaxtts.io.paths import fetched
 from jaxtts.legacy.torch_file import read_torch_file
-from jaxtts.places import fetched
 
 _SUFFIXES = ".npy", ".mel", ".pt", ".pth"
 

@@ -17,7 +17,7 @@ import numpy as np
 from packaging.version import Version
 
 from jaxtts.errors import InputError, some
-from jaxtts.storage import replacing
+from jaxtts.io.storage import replacing
 
 _log = logging.getLogger(__name__)
 

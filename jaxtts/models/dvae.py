@@ -22,7 +22,7 @@ from jaxtts.layers import Conv, Mode
 from jaxtts.layers.block import Blocks, projection, unit_length
 from jaxtts.layers.codebook import Codebook, Vectors
 from jaxtts.layers.conv import uniform
-from jaxtts.layers.kernels import convolve
+from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.norm import MelScale
 from jaxtts.layers.remat import recomputable
 from jaxtts.layers.spread import CepstralSpread

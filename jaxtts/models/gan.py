@@ -17,7 +17,7 @@ KEEPING_GAIN = 2.4  # Makes up for what a fresh layer, and the activation before
 _SPEECH_LEVEL = 0.05
 
 
-class Verdict(NamedTuple):
+class DiscriminatorOutput(NamedTuple):
     """What one part of a discriminator makes of a wave. Real speech should score 1, and fake 0."""
 
     scores: Float[Array, "batch places"]

@@ -18,8 +18,8 @@ from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.layers.remat import recomputable
 from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
-from jaxtts.models.gan import Verdict, Wave, check_width, open_up, sums_of_four
-from jaxtts.models.spectrum_judge import WINDOWS, SpectrumJudge
+from jaxtts.models.gan import DiscriminatorOutput, Wave, check_width, open_up, sums_of_four
+from jaxtts.models.spectrogram_discriminator import WINDOWS, SpectrogramDiscriminator
 
 _SLOPE = 0.1
 _LAST_SLOPE = 0.01
@@ -68,6 +68,8 @@ class HifiGanConfig(Config):
 
 class HifiGan(nnx.Module):
     """The generator."""
+
+    _closing_silence = 0
 
     def __init__(self, config: HifiGanConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
         self.config, stages = config, len(config.rates)
@@ -137,16 +139,18 @@ class HifiGanDiscriminator(nnx.Module):
         self.scales = nnx.data(
             [_Judge(_SCALE_LAYERS, width, scale == 0, rngs) for scale in range(config.scales)]
         )
-        self.spectra = nnx.data([SpectrumJudge(n, rngs=rngs) for n in WINDOWS if config.spectra])
+        self.spectra = nnx.data(
+            [SpectrogramDiscriminator(n, rngs=rngs) for n in WINDOWS if config.spectra]
+        )
 
-    def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
+    def __call__(self, wave: Wave, mode: Mode) -> list[DiscriminatorOutput]:
         return self._verdicts(wave, 1, mode)
 
     def _scores_of_all(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
         """As one batch, which is quicker than one after the other."""
         return [own.scores for own in self._verdicts(jnp.concatenate(waves), len(waves), mode)]
 
-    def _verdicts(self, wave: Wave, parts: int, mode: Mode) -> list[Verdict]:
+    def _verdicts(self, wave: Wave, parts: int, mode: Mode) -> list[DiscriminatorOutput]:
         verdicts, of_spectra = [], [judge(wave) for judge in self.spectra]
         for period, judge in zip(self.config.periods, self.periods, strict=True):
             whole = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
@@ -179,11 +183,13 @@ class _Judge(nnx.Module):
         self.output = kind(inputs, 1, 3, stride=1, groups=1, rngs=rngs)
 
     @recomputable
-    def __call__(self, columns: Float[Array, "batch time columns"], mode: Mode) -> Verdict:
+    def __call__(
+        self, columns: Float[Array, "batch time columns"], mode: Mode
+    ) -> DiscriminatorOutput:
         batch, time, count = columns.shape
         x, features = columns.swapaxes(1, 2).reshape(-1, time, 1), []
         for conv in [*self.convs, self.output]:
             x = conv(x, mode) if isinstance(conv, SpectralConv) else conv(x)
             x = x if conv is self.output else leaky(x, _SLOPE)
             features.append(x.reshape(batch, count, *x.shape[1:]))
-        return Verdict(features[-1][..., 0].swapaxes(1, 2).reshape(batch, -1), features)
+        return DiscriminatorOutput(features[-1][..., 0].swapaxes(1, 2).reshape(batch, -1), features)

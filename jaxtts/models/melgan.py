@@ -15,7 +15,14 @@ from jaxtts.config import Config
 from jaxtts.layers import Mode
 from jaxtts.layers.remat import recomputable
 from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky
-from jaxtts.models.gan import KEEPING_GAIN, Verdict, Wave, check_width, open_up, sums_of_four
+from jaxtts.models.gan import (
+    KEEPING_GAIN,
+    DiscriminatorOutput,
+    Wave,
+    check_width,
+    open_up,
+    sums_of_four,
+)
 
 _SLOPE = 0.2
 _DILATIONS = 1, 3, 9
@@ -40,6 +47,8 @@ class MelGanConfig(Config):
 
 class MelGan(nnx.Module):
     """The generator. It reflects at the ends, so it needs four frames or more."""
+
+    _closing_silence = 10  # Frames. The original ends a mel with these, or its end would buzz.
 
     def __init__(self, config: MelGanConfig, n_mels: int, *, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.width
@@ -109,7 +118,7 @@ class MelGanDiscriminator(nnx.Module):
     def __init__(self, config: MelGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
         self.scales = nnx.data([_Scale(config, rngs) for _ in range(config.scales)])
 
-    def __call__(self, wave: Wave, mode: Mode) -> list[Verdict]:
+    def __call__(self, wave: Wave, mode: Mode) -> list[DiscriminatorOutput]:
         verdicts = []
         for scale in self.scales:
             verdicts.append(scale(wave))
@@ -136,9 +145,9 @@ class _Scale(nnx.Module):
         self.convs = nnx.data([*convs, WaveConv(width, width, 5, rngs=rngs)])
         self.output = WaveConv(width, 1, 3, rngs=rngs)
 
-    def __call__(self, wave: Wave) -> Verdict:
+    def __call__(self, wave: Wave) -> DiscriminatorOutput:
         x, features = wave[..., None], []
         for conv in self.convs:
             x = leaky(conv(x), _SLOPE)
             features.append(x)
-        return Verdict(self.output(x)[..., 0], features)
+        return DiscriminatorOutput(self.output(x)[..., 0], features)

@@ -6,17 +6,19 @@ import logging
 import tempfile
 from pathlib import Path
 
-from jaxtts.analysis import gaussian
-from jaxtts.analysis.align import (
+from jaxtts.alignment.align import (
     WORD_TABLE,
+    aligner_for,
     alignments_of,
+    check_shipped_aligner,
     find_times,
     is_shipped_aligner,
     textgrid_name,
     write_times,
 )
-from jaxtts.analysis.phone_table import settled
-from jaxtts.analysis.suspects import LIST, suspects_of, warn_of
+from jaxtts.alignment.hmm import train as gaussian
+from jaxtts.alignment.phone_table import settled
+from jaxtts.alignment.suspects import LIST, suspects_of, warn_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
@@ -26,8 +28,7 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
-from jaxtts.pipeline.models import aligner_for, check_shipped_aligner
-from jaxtts.results import Origin, Results, origin_of
+from jaxtts.io.results import Origin, Results, origin_of
 
 _log = logging.getLogger(__name__)
 

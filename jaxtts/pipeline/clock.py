@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from jaxtts.records import Amount, read_record, write_record
+from jaxtts.io.records import Amount, read_record, write_record
 
 _SECONDS_BETWEEN_WRITES = 2.0
 _CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from jaxtts.config import check_positive
 from jaxtts.data.source import Source
-from jaxtts.outputs import claim_folder, claiming_file
+from jaxtts.io.outputs import claim_folder, claiming_file
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
-from jaxtts.pipeline.stages import Request
+from jaxtts.pipeline.request import Request
 from jaxtts.pipeline.voice import make_voice
 from jaxtts.synthesis.voice import load_voice
 

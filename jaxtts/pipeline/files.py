@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.files import audio_blocks, read_audio
 from jaxtts.audio.level import limited_pieces
 from jaxtts.audio.mel import mel_blocks
@@ -18,14 +17,15 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, counted
+from jaxtts.io.paths import absolute
+from jaxtts.io.results import Results, origin_of
+from jaxtts.io.storage import file_digest
 from jaxtts.legacy.mels import is_mel_file, read_any_mel, with_folders_opened
 from jaxtts.pipeline.models import open_bundle, open_vocoder
-from jaxtts.places import absolute
 from jaxtts.progress import track
-from jaxtts.results import Results, origin_of
-from jaxtts.storage import file_digest
-from jaxtts.synthesis.codec import Codec
-from jaxtts.synthesis.vocoder import Vocoder
+from jaxtts.synthesis.acoustic.base import AcousticOutput
+from jaxtts.synthesis.acoustic.codec import Codec
+from jaxtts.synthesis.pitch_tracker import PitchTracker
 
 _log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ def write_pitch(files: Sequence[Path], out: Path, model: Path | None) -> None:
 
 def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
     choice, pitch = open_vocoder(name), Bundle.load(shipped.PITCH)
-    spec = choice.audio if isinstance(choice, Bundle) else pitch.audio
-    vocoder = Vocoder(choice, spec, pitch)
+    spec = (choice.bundle or pitch).audio
+    vocoder = choice.load(spec, pitch)
 
     def write(path: Path, target: Path) -> None:
         if is_mel_file(path):
@@ -55,7 +55,7 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
         if (first := next(blocks, None)) is None:
             raise InputError(f"{path} is shorter than one frame. Give a longer recording.")
         with audio_writer(target, spec.sample_rate) as append:
-            pieces = vocoder.pieces(itertools.chain([first], blocks), None, seed=0)
+            pieces = vocoder(map(AcousticOutput, itertools.chain([first], blocks)), seed=0)
             for piece in limited_pieces(pieces, spec.sample_rate):
                 append(piece)
 

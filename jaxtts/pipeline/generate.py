@@ -1,6 +1,5 @@
 """Writes GPT's codes for lines of text, in batches, and with a VAE their sound."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,19 +12,17 @@ from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.code_files import check_codes, is_code_file, read_codes
 from jaxtts.errors import InputError
+from jaxtts.io.results import Results
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
-from jaxtts.results import Results
-from jaxtts.synthesis.acoustic import speaker_row, warn_of_no_stop
-from jaxtts.synthesis.codec import Codec
-from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.manner import Manner
-from jaxtts.synthesis.reading import line_origins
-from jaxtts.synthesis.script import Piece, Reader
-from jaxtts.synthesis.search import Sampling
-from jaxtts.synthesis.vocoder import Vocoder
-from jaxtts.synthesis.voice import Speech
-from jaxtts.synthesis.writer import CodeWriter, Written
+from jaxtts.synthesis.acoustic.codec import Codec
+from jaxtts.synthesis.acoustic.decoding import Sampling
+from jaxtts.synthesis.acoustic.gpt import CodeGenerator, GeneratedCodes
+from jaxtts.synthesis.frontend import Frontend, Phrase
+from jaxtts.synthesis.options import SynthesisOptions, speaker_row
+from jaxtts.synthesis.output import line_origins
+from jaxtts.synthesis.voice import Speech, warn_of_no_stop
+from jaxtts.synthesis.voice_models import VoiceModels
 
 
 def generate_lines(
@@ -42,37 +39,39 @@ def generate_lines(
     out: Path,
 ) -> int:
     """Returns how many lines stopped by themselves."""
-    gpt, parts = _open(model, dvae, vocoder)
+    gpt, voice = _open(model, dvae, vocoder)
     row = speaker_row(gpt.card.speakers, speaker)
     if gpt.card.speakers:
         speaker = gpt.card.speakers[row]
-        gpt, parts = gpt.speaking_for(speaker), parts and parts.speaking_for(speaker)
+        gpt, voice = gpt.speaking_for(speaker), voice and voice.for_speaker(speaker)
         row = gpt.card.speakers.index(speaker)
-    codec = Codec(parts.dvae) if parts and parts.dvae else None
+    codec = Codec(voice.bundles["dvae"]) if voice else None
     heard = _reference_codes(reference, gpt, codec) if reference else None
-    scripts, writer = Reader(gpt).scripts(lines, name, Manner()), CodeWriter(gpt, sampling)
+    by_line, writer = (
+        Frontend(gpt).phrases_by_line(lines, name, SynthesisOptions()),
+        CodeGenerator(gpt, sampling),
+    )
     results = Results(out, "generated", line_origins(lines, name, [".npy", ".wav"]))
 
-    def written(pieces: Sequence[Piece]) -> Iterator[Written]:
+    def written(pieces: Sequence[Phrase]) -> Iterator[GeneratedCodes]:
         for first in range(0, len(pieces), batch_size):
-            texts = [piece.tokens for piece in pieces[first : first + batch_size]]
+            texts = [phrase.tokens for phrase in pieces[first : first + batch_size]]
             yield from writer(texts, seed, heard, row)
 
-    sentences, whole = written([piece for script in scripts for piece in script]), 0
-    sound = parts and Vocoder(parts.vocoder, parts.audio, parts.pitch)
+    sentences, whole = written([phrase for phrases in by_line for phrase in phrases]), 0
+    sound = voice and voice.vocoder.load(voice.audio, voice.bundles.get("pitch"))
     with results:
-        for number, script in enumerate(track(scripts, len(lines), "Generating"), start=1):
-            own = [next(sentences) for _ in script]
-            for piece, found in zip(script, own, strict=True):
+        for number, phrases in enumerate(track(by_line, len(lines), "Generating"), start=1):
+            own = [next(sentences) for _ in phrases]
+            for phrase, found in zip(phrases, own, strict=True):
                 if not found.stopped:
-                    warn_of_no_stop(piece.text)
+                    warn_of_no_stop(phrase.text)
             whole += all(found.stopped for found in own)
             codes = np.concatenate([found.codes for found in own])
             with results.writing(f"{number:04d}.npy") as path:
                 write_array(path, codes)
             if codec and sound:
-                mel, hz, *_ = codec.decode(codes, seed)
-                wave = np.concatenate(list(sound.pieces([mel], hz, seed)))
+                wave = np.concatenate(list(sound([codec.decode(codes, seed)], seed)))
                 rate = codec.spec.sample_rate
                 with results.writing(f"{number:04d}.wav") as path:
                     Speech(limited(wave, rate), rate).save(path)
@@ -83,18 +82,17 @@ def language_of(model: Path) -> str:
     return _open(model, None, None)[0].tokenizer.language
 
 
-def _open(model: Path, dvae: Path | None, vocoder: str | None) -> tuple[Bundle, Parts | None]:
+def _open(model: Path, dvae: Path | None, vocoder: str | None) -> tuple[Bundle, VoiceModels | None]:
     """GPT, and the voice that it is part of, if there is a VAE to make one with."""
     choice = open_vocoder(vocoder) if vocoder else None
-    voice = Parts.load(model) if (model / "voice.json").exists() else None
+    voice = VoiceModels.load(model) if (model / "voice.json").exists() else None
     gpt = voice.acoustic if voice else open_bundle(model)
     gpt.check_kind("gpt")
-    if voice:
-        voice = dataclasses.replace(voice, dvae=open_bundle(dvae)) if dvae else voice
-        return gpt, voice.with_vocoder(choice or voice.vocoder)
-    if dvae or choice:
-        return gpt, Parts(gpt, dvae=open_bundle(dvae) if dvae else None).with_vocoder(choice)
-    return gpt, None
+    if not (voice or dvae or choice):
+        return gpt, None
+    bundles = dict(voice.bundles) if voice else {"acoustic": gpt}
+    bundles |= {"dvae": open_bundle(dvae)} if dvae else {}
+    return gpt, VoiceModels(bundles).with_vocoder(choice or (voice.vocoder if voice else None))
 
 
 def _reference_codes(path: Path, gpt: Bundle, codec: Codec | None) -> np.ndarray:

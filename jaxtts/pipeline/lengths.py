@@ -8,7 +8,7 @@ import numpy as np
 from jaxtts.data.collation import fits
 from jaxtts.errors import InputError
 from jaxtts.recipes.gpt import RECIPE, lines_for
-from jaxtts.recipes.recipe import Material
+from jaxtts.recipes.recipe import TrainingData
 from jaxtts.text.symbols import Symbols
 
 _COLUMNS = {"least": 0, "median": 0.5, "90%": 0.9, "99%": 0.99, "most": 1}
@@ -17,7 +17,7 @@ _COLUMNS = {"least": 0, "median": 0.5, "90%": 0.9, "99%": 0.99, "most": 1}
 def length_report(settings: Any, path: Path) -> str:
     data = RECIPE.open(path, settings)
     symbols = Symbols.of(token for clip in data.clips for token in clip.utterance.tokens)
-    _, found = lines_for(settings, Material(data, symbols, data.clips, []))
+    _, found = lines_for(settings, TrainingData(data, symbols, data.clips, []))
     lines, config = list(found.clips.values()), found.config
     if not lines:
         raise InputError(f"No clip of {path} has both symbols and codes. Check its texts.")

@@ -10,18 +10,15 @@ import numpy as np
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Training
-from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.outputs import claim_folder
-from jaxtts.places import as_path
-from jaxtts.storage import remove, replacing
-from jaxtts.synthesis.vocoder import VOCODERS, Choice, check_vocoder
-from jaxtts.text.numbers import is_english
+from jaxtts.io.outputs import claim_folder
+from jaxtts.io.paths import as_path
+from jaxtts.io.storage import remove, replacing
+from jaxtts.kinds import kinds_with, untrained_vocoders
+from jaxtts.synthesis.vocoders.base import VocoderChoice
 from jaxtts.text.tokenizer import Tokenizer
 
 _log = logging.getLogger(__name__)
-
-_ENOUGH_TO_LEARN_SECONDS = 240  # For English. With less, the shipped aligner is the better.
 
 
 def open_bundle(path: Path) -> Bundle:
@@ -33,24 +30,22 @@ def open_bundle(path: Path) -> Bundle:
     return open_model(path, whole=False).bundle
 
 
-def open_vocoder(name: str) -> Choice:
+def open_vocoder(name: str) -> VocoderChoice:
     """What `--vocoder` names."""
-    if name in VOCODERS:
-        return name
-    path = as_path(name)
-    if not path.exists():
+    if name in (names := untrained_vocoders()):
+        return VocoderChoice(name)
+    if not (path := as_path(name)).exists():
         raise InputError(
-            f"There is no vocoder {name!r}, and no such file or folder. {suggest(name, VOCODERS)}"
+            f"There is no vocoder {name!r}, and no such file or folder. {suggest(name, names)}"
         )
-    bundle = open_bundle(path)
-    check_vocoder(bundle)
-    return bundle
+    (bundle := open_bundle(path)).check_kind(*kinds_with("vocoder", "network"))
+    return VocoderChoice(bundle.card.kind, bundle)
 
 
 def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> Bundle | None:
     """What `--model` or `--aligner` names."""
-    from jaxtts.analysis.align import check_aligner
-    from jaxtts.analysis.phone_table import with_phones
+    from jaxtts.alignment.align import check_aligner, check_shipped_aligner
+    from jaxtts.alignment.phone_table import with_phones
 
     if name is None:
         if phones:
@@ -65,41 +60,9 @@ def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> 
     return with_phones(bundle, phones)
 
 
-def aligner_for(data: PreparedData, deadline: float) -> Bundle:
-    """For data that was given none: one learned from it, or the shipped one if that is better."""
-    from jaxtts.analysis.align import faults_of
-    from jaxtts.analysis.gaussian import at_usual_pace, learn_gaussians, short_clips
-
-    seconds = sum(map(data.seconds, clips := short_clips(data)))
-    if seconds >= _ENOUGH_TO_LEARN_SECONDS or not _suits_shipped_aligner(data.tokenizer):
-        if clips and not at_usual_pace(data, clips):  # Even an English aligner can tell why.
-            for name, fault in faults_of(data, clips[:1], Bundle.load(shipped.ALIGNER)).items():
-                raise InputError(f"{name}: {fault}")
-        return learn_gaussians(data, deadline)
-    _log.info(
-        "Using the shipped English aligner (default): to learn one needs %.0f minutes of speech, "
-        "in clips of a sentence or two.",
-        _ENOUGH_TO_LEARN_SECONDS / 60,
-    )
-    return Bundle.load(shipped.ALIGNER)
-
-
-def check_shipped_aligner(tokenizer: Tokenizer) -> None:
-    if not _suits_shipped_aligner(tokenizer):
-        found = {"lexicon": "a lexicon's phones", "characters": "characters"}.get(tokenizer.kind)
-        raise InputError(
-            "The default aligner reads espeak-ng's phonemes for English, but this corpus is in "
-            f"{found or tokenizer.language}. Name no aligner, and one is learned from it."
-        )
-
-
-def _suits_shipped_aligner(tokenizer: Tokenizer) -> bool:
-    return tokenizer.kind == "espeak" and is_english(tokenizer.language)
-
-
 def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path | None) -> str:
     """Writes the bundle, and returns a line on what it holds."""
-    from jaxtts.analysis.phone_table import is_unsettled, with_phones
+    from jaxtts.alignment.phone_table import is_unsettled, with_phones
     from jaxtts.legacy.convert import convert
 
     bundle, training = convert(path, config)

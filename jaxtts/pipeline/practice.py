@@ -6,8 +6,8 @@ from pathlib import Path
 
 from jaxtts.audio.robot import robot_speech
 from jaxtts.audio.writing import write_audio
-from jaxtts.spreadsheet import Pipes, csv_row
-from jaxtts.storage import replacing
+from jaxtts.io.spreadsheet import Pipes, csv_row
+from jaxtts.io.storage import replacing
 
 
 def practice_sentences() -> list[str]:

@@ -15,9 +15,9 @@ from jaxtts.data.prepare import describe
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
-from jaxtts.pipeline.pages import write_page
+from jaxtts.io.paths import absolute
+from jaxtts.pages import write_page
 from jaxtts.pipeline.pictures import loss_curves
-from jaxtts.places import absolute
 from jaxtts.synthesis.voice import Voice, load_voice
 from jaxtts.training.run import Run
 

@@ -1,39 +1,29 @@
-"""`jaxtts voice`: prepare, align, train, assemble and report, within a time budget."""
+"""`jaxtts voice`: from recordings to a voice. `make_voice` shows every step."""
 
-import contextlib
 import dataclasses
 import logging
 import time
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
-from jaxtts.analysis.align import align_data
-from jaxtts.analysis.phone_table import settled
-from jaxtts.analysis.suspects import LIST, suspects_of, warn_of
-from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle import shipped
+from jaxtts.alignment.align import align_data, aligner_for
+from jaxtts.alignment.phone_table import settled
+from jaxtts.alignment.suspects import LIST, suspects_of, warn_of
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.config import check_positive, flatten
 from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.front_end import TextFlags
-from jaxtts.data.kinship import prepared_in, shares_recordings
 from jaxtts.data.prepare import describe, prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.suspects import Suspects
-from jaxtts.errors import InputError, suggest
-from jaxtts.lock import locked
-from jaxtts.outputs import check_folder, claim_folder
+from jaxtts.errors import InputError
+from jaxtts.io.lock import locked
+from jaxtts.io.storage import write_text
 from jaxtts.pipeline.clock import Clock
-from jaxtts.pipeline.front_end import for_voice
-from jaxtts.pipeline.models import aligner_for, open_aligner, open_vocoder
 from jaxtts.pipeline.report import write_pages
-from jaxtts.pipeline.stages import VOICE_RECIPES, Request, Stage, check_stage, run_stages
-from jaxtts.recipes.catalog import RECIPES
-from jaxtts.storage import write_text
-from jaxtts.synthesis.folder import Parts, knows_pitch
-from jaxtts.synthesis.vocoder import HARMONIC, Choice
-from jaxtts.training.run import Run
+from jaxtts.pipeline.request import Request
+from jaxtts.pipeline.stages import VoiceTrainer
+from jaxtts.pipeline.voice_checks import check_request, keep_vocoder
+from jaxtts.recipes.recipe import Stage
+from jaxtts.synthesis.voice_models import VoiceModels
 
 _log = logging.getLogger(__name__)
 
@@ -47,205 +37,80 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
 
     Without `flags`, the text is read as the request's source says.
     """
-    out, work = request.out, request.work
-    work.move_out_of(out)
-    recipe = _recipe_of(request)
-    stages = VOICE_RECIPES[recipe]
-    maker = next(stage for stage in stages if stage.makes_mels)
-    vocoder = open_vocoder(request.vocoder) if request.vocoder else _earlier_vocoder(request)
-    request = request.with_mels_of(vocoder, maker.name)
-    _check(request, stages)
-    spec = _mels(request, maker, vocoder)
-    aligner = open_aligner(request.aligner, request.phones, request.source.tokenizer)
-    request = for_voice(request, flags, aligner) if flags else request
-    _ = request.source.items  # Refuses a missing or empty corpus before any folder is made.
-    _claim(request, stages)
-    with locked(work.folder):
-        # A corpus that is refused costs none of the minutes.
-        source = request.source
-        if spec.sample_rate > source.sample_rate:
-            source = dataclasses.replace(source, sample_rate=spec.sample_rate)
-        data = prepare(source, work.folder / "data")
-        _check_data(data)
+    request, stages, aligner, vocoder = check_request(request, flags)
+    work = request.work.folder
+    with locked(work):
+        data = _prepare(request)
         aligner = aligner and settled(aligner, data)
-        _remember(vocoder, request)
-        clock = Clock(work.folder / "clock.json", request.minutes, DEFAULT_MINUTES, began)
+        keep_vocoder(vocoder, request)
+        clock = Clock(work / "clock.json", request.minutes, DEFAULT_MINUTES, began)
         with clock.running():
-            earlier = Run.find(request.run_folder(stages[0].name))
-            seconds = 60 * clock.minutes if earlier else clock.left  # The clock may start anew.
-            deadline = time.monotonic() + max(_ALIGNING_SHARE * seconds, 20.0)
-            alignments, aligner = _align(data, aligner, deadline)
-            if earlier and earlier.data not in (alignments.identity, alignments.data):
-                _retire_runs(request, stages, clock, began)
-                earlier = None
-            _sift(request, data, aligner, deadline, earlier is not None)
-            trained = run_stages(stages, request, data, clock)
-            runs = {stage.part: request.run_folder(stage.name) for stage in stages if stage.part}
-            bundles: dict[str, Any] = {n: Bundle.load(run / "bundle") for n, run in runs.items()}
-            Parts(**bundles).with_vocoder(vocoder).save(out)
-            write_pages(out, work.folder, data, list(runs.values()), clock.used)
-    if not trained:
-        _log.info(
-            "%s is finished. Give more --minutes to train it further, or delete %s to start over.",
-            out,
-            f"it and {work.folder}",
-        )
+            _align(request, stages, data, aligner, clock, began)
+            trainer = VoiceTrainer(stages, request, data, clock)
+            took_a_step = trainer.train_all()
+            bundles = {stage.part: trainer.bundle(stage) for stage in stages if stage.part}
+            VoiceModels(bundles).with_vocoder(vocoder).save(request.out)
+            runs = [work / stage.name for stage in stages if stage.part]
+            write_pages(request.out, work, data, runs, clock.used)
+    if not took_a_step:
+        hint = f"Give more --minutes to train it further, or delete it and {work} to start over."
+        _log.info("%s is finished. %s", request.out, hint)
     elif clock.used > 63 * clock.minutes:
         _log.warning("This took %.1f minutes: compiling left no time to train.", clock.used / 60)
 
 
-def _recipe_of(request: Request) -> str:
-    """The recipe that was begun in the folder, or that `init` has, or that is asked for."""
-    asked = request.recipe
-    if asked is not None and asked not in VOICE_RECIPES:
-        raise InputError(f"There is no voice recipe {asked!r}. {suggest(asked, VOICE_RECIPES)}")
-    found = {request.init: Parts.load(request.init).acoustic.card.kind} if request.init else {}
-    for name, stages in VOICE_RECIPES.items():
-        if any(request.work.last_run(stage.name) for stage in stages):
-            found[request.out] = name
-    for folder, name in found.items():
-        if name not in VOICE_RECIPES:
-            raise InputError(
-                f"{folder} has an acoustic model of your own. "
-                f"Train on with its script, and --init {folder / 'acoustic'}."
-            )
-        asked = asked or name
-        if name != asked:
-            raise InputError(f"{folder} is a {name} voice, not a {asked} one. Name another folder.")
-    return asked or next(iter(VOICE_RECIPES))
+def _prepare(request: Request) -> PreparedData:
+    data = prepare(request.source, request.run_folder("data"))
+    _log.info("Prepared %s.", describe(data))
+    if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
+        raise InputError("The TextGrids have no word tier to learn words from. Add a --dictionary.")
+    return data
 
 
-def _earlier_vocoder(request: Request) -> Choice | None:
-    """The one that this voice was begun with, or the generator of the voice that it builds on."""
-    if request.run_folder("vocoder").exists():
-        return Bundle.load(request.run_folder("vocoder"))
-    with contextlib.suppress(InputError):
-        return Parts.load(request.out).vocoder
-    inherited = request.init and Parts.load(request.init).vocoder
-    return inherited if isinstance(inherited, Bundle) else None
+def _align(
+    request: Request,
+    stages: Sequence[Stage],
+    data: PreparedData,
+    aligner: Bundle | None,
+    clock: Clock,
+    began: float,
+) -> None:
+    """Leaves the times and the suspects in the data. Runs that learned from others are retired."""
+    run = request.run(stages[0])
+    seconds = 60 * clock.minutes if run else clock.left  # The clock may be about to start again.
+    deadline = time.monotonic() + max(_ALIGNING_SHARE * seconds, 20.0)
+    alignments = Alignments.find(data)
+    if not alignments or aligner and alignments.model != aligner.identity:
+        if alignments and alignments.model == FROM_TEXTGRIDS:
+            raise InputError("The TextGrids already give the times. Leave out --aligner.")
+        _log.info("Aligning the text with the recordings.")
+        aligner = aligner or aligner_for(data, deadline)
+        (alignments := align_data(data, aligner)).save(data.folder)
+    if run and run.data not in (alignments.identity, alignments.data):
+        _retire_runs(request, stages, clock, began)
 
-
-def _remember(vocoder: Choice | None, request: Request) -> None:
-    """So that a command that resumes the voice need not name its generator again."""
-    folder = request.run_folder("vocoder")
-    old = Bundle.load(folder).identity if folder.exists() else None
-    new = vocoder.identity if isinstance(vocoder, Bundle) else None
-    if old and old != new:
-        request.work.retire(["vocoder"])
-    if isinstance(vocoder, Bundle) and old != new:
-        vocoder.save(folder)
-
-
-def _mels(request: Request, stage: Stage, vocoder: Choice | None) -> AudioSpec:
-    """The mels that the voice is to make. Refuses a vocoder that cannot read them."""
-    earlier, settings = request.work.last_run(stage.name), request.settings(stage)
-    spec = settings.audio
-    if request.init and not earlier:
-        spec = Parts.load(request.init).audio
-    if isinstance(vocoder, Bundle):
-        spec.check_same(vocoder.audio, f"The voice and {vocoder.source}")
-    elif vocoder == HARMONIC and not knows_pitch(stage.recipe, flatten(settings.model)):
-        spec.check_same(Bundle.load(shipped.PITCH).audio, "The voice and the vocoder")
-    return spec
-
-
-def _check(request: Request, stages: Sequence[Stage]) -> None:
-    if request.minutes is not None:
-        check_positive("--minutes", request.minutes)
-    known = {
-        f"{stage.name}.{name}"
-        for stage in stages
-        for name in flatten(RECIPES[stage.recipe].presets["small"])
-        if name != "minutes"
-    }
-    for name in request.changes.keys() - known:
-        for recipe, others in VOICE_RECIPES.items():
-            if others != stages and name.partition(".")[0] in {stage.name for stage in others}:
-                raise InputError(f"--{name} is for another recipe. Add --recipe {recipe}.")
-        raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
-    for stage in stages:
-        check_stage(stage, request)
-
-
-def _claim(request: Request, stages: Sequence[Stage]) -> None:
-    """Refuses to train over a model that came from elsewhere, or from other recordings."""
-    out, work = request.out, request.work
-    inputs = [*request.source.folders, *filter(None, [request.init])]
-    check_folder(out, "voice", inputs)
-    check_folder(work.folder, "work", inputs)
-    cure = "Choose a new --out" + f", and add --init {out} to build on it" * _is_voice(out)
-    if _is_voice(out) and not _comes_from(out, work.runs(stages[-1].name)):
-        raise InputError(f"{out} cannot resume: {work.folder} does not hold its training. {cure}.")
-    data = prepared_in(work.folder / "data") if work.last_run(stages[0].name) else None
-    if data and not shares_recordings(request.source, data):
-        raise InputError(f"{work.folder} holds a voice of other recordings. {cure}.")
-    claim_folder(out, "voice")
-    claim_folder(work.folder, "work")
-
-
-def _is_voice(folder: Path) -> bool:
-    return (folder / "voice.json").exists()
-
-
-def _comes_from(voice: Path, runs: Sequence[Run]) -> bool:
-    with contextlib.suppress(InputError):  # A damaged model is worth nothing, and is made again.
-        data = Bundle.load(voice / "acoustic").origin.get("data")
-        return any(run.data == data for run in runs)
-    return bool(runs)
+    suspects, leaves_out = Suspects.find(data), not request.keep_suspects
+    if suspects is None:
+        ids = [] if request.trusted else suspects_of(data, aligner, alignments, deadline)
+        suspects = Suspects(ids, leaves_out)
+    if suspects.ids and suspects.are_left_out != leaves_out and request.run(stages[0]):
+        raise InputError(
+            f"{request.out} was begun {'with' if leaves_out else 'without'} --keep_suspects. "
+            "Resume it so, or choose a new --out."
+        )
+    dataclasses.replace(suspects, are_left_out=leaves_out).save(data)
+    write_text(request.out / LIST, "".join(f"{name}\n" for name in suspects.ids))
+    fate = "left out; --keep_suspects keeps them." if leaves_out else "kept."
+    warn_of(suspects.ids, request.out / LIST, f"Suspects are {fate}")
 
 
 def _retire_runs(request: Request, stages: Sequence[Stage], clock: Clock, began: float) -> None:
     """A correction to a voice that trained for days should not cost as many again, unasked."""
     minutes = request.minutes or min(clock.minutes, max(clock.left / 60, DEFAULT_MINUTES))
     clock.restart(minutes, began)
-    kept = request.work.retire([stage.name for stage in stages])
     _log.info(
         "The corpus or its alignment has changed. Going on for %g minutes from the weights "
         "learned so far, which are kept in %s.",
         minutes,
-        kept,
+        request.work.retire([stage.name for stage in stages]),
     )
-
-
-def _check_data(data: PreparedData) -> None:
-    _log.info("Prepared %s.", describe(data))
-    if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
-        raise InputError("The TextGrids have no word tier to learn words from. Add a --dictionary.")
-
-
-def _align(
-    data: PreparedData, aligner: Bundle | None, deadline: float
-) -> tuple[Alignments, Bundle | None]:
-    """Also returns the aligner, which it may have learned."""
-    found = Alignments.find(data)
-    if found and (aligner is None or found.model == aligner.identity):
-        return found, aligner
-    if found and found.model == FROM_TEXTGRIDS:
-        raise InputError("The TextGrids already give the times. Leave out --aligner.")
-    _log.info("Aligning the text with the recordings.")
-    aligner = aligner or aligner_for(data, deadline)
-    alignments = align_data(data, aligner)
-    alignments.save(data.folder)
-    return alignments, aligner
-
-
-def _sift(
-    request: Request, data: PreparedData, aligner: Bundle | None, deadline: float, has_begun: bool
-) -> None:
-    """Settles which clips are left out. Once training has begun, that cannot change."""
-    found, leaves_out = Suspects.find(data), not request.keep_suspects
-    if found and found.ids and has_begun and found.are_left_out != leaves_out:
-        raise InputError(
-            f"{request.out} was begun {'with' if leaves_out else 'without'} --keep_suspects. "
-            "Resume it so, or choose a new --out."
-        )
-    if found:
-        ids = found.ids
-    elif request.trusted:
-        ids = []
-    else:
-        ids = suspects_of(data, aligner, Alignments.load(data), deadline)
-    Suspects(ids, leaves_out).save(data)
-    fate = "Suspects are " + ("left out; --keep_suspects keeps them." if leaves_out else "kept.")
-    write_text(request.out / LIST, "".join(f"{name}\n" for name in ids))
-    warn_of(ids, request.out / LIST, fate)

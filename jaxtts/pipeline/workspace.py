@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxtts.errors import InputError
-from jaxtts.lock import locked
-from jaxtts.places import absolute, is_remote
-from jaxtts.storage import move
+from jaxtts.io.lock import locked
+from jaxtts.io.paths import absolute, is_remote
+from jaxtts.io.storage import move
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.run import Run
 

@@ -13,7 +13,7 @@ import scipy.special
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxtts.analysis.ctc import fits_ctc, heard, search_durations, share_repeats, spellable
+from jaxtts.alignment.ctc import fits_ctc, heard, search_durations, share_repeats, spellable
 from jaxtts.audio.spec import TOUCAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least
@@ -25,8 +25,8 @@ from jaxtts.layers.precision import computing_in
 from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
 from jaxtts.recipes import plots
 from jaxtts.recipes.recipe import (
-    Material,
     Recipe,
+    TrainingData,
     initialized,
     mel_and_mask,
     sample_frames,
@@ -136,7 +136,7 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec, symbols: Symbols) -
     return {"alignment": figure}
 
 
-def task(settings: AlignerSettings, material: Material) -> Task:
+def task(settings: AlignerSettings, material: TrainingData) -> Task:
     data, spec, release = material.data, settings.audio, settings.model.phones
     if release:
         material = _in_toucans_phones(material, release)
@@ -189,7 +189,7 @@ def task(settings: AlignerSettings, material: Material) -> Task:
     )
 
 
-def _in_toucans_phones(material: Material, release: str) -> Material:
+def _in_toucans_phones(material: TrainingData, release: str) -> TrainingData:
     if release == toucan.UNKNOWN:
         raise InputError("--model.phones is unknown. Name a release of IMS-Toucan, such as v2.5.")
     toucan.check_reading(material.data.tokenizer, release)
@@ -198,7 +198,7 @@ def _in_toucans_phones(material: Material, release: str) -> Material:
         [clip for clip in clips if clip.id in kept]
         for clips in (material.training, material.validation)
     )
-    return Material(material.data, toucan.symbols_of(release), training, validation)
+    return TrainingData(material.data, toucan.symbols_of(release), training, validation)
 
 
 def _read_vectors(path: str, clips: Sequence[PreparedClip]) -> dict[str, np.ndarray]:

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxtts.analysis.phone_table import is_unsettled, settled, with_phones
-from jaxtts.analysis.suspects import suspects_of
+from jaxtts.alignment.phone_table import is_unsettled, settled, with_phones
+from jaxtts.alignment.suspects import suspects_of
 from jaxtts.config import flatten, from_dict, override, parse
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.code_files import CodeList
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.suspects import Suspects, left_out
 from jaxtts.errors import InputError, counted, some, suggest
-from jaxtts.recipes import aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron
-from jaxtts.recipes.recipe import Material, Recipe
-from jaxtts.records import blamed
+from jaxtts.io.records import blamed
+from jaxtts.kinds import KINDS, imported, kinds_with
+from jaxtts.recipes.recipe import Recipe, TrainingData
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes
 from jaxtts.training import devices, hosts
@@ -28,19 +28,18 @@ from jaxtts.training.task import TrainConfig
 
 _log = logging.getLogger(__name__)
 
-RECIPES = {
-    module.RECIPE.name: module.RECIPE
-    for module in (aligner, duration, dvae, gpt, hifigan, melgan, parallel, pitch, tacotron)
-}
-
 _STAND_IN_VALIDATION_CLIPS = 4
 _HOST_FLAGS = {"coordinator": str | None, "processes": int | None, "process": int | None}
 
 
 def find_recipe(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise InputError(f"There is no experiment {name!r}. {suggest(name, RECIPES)}")
-    return RECIPES[name]
+    if name not in (names := kinds_with("recipe")):
+        raise InputError(f"There is no experiment {name!r}. {suggest(name, sorted(names))}")
+    return imported(KINDS[name].recipe)
+
+
+def all_recipes() -> dict[str, Recipe]:
+    return {name: find_recipe(name) for name in sorted(kinds_with("recipe"))}
 
 
 def stored_settings(recipe: Recipe, run: Run) -> Any:
@@ -54,9 +53,8 @@ def stored_settings(recipe: Recipe, run: Run) -> Any:
             f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(odd), 4)}. "
             "Use the script that trained it, or start a new run from it with --init."
         )
-    config = gpt.upgraded(run.config) if recipe is gpt.RECIPE else run.config
     with blamed(run.folder / "run.json", "Put the setting right.", "config"):
-        return from_dict(type(recipe.presets["small"]), config)
+        return from_dict(type(recipe.presets["small"]), recipe.upgrade(run.config))
 
 
 def configure(
@@ -97,7 +95,9 @@ def train_recipe(
     # A preset would undo what a converted model brings, so a run that resumes looks at it again.
     origin = saved or (preset and source and source.exists() and open_model(source))
     if origin and origin.bundle.is_converted:
-        brought = _shape_of(origin) | (dict(origin.training.settings) if continue_from else {})
+        brought = _shape_of(origin, recipe) | (
+            dict(origin.training.settings) if continue_from else {}
+        )
         if earlier and not saved:
             brought = {
                 name: value for name, value in flatten(earlier.config).items() if name in brought
@@ -107,7 +107,7 @@ def train_recipe(
         earlier = saved.run
     elif earlier is None and saved and preset is None:
         known = flatten(recipe.presets["small"])  # If they differ, the loop says how.
-        changes = {**{k: v for k, v in _shape_of(saved).items() if k in known}, **changes}
+        changes = {**{k: v for k, v in _shape_of(saved, recipe).items() if k in known}, **changes}
     settings = configure(recipe, preset, changes, earlier)
     card: Mapping[str, Any] = (
         saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
@@ -119,7 +119,7 @@ def train_recipe(
         if (recipe.needs_text or recipe.is_custom) and not (earlier or settings.keep_suspects):
             _find_suspects(prepared)
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
-        material = material_of(prepared, symbols, speakers, settings.keep_suspects)
+        material = training_data_of(prepared, symbols, speakers, settings.keep_suspects)
         task = recipe.task(
             settings, dataclasses.replace(material, resumes=bool(card and not saved))
         )
@@ -144,22 +144,19 @@ def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Sa
     return dataclasses.replace(saved, bundle=bundle)
 
 
-def _shape_of(saved: Saved) -> dict[str, Any]:
+def _shape_of(saved: Saved, recipe: Recipe) -> dict[str, Any]:
     """The settings that a run must share with the networks whose weights it starts from."""
-    card = saved.bundle.card.to_json()
-    if card["kind"] == "gpt":  # Its codes bring the audio settings.
-        return flatten({"model": card["model"]}) | gpt.text_settings(saved.bundle.tokenizer)
-    shape = flatten({part: card[part] or {} for part in ("model", "audio")})
+    shape = recipe.inherited_settings(saved.bundle)
     others = flatten(saved.run.config) if saved.run else saved.training.settings
     return shape | {k: v for k, v in others.items() if k.startswith(("discriminator.", "tts."))}
 
 
-def material_of(
+def training_data_of(
     data: PreparedData,
     known: Sequence[str] = (),
     speakers: Sequence[str] = (),
     keep_suspects: bool = False,
-) -> Material:
+) -> TrainingData:
     """The data's splits, and its training symbols after those that are `known` already."""
     wrong = set() if keep_suspects else left_out(data)
     training, validation = (
@@ -179,4 +176,4 @@ def material_of(
     symbols = Symbols.of((token for clip in training for token in clip.utterance.tokens), known)
     held_out = (token for clip in validation for token in clip.utterance.tokens)
     Notes(stand_ins=symbols.stand_ins(held_out)).report()
-    return Material(data, symbols, training, validation, tuple(speakers))
+    return TrainingData(data, symbols, training, validation, tuple(speakers))

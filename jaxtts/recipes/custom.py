@@ -18,15 +18,15 @@ from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.recipes import plots, tacotron
 from jaxtts.recipes.duration import VietTTSSettings
-from jaxtts.recipes.recipe import Material, Recipe, initialized, mel_and_mask, token_mask
-from jaxtts.synthesis.custom import AcousticModel, built, config_class, kind_of
+from jaxtts.recipes.recipe import Recipe, TrainingData, initialized, mel_and_mask, token_mask
+from jaxtts.synthesis.acoustic.custom import AcousticModel, built, config_class, kind_of
 from jaxtts.training.task import Networks, Phase, Task, TrainConfig
 
 
 class Data:
     """The prepared data that the command was given. Its clips go by their ids."""
 
-    def __init__(self, _material: Material) -> None:
+    def __init__(self, _material: TrainingData) -> None:
         self._material = _material
         self._clips = {clip.id: clip for clip in _material.data.clips}
 
@@ -62,7 +62,7 @@ def recipe_of(name: str, task: Callable[[Any, Data], Task], settings: type[Train
         }
         gta = tacotron.gta
 
-    def make(settings: TrainConfig, material: Material) -> Task:
+    def make(settings: TrainConfig, material: TrainingData) -> Task:
         made = task(settings, Data(material))
         return dataclasses.replace(made, data=made.data or material.data.identity)
 

@@ -18,13 +18,13 @@ from jaxtts.layers import Mode
 from jaxtts.models import DurationConfig, DurationModel
 from jaxtts.recipes import plots
 from jaxtts.recipes.recipe import (
-    Material,
     Recipe,
+    TrainingData,
     initialized,
     token_mask,
     with_room_for,
 )
-from jaxtts.recipes.speakers import SpeakerSettings, cast_of
+from jaxtts.recipes.speakers import SpeakerSettings, speaker_table_of
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import WORD_END, is_mark
 from jaxtts.training.task import Networks, Phase, Task, Term
@@ -97,11 +97,11 @@ def present(clip_id: str, arrays: Batch, *, symbols: Symbols) -> Mapping[str, An
     return {"durations": figure}
 
 
-def task(settings: DurationSettings, material: Material) -> Task:
+def task(settings: DurationSettings, material: TrainingData) -> Task:
     data, symbols = material.data, material.symbols
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
     splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    cast = cast_of(settings, material, splits)
+    cast = speaker_table_of(settings, material, splits)
 
     def examples(clips: Sequence[PreparedClip]) -> Examples:
         timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]

@@ -24,11 +24,11 @@ from jaxtts.data.examples import Batch
 from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.dvae import Decoded, Dvae, DvaeConfig
-from jaxtts.models.phone_judge import PHONES, Heard, PhoneJudge
+from jaxtts.models.phone_recognizer import PHONES, Heard, PhoneRecognizer
 from jaxtts.recipes import plots
 from jaxtts.recipes.measures import contours_of, fit_statistics, usual_octaves
 from jaxtts.recipes.optimizers import adamw, muon
-from jaxtts.recipes.recipe import Material, Recipe, initialized
+from jaxtts.recipes.recipe import Recipe, TrainingData, initialized
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _log = logging.getLogger(__name__)
@@ -144,7 +144,7 @@ def loss(
 
 
 def _judged(
-    judge: PhoneJudge,
+    judge: PhoneRecognizer,
     mel: Array,
     true: Array,
     mask: Array,
@@ -192,7 +192,7 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any
     return {"mel": figure, "speech": Recording(wave, spec.sample_rate)}
 
 
-def task(settings: DvaeSettings, material: Material) -> Task:
+def task(settings: DvaeSettings, material: TrainingData) -> Task:
     data, spec, config = material.data, settings.audio, settings.model
     training, validation = material.usable(
         lambda clip: data.samples(clip, spec.sample_rate) >= spec.n_fft, "too little audio"
@@ -207,7 +207,7 @@ def task(settings: DvaeSettings, material: Material) -> Task:
     alignments = Alignments.find(data) if settings.judge_weight else None
     labels = frame_labeller(alignments, spec, PHONES) if alignments else None
     if alignments:
-        build = functools.partial(PhoneJudge, spec.n_mels, settings.judge_width)
+        build = functools.partial(PhoneRecognizer, spec.n_mels, settings.judge_width)
         networks["judge"] = initialized(lambda rngs: build(rngs=rngs), settings.seed)
     elif settings.judge_weight:
         _log.warning(

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import logging
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,8 @@ import optax
 from flax import nnx
 from jaxtyping import Array
 
-from jaxtts.bundle.bundle import Card
-from jaxtts.codepages import AUTO, encoding_for
-from jaxtts.config import at_least, fraction
+from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.config import at_least, flatten, fraction
 from jaxtts.data.code_files import CodeList, open_clips
 from jaxtts.data.codes import MadeSpeech
 from jaxtts.data.collation import Line, fits, line_examples
@@ -26,16 +26,18 @@ from jaxtts.data.lines import Lines, lines_of
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import choose_tokenizer
 from jaxtts.errors import InputError
+from jaxtts.io.codepages import AUTO, encoding_for
+from jaxtts.io.paths import absolute, as_path
+from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt
-from jaxtts.places import absolute, as_path
 from jaxtts.recipes import plots
+from jaxtts.recipes.gpt_data import describe_codes, encode_data, make_speech
 from jaxtts.recipes.optimizers import adamw, muon
-from jaxtts.recipes.recipe import Material, Recipe, initialized
-from jaxtts.recipes.speakers import Cast, SpeakerSettings, cast_of
-from jaxtts.storage import digest
+from jaxtts.recipes.recipe import Recipe, Stage, TrainingData, VoiceContext, initialized
+from jaxtts.recipes.speakers import SpeakerSettings, SpeakerTable, speaker_table_of
 from jaxtts.text.detection import Survey
-from jaxtts.text.language import check_inherited
+from jaxtts.text.language_choice import check_inherited
 from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.task import Networks, Phase, Task, Term
@@ -43,6 +45,8 @@ from jaxtts.training.task import Networks, Phase, Task, Term
 _log = logging.getLogger(__name__)
 
 _LONG_LINE = 0.99  # As a quantile of the training lines.
+_MAKING_SHARE = 0.15  # Of a voice's time left, for the teacher to speak in.
+_MOST_MADE_LINES = 200_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -196,15 +200,14 @@ def upgraded(config: Mapping[str, Any]) -> dict[str, Any]:
     return {"dictionary": config.get("lexicon"), **config}
 
 
-def text_settings(tokenizer: Tokenizer) -> dict[str, Any]:
-    """The settings with which a new run reads text as an earlier model did."""
-    kinds = {"english_cleaner": "english", "characters": "characters"}
-    return {name: tokenizer.kind == kind for name, kind in kinds.items()} | {
-        "language": tokenizer.language
-    }
+def _inherited_settings(bundle: Bundle) -> dict[str, Any]:
+    """A new run reads text as the earlier model did. Its codes bring the audio settings."""
+    kind, language = bundle.tokenizer.kind, bundle.tokenizer.language
+    text = {"english_cleaner": kind == "english", "characters": kind == "characters"}
+    return flatten({"model": bundle.card.model}) | text | {"language": language}
 
 
-def lines_for(settings: GptSettings, material: Material) -> tuple[Tokenizer, Lines]:
+def lines_for(settings: GptSettings, material: TrainingData) -> tuple[Tokenizer, Lines]:
     data, clips = material.data, [*material.training, *material.validation]
     tokenizer, learns = tokenizer_for(settings, data), bool(material.training)
     found = lines_of(
@@ -213,7 +216,7 @@ def lines_for(settings: GptSettings, material: Material) -> tuple[Tokenizer, Lin
     return tokenizer, found
 
 
-def _with_speakers(made: MadeSpeech, cast: Cast, data: PreparedData) -> MadeSpeech:
+def _with_speakers(made: MadeSpeech, cast: SpeakerTable, data: PreparedData) -> MadeSpeech:
     """With each line's speaker, if GPT has several."""
     if not cast.names:
         return made
@@ -241,7 +244,7 @@ def _mixed(real: Sequence[Line], made: MadeSpeech, lines: Lines, share: float) -
     return [*real] * max(round(repeats), 1) + own * max(round(1 / repeats), 1)
 
 
-def task(settings: GptSettings, material: Material) -> Task:
+def task(settings: GptSettings, material: TrainingData) -> Task:
     data, (tokenizer, lines) = material.data, lines_for(settings, material)
     config, coded = lines.config, lines.coded
     if settings.model.guided and not config.guided:
@@ -252,7 +255,7 @@ def task(settings: GptSettings, material: Material) -> Task:
         f"over {config.most_symbols} symbols or {config.most_codes} codes "
         "(see --model.text_positions and --model.code_positions)",
     )
-    cast = cast_of(settings, material, kept)
+    cast = speaker_table_of(settings, material, kept)
     training, validation = (
         [lines.clips[clip.id]._replace(speaker=clip.speaker) for clip in split]
         for split in (cast.training, cast.validation)
@@ -296,4 +299,39 @@ def task(settings: GptSettings, material: Material) -> Task:
     )
 
 
-RECIPE = Recipe("gpt", PRESETS, task, open=_open)
+def _has_teacher(voice: VoiceContext) -> bool:
+    settings = voice.settings(_GPT)
+    return settings.made_share and tokenizer_for(settings, voice.data) == voice.data.tokenizer
+
+
+def _encode_clips(voice: VoiceContext) -> dict[str, Any] | None:
+    """The teacher then learns to make the VAE's mels."""
+    dvae = voice.bundle(_DVAE)
+    _log.info("Made %s.", describe_codes(encode_data(dvae, voice.data)))
+    return flatten({"audio": dataclasses.asdict(dvae.audio)}) if _has_teacher(voice) else None
+
+
+def _add_teachers_speech(voice: VoiceContext) -> dict[str, Any]:
+    if _has_teacher(voice):
+        settings, lines = voice.settings(_GPT), _MOST_MADE_LINES
+        if "steps" in voice.changes_for(_GPT) and settings.steps:
+            lines = min(lines, settings.steps * settings.batch_size)
+        deadline = time.monotonic() + _MAKING_SHARE * voice.seconds_left()
+        teacher, dvae = voice.bundle(_TEACHER), voice.bundle(_DVAE)
+        make_speech(teacher, dvae, voice.data, lines, deadline, settings.seed)
+    return {}
+
+
+_DVAE = Stage("dvae", "dvae", part="dvae", share=0.16, feeds_last=True)
+_TEACHER = Stage("teacher", "parallel", None, share=0.1, feeds_last=True, prepare=_encode_clips)
+_GPT = Stage("gpt", "gpt", prepare=_add_teachers_speech)
+
+RECIPE = Recipe(
+    "gpt",
+    PRESETS,
+    task,
+    open=_open,
+    stages=[_DVAE, _TEACHER, _GPT],
+    inherited_settings=_inherited_settings,
+    upgrade=upgraded,
+)

@@ -7,7 +7,7 @@ from flax import nnx
 
 from jaxtts.config import at_least
 from jaxtts.models import HifiGan, HifiGanConfig, HifiGanDiscriminator, HifiGanDiscriminatorConfig
-from jaxtts.recipes.recipe import Material, Recipe
+from jaxtts.recipes.recipe import Recipe, TrainingData
 from jaxtts.recipes.vocoder import VocoderSettings, discriminator_loss, generator_loss, vocoder_task
 from jaxtts.training.task import Phase, Task
 
@@ -59,7 +59,7 @@ PRESETS = {
 }
 
 
-def task(settings: HifiGanSettings, material: Material) -> Task:
+def task(settings: HifiGanSettings, material: TrainingData) -> Task:
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = HifiGan(settings.model, settings.audio.n_mels, rngs=rngs)
         discriminator = HifiGanDiscriminator(settings.discriminator, rngs=rngs)

@@ -13,13 +13,13 @@ from jaxtts.config import check_positive
 from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.errors import InputError, suggest
-from jaxtts.outputs import check_folder
-from jaxtts.places import absolute, as_path
+from jaxtts.io.outputs import check_folder
+from jaxtts.io.paths import absolute, as_path
+from jaxtts.io.results import Results
+from jaxtts.io.storage import digest
 from jaxtts.progress import track
 from jaxtts.recipes.catalog import stored_settings
-from jaxtts.recipes.recipe import Material, Recipe
-from jaxtts.results import Results
-from jaxtts.storage import digest
+from jaxtts.recipes.recipe import Recipe, TrainingData
 from jaxtts.text.symbols import Symbols
 from jaxtts.training import devices
 from jaxtts.training.logs import media_suffix, save_media
@@ -111,9 +111,9 @@ def _id_in(row: str) -> str:
     return row
 
 
-def _material(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> Material:
+def _material(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> TrainingData:
     card = saved.bundle.card
-    material = Material(data, card.symbols or Symbols.of([]), [], clips, card.speakers)
+    material = TrainingData(data, card.symbols or Symbols.of([]), [], clips, card.speakers)
     _, clips = material.usable(
         lambda clip: saved.bundle.speaking_for(clip.speaker) is saved.bundle,
         "a speaker whom an earlier run trained, and this one did not",

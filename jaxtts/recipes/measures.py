@@ -7,13 +7,13 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.mel import mels_of
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.contours import Contours, measured_contours
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.io.paths import as_path
 from jaxtts.models import Dvae, ParallelModel
-from jaxtts.places import as_path
+from jaxtts.synthesis.pitch_tracker import PitchTracker
 from jaxtts.training.sources import open_model
 
 _CLIPS_FOR_STATISTICS = 64

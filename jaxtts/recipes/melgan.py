@@ -8,7 +8,7 @@ from flax import nnx
 from jaxtts.audio.spec import MELGAN, AudioSpec
 from jaxtts.config import at_least, fraction
 from jaxtts.models import MelGan, MelGanConfig, MelGanDiscriminator, MelGanDiscriminatorConfig
-from jaxtts.recipes.recipe import Material, Recipe
+from jaxtts.recipes.recipe import Recipe, TrainingData
 from jaxtts.recipes.vocoder import VocoderSettings, discriminator_loss, generator_loss, vocoder_task
 from jaxtts.training.task import Phase, Task
 
@@ -65,7 +65,7 @@ PRESETS = {
 }
 
 
-def task(settings: MelGanSettings, material: Material) -> Task:
+def task(settings: MelGanSettings, material: TrainingData) -> Task:
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = MelGan(settings.model, settings.audio.n_mels, rngs=rngs)
         discriminator = MelGanDiscriminator(settings.discriminator, rngs=rngs)

@@ -25,9 +25,18 @@ from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
 from jaxtts.recipes.measures import contours_of, fit_speakers, fit_statistics, usual_octaves
 from jaxtts.recipes.optimizers import muon
-from jaxtts.recipes.recipe import Gta, Material, Recipe, initialized, token_mask, with_room_for
-from jaxtts.recipes.speakers import SpeakerSettings, cast_of
-from jaxtts.synthesis.detail import Detail
+from jaxtts.recipes.recipe import (
+    Gta,
+    Recipe,
+    Stage,
+    TrainingData,
+    initialized,
+    token_mask,
+    with_room_for,
+)
+from jaxtts.recipes.sizes import choose_preset
+from jaxtts.recipes.speakers import SpeakerSettings, speaker_table_of
+from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.training.task import Networks, Phase, Task, Term
 
 _MEASURED_BY_SPEAKER = "speakers/mel", "speakers/room", "speakers/octaves"
@@ -138,11 +147,11 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any
     return {"mel": figure, "speech": Recording(harmonic_vocoder(mel, hz, spec), spec.sample_rate)}
 
 
-def task(settings: ParallelSettings, material: Material) -> Task:
+def task(settings: ParallelSettings, material: TrainingData) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
     splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    speakers, training, validation = cast = cast_of(settings, material, splits)
+    speakers, training, validation = cast = speaker_table_of(settings, material, splits)
     contours = contours_of(data, settings.pitch)
     usual = usual_octaves(contours, training or validation)
     source = ProsodyData(data, alignments, contours, symbols, spec, usual, speakers)
@@ -179,11 +188,18 @@ def gta(bundle: Bundle) -> Gta:
 
     def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
         parts = [arrays[name][: arrays["hz_length"]] for name in ("mel", "envelope", "octaves")]
-        detail = Detail.of(bundle, int(arrays["speaker"]))
+        detail = Postfilter.of(bundle, int(arrays["speaker"]))
         mel = detail.restore(parts[0], parts[1], parts[2], int(arrays["index"])) / spec.log_unit
         return mel, arrays["wave"][spec.pad_length :][: len(mel) * spec.hop_length]
 
     return Gta(forced, mel_and_wave)
 
 
-RECIPE = Recipe("parallel", PRESETS, task, gta=gta)
+RECIPE = Recipe(
+    "parallel",
+    PRESETS,
+    task,
+    gta=gta,
+    stages=[Stage("parallel", "parallel")],
+    choose_preset=choose_preset,
+)

@@ -13,6 +13,7 @@ import optax
 from jaxtyping import Array, Bool, Float
 
 from jaxtts.audio.mel import log_mel_of_padded
+from jaxtts.audio.pitch_metrics import CLOSE_CENTS
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.spec import DIFFSINGER, HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
@@ -22,13 +23,12 @@ from jaxtts.data.examples import Batch
 from jaxtts.data.pitch_windows import Distortion, pitch_windows
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
+from jaxtts.io.paths import as_path
+from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
-from jaxtts.metrics.pitch import CLOSE_CENTS
 from jaxtts.models.pitch import Pitch, PitchConfig, PitchExtractor
-from jaxtts.places import as_path
 from jaxtts.recipes import plots
-from jaxtts.recipes.recipe import Material, Recipe, initialized
-from jaxtts.storage import digest
+from jaxtts.recipes.recipe import Recipe, TrainingData, initialized
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _TARGET_BLUR = 25 / 1200  # In octaves: the spread of the target over the bins.
@@ -178,7 +178,7 @@ def _labels(settings: PitchSettings, data: PreparedData, clips: Sequence[Prepare
     return measured_contours(data, method, functools.partial(map, measure))
 
 
-def task(settings: PitchSettings, material: Material) -> Task:
+def task(settings: PitchSettings, material: TrainingData) -> Task:
     data, spec, config = material.data, settings.audio, settings.model
     if spec.peak is not None:
         raise InputError("The pitch extractor reads audio in pieces. Leave --audio.peak unset.")

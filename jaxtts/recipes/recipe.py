@@ -4,7 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import jax
 import numpy as np
@@ -13,6 +13,7 @@ from flax import nnx
 from jaxtts.audio.mel import log_mel, mels_of
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.config import flatten
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, counted, some
@@ -28,7 +29,7 @@ _CLIPS_FOR_STATISTICS = 64
 
 
 @dataclasses.dataclass(frozen=True)
-class Material:
+class TrainingData:
     """What a task is made from. A task that is only evaluated has no training clips."""
 
     data: PreparedData
@@ -59,16 +60,57 @@ class Gta(NamedTuple):
     mel_and_wave: Callable[[Batch], tuple[np.ndarray, np.ndarray]]  # From one clip's rows.
 
 
+class VoiceContext(Protocol):
+    """What a stage can ask about the voice that it is part of."""
+
+    data: PreparedData
+
+    def settings(self, stage: "Stage") -> Any: ...
+
+    def changes_for(self, stage: "Stage") -> dict[str, Any]:
+        """The settings that the user gave."""
+
+    def bundle(self, stage: "Stage") -> Bundle: ...
+
+    def seconds_left(self) -> float: ...
+
+
+class Stage(NamedTuple):
+    """One of the models that `jaxtts voice` trains."""
+
+    name: str  # Of its run folder and its flags.
+    recipe: str
+    part: str | None = "acoustic"  # What it becomes in the voice.
+    share: float = 1.0  # The most of the time left that it may take.
+    stops_early: bool = False  # At its preset's steps. Otherwise it takes all of its share.
+    feeds_last: bool = False  # The last stage learns from it, so it is fixed once that has begun.
+    # Runs first, until the last stage has begun. It returns settings, or None to skip the stage.
+    prepare: Callable[[VoiceContext], Mapping[str, Any] | None] | None = None
+
+
+def _model_and_audio(bundle: Bundle) -> dict[str, Any]:
+    card = bundle.card.to_json()
+    return flatten({"model": card["model"], "audio": card["audio"] or {}})
+
+
 @dataclasses.dataclass(frozen=True)
 class Recipe:
+    """How one kind of model is trained. Only the first three fields have no default."""
+
     name: str
     presets: Mapping[str, TrainConfig]
-    task: Callable[[Any, Material], Task]
+    task: Callable[[Any, TrainingData], Task]
     needs_text: bool = True
     gta: Callable[[Bundle], Gta] | None = None
     # It is given the run's settings.
     open: Callable[[Path, Any], PreparedData] = lambda folder, _: PreparedData(folder)
     is_custom: bool = False  # A user's script. Only its task can tell which kind of model it makes.
+    stages: Sequence[Stage] = ()  # For an acoustic model: all that a voice needs, in order.
+    # For `voice`, from the minutes and the data.
+    choose_preset: Callable[[float, PreparedData], str] | None = None
+    # The settings that a run takes from the model that it starts from.
+    inherited_settings: Callable[[Bundle], dict[str, Any]] = _model_and_audio
+    upgrade: Callable[[Mapping[str, Any]], dict[str, Any]] = dict  # An earlier release's settings.
 
 
 def with_room_for(symbols: Symbols, model: Any) -> Any:

@@ -11,7 +11,7 @@ from jaxtts.corpus.clips import ONLY_SPEAKER
 from jaxtts.corpus.names import folded
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.errors import some
-from jaxtts.recipes.recipe import Material
+from jaxtts.recipes.recipe import TrainingData
 from jaxtts.training.task import TrainConfig
 
 _log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class SpeakerSettings(TrainConfig):
     speaker_name: str = ONLY_SPEAKER  # For data that names no speaker, beside those of `--init`.
 
 
-class Cast(NamedTuple):
+class SpeakerTable(NamedTuple):
     """A model's speakers, and the clips that it learns them from."""
 
     names: tuple[str, ...]  # In the order of their rows. A model of one speaker has none.
@@ -40,11 +40,11 @@ class Cast(NamedTuple):
         return np.int32(self.names.index(clip.speaker) if self.names else 0)
 
 
-def cast_of(
+def speaker_table_of(
     settings: SpeakerSettings,
-    material: Material,
+    material: TrainingData,
     splits: Sequence[Sequence[PreparedClip]],
-) -> Cast:
+) -> SpeakerTable:
     """`splits` are the material's training and validation clips that the model can use."""
     known = material.speakers
     spellings = {folded(name): name for name in known} | {name: name for name in known}
@@ -57,7 +57,7 @@ def cast_of(
 
     heard = sorted({named(clip).speaker for clip in splits[0]})
     if settings.blend or (not known and (len(heard) < 2 or material.resumes)):
-        return Cast((), *splits)
+        return SpeakerTable((), *splits)
     # The first is the default, which a new speaker who comes alone is meant to be.
     is_newcomer = len(heard) == 1 and heard[0] not in known
     names = tuple(dict.fromkeys([*heard, *known] if is_newcomer else [*known, *heard]))
@@ -65,4 +65,6 @@ def cast_of(
         _log.info("Speakers: %s.", some(names, 20))
     training, validation = (list(map(named, clips)) for clips in splits)
     material = dataclasses.replace(material, training=training, validation=validation)
-    return Cast(names, *material.usable(lambda clip: clip.speaker in names, "an unknown speaker"))
+    return SpeakerTable(
+        names, *material.usable(lambda clip: clip.speaker in names, "an unknown speaker")
+    )

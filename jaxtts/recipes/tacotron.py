@@ -24,15 +24,16 @@ from jaxtts.recipes import plots
 from jaxtts.recipes.duration import VietTTSSettings
 from jaxtts.recipes.recipe import (
     Gta,
-    Material,
     Recipe,
+    Stage,
+    TrainingData,
     initialized,
     mel_and_mask,
     sample_frames,
     token_mask,
     with_room_for,
 )
-from jaxtts.recipes.speakers import Cast, cast_of
+from jaxtts.recipes.speakers import SpeakerTable, speaker_table_of
 from jaxtts.text.tokens import Alignment, is_pause
 from jaxtts.training.task import Networks, Phase, Task, Term
 
@@ -127,13 +128,20 @@ def without_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> 
     return wave
 
 
-def aligned_cast(settings: VietTTSSettings, material: Material, alignments: Alignments) -> Cast:
+def aligned_cast(
+    settings: VietTTSSettings, material: TrainingData, alignments: Alignments
+) -> SpeakerTable:
     splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    return cast_of(settings, material, splits)
+    return speaker_table_of(settings, material, splits)
 
 
 def timed_examples(
-    material: Material, cast: Cast, alignments: Alignments, spec: AudioSpec, *, zero_silence: bool
+    material: TrainingData,
+    cast: SpeakerTable,
+    alignments: Alignments,
+    spec: AudioSpec,
+    *,
+    zero_silence: bool,
 ) -> tuple[Examples, Examples]:
     """To train and validate on: `wave`, `tokens`, their `durations` in frames, `speaker_index`."""
     data, symbols = material.data, material.symbols
@@ -157,7 +165,7 @@ def timed_examples(
     return examples(cast.training), examples(cast.validation)
 
 
-def task(settings: TacotronSettings, material: Material) -> Task:
+def task(settings: TacotronSettings, material: TrainingData) -> Task:
     data, symbols, spec = material.data, material.symbols, settings.audio
     alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
     cast = aligned_cast(settings, material, alignments)
@@ -200,4 +208,8 @@ def gta(bundle: Bundle) -> Gta:
     return Gta(forced, mel_and_wave)
 
 
-RECIPE = Recipe("tacotron", PRESETS, task, gta=gta)
+_STAGES = [
+    Stage("duration", "duration", part="duration", share=0.15, stops_early=True),
+    Stage("tacotron", "tacotron"),
+]
+RECIPE = Recipe("tacotron", PRESETS, task, gta=gta, stages=_STAGES)

@@ -20,12 +20,12 @@ from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.segments import Segments
 from jaxtts.errors import InputError
+from jaxtts.io.paths import as_path
+from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gan import Wave, check_rates
-from jaxtts.places import as_path
 from jaxtts.recipes import plots
-from jaxtts.recipes.recipe import Material, initialized, mel_and_mask
-from jaxtts.storage import digest
+from jaxtts.recipes.recipe import TrainingData, initialized, mel_and_mask
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _STFT_SIZES = 256, 512, 2048  # Beside the mel's own.
@@ -208,7 +208,7 @@ def vocoder_task(
     build: Callable[[nnx.Rngs], tuple[nnx.Module, nnx.Module]],
     phases: Sequence[Phase],
     settings: VocoderSettings,
-    material: Material,
+    material: TrainingData,
 ) -> Task:
     """`build` makes the generator and the discriminator."""
     spec = settings.audio
@@ -230,7 +230,7 @@ def vocoder_task(
 
 
 def _segments(
-    settings: VocoderSettings, material: Material
+    settings: VocoderSettings, material: TrainingData
 ) -> tuple[Segments, Sequence[PreparedClip], Sequence[PreparedClip], str]:
     """The source of segments, the training and validation clips, and the data's identity."""
     data, spec = material.data, settings.audio

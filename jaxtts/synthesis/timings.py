@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxtts.errors import InputError
-from jaxtts.storage import write_text
-from jaxtts.synthesis.editing import Interval, Word
+from jaxtts.io.storage import write_text
+from jaxtts.synthesis.concatenate import Interval, Word
 
 SUFFIXES = ".json", ".srt", ".vtt", ".TextGrid"
 

@@ -1,6 +1,7 @@
-"""A voice: its reader makes a script, its performer the sound, and an editor one recording."""
+"""A voice. `Voice.chunks` shows every step from text to sound."""
 
 import dataclasses
+import functools
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,18 +12,17 @@ import numpy as np
 
 from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
-from jaxtts.codepages import AUTO
 from jaxtts.errors import InputError
-from jaxtts.places import as_path
-from jaxtts.synthesis.acoustic import speaker_row, warn_of_no_stop
-from jaxtts.synthesis.editing import Chunk, Editor, Interval, Word, joined
-from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.manner import Manner
-from jaxtts.synthesis.performer import Performer
-from jaxtts.synthesis.script import Piece, Reader
+from jaxtts.io.codepages import AUTO
+from jaxtts.io.paths import as_path
+from jaxtts.synthesis.concatenate import Chunk, Concatenator, Interval, Word, merge_split_words
+from jaxtts.synthesis.frontend import Phrase
+from jaxtts.synthesis.options import SynthesisOptions, speaker_row
+from jaxtts.synthesis.synthesizer import Synthesizer
 from jaxtts.synthesis.timings import write_timings
+from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text import espeak
-from jaxtts.text.marked import Typed
+from jaxtts.text.marked import SourceText
 from jaxtts.text.tokenizer import Notes
 
 _log = logging.getLogger(__name__)
@@ -62,9 +62,9 @@ def load_voice(
     `encoding` is that of the file, if it is not Unicode.
     For an acoustic model of your own, `code` is the script that defines it, and is run.
     """
-    parts = Parts.load(shipped.VOICE if folder is None else as_path(folder))
+    models = VoiceModels.load(shipped.VOICE if folder is None else as_path(folder))
     own = lexicon if lexicon is None or isinstance(lexicon, Mapping) else as_path(lexicon)
-    return Voice(parts, None if code is None else as_path(code), own, encoding)
+    return Voice(models, None if code is None else as_path(code), own, encoding)
 
 
 class Voice:
@@ -72,29 +72,31 @@ class Voice:
 
     def __init__(
         self,
-        _parts: Parts,
+        _models: VoiceModels,
         _code: Path | None = None,
         _lexicon: Path | Mapping[str, str] | None = None,
         _encoding: str = AUTO,
     ) -> None:
-        self._parts, self._reader = _parts, Reader(_parts.acoustic, _lexicon, _encoding)
-        self._performer = Performer(_parts, _code)
-        self._lexicon = _lexicon
-        self._kept: dict[tuple[int, int], Voice] = {}  # Each is loaded when it first speaks.
-        if _parts.espeak and _parts.espeak != espeak.version():
+        self._models = _models
+        self._load = functools.partial(
+            Synthesizer, code=_code, lexicon=_lexicon, encoding=_encoding
+        )
+        # A model that the voice keeps for an earlier speaker is loaded when it first speaks.
+        self._synthesizers = {_identities(_models): self._load(_models)}
+        if _models.espeak and _models.espeak != espeak.version():
             _log.warning(
                 "This voice learned from espeak-ng %s. With %s, some words may sound different.",
-                *(_parts.espeak, espeak.version()),
+                *(_models.espeak, espeak.version()),
             )
 
     @property
     def sample_rate(self) -> int:
-        return self._parts.audio.sample_rate
+        return self._models.audio.sample_rate
 
     @property
     def speakers(self) -> tuple[str, ...]:
         """Their names, if it has several. The first is the default."""
-        return self._parts.acoustic.card.speakers
+        return self._models.acoustic.card.speakers
 
     def say(
         self,
@@ -120,8 +122,10 @@ class Voice:
             InputError: for a fault in the text or an argument, or if nothing can be spoken.
         """
         pauses = comma_pause, sentence_pause, paragraph_pause
-        manner = Manner(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
-        return self._speech(self._script(Typed(text), manner), manner)
+        options = SynthesisOptions(
+            seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml
+        )
+        return self.speech(self.phrases(SourceText(text), options), options)
 
     def stream(
         self, text: str, *, on_word: Callable[[Word], object] | None = None, **options: Any
@@ -131,8 +135,8 @@ class Voice:
         `on_word` is called with each word before the chunk that holds it is yielded. Any
         `InputError` is raised by this call, before there is a chunk.
         """
-        manner = Manner(**options)
-        chunks = self._chunks(self._script(Typed(text), manner), manner)
+        checked = SynthesisOptions(**options)
+        chunks = self.chunks(self.phrases(SourceText(text), checked), checked)
 
         def waves() -> Iterator[np.ndarray]:
             for chunk in chunks:
@@ -142,58 +146,74 @@ class Voice:
 
         return waves()
 
-    def _speaking(self, name: str | None) -> tuple["Voice", int]:
-        """This voice, or the earlier one that it keeps for this speaker, and their row in it."""
-        row = speaker_row(self.speakers, name)
-        parts = self._parts.speaking_for(self.speakers[row]) if self.speakers else self._parts
-        if parts is self._parts:
-            return self, row
-        if (models := (id(parts.acoustic), id(parts.duration))) not in self._kept:
-            self._kept[models] = Voice(dataclasses.replace(parts, espeak=None), None, self._lexicon)
-        return self._kept[models], parts.acoustic.card.speakers.index(self.speakers[row])
+    # The rest serves jaxtts's own commands, and may change.
 
-    def _script(self, typed: Typed, manner: Manner) -> Iterator[Piece]:
-        """What could not be read is reported after the last piece."""
-        notes, (voice, _) = Notes(), self._speaking(manner.speaker)
-        script = voice._reader.script(typed, manner, notes, self._usual_hz(manner))
+    def phrases(self, source: SourceText, options: SynthesisOptions) -> Iterator[Phrase]:
+        """A fault is raised at once. What could not be read is reported after the last phrase."""
+        notes, (synthesizer, speaker) = Notes(), self.synthesizer_for(options)
+        mean_hz = synthesizer.acoustic.mean_hz(speaker)
+        phrases = synthesizer.frontend.phrases(source, options, notes, mean_hz)
 
-        def pieces() -> Iterator[Piece]:
-            yield from script
+        def then_report() -> Iterator[Phrase]:
+            yield from phrases
             notes.report()
 
-        return pieces()
+        return then_report()
 
-    def _usual_hz(self, manner: Manner) -> float | None:
-        """It refuses a manner that this voice cannot follow."""
-        voice, speaker = self._speaking(manner.speaker)
-        if manner.ssml or manner.comma_pause is not None:
-            voice._check_times("--ssml" if manner.ssml else "--comma_pause")
-        return voice._performer.usual_hz(speaker)
+    def chunks(self, phrases: Iterable[Phrase], options: SynthesisOptions) -> Iterator[Chunk]:
+        """Speaks the phrases one by one. The front end has made them from the text."""
+        synthesizer, speaker = self.synthesizer_for(options)
+        sample_rate = options.sample_rate or self.sample_rate
+        concatenator = Concatenator(sample_rate, options.speed)
+        for phrase in phrases:
+            controls = phrase.controls(options.style, options.seed, speaker)
+            output = synthesizer.acoustic(phrase.tokens, controls)
+            output = synthesizer.apply_prosody(output, phrase.tokens, controls)
+            audio = synthesizer.vocode(output, controls, sample_rate)
+            if not audio.stopped:
+                warn_of_no_stop(phrase.text)
+            yield concatenator.add(phrase, audio)
+        if len((last_pause := concatenator.finish()).wave):
+            yield last_pause
 
-    def _check_times(self, flag: str) -> None:
-        if not self._performer.knows_times:
+    def speech(self, phrases: Iterable[Phrase], options: SynthesisOptions) -> Speech:
+        chunks = list(self.chunks(phrases, options))
+        return Speech(
+            np.concatenate([chunk.wave for chunk in chunks]),
+            options.sample_rate or self.sample_rate,
+            merge_split_words([word for chunk in chunks for word in chunk.words]),
+            [phone for chunk in chunks for phone in chunk.phones],
+            all(chunk.stopped for chunk in chunks),
+        )
+
+    def synthesizer_for(
+        self, options: SynthesisOptions, with_timings: bool = False
+    ) -> tuple[Synthesizer, int]:
+        """The one for the speaker, and their row in it. It refuses options that it cannot obey."""
+        models, row = self._models, speaker_row(self.speakers, options.speaker)
+        if self.speakers:
+            models = models.for_speaker(name := self.speakers[row])
+            row = models.acoustic.card.speakers.index(name)
+        if (key := _identities(models)) not in self._synthesizers:
+            self._synthesizers[key] = self._load(models)
+        has_comma_pause = options.comma_pause is not None
+        given = {
+            "--ssml": options.ssml,
+            "--comma_pause": has_comma_pause,
+            "--timings": with_timings,
+        }
+        flags = [flag for flag in given if given[flag]]
+        if flags and not self._synthesizers[key].knows_times:
             raise InputError(
-                f"{self._parts.acoustic.source} cannot tell when it says each word, as it is a GPT "
-                f"that does not read espeak's phonemes. Leave out {flag}."
+                f"{models.acoustic.source} cannot tell when it says each word, as it predicts no "
+                f"durations and does not read espeak's phonemes. Leave out {flags[0]}."
             )
+        return self._synthesizers[key], row
 
-    def _speech(self, script: Iterable[Piece], manner: Manner) -> Speech:
-        waves, words, phones, stops = zip(*self._chunks(script, manner), strict=True)
-        timed = joined([word for own in words for word in own]), [p for own in phones for p in own]
-        return Speech(np.concatenate(waves), self._rate(manner), *timed, all(stops))
 
-    def _rate(self, manner: Manner) -> int:
-        return manner.sample_rate or self.sample_rate
+def warn_of_no_stop(sentence: str) -> None:
+    _log.warning("GPT gave no stop token, and was cut off in %r. Try another seed.", sentence)
 
-    def _chunks(self, script: Iterable[Piece], manner: Manner) -> Iterator[Chunk]:
-        rate, (voice, speaker) = self._rate(manner), self._speaking(manner.speaker)
-        editor = Editor(rate, manner.speed)
-        for piece in script:
-            take = voice._performer(
-                piece.tokens, piece.plan(manner.style, manner.seed, speaker), rate
-            )
-            if not take.stopped:
-                warn_of_no_stop(piece.text)
-            yield editor.add(piece, take)
-        if len((rest := editor.finish()).wave):
-            yield rest
+
+def _identities(models: VoiceModels) -> tuple[int, ...]:
+    return tuple(map(id, models.bundles.values()))

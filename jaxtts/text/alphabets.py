@@ -6,8 +6,8 @@ import unicodedata
 
 from anyascii import anyascii
 
-from jaxtts.text.normalize import Written
 from jaxtts.text.numbers import base
+from jaxtts.text.words import WrittenWord
 
 # As Unicode's names of letters begin. Every language reads Latin letters too.
 _LANGUAGES = {
@@ -24,7 +24,7 @@ _SCRIPTS = {code: names for names, codes in _LANGUAGES.items() for code in codes
 _LAST_COMMON_LATIN = "\u017f"
 
 
-def readable(word: Written, language: str, left_out: set[str]) -> Written:
+def readable(word: WrittenWord, language: str, left_out: set[str]) -> WrittenWord:
     """The word without its parts in other scripts, which are added to `left_out`."""
     code = base(language)
     if code not in _SCRIPTS or all(part.isascii() for part in word.plain):

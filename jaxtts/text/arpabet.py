@@ -1,6 +1,6 @@
 """ARPAbet, the phones of the CMU dictionary, in the IPA that espeak writes."""
 
-from jaxtts.text.rules.rule import table
+from jaxtts.text.languages.rule import table
 
 _IPA = table(
     """AA: ɑː; AE: æ; AH: ʌ; AH0: ə; AO: ɔː; AW: aʊ; AY: aɪ; EH: ɛ; ER: ɜː; ER0: ɚ; EY: eɪ; IH: ɪ;

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from jaxtts.text.alphabets import readable
 from jaxtts.text.arpabet import from_arpabet
+from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import headword
-from jaxtts.text.normalize import Written
-from jaxtts.text.numbers import is_english
 from jaxtts.text.tokens import is_phone
+from jaxtts.text.words import WrittenWord
 
 Sounds = tuple[str, ...]  # The phones and marks of one spoken word.
 Corrections = Mapping[str, tuple[Sounds, ...]]  # By headword. "SQL" may be three spoken words.
@@ -24,13 +24,15 @@ class Corrector:
     language: str
     corrections: Corrections
 
-    def given(self, word: Written, sounds: tuple[Sounds, ...], is_possessive: bool) -> Written:
+    def given(
+        self, word: WrittenWord, sounds: tuple[Sounds, ...], is_possessive: bool
+    ) -> WrittenWord:
         """The word, to be said with these sounds."""
         if is_possessive:
             sounds = *sounds[:-1], sounds[-1] + self._possessive(sounds[-1][-1])
         return dataclasses.replace(word, plain=tuple(map(_like, sounds)), sounds=sounds)
 
-    def looked_up(self, word: Written, left_out: set[str]) -> Written:
+    def looked_up(self, word: WrittenWord, left_out: set[str]) -> WrittenWord:
         """With the corrected sounds for the whole word, or for any of its parts."""
         if not self.corrections:
             return word
@@ -44,9 +46,9 @@ class Corrector:
         plain = (_like(own) if own else part for own, part in zip(sounds, word.plain, strict=True))
         return dataclasses.replace(word, plain=tuple(plain), sounds=sounds)
 
-    def _find(self, text: str, word: Written) -> Written:
+    def _find(self, text: str, word: WrittenWord) -> WrittenWord:
         key, listed = headword(text), self.corrections
-        base = key.removesuffix("'s") if is_english(self.language) and key not in listed else key
+        base = key if key in listed else key.removesuffix(language_for(self.language).possessive)
         return self.given(word, listed[base], base != key) if base in listed else word
 
     def _possessive(self, last: str) -> Sounds:

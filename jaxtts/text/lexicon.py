@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxtts.errors import InputError, some
-from jaxtts.textfile import TABLE_MB, TextFileError, read_lines
+from jaxtts.io.textfile import TABLE_MB, TextFileError, read_lines
 
 Lexicon = Mapping[str, tuple[str, ...]]
 

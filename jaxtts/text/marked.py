@@ -12,8 +12,9 @@ from typing import NamedTuple
 from jaxtts.errors import InputError
 from jaxtts.text.layout import Span
 from jaxtts.text.markup import FILLER, without_markup
-from jaxtts.text.normalize import Written, written_words
+from jaxtts.text.normalize import written_words
 from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS
+from jaxtts.text.words import WrittenWord
 
 LONGEST_PAUSE = 300.0  # Seconds.
 POSSESSIVE = re.compile(r"['’]s\b")
@@ -22,7 +23,7 @@ _PHONEMES = re.compile(r"\[\[([^\[\]\n]{1,500})\]\]")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class Typed(NamedTuple):
+class SourceText(NamedTuple):
     """A text, and what to call it in a message."""
 
     text: str
@@ -54,7 +55,7 @@ class Break(NamedTuple):
     seconds: float | None  # None ends a sentence, with the usual pause.
 
 
-class Swap(NamedTuple):
+class Substitution(NamedTuple):
     """Words or phonemes to say in place of what is written. It is timed as one word."""
 
     written: str
@@ -65,13 +66,13 @@ class Swap(NamedTuple):
     is_possessive: bool = False  # Then an "'s" follows, which belongs to it.
 
 
-class Cue(NamedTuple):
+class MarkedWord(NamedTuple):
     """A word, and all that the markup says about it."""
 
-    word: Written
+    word: WrittenWord
     typed: str  # The characters of `word.core`.
     style: Style
-    swap: Swap | None = None
+    swap: Substitution | None = None
     pause: float | None = None  # Seconds of silence after it.
 
 
@@ -80,9 +81,11 @@ class Marked:
     text: str  # As long as the typed text.
     styles: list[tuple[int, Style]]  # Each holds from its place on. The first is at 0.
     breaks: list[Break] = dataclasses.field(default_factory=list)
-    swaps: dict[int, Swap] = dataclasses.field(default_factory=dict)  # By where their blank starts.
+    swaps: dict[int, Substitution] = dataclasses.field(
+        default_factory=dict
+    )  # By where their blank starts.
 
-    def cues(self, language: str, left_out: list[str]) -> Iterator[Cue]:
+    def cues(self, language: str, left_out: list[str]) -> Iterator[MarkedWord]:
         words = written_words(self.text, language, left_out)
         cues = (self._cue(word, language, left_out) for word in words)
         cue = next(cues, None)
@@ -92,23 +95,23 @@ class Marked:
             yield _with_breaks(cue, self._breaks(cue.word.core[0], end))
             cue = following
 
-    def pause_before(self, first: Cue) -> float | None:
+    def pause_before(self, first: MarkedWord) -> float | None:
         return _seconds(self._breaks(0, first.word.core[0]))
 
     def _breaks(self, start: int, end: int) -> list[Break]:
         first, last = (bisect.bisect_left(self.breaks, (at,)) for at in (start, end))
         return self.breaks[first:last]
 
-    def _cue(self, word: Written, language: str, left_out: list[str]) -> Cue:
+    def _cue(self, word: WrittenWord, language: str, left_out: list[str]) -> MarkedWord:
         start, end = word.core
         style = self.styles[bisect.bisect_right(self.styles, start, key=lambda s: s[0]) - 1][1]
         if not (swap := self.swaps.get(start - 1)):
-            return Cue(word, self.text[start:end].replace(FILLER, ""), style)
+            return MarkedWord(word, self.text[start:end].replace(FILLER, ""), style)
         said = [p for own in written_words(swap.words, language, left_out) for p in own.plain]
         if said and swap.is_possessive:
             said[-1] += "'s"
         word = dataclasses.replace(word, text=swap.words, plain=tuple(said), core=swap.span)
-        return Cue(word, swap.written, style, swap)
+        return MarkedWord(word, swap.written, style, swap)
 
 
 def blank_for(written: str, length: int) -> str:
@@ -116,16 +119,16 @@ def blank_for(written: str, length: int) -> str:
     return ("\u200bqu\u200b" if written[:1].islower() else "\u200bQu\u200b").ljust(length, FILLER)
 
 
-def plain_marked(typed: Typed, style: Style, left_out: list[str]) -> Marked:
+def plain_marked(source: SourceText, style: Style, left_out: list[str]) -> Marked:
     """Text that is not SSML. Its only markup is `[[phonemes]]`, and HTML, which is left out."""
-    swaps: dict[int, Swap] = {}
+    swaps: dict[int, Substitution] = {}
 
     def blank(found: re.Match[str]) -> str:
         span, is_possessive = found.span(), bool(found[2])
-        swaps[span[0]] = Swap(found[0], span, "", found[1], found.start(1), is_possessive)
+        swaps[span[0]] = Substitution(found[0], span, "", found[1], found.start(1), is_possessive)
         return blank_for("", len(found[0]))
 
-    text = re.sub(f"{_PHONEMES.pattern}({POSSESSIVE.pattern})?", blank, typed.text)
+    text = re.sub(f"{_PHONEMES.pattern}({POSSESSIVE.pattern})?", blank, source.text)
     return Marked(without_markup(text, left_out, only_html=True), [(0, style)], swaps=swaps)
 
 
@@ -134,7 +137,7 @@ def _seconds(breaks: list[Break]) -> float | None:
     return sum(timed) if timed else None
 
 
-def _with_breaks(cue: Cue, breaks: list[Break]) -> Cue:
+def _with_breaks(cue: MarkedWord, breaks: list[Break]) -> MarkedWord:
     """A word before a pause is said as before a comma, and not cut off in mid-flow."""
     if not breaks:
         return cue

@@ -5,36 +5,22 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from jaxtts.text.layout import Span, paragraphs, word_spans
+from jaxtts.text.languages.generic import language_for
+from jaxtts.text.languages.rule import rewritten
+from jaxtts.text.layout import Span, paragraphs
 from jaxtts.text.markup import without_markup
-from jaxtts.text.numbers import is_english
-from jaxtts.text.rules import ENGLISH
-from jaxtts.text.rules.foreign import rules_for
-from jaxtts.text.rules.rule import rewritten
 from jaxtts.text.tokens import PUNCTUATION
 from jaxtts.text.typography import folded
+from jaxtts.text.words import WrittenWord
 
 _SIGNS = "%&@#§¶‰"  # Unicode calls these punctuation, but they stand for words.
 _MARKUP = "*_\\•†‡"  # These are no part of a word, but a reader may miss them.
 _LONGEST_RUN = 64  # Letters. espeak drops the end of a much longer word.
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class Written:
-    """A word as it was typed, without the punctuation around it."""
-
-    text: str
-    plain: tuple[str, ...]  # What to say: letters only, unless the language has no number rules.
-    pause: str | None  # A punctuation token.
-    span: Span  # Its start and end in the text, with its quotes and punctuation.
-    core: Span  # Without them.
-    ends_paragraph: bool = False
-    sounds: tuple[tuple[str, ...], ...] = ()  # For each plain word, any that the user gave.
-
-
 @dataclasses.dataclass(frozen=True)
 class Normalized:
-    words: tuple[Written, ...]
+    words: tuple[WrittenWord, ...]
     left_out: tuple[str, ...]  # What has no reading, such as emoji and markup.
 
     def __str__(self) -> str:
@@ -48,9 +34,9 @@ def normalize(text: str, language: str) -> Normalized:
     return Normalized(words, tuple(dict.fromkeys(left_out)))
 
 
-def written_words(text: str, language: str, left_out: list[str]) -> Iterator[Written]:
+def written_words(text: str, language: str, left_out: list[str]) -> Iterator[WrittenWord]:
     """The words of a text without markup, with only one paragraph's in memory."""
-    words: list[Written] = []
+    words: list[WrittenWord] = []
     for paragraph in paragraphs(text):
         if following := _paragraph(text, paragraph, language, left_out):
             if words:
@@ -61,14 +47,14 @@ def written_words(text: str, language: str, left_out: list[str]) -> Iterator[Wri
     yield from words
 
 
-def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -> list[Written]:
-    english = is_english(language)
-    found = ((span, folded(text[slice(*span)])) for span in word_spans(text, paragraph, english))
-    typed = [(span, word) for span, word in found if word]
+def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -> list[WrittenWord]:
+    reader = language_for(language)
+    spans = reader.word_spans(text, paragraph)
+    typed = [(span, word) for span in spans if (word := folded(text[slice(*span)]))]
     if not typed:
         return []
-    readings = rewritten([word for _, word in typed], ENGLISH if english else rules_for(language))
-    words: list[Written] = []
+    readings = rewritten([word for _, word in typed], reader.rules)
+    words: list[WrittenWord] = []
     opening = None  # Where a quote or bracket that stands alone began.
     for ((start, end), word), reading in zip(typed, readings, strict=True):
         plain, tail = _letters(reading, left_out), _peel(reading)[1]
@@ -76,7 +62,9 @@ def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -
         low, high = _inside(text[start:end])
         core = (start + low, start + high) if high > low else (start, end)
         if plain:
-            words.append(Written(_peel(word)[0] or word, plain, _pause(tail), (first, end), core))
+            words.append(
+                WrittenWord(_peel(word)[0] or word, plain, _pause(tail), (first, end), core)
+            )
             opening = None
         elif not words or unicodedata.category(word[0]) in ("Ps", "Pi") and not _pause(tail):
             opening = first
@@ -86,7 +74,7 @@ def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -
             rest = _peel(word)[0]  # German says "12 000" as one word.
             whole = f"{last.text} {rest}" if rest[:1].isdecimal() else last.text
             core = last.core if whole == last.text else (last.core[0], core[1])
-            words[-1] = Written(whole, last.plain, pause, (last.span[0], end), core)
+            words[-1] = WrittenWord(whole, last.plain, pause, (last.span[0], end), core)
             opening = None
     return words
 

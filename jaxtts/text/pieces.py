@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from jaxtts.text.normalize import Written
 from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS, SILENCE, WORD_END
+from jaxtts.text.words import WrittenWord
 
 _CLAUSE_ENDS = {*PUNCTUATION, *PUNCTUATION.values()}
 _WORD_ENDS = {WORD_END, " "}
 _LONGEST = 160  # Letters: about twelve seconds.
 
 
-def pieces(words: Iterable[Written]) -> Iterator[Sequence[Written]]:
+def pieces(words: Iterable[WrittenWord]) -> Iterator[Sequence[WrittenWord]]:
     """Sentences. One that is too long is cut at its last clause that fits, or else at a word."""
-    piece: list[Written] = []
+    piece: list[WrittenWord] = []
     for word in words:
         while piece and _letters([*piece, word]) > _LONGEST:
             cut = max((i + 1 for i, other in enumerate(piece) if other.pause), default=len(piece))
@@ -26,7 +26,7 @@ def pieces(words: Iterable[Written]) -> Iterator[Sequence[Written]]:
         yield piece
 
 
-def _letters(words: Sequence[Written]) -> int:
+def _letters(words: Sequence[WrittenWord]) -> int:
     return sum(len(part) for word in words for part in word.plain)
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from jaxtts.errors import InputError
 from jaxtts.text.arpabet import from_arpabet
 from jaxtts.text.corrections import VOWELS, Corrections, Sounds
+from jaxtts.text.languages.generic import Language, language_for
+from jaxtts.text.languages.rule import table
 from jaxtts.text.lexicon import Entry, headword
 from jaxtts.text.normalize import normalize
-from jaxtts.text.numbers import is_english
-from jaxtts.text.rules.rule import table
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import STRESS, TONES, is_phone
@@ -21,11 +21,7 @@ Fault = Callable[[int, str], InputError]  # From a place in the phonemes and a c
 _STRESS = STRESS | {"'": STRESS["ˈ"]}
 _SILENT = ".‿/[]"  # They part syllables or enclose a word.
 _TIES = "\u0361\u035c"
-# Dictionaries write some of espeak's sounds in other ways. These count if the voice lacks them.
-_ALSO = {
-    "any": table("g: ɡ; ʧ: tʃ; ʤ: dʒ"),
-    "en": table("r: ɹ; ɝ ɝː ɜɹ ɜːɹ ɜr ɜːr: ɜː; ər: ɚ; e: ɛ; əʊ o: oʊ; ɒ: ɑː; ɫ: l; l̩: əl; t̬: ɾ"),
-}
+_IPA_VARIANTS = table("g: ɡ; ʧ: tʃ; ʤ: dʒ")  # In every language.
 _ARPABET_WORD = re.compile(r"\s*(?:[A-Z]{1,2}[012]?(?:\s+|\Z))+")
 
 
@@ -34,11 +30,11 @@ class Pronouncer:
 
     def __init__(self, tokenizer: Tokenizer, symbols: Symbols) -> None:
         self._tokenizer, self._symbols = tokenizer, symbols
-        self._is_ipa, self._is_english = tokenizer.kind == "espeak", is_english(tokenizer.language)
+        self._is_ipa = tokenizer.kind == "espeak"
         phones = list(filter(is_phone, symbols.names))
         self._spellings = {phone: phone for phone in phones}
         if self._is_ipa:
-            self._spellings = _spellings(phones, self._is_english)
+            self._spellings = _spellings(phones, language_for(tokenizer.language))
         self._longest = max(map(len, self._spellings), default=1)
 
     def read(self, phonemes: str, fault: Fault) -> tuple[Sounds, ...]:
@@ -126,11 +122,10 @@ def _fault_in(place: str) -> Fault:
     return lambda _, cause: InputError(f"{place}: {cause}")
 
 
-def _spellings(phones: list[str], english: bool) -> dict[str, str]:
+def _spellings(phones: list[str], language: Language) -> dict[str, str]:
     """Each way to write a phone that the voice has. A length sign may be added or left out."""
     found = {unicodedata.normalize("NFC", phone): phone for phone in phones}
-    found = {name.replace("ɹ", "r"): phone for name, phone in found.items() if english} | found
-    also = _ALSO["any"] | (_ALSO["en"] if english else {})
+    also = {**_IPA_VARIANTS, **language.ipa_variants}
     found = {name: found[own] for name, own in also.items() if own in found} | found
     short = {name.replace("ː", ""): phone for name, phone in found.items()}
     return {f"{name}ː": phone for name, phone in short.items() if len(name) == 1} | short | found

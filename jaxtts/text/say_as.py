@@ -1,13 +1,11 @@
 """SSML's `<say-as>`: rewrites a text so that normalisation can read it in only one way."""
 
-import calendar
 import re
 from collections.abc import Mapping
 
 from jaxtts.errors import InputError, suggest
 from jaxtts.text import numbers
-from jaxtts.text.rules.calendar import MONTHS
-from jaxtts.text.rules.rule import letters
+from jaxtts.text.languages.generic import language_for
 from jaxtts.text.typography import folded
 
 _SPELLED = "characters", "spell-out", "letters", "verbatim", "digits", "telephone"
@@ -15,7 +13,6 @@ _AS_USUAL = "time", "currency", "unit", "fraction", "address"  # Their look says
 _KINDS = *_SPELLED, "cardinal", "number", "ordinal", "date", *_AS_USUAL
 _DATES = "mdy", "dmy", "ymd", "md", "dm", "ym", "my", "y", "m", "d"
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
-_SIGNS = {".": "dot", "-": "dash", "_": "underscore", "/": "slash", "@": "at", "+": "plus"}
 
 
 def said_as(text: str, attributes: Mapping[str, str], language: str) -> str:
@@ -30,16 +27,12 @@ def said_as(text: str, attributes: Mapping[str, str], language: str) -> str:
 
 
 def _spelled(text: str, language: str, with_signs: bool) -> str:
-    is_english, said = numbers.is_english(language), []
+    said = []
     for character in text:
         if character.isdecimal():
             said.append(numbers.digits(character, numbers.base(language)))
-        elif character.isalpha():
-            said.append(letters(character) if is_english else character.upper())
-        elif is_english and character in _SIGNS and (with_signs or character == "+"):
-            said.append(_SIGNS[character])
-        elif with_signs:
-            said.append(character)
+        elif with_signs or character.isalpha() or character == "+":
+            said.append(language_for(language).spell(character) or character)
     return " ".join(said)
 
 
@@ -63,18 +56,8 @@ def _date(text: str, order: str | None, language: str) -> str:
     runs = re.findall(r"\d+", text)
     if order is None and re.fullmatch(r"\d{4}|\d\d?/\d\d?", text):
         order = "y" if len(runs) == 1 else "md"
-    if order is None or re.search(r"[^\W\d]", text) or not numbers.is_english(language):
+    if order is None or re.search(r"[^\W\d]", text):
         return text
     if order not in _DATES:
         raise InputError(f"a date has no format {order!r}. Choose from: {', '.join(_DATES)}.")
-    parts = dict(zip(order, runs, strict=False))
-    is_whole = len(runs) == len(order) and max(map(len, runs)) <= 4
-    month, day = (int(parts.get(name, 1)) if is_whole else 0 for name in "md")
-    if not (1 <= month <= 12 and 1 <= day <= calendar.monthrange(2000, month)[1]):
-        raise InputError(f"{text[:40]!r} is no date of the format {order}. Correct either.")
-    said = (
-        MONTHS[month - 1] * ("m" in parts),
-        numbers.ordinal(str(day)) * ("d" in parts),
-        numbers.in_pairs(parts["y"]) if "y" in parts else "",
-    )
-    return " ".join(filter(None, said))
+    return language_for(language).date(text, order)

@@ -4,7 +4,7 @@ import dataclasses
 import re
 
 from jaxtts.text.alphabets import readable
-from jaxtts.text.marked import Marked, Style, Typed, plain_marked
+from jaxtts.text.marked import Marked, SourceText, Style, plain_marked
 from jaxtts.text.normalize import Normalized
 from jaxtts.text.ssml import ssml_marked
 from jaxtts.text.tokenizer import Notes
@@ -14,23 +14,28 @@ _ANY_HZ = 180.0
 
 
 def marked_of(
-    typed: Typed, ssml: bool, style: Style, language: str, notes: Notes, usual_hz: float | None
+    source: SourceText,
+    ssml: bool,
+    style: Style,
+    language: str,
+    notes: Notes,
+    usual_hz: float | None,
 ) -> Marked:
     if ssml:
-        return ssml_marked(typed, style, language, usual_hz)
-    if found := _SSML_TAG.search(typed.text):
+        return ssml_marked(source, style, language, usual_hz)
+    if found := _SSML_TAG.search(source.text):
         notes.unobeyed_tag = notes.unobeyed_tag or found[0]
     left_out: list[str] = []
-    marked = plain_marked(typed, style, left_out)
+    marked = plain_marked(source, style, left_out)
     notes.left_out.update(left_out)
     return marked
 
 
-def spoken_line(typed: Typed, language: str, ssml: bool, notes: Notes) -> str:
+def spoken_line(source: SourceText, language: str, ssml: bool, notes: Notes) -> str:
     """Phonemes are shown in double brackets."""
     left_out: list[str] = []
     words = []
-    for cue in marked_of(typed, ssml, Style(), language, notes, _ANY_HZ).cues(language, left_out):
+    for cue in marked_of(source, ssml, Style(), language, notes, _ANY_HZ).cues(language, left_out):
         notes.check_digits([cue.word], language)
         word = readable(cue.word, language, notes.left_out)
         if cue.swap and cue.swap.phonemes:

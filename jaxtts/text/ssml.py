@@ -12,9 +12,9 @@ from jaxtts.text.marked import (
     POSSESSIVE,
     Break,
     Marked,
+    SourceText,
     Style,
-    Swap,
-    Typed,
+    Substitution,
     blank_for,
 )
 from jaxtts.text.markup import FILLER
@@ -57,15 +57,17 @@ class _Open(NamedTuple):
     style: Style
 
 
-def ssml_marked(typed: Typed, style: Style, language: str, usual_hz: float | None) -> Marked:
+def ssml_marked(source: SourceText, style: Style, language: str, usual_hz: float | None) -> Marked:
     """`style` is the default for `<prosody>`. Pitch in Hz needs the voice's usual one."""
-    return _Reader(typed, style, language, usual_hz).read()
+    return _Reader(source, style, language, usual_hz).read()
 
 
 class _Reader:
-    def __init__(self, typed: Typed, style: Style, language: str, usual_hz: float | None) -> None:
-        self._typed, self._language, self._usual_hz = typed, language, usual_hz
-        text = _PROLOG.sub(lambda prolog: " " * len(prolog[0]), typed.text)
+    def __init__(
+        self, source: SourceText, style: Style, language: str, usual_hz: float | None
+    ) -> None:
+        self._typed, self._language, self._usual_hz = source, language, usual_hz
+        text = _PROLOG.sub(lambda prolog: " " * len(prolog[0]), source.text)
         self._bytes = text.encode(errors="surrogatepass")
         self._parser = expat.ParserCreate("utf-8")
         self._seen = 0, 0  # In bytes, and in characters.
@@ -205,12 +207,12 @@ class _Reader:
         except InputError as error:
             raise self._typed.fault(start, str(error)) from None
         found = re.compile(r"""\sph\s*=\s*["']""").search(self._typed.text, start, end)
-        swap = Swap(
+        swap = Substitution(
             written or words or phonemes, span, words, phonemes, found.end() if found else 0
         )
         if suffix := POSSESSIVE.match(self._typed.text, end):
             whole = swap.written + suffix[0], (span[0], suffix.end())
-            swap = Swap(*whole, words, phonemes, swap.at, is_possessive=True)
+            swap = Substitution(*whole, words, phonemes, swap.at, is_possessive=True)
             self._taken = suffix.end()
         self._marked.swaps[start], self._silence = swap, 0.0
         self._letters[start:end] = blank_for(written, end - start)

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NotRequired, TypedDict
 
 from jaxtts.errors import some
-from jaxtts.text import english, espeak
+from jaxtts.text import espeak, gpt_cleaner
 from jaxtts.text.alphabets import readable
 from jaxtts.text.corrections import Corrections, Corrector
+from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import Lexicon, headword
-from jaxtts.text.normalize import Written, normalize
-from jaxtts.text.numbers import has_rules, is_english
+from jaxtts.text.normalize import normalize
 from jaxtts.text.spelling import learn_guesser
 from jaxtts.text.tokens import NO_WORD, Utterance, Word
+from jaxtts.text.words import WrittenWord
 
 _log = logging.getLogger(__name__)
 
@@ -43,9 +44,9 @@ class Notes:
     no_number_rules: str | None = None  # The language, if it met digits.
     unobeyed_tag: str | None = None  # The first that looked like SSML, in a plain text.
 
-    def check_digits(self, words: Iterable[Written], language: str) -> None:
+    def check_digits(self, words: Iterable[WrittenWord], language: str) -> None:
         digits = (letter.isdecimal() for word in words for part in word.plain for letter in part)
-        if not has_rules(language) and any(digits):
+        if not language_for(language).reads_numbers and any(digits):
             self.no_number_rules = language
 
     def report(self) -> None:
@@ -89,18 +90,18 @@ class Tokenizer:
     def __call__(self, text: str, notes: Notes | None = None) -> Utterance:
         notes = notes or Notes()
         if self.kind == "english":
-            symbols = english.symbols_of(text, notes.left_out)
+            symbols = gpt_cleaner.symbols_of(text, notes.left_out)
             return Utterance(tuple(symbols), (NO_WORD,) * len(symbols), ())
         normalized = normalize(text, self.language)
         notes.left_out.update(normalized.left_out)
         return self.tokenize(normalized.words, notes)
 
-    def tokenize(self, written: Sequence[Written], notes: Notes) -> Utterance:
+    def tokenize(self, written: Sequence[WrittenWord], notes: Notes) -> Utterance:
         corrector = Corrector(self.kind, self.language, self.corrections)
         written = [corrector.looked_up(word, notes.left_out) for word in written]
         return Utterance.of(list(self.words(written, notes).values()))
 
-    def words(self, written: Sequence[Written], notes: Notes) -> dict[int, Word]:
+    def words(self, written: Sequence[WrittenWord], notes: Notes) -> dict[int, Word]:
         """Those that have a sound, by their place among the `written`."""
         if self.kind == "espeak":
             readings = self._phonemes([readable(w, self.language, notes.left_out) for w in written])
@@ -141,21 +142,19 @@ class Tokenizer:
         }
         return cls(stored["kind"], stored["language"], lexicon, corrections)
 
-    def _phonemes(self, written: Sequence[Written]) -> list[_Spoken]:
+    def _phonemes(self, written: Sequence[WrittenWord]) -> list[_Spoken]:
         readings: list[_Spoken] = []
         for end, last in enumerate(written, start=1):
             if last.pause or end == len(written):
-                clause = written[len(readings) : end]
+                clause = language_for(self.language).disambiguate(written[len(readings) : end])
                 plain = [part for word in clause for part in word.plain]
-                if is_english(self.language):  # espeak takes a bare "A" for the article.
-                    plain = ["A-" if part == "A" else part for part in plain]
                 if all(part.isupper() or part == "a" for part in plain) and len(plain) > 1:
                     plain = [part.lower() for part in plain]  # Or espeak spells out "US" and "IT".
                 sounds = iter(espeak.pronounce(plain, self.language))
                 readings += [tuple(next(sounds) for _ in word.plain) for word in clause]
         return readings
 
-    def _look_up(self, word: Written, notes: Notes) -> _Spoken:
+    def _look_up(self, word: WrittenWord, notes: Notes) -> _Spoken:
         # The lexicon's "no" is not that of "No. 5".
         is_short_form = word.text.isalpha() and all(headword(p) in self.lexicon for p in word.plain)
         if headword(word.text) in self.lexicon and not is_short_form and not word.sounds:

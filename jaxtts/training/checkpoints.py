@@ -18,8 +18,8 @@ import orbax.checkpoint as ocp
 
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.errors import InputError
-from jaxtts.places import absolute, is_remote
-from jaxtts.storage import remove
+from jaxtts.io.paths import absolute, is_remote
+from jaxtts.io.storage import remove
 from jaxtts.training import devices
 from jaxtts.training.step import State
 

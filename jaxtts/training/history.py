@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from jaxtts.records import Count
+from jaxtts.io.records import Count
 
 _log = logging.getLogger(__name__)
 

@@ -19,9 +19,9 @@ import numpy as np
 
 from jaxtts.audio.files import Recording
 from jaxtts.audio.writing import write_audio
-from jaxtts.places import is_remote, upload
-from jaxtts.privacy import scrub_trace
-from jaxtts.storage import append, replacing, write_text
+from jaxtts.io.paths import is_remote, upload
+from jaxtts.io.privacy import scrub_trace
+from jaxtts.io.storage import append, replacing, write_text
 from jaxtts.training.history import read_metrics
 from jaxtts.workarounds import without_torch
 

@@ -11,14 +11,14 @@ from typing import NoReturn
 import numpy as np
 
 from jaxtts.errors import TrainingError, counted, some
-from jaxtts.places import as_path
+from jaxtts.io.paths import as_path
 from jaxtts.progress import progress
 from jaxtts.training import devices, hosts, sources
 from jaxtts.training.budget import Budget
 from jaxtts.training.feed import Feed, update_length
-from jaxtts.training.keeper import Keeper, explaining, export, holding
 from jaxtts.training.meter import Meter
 from jaxtts.training.run import Run
+from jaxtts.training.run_writer import RunWriter, explaining, export, holding
 from jaxtts.training.signals import deferred_signals
 from jaxtts.training.start import AnyPath, Start, check_task, find_start, is_finished, open_start
 from jaxtts.training.step import Update
@@ -69,7 +69,7 @@ def run_task(
         if start.resumes:
             _log.info("%s: resumed from step %d.", task.card.kind, start.step)
         start = start._replace(state=devices.replicate(start.state))  # The host's copy can go.
-        loop = _Loop(task, config, start, Keeper(start, config, lock, began))
+        loop = _Loop(task, config, start, RunWriter(start, config, lock, began))
         with contextlib.closing(Feed(task, config, start.step)) as feed:
             loop.go(feed, outer.enter_context(deferred_signals()))
         return loop.step
@@ -86,7 +86,7 @@ def _join_step(run: Run, config: TrainConfig) -> float:
 
 
 class _Loop:
-    def __init__(self, task: Task, config: TrainConfig, start: Start, keeper: Keeper) -> None:
+    def __init__(self, task: Task, config: TrainConfig, start: Start, keeper: RunWriter) -> None:
         self.task, self.config, self.start, self.keeper = task, config, start, keeper
         self.run, self.state, self.step = start.run, start.state, start.step
         self.join = _join_step(self.run, config)

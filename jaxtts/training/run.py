@@ -14,8 +14,8 @@ from jaxtts.bundle.arrays import Arrays, under
 from jaxtts.bundle.bundle import Bundle, Card, StoredCard, fixed_keys, load_kept
 from jaxtts.config import differences
 from jaxtts.errors import InputError
-from jaxtts.privacy import anchored, located, without_folders, without_places
-from jaxtts.records import Amount, Count, blamed, read_record, write_record
+from jaxtts.io.privacy import anchored, located, without_folders, without_places
+from jaxtts.io.records import Amount, Count, blamed, read_record, write_record
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.version import VERSION

@@ -12,13 +12,13 @@ from jaxtts.bundle.arrays import Arrays, first_misfit, under
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.training import Moments, Training
 from jaxtts.errors import InputError
+from jaxtts.io.paths import fetched, is_remote
 from jaxtts.legacy.convert import convert
-from jaxtts.places import fetched, is_remote
-from jaxtts.training.adoption import adopted
 from jaxtts.training.checkpoints import Checkpoints, from_arrays, to_arrays
 from jaxtts.training.run import Run
 from jaxtts.training.step import State
 from jaxtts.training.task import Task
+from jaxtts.training.warm_start import adopted
 
 _log = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import parse
 from jaxtts.errors import InputError
-from jaxtts.places import as_path
-from jaxtts.storage import digest
+from jaxtts.io.paths import as_path
+from jaxtts.io.storage import digest
 from jaxtts.training import devices, hosts, sources
-from jaxtts.training.adoption import kept_models
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.run import Run
 from jaxtts.training.step import State, first_state
 from jaxtts.training.task import Task, TrainConfig
+from jaxtts.training.warm_start import kept_models
 
 _log = logging.getLogger(__name__)
 

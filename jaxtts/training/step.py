@@ -15,7 +15,7 @@ from jaxtyping import Array
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.examples import Batch
 from jaxtts.layers import Mode
-from jaxtts.layers.compiling import frugal
+from jaxtts.layers.cpu.compiling import frugal
 from jaxtts.layers.precision import computing_in
 from jaxtts.layers.remat import recomputing
 from jaxtts.training import devices

@@ -11,7 +11,7 @@ import scipy.signal
 import soundfile
 
 from jaxtts.audio import decoding
-from jaxtts.audio.files import Reader, read_audio, resample
+from jaxtts.audio.files import AudioReader, read_audio, resample
 from jaxtts.audio.writing import write_audio
 from jaxtts.corpus.files import Files, is_audio
 from jaxtts.errors import InputError
@@ -39,7 +39,7 @@ def encoded(form, codec, rate=RATE, layout="mono", video=0, wave=SWEEP, **option
 
 
 def read(content):
-    return Reader(Path("a"), RATE, content=content).recording().wave
+    return AudioReader(Path("a"), RATE, content=content).recording().wave
 
 
 def lag(wave):
@@ -125,13 +125,13 @@ def test_a_file_past_the_limit_is_refused_without_decoding(monkeypatch):
     content = encoded("webm", "libopus", 48000, live="1")
     monkeypatch.delattr(decoding.Part, "frames")
     with pytest.raises(InputError, match="over the limit"):
-        Reader(Path("a"), longest=2, content=content).recording()
+        AudioReader(Path("a"), longest=2, content=content).recording()
 
 
 def test_the_limit_holds_while_decoding(monkeypatch):
     monkeypatch.setattr(decoding.Part, "survey", lambda *_: (RATE, 0.0))
     with pytest.raises(InputError, match="over the limit"):
-        Reader(Path("a"), longest=2, content=encoded("flac", "flac")).recording()
+        AudioReader(Path("a"), longest=2, content=encoded("flac", "flac")).recording()
 
 
 def test_a_video_is_a_recording_unless_its_sound_lies_beside_it(tmp_path):

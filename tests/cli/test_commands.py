@@ -5,7 +5,7 @@ from jaxtts.cli import making
 from jaxtts.cli.arguments import checked
 from jaxtts.cli.main import COMMANDS
 from jaxtts.config import flatten
-from jaxtts.recipes.catalog import RECIPES
+from jaxtts.recipes.catalog import all_recipes
 from jaxtts.training import devices
 from tests.support import python
 
@@ -77,7 +77,7 @@ def test_normalize_prints_a_line_for_each_line(cli, tmp_path):
     assert cli("normalize", "--lines", tmp_path / "text").out == "it is two dollars.\n\nthird\n"
 
 
-@pytest.mark.parametrize("recipe", RECIPES.values())
+@pytest.mark.parametrize("recipe", all_recipes().values())
 def test_no_setting_is_taken_for_a_misspelt_flag(recipe):
     names = flatten(recipe.presets["small"])
     words = [recipe.name, "data", "--out=run", *(f"--{name}=1" for name in names)]

@@ -5,7 +5,7 @@ import types
 
 import pytest
 
-from jaxtts import textfile
+from jaxtts.io import textfile
 
 
 class Endless(io.RawIOBase):

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxtts import textfile
-from jaxtts.codepages import encoding_for
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.splits import read_splits
 from jaxtts.errors import InputError
+from jaxtts.io import textfile
+from jaxtts.io.codepages import encoding_for
+from jaxtts.io.textfile import composed, decode, read_text
 from jaxtts.text.lexicon import read_lexicon
-from jaxtts.textfile import composed, decode, read_text
 from tests.corpus.making import make, read
 
 FORMS = {

@@ -10,7 +10,7 @@ from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.phonetic import notation_of
 from jaxtts.corpus.transcripts import Transcript, long_transcript
 from jaxtts.errors import InputError
-from jaxtts.textfile import read_text
+from jaxtts.io.textfile import read_text
 from tests.corpus.making import make, read
 from tests.support import shared
 

@@ -9,7 +9,7 @@ from jaxtts.data.order import BatchOrder
 from jaxtts.data.stream import stream
 from jaxtts.models import GptConfig
 from jaxtts.recipes.gpt import PRESETS
-from jaxtts.text import english
+from jaxtts.text import gpt_cleaner
 from tests.support import shared
 
 PAPER = PRESETS["paper"].model
@@ -23,7 +23,7 @@ def lines_and_config(name):
     (case,) = (case for case in reference()["cases"] if case["name"] == name)
     lines = []
     for item in case["items"]:
-        ids = [english.SYMBOLS.index(s) for s in english.symbols_of(item["text"], set())]
+        ids = [gpt_cleaner.SYMBOLS.index(s) for s in gpt_cleaner.symbols_of(item["text"], set())]
         assert ids == item["symbol_ids"]
         lines.append(Line(item["text"], np.array(ids, int), np.array(item["codes"], int)))
     return lines, dataclasses.replace(PAPER, codebook_size=case["mel_vocab_size"]), case
@@ -36,7 +36,7 @@ def whole_batch(lines, config):
 
 def test_the_symbols_and_ids_are_the_originals():
     constants = reference()["constants"]
-    assert list(english.SYMBOLS) == reference()["symbols"]
+    assert list(gpt_cleaner.SYMBOLS) == reference()["symbols"]
     ours = PAPER.text_start, PAPER.text_stop, PAPER.vocab_size
     assert ours == (constants["text_start"], constants["text_stop"], constants["first_text_pad"])
 

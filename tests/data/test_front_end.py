@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from jaxtts.pipeline.front_end import for_voice
 
 import jaxtts
 from jaxtts.bundle import shipped
@@ -13,11 +14,10 @@ from jaxtts.data.front_end import TextFlags, with_front_end
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
-from jaxtts.pipeline.front_end import for_voice
-from jaxtts.pipeline.stages import Request
-from jaxtts.synthesis.folder import Parts
+from jaxtts.pipeline.request import Request
+from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text.detection import Survey
-from jaxtts.text.language import read_book, told_language
+from jaxtts.text.language_choice import read_book, told_language
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import script_of, shared, write_corpus
@@ -192,7 +192,7 @@ def test_a_lexicon_corrects_its_words_in_training_and_the_voice_keeps_them(
     data, _ = prepared(corpus_of(["Hello, Nguyen’s dog."]), "--lexicon", words)
     assert data.clips[0].utterance.tokens == Tokenizer()("Hello, wins dog.").tokens
 
-    Parts.load(shipped.VOICE).save(tmp_path / "V")
+    VoiceModels.load(shipped.VOICE).save(tmp_path / "V")
     record = json.loads((path := tmp_path / "V/acoustic/bundle.json").read_text("utf-8"))
     path.write_text(json.dumps(record | {"text": data.tokenizer.to_json()}))
     assert Bundle.load(path.parent).tokenizer == data.tokenizer

@@ -6,8 +6,8 @@ import scipy.signal
 import soundfile
 
 from jaxtts.audio.files import Recording, read_audio
+from jaxtts.check.corpus import check_corpus
 from jaxtts.corpus.clips import Clip
-from jaxtts.data.check import check_corpus
 from jaxtts.data.cleaning import clean_recording
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source

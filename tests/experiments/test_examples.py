@@ -14,7 +14,7 @@ from jaxtts import experiment
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.evaluation import score
 from jaxtts.recipes import custom, tacotron
-from jaxtts.recipes.catalog import material_of
+from jaxtts.recipes.catalog import training_data_of
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import ROOT, TINY, flags, metrics
 
@@ -123,7 +123,7 @@ def test_own_settings_are_checked_flags_and_own_defaults_beat_the_presets(capsys
 
 def test_the_feature_reaches_the_batch_and_the_model(data, runs, tmp_path):
     example = runpy.run_path(str(EXAMPLES["clip_feature"]))
-    given = experiment.Data(material_of(data))
+    given = experiment.Data(training_data_of(data))
     examples = example["task"](example["Settings"](split_hz=3000), given).training
     batch, rate = examples.batch([5, 2], examples.sizes([5, 2])), 16000
     found = [example["brightness"](given.wave(examples.ids[i], rate), rate, 3000) for i in (5, 2)]

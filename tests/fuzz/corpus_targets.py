@@ -6,12 +6,12 @@ import json
 import numpy as np
 import soundfile
 
-from jaxtts.audio.files import Reader
+from jaxtts.audio.files import AudioReader
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.splits import read_splits
-from jaxtts.textfile import decode
+from jaxtts.io.textfile import decode
 from tests.fuzz.target import Target
 
 
@@ -51,7 +51,7 @@ def decoding(raw, folder):
 
 def audio(raw, folder):
     (folder / "a.wav").write_bytes(raw)
-    assert np.isfinite(Reader(folder / "a.wav", 8000, 600).recording().wave).all()
+    assert np.isfinite(AudioReader(folder / "a.wav", 8000, 600).recording().wave).all()
 
 
 def sound(kind, subtype=None, channels=1):

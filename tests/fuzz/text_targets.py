@@ -6,11 +6,11 @@ import functools
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
-from jaxtts.synthesis.manner import Manner
-from jaxtts.synthesis.script import Reader
-from jaxtts.text import english
+from jaxtts.synthesis.frontend import Frontend
+from jaxtts.synthesis.options import SynthesisOptions
+from jaxtts.text import gpt_cleaner
 from jaxtts.text.lexicon import read_lexicon
-from jaxtts.text.marked import Style, Typed
+from jaxtts.text.marked import SourceText, Style
 from jaxtts.text.normalize import normalize
 from jaxtts.text.pieces import pieces
 from jaxtts.text.tokenizer import Notes, Tokenizer
@@ -40,21 +40,23 @@ def _read_text(raw, folder):
         edges = [0, *(edge for word in words for edge in word.span), len(text)]
         assert edges == sorted(edges) and all(word.text and word.plain for word in words)
         assert tuple(word for piece in pieces(words) for word in piece) == words
-    english.sentences(english.symbols_of(text, set()))
+    gpt_cleaner.sentences(gpt_cleaner.symbols_of(text, set()))
 
 
 @functools.cache
 def _reader():
-    return Reader(Bundle.load(shipped.VOICE / "acoustic"))
+    return Frontend(Bundle.load(shipped.VOICE / "acoustic"))
 
 
 def _read_ssml(raw, folder):
     text = raw.decode(errors="ignore")
     for ssml in (False, True):
         with contextlib.suppress(InputError):
-            script = list(_reader().script(Typed(text), Manner(ssml=ssml), Notes(), 200.0))
+            script = list(
+                _reader().phrases(SourceText(text), SynthesisOptions(ssml=ssml), Notes(), 200.0)
+            )
             for piece in script:
-                plan = piece.plan(Style(), 0, 0)
+                plan = piece.controls(Style(), 0, 0)
                 assert not any(Style(*row).fault() for row in plan.styles)
                 assert all(0 <= a < b <= len(text) for a, b in (c.word.core for c in piece.cues))
 

@@ -6,7 +6,7 @@ import torch
 from flax import nnx
 
 from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, length_mask, transformer
-from jaxtts.layers.kernels import convolve
+from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.lstm import _forward, _recur
 from jaxtts.layers.upsample import gaussian_weights, span_weights
 from tests.support import vectors

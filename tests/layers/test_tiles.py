@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from jaxtts.layers import tiles
+from jaxtts.layers.cpu import tiles
+from jaxtts.layers.cpu.tiles import Tiling, quickest_tiling, tiled
 from jaxtts.layers.precision import native_convolution
-from jaxtts.layers.tiles import Tiling, quickest_tiling, tiled
 
 
 @pytest.mark.parametrize(

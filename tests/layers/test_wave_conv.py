@@ -6,7 +6,8 @@ import pytest
 import torch
 from flax import nnx
 
-from jaxtts.layers import kernels, length_mask
+from jaxtts.layers import length_mask
+from jaxtts.layers.cpu import kernels
 from jaxtts.layers.wave_conv import WaveConv, WaveUpsample
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from jaxtts.analysis.ctc import search_durations, share_repeats
-from jaxtts.bundle.networks import network_of
+from jaxtts.alignment.ctc import search_durations, share_repeats
+from jaxtts.bundle.networks import load_network
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.layers import Mode, length_mask
 from jaxtts.legacy.convert import convert
@@ -26,7 +26,7 @@ def networks(request, tmp_path_factory):
     assert (bundle.audio, training.step) == (PAPER.audio, 3000)
     empty = nnx.eval_shape(lambda: TinyTTS(PAPER.tts, 145, 80, 0, rngs=nnx.Rngs(0)))
     tts = with_weights(empty, jax.device_put(training.helpers["tts"]))
-    return {"aligner": network_of(bundle, "aligner"), "tts": tts}
+    return {"aligner": load_network(bundle, "aligner"), "tts": tts}
 
 
 @pytest.fixture

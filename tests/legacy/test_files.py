@@ -15,9 +15,9 @@ import pytest
 import torch
 
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import network_of
+from jaxtts.bundle.networks import load_network
 from jaxtts.legacy.convert import convert
-from jaxtts.recipes.catalog import RECIPES, configure
+from jaxtts.recipes.catalog import configure, find_recipe
 from tests.legacy.originals import checkpoint, content, save
 from tests.support import ROOT, python, shared
 
@@ -204,7 +204,7 @@ def test_melgans_settings_and_early_releases(refused, tmp_path):
     assert wanted.items() <= training.settings.items()
     (tmp_path / "a.yaml").write_text(text.replace("ator: 3", 'ator: "3"'))
     quoted = convert(path, tmp_path / "a.yaml")[1].settings
-    assert configure(RECIPES["melgan"], "paper", quoted).rep_discriminator == 3
+    assert configure(find_recipe("melgan"), "paper", quoted).rep_discriminator == 3
     (tmp_path / "a.yaml").write_text("audio:\n\thop_length: 256")
     words = "convert", path, "--out", tmp_path / "b", "--config", tmp_path / "a.yaml"
     assert "a.yaml, line 2: not YAML" in refused(*words)
@@ -241,7 +241,7 @@ def test_a_narrow_melgan_is_exported_at_the_originals_width(cli, tmp_path):
     narrow, wide = Bundle.load(FIXTURES / "melgan"), convert(tmp_path / "wide.pt")[0]
     assert (narrow.card.model["width"], wide.card.model["width"]) == (16, 512)
     mel = np.random.RandomState(0).normal(-5, 2, (1, 4, 80)).astype(np.float32)
-    wanted, found = (network_of(bundle, "melgan")(mel) for bundle in (narrow, wide))
+    wanted, found = (load_network(bundle, "melgan")(mel) for bundle in (narrow, wide))
     np.testing.assert_allclose(found, wanted, atol=1e-5)
 
 

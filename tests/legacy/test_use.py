@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 import jaxtts
-from jaxtts.analysis import phone_table
+from jaxtts.alignment import phone_table
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.textgrid import read_textgrid

@@ -12,7 +12,7 @@ from flax import nnx
 
 from jaxtts.audio.level import limited
 from jaxtts.audio.spec import HIFIGAN, MELGAN
-from jaxtts.bundle.networks import network_of
+from jaxtts.bundle.networks import load_network
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.config import from_dict
 from jaxtts.layers import Mode, length_mask
@@ -66,7 +66,7 @@ def test_generators_in_each_spelling(name, tmp_path):
     mask = length_mask(np.array([33, 33] + [frames] * len(short)), 33)
     for spelling in SPELLINGS:
         bundle, _ = convert(checkpoint(name, tmp_path, *spelling), whole=False)
-        generator = network_of(bundle, bundle.card.kind)
+        generator = load_network(bundle, bundle.card.kind)
         audio = speak(generator, both, mask)
         close(audio[:2], reference["audio"][:, 0], atol=1e-4)
         close(audio[2:, : 256 * frames], reference["audio_short"][:, 0], atol=1e-4)
@@ -92,7 +92,7 @@ def networks_of(path, discriminator, settings):
     bundle, training = convert(path)
     empty = nnx.eval_shape(lambda: discriminator(settings.discriminator, rngs=nnx.Rngs(0)))
     judge = with_weights(empty, jax.device_put(training.helpers["discriminator"]))
-    return {"generator": network_of(bundle, bundle.card.kind), "discriminator": judge}
+    return {"generator": load_network(bundle, bundle.card.kind), "discriminator": judge}
 
 
 @functools.partial(nnx.jit, static_argnums=(0, 1, 2))

@@ -12,8 +12,8 @@ from jaxtts.data.collation import Line, line_examples
 from jaxtts.layers import Mode, transformer
 from jaxtts.models.gpt import Gpt, GptConfig, Prompt, moved
 from jaxtts.recipes.gpt import PRESETS, loss, teacher_forced
-from jaxtts.synthesis.search import Sampling
-from jaxtts.synthesis.writer import CodeWriter
+from jaxtts.synthesis.acoustic.decoding import Sampling
+from jaxtts.synthesis.acoustic.gpt import CodeGenerator
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer
 
@@ -66,7 +66,7 @@ def uncached(model, forward, text):
 def test_cached_generation_in_a_batch_equals_uncached_generation_alone(config):
     model, bundle = lively(config)
     forward = jax.jit(lambda *inputs: model(*inputs, Mode.seeded(0)))
-    found = CodeWriter(bundle, Sampling(temperature=0))(TEXTS, 0, REFERENCE)
+    found = CodeGenerator(bundle, Sampling(temperature=0))(TEXTS, 0, REFERENCE)
     wanted = [uncached(model, forward, text) for text in TEXTS]
     assert [(codes.tolist(), stopped) for codes, stopped in found] == wanted
     assert len({code for codes, _ in wanted for code in codes}) > 3
@@ -82,7 +82,7 @@ def test_a_single_step_of_a_large_block_equals_the_same_step_in_a_batch(monkeypa
 
 
 def test_the_seed_and_the_reference_change_the_codes_and_the_batch_does_not():
-    writer = CodeWriter(lively(GUIDED)[1], Sampling())
+    writer = CodeGenerator(lively(GUIDED)[1], Sampling())
 
     def codes(texts, seed, reference):
         return [found.codes.tolist() for found in writer(texts, seed, reference)]

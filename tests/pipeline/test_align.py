@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.analysis.align import is_shipped_aligner
+from jaxtts.alignment.align import is_shipped_aligner
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.layouts import read_corpora

@@ -19,12 +19,12 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source, choose_tokenizer
 from jaxtts.errors import InputError
 from jaxtts.models import GptConfig
-from jaxtts.pipeline.codes import encode_data
 from jaxtts.pipeline.models import open_bundle
 from jaxtts.recipes import gpt
-from jaxtts.recipes.catalog import configure, material_of
-from jaxtts.synthesis.folder import Parts
+from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.gpt_data import encode_data
 from jaxtts.synthesis.voice import Voice
+from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text.tokens import is_mark
 from tests.support import ROOT, TINY, compiling_quickly, flags, metrics, script_of, write_corpus
 
@@ -133,7 +133,10 @@ def test_the_english_cleaner_is_for_english_alone(data, listing, tmp_path):
 def test_made_speech_is_timed_as_recordings_are_and_takes_its_share(verb, own_data, runs):
     models = "--teacher", runs("parallel"), "--dvae", runs("dvae")
     assert "12 made lines" in verb("gpt", "augment", own_data.folder, *models, "--count=12")
-    made, material = MadeSpeech.find(own_data, Codes.load(own_data).dvae), material_of(own_data)
+    made, material = (
+        MadeSpeech.find(own_data, Codes.load(own_data).dvae),
+        training_data_of(own_data),
+    )
     texts = own_data.clips, own_data.tokenizer, material.symbols
     real = lines_of(own_data, *texts, GptConfig(), learns_symbols=False).clips.values()
     for line in [*made.lines, *real]:
@@ -177,7 +180,7 @@ def test_a_voice_that_never_stops_is_cut_off_and_names_the_sentence(runs, caplog
     bundle, dvae = (Bundle.load(runs(name) / "bundle") for name in ("gpt", "dvae"))
     bias = bundle.weights["code_head/bias"] - 1e4 * (np.arange(19) == 17).astype("f4")
     endless = Bundle(bundle.card, {**bundle.weights, "code_head/bias": bias}, {})
-    voice = Voice(Parts(endless, dvae=dvae).with_vocoder(None))
+    voice = Voice(VoiceModels({"acoustic": endless, "dvae": dvae}).with_vocoder(None))
     speech, tokens = voice.say("Go on."), len(bundle.tokenizer("Go on.").tokens)
     assert "no stop token, and was cut off in 'Go on" in caplog.text and not speech._stopped
     assert len(speech.wave) == 1024 * int(2 * bundle.weights["pace"] * tokens + 20)

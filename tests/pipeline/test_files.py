@@ -5,13 +5,13 @@ import parselmouth
 import pytest
 import soundfile
 
-from jaxtts.analysis import pitch as analysis
-from jaxtts.analysis.pitch import PitchTracker
 from jaxtts.audio.contour import Contour
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.mel import mels_of
+from jaxtts.audio.pitch_metrics import pitch_scores
 from jaxtts.audio.spec import HIFIGAN
-from jaxtts.metrics.pitch import pitch_scores
+from jaxtts.synthesis import pitch_tracker as analysis
+from jaxtts.synthesis.pitch_tracker import PitchTracker
 from tests.support import buzz, shared
 
 

@@ -10,10 +10,10 @@ import soundfile
 from jaxtts.audio.level import limited, limited_pieces
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.corpus.chapters import Chapter
 from jaxtts.errors import InputError
-from jaxtts.results import Results
-from jaxtts.spreadsheet import csv_row
+from jaxtts.io.results import Results
+from jaxtts.io.spreadsheet import csv_row
+from jaxtts.segmentation.chapters import Chapter
 
 
 def contents(folder):

@@ -15,12 +15,13 @@ from jaxtts.cli.main import main
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.pipeline.align import align
-from jaxtts.pipeline.stages import VOICE_RECIPES, Request, _speaker_settings
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.pipeline.request import Request
+from jaxtts.pipeline.stages import VoiceTrainer
+from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
 from jaxtts.training.run import Run
 from jaxtts.training.sources import Saved, started_from
 from jaxtts.training.step import first_state
-from tests.support import ROOT, TINY, flags, write_corpus
+from tests.support import ROOT, TINY, flags, synthesizer_of, write_corpus
 
 HZ = {"ann": 260, "bob": 110, "cy": 170}
 
@@ -45,15 +46,19 @@ def started(name, old, corpora, folder, **changes):
     """The card and the first weights of a run that is given `--init`."""
     data = prepare(Source(corpora), folder / "data")
     align(Source([data.folder]), folder / "grids", None, math.inf)
-    settings = configure(RECIPES[name], None, TINY[name] | changes)
-    task = RECIPES[name].task(settings, material_of(data, old.symbols.names, old.card.speakers))
+    settings = configure(find_recipe(name), None, TINY[name] | changes)
+    task = find_recipe(name).task(
+        settings, training_data_of(data, old.symbols.names, old.card.speakers)
+    )
     return task.card, started_from(Saved(old), task, first_state(task)).weights[name]
 
 
 def test_each_speaker_has_their_own_pitch_and_the_first_is_the_default(duet):
     voice = jaxtts.load_voice(duet)
     assert voice.speakers == ("ann", "bob")
-    assert list(map(voice._performer.usual_hz, (0, 1))) == pytest.approx([260, 110], rel=0.03)
+    assert list(map(synthesizer_of(voice).acoustic.mean_hz, (0, 1))) == pytest.approx(
+        [260, 110], rel=0.03
+    )
     first, ann, bob = (voice.say("Hello.", speaker=name).wave for name in (None, "ann", "bob"))
     assert np.array_equal(first, ann) and not np.array_equal(ann, bob)
     assert "bob: " in (duet / "report.html").read_text()
@@ -74,7 +79,7 @@ def test_a_new_speaker_learns_in_full_and_the_old_ones_sound_exactly_as_before(
     for name in before.speakers:
         wanted = before.say("Low hill.", speaker=name).wave
         np.testing.assert_array_equal(after.say("Low hill.", speaker=name).wave, wanted)
-    assert after._performer.usual_hz(0) == pytest.approx(170, rel=0.03)
+    assert synthesizer_of(after).acoustic.mean_hz(0) == pytest.approx(170, rel=0.03)
     first, second = (Bundle.load(folder / "acoustic") for folder in (duet, new))
     assert second.symbols.names == (*first.symbols.names, "uː", "ʃ")
     old, learned = first.weights, second.weights
@@ -126,5 +131,5 @@ def test_a_voices_models_all_blend_or_none_does(tmp_path, runs, changes, wanted)
         (request.run_folder(name) / "bundle").mkdir(parents=True)
         dataclasses.replace(run, folder=request.run_folder(name), config=config).save()
     data = types.SimpleNamespace(speakers=["ann", "bob"])
-    for stage in VOICE_RECIPES["gpt"][1:]:
-        assert _speaker_settings(stage, request, data)["blend"] is wanted
+    trainer = VoiceTrainer(find_recipe("gpt").stages, request, data, None)
+    assert trainer._speaker_settings()["blend"] is wanted

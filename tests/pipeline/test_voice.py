@@ -14,9 +14,9 @@ import jaxtts
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.alignments import Alignments
 from jaxtts.data.prepared import PreparedData
-from jaxtts.pipeline import sizes
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.practice import practice_sentences
+from jaxtts.recipes import sizes
 from tests.support import ROOT, TINY, flags, metrics, shared
 
 STAGES = flags(TINY["parallel"] | {"steps": 120}, "parallel.") + ["--vocoder=griffin-lim"]

@@ -11,7 +11,7 @@ from jaxtts.data.source import Source
 from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode
 from jaxtts.recipes import dvae
-from jaxtts.recipes.catalog import configure, material_of
+from jaxtts.recipes.catalog import configure, training_data_of
 from jaxtts.recipes.measures import contours_of
 from jaxtts.training.step import networks_with
 from tests.support import TINY, write_corpus
@@ -52,7 +52,7 @@ def test_each_frame_is_labelled_with_the_phone_that_it_lies_in(data):
 
 
 def test_the_judge_learns_only_from_true_mels_and_the_vae_only_from_its_verdict(data):
-    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), material_of(data))
+    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), training_data_of(data))
     batch = task.training.batch([0, 1], task.training.sizes([0, 1]))
 
     def terms(parameters):
@@ -69,5 +69,5 @@ def test_the_judge_learns_only_from_true_mels_and_the_vae_only_from_its_verdict(
 
 
 def test_data_without_times_trains_without_the_judge_and_says_so(unaligned, caplog):
-    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), material_of(unaligned))
+    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), training_data_of(unaligned))
     assert list(task.networks) == ["dvae"] and "not aligned" in caplog.text

@@ -1,8 +1,8 @@
 import numpy as np
 
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.synthesis.search import Sampling
-from jaxtts.synthesis.writer import CodeWriter
+from jaxtts.synthesis.acoustic.decoding import Sampling
+from jaxtts.synthesis.acoustic.gpt import CodeGenerator
 from tests.support import TINY, flags
 
 SPEAKERS = {"low": 0, "high": 4}
@@ -34,7 +34,7 @@ def test_it_learns_to_read_unseen_text_as_the_reference_speaker_and_to_stop(cli,
     )
 
     bundle = Bundle.load(tmp_path / "run" / "bundle")
-    writer = CodeWriter(bundle, Sampling(temperature=0))
+    writer = CodeGenerator(bundle, Sampling(temperature=0))
     for speaker in SPEAKERS:
         texts = [bundle.tokenizer(text).tokens for text in unseen]
         found = writer(texts, 0, np.array(said("abba", speaker)))

@@ -14,7 +14,7 @@ from jaxtts.bundle.arrays import under
 from jaxtts.bundle.weights import weights_of
 from jaxtts.cli.main import main
 from jaxtts.layers import Mode
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
 from jaxtts.training import devices
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.step import networks_with
@@ -52,7 +52,7 @@ def four_devices():
         yield process
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", all_recipes())
 def test_four_devices_and_four_steps_an_update_equal_one_of_each(
     name, four_devices, data, runs, tmp_path
 ):
@@ -64,7 +64,7 @@ def test_four_devices_and_four_steps_an_update_equal_one_of_each(
     assert_same_run(tmp_path, wanted, **looser)
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", all_recipes())
 def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(name, cli, data, runs, tmp_path):
     run = shutil.copytree(runs(name), tmp_path / "moved", ignore=lambda *_: ["6", "8", "bundle"])
     assert "resumed from step 4" in cli("train", name, data.folder, "--out", run).err
@@ -73,13 +73,13 @@ def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(name, cli, data, 
 
 
 @pytest.mark.parametrize("preset", ["small", "paper"])
-@pytest.mark.parametrize("name", [name for name in RECIPES if name not in VOCODERS])
+@pytest.mark.parametrize("name", [name for name in all_recipes() if name not in VOCODERS])
 def test_padding_changes_no_loss_gradient_or_statistic(name, preset, data, runs):
-    recipe = RECIPES[name]
+    recipe = find_recipe(name)
     if name == "gpt":
         runs(name)  # It leaves codes in the data.
     preset = preset if preset in recipe.presets else "large"
-    task = recipe.task(configure(recipe, preset, TINY[name]), material_of(data))
+    task = recipe.task(configure(recipe, preset, TINY[name]), training_data_of(data))
     weights = {key: weights_of(network) for key, network in task.networks.items()}
     random = np.random.RandomState(0)  # Fresh biases are zero, and would hide a leak.
     weights = jax.tree.map(lambda x: x + random.uniform(0, 0.1, x.shape).astype(x.dtype), weights)

@@ -9,7 +9,7 @@ from jaxtts.audio.mel import mels_of
 from jaxtts.audio.source_filter import pulses
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import network_of
+from jaxtts.bundle.networks import load_network
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prosody import token_means
 from jaxtts.data.source import Source
@@ -17,7 +17,7 @@ from jaxtts.layers import Mode
 from jaxtts.layers.spread import CepstralSpread
 from jaxtts.pipeline.align import align
 from jaxtts.recipes import parallel
-from jaxtts.recipes.catalog import configure, material_of
+from jaxtts.recipes.catalog import configure, training_data_of
 from jaxtts.text.folding import fold_marks
 from jaxtts.text.symbols import Symbols
 from jaxtts.training.sources import open_model, started_from
@@ -27,7 +27,7 @@ from tests.support import TINY, write_corpus
 
 @pytest.fixture(scope="module")
 def model(runs):
-    return network_of(Bundle.load(runs("parallel") / "bundle"), "parallel")
+    return load_network(Bundle.load(runs("parallel") / "bundle"), "parallel")
 
 
 def test_marks_join_their_phones():
@@ -48,7 +48,7 @@ def test_token_means_share_frames_and_cover_tokens_without_time():
 def test_a_window_is_the_same_as_that_part_of_the_whole_clip(data, model):
     def examples(frames):
         settings = configure(parallel.RECIPE, None, TINY["parallel"] | {"window_frames": frames})
-        return parallel.task(settings, material_of(data)).training
+        return parallel.task(settings, training_data_of(data)).training
 
     forced = jax.jit(lambda batch: parallel.teacher_forced(model, batch, Mode.seeded(0)))
     whole, windows = examples(9999), examples(40)
@@ -67,7 +67,7 @@ def test_init_takes_what_was_learned_and_measures_the_new_speaker(runs, tmp_path
     align(Source([data.folder]), tmp_path / "grids", None, math.inf)
     saved = open_model(runs("parallel"))
     settings = configure(parallel.RECIPE, None, TINY["parallel"])
-    task = parallel.task(settings, material_of(data, saved.bundle.symbols.names))
+    task = parallel.task(settings, training_data_of(data, saved.bundle.symbols.names))
     old, new = (
         saved.bundle.weights,
         started_from(saved, task, first_state(task)).weights["parallel"],

@@ -16,7 +16,7 @@ from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.layers import Mode
 from jaxtts.recipes import aligner, duration, tacotron
-from jaxtts.recipes.catalog import configure, material_of
+from jaxtts.recipes.catalog import configure, training_data_of
 from jaxtts.text.symbols import Symbols
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import ROOT, TINY, flags, metrics, write_corpus
@@ -50,7 +50,9 @@ def test_the_duration_loss_leaves_out_marks_padding_and_hidden_tokens():
 @pytest.mark.parametrize("spec", [HIFIGAN, TOUCAN])
 def test_durations_add_up_to_the_frames_and_pauses_are_zeroed(data, spec):
     settings = configure(tacotron.RECIPE, "small", TINY["tacotron"] | {"scale_mels": False})
-    examples = tacotron.task(dataclasses.replace(settings, audio=spec), material_of(data)).training
+    examples = tacotron.task(
+        dataclasses.replace(settings, audio=spec), training_data_of(data)
+    ).training
     example, alignment = examples.load(0), Alignments.load(data).clips[examples.ids[0]]
     assert len(example["tokens"]) == examples.lengths["tokens"][0] == len(alignment.ends)
     assert example["durations"].min() >= 0
@@ -61,7 +63,7 @@ def test_durations_add_up_to_the_frames_and_pauses_are_zeroed(data, spec):
 
 def test_text_that_ctc_cannot_fit_is_named_and_left_out(tmp_path, caplog):
     corpus = write_corpus(tmp_path / "in", {"fine": "A.", "crowded": "Seventeen strong men."})
-    material = material_of(prepare(Source([corpus]), tmp_path / "data"))
+    material = training_data_of(prepare(Source([corpus]), tmp_path / "data"))
     coarse = TINY["aligner"] | {"audio.n_fft": 4096, "audio.hop_length": 2048}
     task = aligner.task(configure(aligner.RECIPE, None, coarse), material)
     assert task.training.ids == ["fine"] and "too long for CTC: crowded" in caplog.text

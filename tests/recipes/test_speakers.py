@@ -16,15 +16,14 @@ from jaxtts.data.codes import MadeSpeech
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
-from jaxtts.pipeline.codes import make_speech
 from jaxtts.recipes import custom
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
-from jaxtts.recipes.speakers import SpeakerSettings, cast_of
-from jaxtts.synthesis.custom import _module_of
-from jaxtts.synthesis.folder import Parts
-from jaxtts.synthesis.manner import Plan
-from jaxtts.synthesis.performer import Performer
-from jaxtts.training.adoption import kept_models
+from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.gpt_data import make_speech
+from jaxtts.recipes.speakers import SpeakerSettings, speaker_table_of
+from jaxtts.synthesis.acoustic.custom import _module_of
+from jaxtts.synthesis.options import Controls
+from jaxtts.synthesis.voice_models import VoiceModels
+from jaxtts.training.warm_start import kept_models
 from tests.support import ROOT, TINY
 
 NAMES = "ann", "bob"
@@ -40,7 +39,9 @@ def duet(coded, tmp_path_factory):
 
 
 def task_of(name, data):
-    return RECIPES[name].task(configure(RECIPES[name], None, SETTINGS[name]), material_of(data))
+    return find_recipe(name).task(
+        configure(find_recipe(name), None, SETTINGS[name]), training_data_of(data)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +61,8 @@ def with_speakers(bundle, names, rows=(0, 1)):
 
 
 def mels(parts):
-    speak, tokens = Performer(parts, None)._speaker, parts.acoustic.tokenizer("Hello.").tokens
-    return [speak(tokens, Plan.even(len(tokens))._replace(speaker=row)).mel for row in (0, 1)]
+    speak, tokens = parts.acoustic_class(parts.bundles), parts.acoustic.tokenizer("Hello.").tokens
+    return [speak(tokens, Controls.even(len(tokens))._replace(speaker=row)).mel for row in (0, 1)]
 
 
 @pytest.mark.parametrize(
@@ -83,9 +84,9 @@ def test_who_a_model_speaks_as_and_who_is_absent(data, known, heard, options, na
         [dataclasses.replace(data.clips[0], speaker=n) for n in heard.split()],
         {**options},
     )
-    material = material_of(data, (), known.split())
+    material = training_data_of(data, (), known.split())
     material = dataclasses.replace(material, resumes=options.pop("resumes", False))
-    cast = cast_of(SpeakerSettings(**options), material, (clips, clips))
+    cast = speaker_table_of(SpeakerSettings(**options), material, (clips, clips))
     assert (" ".join(cast.names), " ".join(cast.absent)) == (names, absent)
 
 
@@ -118,18 +119,24 @@ def test_training_tells_the_model_who_speaks(tasks, duet, name):
 
 def test_tacotron_speaks_as_each_and_finds_their_durations_by_name(tasks):
     tacotron, duration = bundle_of(tasks("tacotron")), bundle_of(tasks("duration"))
-    ann, bob = mels(Parts(tacotron, duration))
+    ann, bob = mels(VoiceModels({"acoustic": tacotron, "duration": duration}))
     assert not np.array_equal(ann[:10], bob[:10])
-    turned = mels(Parts(tacotron, with_speakers(duration, NAMES[::-1], (1, 0))))
+    turned = mels(
+        VoiceModels(
+            {"acoustic": tacotron, "duration": with_speakers(duration, NAMES[::-1], (1, 0))}
+        )
+    )
     np.testing.assert_array_equal(turned[1], bob)
     with pytest.raises(InputError, match="do not both speak as bob, cy"):
-        Parts(tacotron, with_speakers(duration, ("ann", "cy")))
+        VoiceModels({"acoustic": tacotron, "duration": with_speakers(duration, ("ann", "cy"))})
 
 
 def test_gpt_speaks_as_each_and_a_kept_one_has_the_vae_of_its_codes(tasks, runs, tmp_path):
     gpt, dvae = bundle_of(tasks("gpt")), Bundle.load(runs("dvae") / "bundle")
     louder = gpt.weights | {"speakers/vectors": 30 * gpt.weights["speakers/vectors"]}
-    assert not np.array_equal(*mels(Parts(dataclasses.replace(gpt, weights=louder), dvae=dvae)))
+    assert not np.array_equal(
+        *mels(VoiceModels({"acoustic": dataclasses.replace(gpt, weights=louder), "dvae": dvae}))
+    )
 
     def tuned(by):
         return dataclasses.replace(dvae, weights=dvae.weights | {"room": dvae.weights["room"] + by})
@@ -137,12 +144,12 @@ def test_gpt_speaks_as_each_and_a_kept_one_has_the_vae_of_its_codes(tasks, runs,
     new_dvae = dataclasses.replace(tuned(1), kept=(tuned(2), dvae))
     card = dataclasses.replace(gpt.card, model=gpt.card.model | {"dvae": new_dvae.identity})
     new = dataclasses.replace(gpt, card=card, kept=(dataclasses.replace(gpt, kept_for=("ann",)),))
-    Parts(new, dvae=new_dvae).save(tmp_path)
-    parts = Parts.load(tmp_path)
-    found = [parts.speaking_for(name).dvae.identity for name in NAMES]
-    assert found == [dvae.identity, new_dvae.identity] and len(parts.dvae.kept) == 1
+    VoiceModels({"acoustic": new, "dvae": new_dvae}).save(tmp_path)
+    parts = VoiceModels.load(tmp_path)
+    found = [parts.for_speaker(name).bundles["dvae"].identity for name in NAMES]
+    assert found == [dvae.identity, new_dvae.identity] and len(parts.bundles["dvae"].kept) == 1
     with pytest.raises(InputError, match="codes of another VAE"):
-        Parts(new, dvae=tuned(1))
+        VoiceModels({"acoustic": new, "dvae": tuned(1)})
 
 
 def test_made_speech_is_read_by_turns_and_a_blend_is_refused(tasks, duet, runs):
@@ -163,4 +170,6 @@ def test_made_speech_is_read_by_turns_and_a_blend_is_refused(tasks, duet, runs):
 def test_a_model_of_your_own_stops_on_several_speakers(duet):
     script = _module_of(ROOT / "experiments" / "new_model.py")
     with pytest.raises(InputError, match="has several speakers, and ConvModel speaks as one"):
-        custom.acoustic_task(script.ConvModel, script.Settings(), custom.Data(material_of(duet)))
+        custom.acoustic_task(
+            script.ConvModel, script.Settings(), custom.Data(training_data_of(duet))
+        )

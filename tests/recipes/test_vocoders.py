@@ -13,7 +13,7 @@ from jaxtts.audio.mel import mels_of
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.layers import Mode
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
 from jaxtts.recipes.vocoder import discriminator_loss, input_mel
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import TINY, buzz, metrics, python
@@ -22,8 +22,8 @@ both = pytest.mark.parametrize("name", ["hifigan", "melgan"])
 
 
 def task_of(name, data, **changes):
-    settings = configure(RECIPES[name], None, TINY[name] | changes)
-    return RECIPES[name].task(settings, material_of(data)), settings
+    settings = configure(find_recipe(name), None, TINY[name] | changes)
+    return find_recipe(name).task(settings, training_data_of(data)), settings
 
 
 @both
@@ -71,7 +71,7 @@ def test_new_betas_and_rates_take_effect_on_a_resume(cli, data, runs, tmp_path):
 
 @pytest.mark.parametrize(("summed", "ratio"), [(True, 2), (False, 1)])
 def test_only_summed_scores_grow_with_the_segment(summed, ratio):
-    settings = configure(RECIPES["melgan"], "small", {"sum_over_time": summed})
+    settings = configure(find_recipe("melgan"), "small", {"sum_over_time": summed})
     networks = {
         "generator": lambda mel: mel[..., 0],
         "discriminator": SimpleNamespace(_scores_of_all=lambda waves, _: [jnp.concatenate(waves)]),

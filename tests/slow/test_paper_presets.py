@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 import jaxtts
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
+from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
 from tests.support import metrics
 
 
@@ -27,10 +27,10 @@ def test_each_paper_preset_overfits_one_batch(
         request.getfixturevalue("coded")
     changes = {"batch_size": 2, "steps": steps, "learning_rate": rate, "anneal": 0.3}
     changes["warmup_steps"] = {"pitch": 50, "dvae": 15}.get(name, 0)
-    settings = configure(RECIPES[name], "paper", changes)
+    settings = configure(find_recipe(name), "paper", changes)
     clips = sorted(data.split("train"), key=data.seconds)[:2]
-    material = dataclasses.replace(material_of(data), training=clips, validation=clips)
-    jaxtts.train(RECIPES[name].task(settings, material), settings, tmp_path)
+    material = dataclasses.replace(training_data_of(data), training=clips, validation=clips)
+    jaxtts.train(find_recipe(name).task(settings, material), settings, tmp_path)
     values = metrics(tmp_path, f"validation/{figure}")
     print(values)
     assert values[steps] < share * values[0]

@@ -4,13 +4,13 @@ import pytest
 import soundfile
 
 from jaxtts.errors import InputError
-from jaxtts.synthesis import reading
-from jaxtts.synthesis.manner import Manner
-from jaxtts.text.marked import Typed
+from jaxtts.io.textfile import MOST_CHARACTERS
+from jaxtts.synthesis import output
+from jaxtts.synthesis.options import SynthesisOptions
+from jaxtts.text.marked import SourceText
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import is_phone
-from jaxtts.textfile import MOST_CHARACTERS
-from tests.support import script_of
+from tests.support import script_of, synthesizer_of
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,17 @@ def test_a_text_past_the_limit_is_refused(bundled):
 def test_more_than_a_wav_file_holds_is_refused_early_and_fits_in_flac(
     bundled, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(reading, "_WAV_SAMPLES", 50_000)
-    speaker, spoken = bundled._performer._speaker, []
+    monkeypatch.setattr(output, "_WAV_SAMPLES", 50_000)
+    speaker, spoken = synthesizer_of(bundled).acoustic, []
     monkeypatch.setattr(
-        bundled._performer, "_speaker", lambda *given: spoken.append(1) or speaker(*given)
+        synthesizer_of(bundled), "acoustic", lambda *given: spoken.append(1) or speaker(*given)
     )
     with pytest.raises(InputError, match=r"a\.wav would last about .* End the name with \.flac"):
-        reading.read_aloud(bundled, Typed("Hello. " * 8), Manner(), tmp_path / "a.wav")
+        output.read_aloud(
+            bundled, SourceText("Hello. " * 8), SynthesisOptions(), tmp_path / "a.wav"
+        )
     assert len(spoken) == 1 and not list(tmp_path.iterdir())
-    reading.read_aloud(bundled, Typed("Hello. " * 8), Manner(), tmp_path / "a.flac")
+    output.read_aloud(bundled, SourceText("Hello. " * 8), SynthesisOptions(), tmp_path / "a.flac")
     assert soundfile.info(tmp_path / "a.flac").frames > 50_000
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import jaxtts
 from jaxtts.audio.harmonic import harmonic_vocoder
-from jaxtts.synthesis.retouching import retuned
+from jaxtts.synthesis.prosody import retuned
 from tests.support import mel_of
 
 TEXT = "We all knew, by noon, where the young man lay."
@@ -47,7 +47,7 @@ def test_the_pitch_range(bundled, plain, factor):
 
 def test_the_pitch_of_a_finished_mel_is_moved(bundled, plain):
     found = parselmouth.Sound(plain.wave.astype(float), 22050).to_pitch()
-    mel, spec = mel_of(bundled, TEXT), bundled._parts.audio
+    mel, spec = mel_of(bundled, TEXT), bundled._models.audio
     hz = np.nan_to_num([found.get_value_at_time(time) for time in spec.frame_times(len(mel))])
     moved = retuned(mel, hz, hz * 2 ** (3 / 12), spec)
     # Told no pitch, this vocoder makes only noise, so the new one has to be in the mel.

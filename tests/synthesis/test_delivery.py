@@ -11,11 +11,11 @@ import pytest
 import soundfile
 
 import jaxtts
+from benchmarks.boundaries import boundary_errors
+from jaxtts.alignment.hmm.sentence import SentenceAligner
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import limited
 from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.metrics.boundaries import boundary_errors
-from jaxtts.synthesis.listening import Listener
 from jaxtts.synthesis.timings import write_timings
 from jaxtts.text.tokens import Alignment, Utterance
 from tests.support import ROOT, buzz, script_of
@@ -44,11 +44,11 @@ def test_the_aligner_hears_the_words_where_the_voice_says_they_are(bundled):
     """It is how GPT's words are timed."""
     text = "The old ship sailed at dawn, and was never seen again."
     (piece,), speech = script_of(bundled, text), bundled.say(text)
-    ends = Listener()(speech.wave, 22050, piece.tokens)
+    ends = SentenceAligner()(speech.wave, 22050, piece.tokens)
     heard = Alignment(Utterance(piece.tokens, piece.owners, text.split()), ends).word_spans()
     errors = boundary_errors(heard, [(word.start, word.end, "") for word in speech.words])
     assert len(errors) == 22 and np.mean(errors) < 0.03 and (np.diff(ends) >= 0).all()
-    assert Listener()(speech.wave[:100], 22050, piece.tokens) is None
+    assert SentenceAligner()(speech.wave[:100], 22050, piece.tokens) is None
 
 
 def test_a_gpt_that_reads_letters_has_no_times_and_says_so(refused, tmp_path):
@@ -101,7 +101,7 @@ def test_a_stream_is_what_say_gives(bundled, options):
 
 
 def test_a_stream_makes_only_what_is_taken_but_refuses_at_once(bundled, monkeypatch):
-    tokenizer, read = type(bundled._parts.acoustic.tokenizer), []
+    tokenizer, read = type(bundled._models.acoustic.tokenizer), []
     words = tokenizer.words
     monkeypatch.setattr(tokenizer, "words", lambda *given: read.append(1) or words(*given))
     assert next(bundled.stream("Hello. " * 500)).any() and len(read) == 1

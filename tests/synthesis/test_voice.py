@@ -12,9 +12,9 @@ import jaxtts
 from jaxtts import cores
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.synthesis import acoustic
+from jaxtts.synthesis.acoustic import durations
 from jaxtts.text.tokenizer import Tokenizer
-from tests.support import mel_of, python
+from tests.support import mel_of, python, synthesizer_of
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +42,10 @@ def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeyp
     speaker = jaxtts.load_voice(voice)
     for text in ("A", "Good morning.", "One. Two words."):
         assert len(speaker.say(text).wave) > 0.2 * speaker.sample_rate
-    parts = vars(speaker._performer._speaker).values()
+    parts = vars(synthesizer_of(speaker).acoustic).values()
     assert [part.func._cache_size() for part in parts if hasattr(part, "func")] == [1, 1]
     padded = mel_of(speaker, "Good morning.")
-    monkeypatch.setattr(acoustic, "padded_size", lambda length, _: length)
+    monkeypatch.setattr(durations, "padded_size", lambda length, _: length)
     np.testing.assert_allclose(padded, mel_of(speaker, "Good morning."), atol=1e-3)
 
 
@@ -82,7 +82,9 @@ def test_each_voice_holds_just_the_parts_that_it_needs(cli, refused, runs, tmp_p
     assert np.isfinite(jaxtts.load_voice(tmp_path / "v").say("Hello.").wave).all()
 
     words = "assemble", "--out", tmp_path / "x"
-    assert "its own durations" in refused(*words, "--acoustic", runs("parallel"), *tacotron[2:])
+    assert "needs no duration model" in refused(
+        *words, "--acoustic", runs("parallel"), *tacotron[2:]
+    )
     assert "Add --duration" in refused(*words, *tacotron[:2])
     bundle = Bundle.load(runs("pitch") / "bundle")
     card = dataclasses.replace(bundle.card, audio=jaxtts.AudioSpec(fmax=7600.0))

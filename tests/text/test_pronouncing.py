@@ -3,10 +3,10 @@ import pytest
 import jaxtts
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.synthesis.manner import Manner
-from jaxtts.synthesis.script import Reader
+from jaxtts.synthesis.frontend import Frontend
+from jaxtts.synthesis.options import SynthesisOptions
 from jaxtts.text import espeak
-from jaxtts.text.marked import Typed
+from jaxtts.text.marked import SourceText
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Notes, Tokenizer
 from jaxtts.text.tokens import SIGNS
@@ -15,7 +15,9 @@ MODEL = Bundle.load(shipped.VOICE / "acoustic")
 
 
 def sounds(text, lexicon=None, model=MODEL, notes=None, **options):
-    script = Reader(model, lexicon).script(Typed(text), Manner(**options), notes or Notes())
+    script = Frontend(model, lexicon).phrases(
+        SourceText(text), SynthesisOptions(**options), notes or Notes()
+    )
     names = SIGNS | {"<end>": "|"}
     return " ".join(names.get(token, token) for piece in script for token in piece.tokens[1:-1])
 

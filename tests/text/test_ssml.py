@@ -1,14 +1,14 @@
 import pytest
 
 from jaxtts.errors import InputError
-from jaxtts.text.marked import Style, Typed
+from jaxtts.text.marked import SourceText, Style
 from jaxtts.text.spoken import spoken_line
 from jaxtts.text.ssml import ssml_marked
 from jaxtts.text.tokenizer import Notes
 
 
 def cues(text, *style):
-    return list(ssml_marked(Typed(text), Style(*style), "en-us", 200.0).cues("en-us", []))
+    return list(ssml_marked(SourceText(text), Style(*style), "en-us", 200.0).cues("en-us", []))
 
 
 def say_as(kind, text, more=""):
@@ -41,7 +41,7 @@ def say_as(kind, text, more=""):
     ],
 )
 def test_what_is_spoken(text, spoken):
-    assert spoken_line(Typed(text), "en-us", True, Notes()) == spoken
+    assert spoken_line(SourceText(text), "en-us", True, Notes()) == spoken
 
 
 def test_each_word_keeps_its_place_in_the_source():

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jaxtts.analysis.ctc import heard
+from jaxtts.alignment.ctc import heard
 from jaxtts.errors import InputError
 from jaxtts.text import toucan
 from jaxtts.text.tokenizer import Tokenizer

@@ -14,12 +14,12 @@ from flax import nnx
 from tensorflow.tsl.profiler.protobuf.xplane_pb2 import XSpace
 
 import jaxtts
+from benchmarks.lowering import lowered_for_tpu
 from jaxtts.layers import BatchNorm, Conv, length_mask
 from jaxtts.layers.conv import dense
 from jaxtts.layers.remat import recomputable
 from jaxtts.training import loop
 from jaxtts.training.checkpoints import Checkpoints
-from jaxtts.training.lowering import lowered_for_tpu
 from tests.support import ROOT, metrics
 from tests.training.line import config, line_task
 

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from jaxtts.bundle.arrays import under
-from jaxtts.outputs import claim_folder
+from jaxtts.io.outputs import claim_folder
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.history import read_metrics
 from tests.support import ROOT, TINY, assert_same_checkpoint, flags, metrics, python

@@ -12,7 +12,7 @@ from flax import nnx
 
 import jaxtts
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.training import budget, keeper, loop
+from jaxtts.training import budget, loop
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.sources import open_model
 from tests.support import metrics
@@ -142,7 +142,7 @@ def test_minutes_become_a_plan_that_ends_on_time_when_the_machine_slows(tmp_path
         return update(self, state, first, batches, rates)
 
     monkeypatch.setattr(loop.Update, "__call__", timed_update)
-    for module in (loop, budget, keeper):
+    for module in (loop, budget, run_writer):
         monkeypatch.setattr(module, "time", clock)
     settings = config(steps=None, minutes=1.5, anneal=0.5)
     last = jaxtts.train(line_task(), settings, tmp_path)

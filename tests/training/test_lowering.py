@@ -1,8 +1,8 @@
 import jax
 import pytest
 
-from jaxtts.recipes.catalog import RECIPES, configure, material_of
-from jaxtts.training.lowering import bytes_needed, lowered_for_tpu
+from benchmarks.lowering import bytes_needed, lowered_for_tpu
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
 from tests.support import TINY
 from tests.training.line import config, line_task
 
@@ -13,11 +13,11 @@ def assert_stays_on_the_device(text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", all_recipes())
 def test_each_paper_preset_lowers_for_a_tpu(name, coded):
-    recipe, data = RECIPES[name], coded
+    recipe, data = find_recipe(name), coded
     settings = configure(recipe, "paper" if "paper" in recipe.presets else "large", {})
-    exported = lowered_for_tpu(recipe.task(settings, material_of(data)), settings)
+    exported = lowered_for_tpu(recipe.task(settings, training_data_of(data)), settings)
     assert exported.platforms == ("tpu",)
     assert_stays_on_the_device(exported.mlir_module())
 
@@ -27,18 +27,20 @@ def test_the_savers_of_memory_lower_together(name, data, runs):
     if name == "gpt":
         runs(name)
     savers = {"precision": "bfloat16", "remat": True, "accumulate": 2}
-    settings = configure(RECIPES[name], None, TINY[name] | savers)
-    text = lowered_for_tpu(RECIPES[name].task(settings, material_of(data)), settings).mlir_module()
+    settings = configure(find_recipe(name), None, TINY[name] | savers)
+    text = lowered_for_tpu(
+        find_recipe(name).task(settings, training_data_of(data)), settings
+    ).mlir_module()
     assert "xbf16>" in text and "optimization_barrier" in text  # The second comes of remat.
     assert_stays_on_the_device(text)
 
 
 @pytest.mark.slow
 def test_remat_and_accumulation_each_save_memory(coded):
-    recipe, needs = RECIPES["gpt"], []
+    recipe, needs = find_recipe("gpt"), []
     for saver in ({}, {"remat": True}, {"accumulate": 4}):
         settings = configure(recipe, "paper", {"model.blocks": 4, "model.width": 64} | saver)
-        task = recipe.task(settings, material_of(coded))
+        task = recipe.task(settings, training_data_of(coded))
         needs.append(bytes_needed(lowered_for_tpu(task, settings))[1])
     assert max(needs[1:]) < 0.5 * needs[0]
 

@@ -1,0 +1,1 @@
+"""Finds when each word and phone of a recording is said."""

@@ -1,0 +1,1 @@
+"""The default aligner: a hidden Markov model with Gaussian states."""

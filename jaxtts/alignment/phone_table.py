@@ -1,0 +1,100 @@
+"""Settles which of IMS-Toucan's phone tables a converted aligner learned.
+
+Its checkpoint does not say, and with the wrong one it still gives times that look sound.
+"""
+
+import dataclasses
+import logging
+
+import jax
+import numpy as np
+import optax
+
+from jaxtts.alignment.ctc import CtcAligner, fits_ctc
+from jaxtts.audio.blocks import padded_size
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.data.prepared import PreparedData
+from jaxtts.errors import InputError
+from jaxtts.text import toucan
+
+_log = logging.getLogger(__name__)
+
+_TABLES = {"v2.1": "v2.0 and v2.1", "v2.5": "v2.2 to v2.5"}  # The last release with each.
+_CLIPS = 16
+_CLEAR_LEAD = 0.5  # The right table's loss is below this share of the other's.
+
+
+def is_unsettled(bundle: Bundle) -> bool:
+    return bundle.card.model.get("phones") == toucan.UNKNOWN
+
+
+def with_phones(bundle: Bundle, release: str | None) -> Bundle:
+    """The bundle with the table that `--phones` names."""
+    known = bundle.card.model.get("phones")
+    if release is None:
+        return bundle
+    if release not in toucan.RELEASES:
+        raise InputError(
+            f"--phones cannot be {release!r}. Choose from: {', '.join(toucan.RELEASES)}."
+        )
+    if known is None:
+        raise InputError(f"{bundle.source} is no aligner of IMS-Toucan's. Leave out --phones.")
+    symbols = toucan.symbols_of(release)
+    if known != toucan.UNKNOWN and symbols != bundle.card.symbols:
+        raise InputError(f"{bundle.source} has the phones of {known}. Leave out --phones.")
+    model = {**bundle.card.model, "phones": release}
+    return dataclasses.replace(
+        bundle, card=dataclasses.replace(bundle.card, model=model, symbols=symbols)
+    )
+
+
+def settled(bundle: Bundle, data: PreparedData, flag: str = "--phones") -> Bundle:
+    """If the bundle's table is unknown, takes the one that explains the data far better."""
+    if not is_unsettled(bundle):
+        return bundle
+    toucan.check_reading(data.tokenizer, toucan.UNKNOWN)
+    losses = _losses(bundle, data)
+    cure = f"Name its release of IMS-Toucan with {flag}."
+    if not losses:
+        raise InputError(
+            f"{bundle.source} does not say which phone table it has, and no clip can be spelled "
+            f"with both. {cure}"
+        )
+    best, other = sorted(losses, key=losses.__getitem__)
+    found = f"{losses[best]:.2f} with the phones of {_TABLES[best]}, and {losses[other]:.2f} with"
+    found += f" those of {_TABLES[other]}"
+    if not losses[best] < _CLEAR_LEAD * losses[other]:
+        raise InputError(
+            f"{bundle.source} does not say which phone table it has, and neither clearly fits: "
+            f"its CTC loss is {found}. {cure}"
+        )
+    _log.info("%s: took %s %s, since its CTC loss is %s.", bundle.source, flag, best, found)
+    return with_phones(bundle, best)
+
+
+def _losses(bundle: Bundle, data: PreparedData) -> dict[str, float]:
+    """For each table, the mean loss for a token over a few clips that both can spell."""
+    listen, spec, rows = CtcAligner(bundle), bundle.audio, []
+    stride = max(len(data.clips) // _CLIPS, 1)
+    for clip in (clip for first in range(stride) for clip in data.clips[first::stride]):
+        spellings = [toucan.spell(clip.utterance, release) for release in _TABLES]
+        frames = spec.frame_count(data.samples(clip, spec.sample_rate))
+        if all(not own.unknown and fits_ctc(np.array(own.ids), frames) for own in spellings):
+            logits = listen(data.wave(clip, spec.sample_rate))
+            rows.append([_ctc_loss(logits, own.ids) for own in spellings])
+        if len(rows) == _CLIPS:
+            break
+    return dict(zip(_TABLES, np.mean(rows, axis=0).tolist(), strict=True)) if rows else {}
+
+
+_compiled = jax.jit(optax.ctc_loss, static_argnames="blank_id")
+
+
+def _ctc_loss(logits: np.ndarray, ids: list[int]) -> float:
+    def padded(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        size = padded_size(len(values), 256)
+        whole = np.pad(values, [(0, size - len(values))] + [(0, 0)] * (values.ndim - 1))
+        return whole[None], (np.arange(size) >= len(values))[None].astype(np.float32)
+
+    loss = _compiled(*padded(logits), *padded(np.array(ids)), blank_id=logits.shape[1] - 1)
+    return float(loss[0]) / len(ids)

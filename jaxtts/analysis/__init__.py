@@ -1,1 +1,0 @@
-"""Running an aligner on audio."""

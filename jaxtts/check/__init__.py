@@ -1,0 +1,1 @@
+"""Finds what is missing, broken or odd in a corpus."""

@@ -1,0 +1,1 @@
+"""Reading and writing files safely, on a disk or in a bucket."""

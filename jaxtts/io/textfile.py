@@ -1,0 +1,91 @@
+"""Reading text files in whichever encoding and line ending an editor or spreadsheet saved."""
+
+import math
+import re
+import unicodedata
+from pathlib import Path
+from typing import BinaryIO
+
+import charset_normalizer
+
+from jaxtts.errors import InputError
+from jaxtts.io.codepages import AUTO, code_pages
+
+MOST_CHARACTERS = 5_000_000  # Of a text to speak or to split. War and Peace has 3,200,000.
+TEXT_MB, TABLE_MB, LIST_MB = 20, 100, 500  # The limits: for prose, a lexicon, a list of clips.
+
+_SHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15")  # Office old and new, and Parquet.
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+
+
+class TextFileError(InputError):
+    """An error whose place can be listed apart from its words."""
+
+    def __init__(self, file: object, line: int | None, cause: str) -> None:
+        super().__init__(f"{file}, line {line}: {cause}" if line else f"{file}: {cause}")
+        self.file, self.line = str(file), line
+
+
+def read_text(path: Path, encoding: str | None = None, most_mb: int = TEXT_MB) -> str:
+    return decode(read_bytes(path, most_mb), str(path), encoding)
+
+
+def read_bytes(path: Path, most_mb: int = TEXT_MB) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return read_stream(file, path, most_mb)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_stream(stream: BinaryIO, name: object, most_mb: int = TEXT_MB) -> bytes:
+    if len(raw := stream.read(most_mb * 10**6 + 1)) > most_mb * 10**6:
+        raise TextFileError(name, None, f"it is over the limit of {most_mb} MB. Divide it.")
+    return raw
+
+
+def read_lines(
+    path: Path, encoding: str | None = None, most_mb: int = TEXT_MB
+) -> list[tuple[int, str]]:
+    return numbered_lines(read_text(path, encoding, most_mb))
+
+
+def check_length(text: str, name: object) -> None:
+    if len(text) > MOST_CHARACTERS:
+        size = f"{len(text):,} characters, and the limit is {MOST_CHARACTERS:,}"
+        raise InputError(f"{name} has {size}. Divide it.")
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """The lines that are not blank, stripped, each after its line number."""
+    return [(n, line.strip()) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
+
+
+def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
+    """The text, composed, with plain newlines. `encoding` serves only for what is not Unicode."""
+    if raw.startswith(_SHEETS):
+        cause = "a spreadsheet or document, not text. Save it as CSV or plain text, in UTF-8."
+        raise TextFileError(name, None, cause)
+    usual, *rivals = code_pages(encoding := encoding or AUTO)
+    pages = _WIDE if b"\0" in raw else ["utf_8", "utf_16", usual, *rivals]
+    pages = [usual] if usual.startswith("iso2022") else pages  # It would pass for ASCII.
+    sample = raw.replace(b"|", b"]")  # The library takes a pipe for a letter.
+    matches = charset_normalizer.from_bytes(sample, 5, 4096, math.inf, cp_isolation=pages)
+    chaos = {page: match.chaos for match in matches for page in match.could_be_from_charset}
+    best = min(pages, key=lambda page: (page not in chaos, page != "utf_8", chaos.get(page, 0)))
+    # A short line with a few accents looks chaotic, so only a rival's better fit is a sure sign.
+    most = {"utf_16_le": 0.2, "utf_16_be": 0.2} | ({usual: 0.75} if AUTO in encoding else {})
+    if chaos.get(best, math.inf) >= most.get(best, math.inf) or best in rivals:
+        if b"\0" in raw:
+            raise TextFileError(name, None, "a binary file, not text. Save it as UTF-8 text.")
+        line = len(f"{raw.decode(errors='replace').partition(chr(0xFFFD))[0]}.".splitlines())
+        cure = "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
+        raise TextFileError(name, line, f"not UTF-8, and not plainly {usual} text. {cure}")
+    text = raw.decode(best).replace("\ufeff", "").removesuffix("\x1a")
+    return composed(re.sub(r"\r\r?\n|\r", "\n", text))
+
+
+def composed(text: str) -> str:
+    """NFC. Sorting a run of accents takes quadratic time, and no script piles up this many."""
+    pieces = [text] if text.isascii() else re.split(r"([^\w\s]{100})", text)
+    return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)

@@ -1,0 +1,1 @@
+"""Forms of the layers that are quicker on a CPU. A reader of the models can ignore them."""

@@ -1,1 +1,0 @@
-"""Distances between what a model made and the truth."""

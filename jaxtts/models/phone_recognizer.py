@@ -1,0 +1,45 @@
+"""A small recogniser that tells a model in training which of its errors would be heard.
+
+It learns phones from true mels. The distance between its features of two mels is a perceptual
+loss, as in Johnson et al., "Perceptual losses for real-time style transfer" (2016).
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float
+
+from jaxtts.layers import Mode
+from jaxtts.layers.block import Blocks, projection, unit_length
+
+PHONES = 128  # Rarer ones are not told apart.
+
+_DROPOUT = 0.2
+
+
+class Heard(NamedTuple):
+    """For every other frame."""
+
+    logits: Float[Array, "batch steps phones"]
+    features: Float[Array, "batch steps channels"]
+
+
+class PhoneRecognizer(nnx.Module):
+    def __init__(self, n_mels: int, width: int, *, rngs: nnx.Rngs) -> None:
+        self.frames_in = projection(2 * n_mels, width, rngs=rngs)
+        self.near = Blocks(1, width, 3, dropout=_DROPOUT, rngs=rngs)
+        self.far = Blocks(1, width, 5, dropout=_DROPOUT, rngs=rngs)
+        self.out = projection(width, PHONES, rngs=rngs)
+
+    def __call__(
+        self,
+        scaled: Float[Array, "batch frames mels"],
+        mask: Bool[Array, "batch frames"],
+        mode: Mode,
+    ) -> Heard:
+        x = jnp.where(mask[..., None], scaled, 0.0)
+        x, mask = jnp.pad(x, ((0, 0), (0, x.shape[1] % 2), (0, 0))), mask[:, ::2]
+        near = self.near(self.frames_in(x.reshape(*mask.shape, -1)), mask, mode)
+        far = unit_length(self.far(near, mask, mode))
+        return Heard(self.out(far), jnp.concatenate([unit_length(near), far], axis=-1))

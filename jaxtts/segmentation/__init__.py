@@ -1,0 +1,1 @@
+"""Cuts a long recording into a corpus of sentences."""

@@ -1,0 +1,126 @@
+"""Writes the clips of long recordings into one corpus, in the layout of LJ Speech."""
+
+import collections
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from jaxtts.audio.files import AudioReader, audio_blocks
+from jaxtts.audio.writing import write_audio
+from jaxtts.errors import InputError
+from jaxtts.io.lock import locked
+from jaxtts.io.outputs import claim_folder
+from jaxtts.io.records import read_record, write_record
+from jaxtts.io.results import Results
+from jaxtts.io.spreadsheet import Pipes, csv_row
+from jaxtts.io.storage import file_digest, remove
+from jaxtts.io.textfile import read_lines
+from jaxtts.progress import track
+
+Span = tuple[float, float]
+
+_LIST = "metadata.csv"
+
+
+class _Cuts(msgspec.Struct):
+    sound: str  # A hash of the recording.
+    clips: dict[str, Span]
+
+
+class Chapter:
+    """One recording's share of a corpus. It replaces an earlier split, but no one's edits."""
+
+    def __init__(self, audio: Path, corpus: Path, other_inputs: Iterable[Path]) -> None:
+        self._audio, self._corpus = audio, corpus
+        self._name = re.sub(r"[^\w-]+|^-", "_", audio.stem)  # A spreadsheet would run `-name`.
+        self._record = corpus / "cuts" / f"{self._name}.json"
+        self._sound = file_digest(audio)
+        claim_folder(corpus, "corpus", [audio, *other_inputs])
+        self._earlier_cuts()
+
+    def write(
+        self, clips: Sequence[tuple[float, float, str]], untold: list[Span], unread: list[str]
+    ) -> Path:
+        """Returns the file that records the cuts, with the speech and text that were left out."""
+        named = {f"{self._name}_{number:04d}": clip for number, clip in enumerate(clips, start=1)}
+        cuts = {name: (start, end) for name, (start, end, _) in named.items()}
+        next(iter(reader := AudioReader(self._audio)))  # This finds its rate.
+        rate = reader.rate
+        with locked(self._corpus), Results(self._corpus, "corpus", {}) as results:
+            earlier, files = self._earlier_cuts(), self._files()
+            is_recut = cuts != earlier or not files
+            if is_recut:
+                self._clear(earlier if files else {}, results)
+            spans = ((round(start * rate), round(end * rate)) for start, end in cuts.values())
+            waves = _slices(audio_blocks(self._audio, rate), spans)
+            for name, wave in zip(cuts, track(waves, len(cuts), "Cutting"), strict=True):
+                if is_recut or _file_of(name) in files:  # Or else it was deleted on purpose.
+                    with results.writing(_file_of(name)) as path:
+                        write_audio(path, wave, rate)
+            rows = {
+                name: [csv_row([name, " ".join(text.replace("|", " ").split())], Pipes)]
+                for name, (_, _, text) in named.items()
+            }
+            results.write_rows(_LIST, rows, _clip_of, force=is_recut)
+            fields = {"recording": self._audio.name, "sound": self._sound, "clips": cuts}
+            left_out = {"speech_without_text": untold, "text_without_speech": unread}
+            write_record(self._record, "cuts", fields | left_out)
+        return self._record
+
+    def _earlier_cuts(self) -> dict[str, Span]:
+        if not self._record.exists():
+            return {}
+        cure = f"Rename {self._audio} to add it, or delete that file to replace the clips."
+        stored = read_record(self._record, "cuts", cure, _Cuts)
+        if stored.sound != self._sound:
+            raise InputError(f"{self._record} is of another recording with this name. {cure}")
+        return stored.clips
+
+    def _clear(self, earlier: Iterable[str], results: Results) -> None:
+        """Removes the earlier clips. An edit to one cannot carry over to a clip with other ends."""
+        listing, rows = self._corpus / _LIST, collections.defaultdict(list)
+        for _, row in read_lines(listing) if listing.exists() else ():
+            rows[_clip_of(row)].append(row)
+        for name in earlier:
+            has_own_row = results.has_untouched_rows(_LIST, name, rows[name])
+            if not (has_own_row and results.is_untouched(_file_of(name))):
+                raise InputError(
+                    f"{name} in {self._corpus} seems edited, and this text gives other cuts. "
+                    f"Choose another --out, or delete {self._record} to replace the clips."
+                )
+        remove(self._record)
+        # The rows go first, so that no text ever has the wrong audio.
+        results.write_rows(
+            _LIST, {name: [] for name in rows if self._owns(name)}, _clip_of, force=True
+        )
+        for file in self._files():
+            remove(self._corpus / file)
+
+    def _files(self) -> set[str]:
+        paths = (self._corpus / "wavs").glob("*.wav")
+        return {_file_of(path.stem) for path in paths if self._owns(path.stem)}
+
+    def _owns(self, clip: str) -> bool:
+        return bool(re.fullmatch(rf"{re.escape(self._name)}_\d{{4,}}", clip))
+
+
+def _file_of(clip: str) -> str:
+    return f"wavs/{clip}.wav"
+
+
+def _clip_of(row: str) -> str:
+    """A spreadsheet may have saved the row with quotes, or with another separator."""
+    return re.split(r'[|,;\t"]', row.strip('" '))[0].strip()
+
+
+def _slices(blocks: Iterator[np.ndarray], spans: Iterable[tuple[int, int]]) -> Iterator[np.ndarray]:
+    """The spans are in order. What lies before the current one is forgotten."""
+    held, first = np.zeros(0, np.float32), 0
+    for start, end in spans:
+        while first + len(held) < end and (block := next(blocks, None)) is not None:
+            spent = min(max(start - first, 0), len(held))
+            held, first = np.concatenate([held[spent:], block]), first + spent
+        yield held[start - first : end - first]

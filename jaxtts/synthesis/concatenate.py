@@ -1,0 +1,135 @@
+"""Makes one recording of a script's pieces, with the pauses asked for and each word's time."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxtts.audio.level import limited
+from jaxtts.synthesis.frontend import Phrase
+from jaxtts.text.tokens import Alignment, Utterance, is_phone
+
+_BETWEEN_PIECES = 0.2  # Both in seconds.
+_FADE = 0.01
+
+Interval = tuple[float, float, str]
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Word:
+    """A word as it was typed, and when it is heard, in seconds.
+
+    `text[char_start:char_end]` is where it was typed.
+    """
+
+    word: str
+    start: float
+    end: float
+    char_start: int
+    char_end: int
+
+
+class PhraseAudio(NamedTuple):
+    """One piece as the voice spoke it."""
+
+    wave: Float[np.ndarray, "samples"]
+    ends: Int[np.ndarray, "tokens"] | None  # In samples, if they are known.
+    stopped: bool = True  # Or else it had to be cut off.
+
+
+class Chunk(NamedTuple):
+    """The next part of a recording. Its times count from the start of the whole."""
+
+    wave: Float[np.ndarray, "samples"]
+    words: list[Word]
+    phones: list[Interval]
+    stopped: bool = True
+
+
+class Concatenator:
+    """Takes the pieces of one recording in order. A pause is all the time between two words."""
+
+    def __init__(self, sample_rate: int, speed: float) -> None:
+        self._rate, self._usual = sample_rate, round(_BETWEEN_PIECES / speed * sample_rate)
+        self._done = 0  # These are in samples.
+        self._owed: int | None = None  # Of the pause that was asked for after the last piece.
+
+    def add(self, phrase: Phrase, audio: PhraseAudio) -> Chunk:
+        phones = [place for place, token in enumerate(phrase.tokens) if is_phone(token)]
+        wave, ends = self._with_inner_pauses(phrase, audio, phones[-1])
+        start, end = (0, len(wave)) if ends is None else (_start(ends, phones[0]), ends[phones[-1]])
+
+        if self._owed is None and phrase.lead is None:
+            first = -self._usual if self._done else 0
+        else:
+            first = start - (self._owed or 0) - self._samples(phrase.lead or 0)
+        self._owed, last = None, len(wave)
+        if (pause := phrase.pauses.get(phones[-1])) is not None:
+            last = min(end + self._samples(pause) // 2, last)
+            self._owed = self._samples(pause) - (last - end)
+
+        wave = np.pad(
+            limited(self._faded(wave[max(first, 0) : last]), self._rate), (max(-first, 0), 0)
+        )
+        times = None if ends is None else (ends - first + self._done) / self._rate
+        self._done += len(wave)
+        return Chunk(wave, *_timed(phrase, times), audio.stopped)
+
+    def finish(self) -> Chunk:
+        """What is left of a break after the last word."""
+        return Chunk(np.zeros(self._owed or 0, np.float32), [], [])
+
+    def _with_inner_pauses(
+        self, phrase: Phrase, audio: PhraseAudio, last_phone: int
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each is lengthened or shortened in its middle."""
+        wave, ends, _ = audio
+        for place in sorted(phrase.pauses.keys() - {last_phone}):
+            assert ends is not None
+            gap, wanted = phrase.gap_after(place), self._samples(phrase.pauses[place])
+            start, end = ends[place], ends[gap.stop - 1]
+            kept = min(wanted, end - start)
+            if wanted != end - start:
+                halves = wave[: start + kept // 2], wave[end - (kept - kept // 2) :]
+                before, after = map(self._faded, halves, (False, True), (True, False))
+                wave = np.concatenate([before, np.zeros(wanted - kept, np.float32), after])
+                moved = np.maximum(ends + wanted - (end - start), start)
+                ends = np.where(np.arange(len(ends)) > place, moved, ends)
+        return wave, ends
+
+    def _samples(self, seconds: float) -> int:
+        return round(seconds * self._rate)
+
+    def _faded(self, wave: np.ndarray, start: bool = True, end: bool = True) -> np.ndarray:
+        ramp = np.arange(min(self._samples(_FADE), len(wave))) / self._samples(_FADE)
+        wave = wave.copy()
+        wave[: len(ramp)] *= ramp if start else 1
+        wave[len(wave) - len(ramp) :] *= ramp[::-1] if end else 1
+        return wave
+
+
+def merge_split_words(words: list[Word]) -> list[Word]:
+    """A word that was too long for one piece becomes one again."""
+    whole: list[Word] = []
+    for word in words:
+        if whole and whole[-1].char_start == word.char_start:
+            word = dataclasses.replace(word, start=whole.pop().start)
+        whole.append(word)
+    return whole
+
+
+def _start(ends: np.ndarray, place: int) -> int:
+    return int(ends[place - 1]) if place else 0
+
+
+def _timed(phrase: Phrase, ends: np.ndarray | None) -> tuple[list[Word], list[Interval]]:
+    if ends is None:
+        return [], []
+    utterance = Utterance(
+        tuple(phrase.tokens), tuple(phrase.owners), tuple(map(str, range(len(phrase.cues))))
+    )
+    alignment = Alignment(utterance, tuple(ends.round(4).tolist()))
+    cues = [(phrase.cues[int(owner)], start, end) for start, end, owner in alignment.word_spans()]
+    words = [Word(cue.typed, start, end, *cue.word.core) for cue, start, end in cues]
+    return words, alignment.phone_spans()

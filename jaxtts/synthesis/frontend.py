@@ -1,0 +1,194 @@
+"""From a text to the pieces that a model speaks one at a time, in tokens that it knows."""
+
+import collections
+import functools
+import itertools
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.errors import InputError
+from jaxtts.io.codepages import AUTO, encoding_for
+from jaxtts.io.textfile import check_length
+from jaxtts.synthesis.acoustic.base import acoustic_class
+from jaxtts.synthesis.options import Controls, SynthesisOptions
+from jaxtts.text import gpt_cleaner
+from jaxtts.text.corrections import Corrector, Sounds
+from jaxtts.text.lexicon import read_entries
+from jaxtts.text.marked import MarkedWord, SourceText, Style, Substitution
+from jaxtts.text.pieces import fitted, pieces
+from jaxtts.text.pronouncing import Pronouncer
+from jaxtts.text.spoken import marked_of
+from jaxtts.text.tokenizer import Notes
+from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
+from jaxtts.text.words import WrittenWord
+
+
+class Phrase(NamedTuple):
+    text: str  # The sentence that it is, or is part of.
+    tokens: list[str]
+    owners: list[int]  # For each token, the place of its word among the cues, or `NO_WORD`.
+    cues: Sequence[MarkedWord]
+    pauses: Mapping[int, float]  # The silence that is asked for after a phone, by its place.
+    lead: float | None = None  # That which is asked for before the first.
+
+    def controls(self, style: Style, seed: int, speaker: int) -> Controls:
+        """What lies between two words takes the style of the first."""
+        owners = np.maximum.accumulate(self.owners)
+        owners[owners == NO_WORD] = min(owners[owners != NO_WORD], default=NO_WORD)
+        styles = np.array([*(cue.style for cue in self.cues), style])[owners]
+        pauses = np.full(len(self.tokens), np.nan)
+        for place, seconds in self.pauses.items():
+            if (gap := self.gap_after(place)).stop < len(self.tokens):
+                breaths = [at for at in gap if is_pause(self.tokens[at])]
+                pauses[breaths] = seconds / max(len(breaths), 1)
+        return Controls(styles, pauses, seed, speaker)
+
+    def gap_after(self, place: int) -> range:
+        """The places of the tokens between this one and the next phone."""
+        rest = itertools.takewhile(lambda token: not is_phone(token), self.tokens[place + 1 :])
+        return range(place + 1, place + 1 + len(list(rest)))
+
+
+class Frontend:
+    """Makes phrases for one model. SSML's pitches in Hz need a speaker's `mean_hz`."""
+
+    def __init__(
+        self, model: Bundle, lexicon: Path | Mapping[str, str] | None = None, encoding: str = AUTO
+    ) -> None:
+        self._tokenizer, self._symbols = model.tokenizer, model.symbols
+        if lexicon and self._tokenizer.kind == "english":
+            raise InputError(f"{model.source} takes no lexicon. Write {{AA1 R P AH0}} in the text.")
+        self._pronouncer = Pronouncer(model.tokenizer, model.symbols)
+        kind, language = self._tokenizer.kind, self._tokenizer.language
+        entries = read_entries(lexicon or {}, encoding_for(encoding, language))
+        corrections = {**self._tokenizer.corrections, **self._pronouncer.corrections(entries)}
+        self._corrector = Corrector(kind, language, corrections)
+        self._most = acoustic_class(model).max_tokens(model)
+
+    def phrases(
+        self,
+        source: SourceText,
+        options: SynthesisOptions,
+        notes: Notes,
+        mean_hz: float | None = None,
+    ) -> Iterator[Phrase]:
+        """Any fault is raised at once. The pieces after the first are made when they are needed."""
+        check_length(source.text, source.name)
+        if self._tokenizer.kind == "english":
+            phrases = self._letters(source.text, notes)
+        else:
+            phrases = self._pieces(source, options, notes, mean_hz)
+        if (first := next(phrases, None)) is None:
+            name = f"{source.name}, line {source.line}," if source.line else source.name
+            raise InputError(
+                f"{name} has nothing that this voice can say: {source.text[:40]!r}. "
+                f"Give it words in {self._tokenizer.language}."
+            )
+        return itertools.chain([first], phrases)
+
+    def phrases_by_line(
+        self,
+        lines: Sequence[tuple[int, str]],
+        name: str,
+        options: SynthesisOptions,
+        mean_hz: float | None = None,
+    ) -> list[list[Phrase]]:
+        """One for each numbered line of the file called `name`."""
+        if not lines:
+            raise InputError(f"{name} is empty. Write one sentence on each line.")
+        notes, source = Notes(), (SourceText(line, name, number) for number, line in lines)
+        by_line = [list(self.phrases(own, options, notes, mean_hz)) for own in source]
+        notes.report()
+        return by_line
+
+    def _letters(self, text: str, notes: Notes) -> Iterator[Phrase]:
+        """GPT's original front end, which keeps no track of words."""
+        for symbols in gpt_cleaner.sentences(self._tokenizer(text, notes).tokens):
+            for places in fitted(symbols, self._most):
+                if any(map(gpt_cleaner.is_spoken, part := [symbols[place] for place in places])):
+                    yield Phrase("".join(symbols), part, [NO_WORD] * len(part), (), {})
+
+    def _pieces(
+        self, source: SourceText, options: SynthesisOptions, notes: Notes, mean_hz: float | None
+    ) -> Iterator[Phrase]:
+        language = self._tokenizer.language
+        left_out: list[str] = []
+        marked = marked_of(source, options.ssml, options.style, language, notes, mean_hz)
+        sounds = {own: self._sounds(source, own) for own in marked.swaps.values() if own.phonemes}
+        waiting: collections.deque[MarkedWord] = collections.deque()
+
+        def words() -> Iterator[WrittenWord]:
+            for cue in _with_pauses(marked.cues(language, left_out), options):
+                waiting.append(cue)
+                if cue.swap in sounds:
+                    yield self._corrector.given(cue.word, sounds[cue.swap], cue.swap.is_possessive)
+                else:
+                    yield self._corrector.looked_up(cue.word, notes.left_out)
+
+        lead = None
+        for number, sentence in enumerate(pieces(words())):
+            cues = [waiting.popleft() for _ in sentence]
+            notes.check_digits(sentence, language)
+            spoken = self._tokenizer.words(sentence, notes)
+            # A word that has no sound hands its pause to the one before.
+            pauses = [_total(cues[a:b]) for a, b in itertools.pairwise([0, *spoken, len(cues)])]
+            leads = [lead if number else marked.pause_before(cues[0]), pauses.pop(0)]
+            lead = sum(filter(None, leads)) if leads != [None, None] else None
+            cues = [cues[at]._replace(pause=own) for at, own in zip(spoken, pauses, strict=True)]
+            for phrase in self._cut(Utterance.of(list(spoken.values())), cues, notes):
+                yield phrase._replace(lead=lead)
+                lead = None
+        notes.left_out.update(left_out)
+
+    def _sounds(self, source: SourceText, swap: Substitution) -> tuple[Sounds, ...]:
+        return self._pronouncer.read(swap.phonemes, lambda at, why: source.fault(swap.at + at, why))
+
+    def _cut(
+        self, utterance: Utterance, cues: Sequence[MarkedWord], notes: Notes
+    ) -> Iterator[Phrase]:
+        tokens, owners = self._known(utterance, notes)
+        last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
+        pauses = {
+            at: own for word, at in last_phones.items() if (own := cues[word].pause) is not None
+        }
+        for places in fitted(tokens, self._most):
+            if any(map(is_phone, part := [tokens[place] for place in places])):
+                asked = {at: pauses[place] for at, place in enumerate(places) if place in pauses}
+                text = " ".join(cue.typed for cue in cues)
+                yield Phrase(text, part, [owners[place] for place in places], cues, asked)
+
+    def _known(self, utterance: Utterance, notes: Notes) -> tuple[list[str], list[int]]:
+        """Puts stand-ins in place of tokens that the voice never saw, and notes them."""
+        tokens: list[str] = []
+        owners = []
+        for token, owner in zip(utterance.tokens, utterance.owners, strict=True):
+            nearest = self._symbols.nearest(token)
+            if nearest != token and (self._is_punctuated or not is_pause(token)):
+                notes.stand_ins[token] = nearest
+            if nearest and not (nearest == SILENCE and tokens[-1:] == [SILENCE]):
+                tokens.append(sys.intern(nearest))  # A book then holds each name once.
+                owners.append(owner)
+        return tokens, owners
+
+    @functools.cached_property
+    def _is_punctuated(self) -> bool:
+        """A voice that learned from TextGrids alone knows no punctuation, and pauses at it."""
+        return any(is_pause(name) and name != SILENCE for name in self._symbols.names)
+
+
+def _with_pauses(cues: Iterable[MarkedWord], options: SynthesisOptions) -> Iterator[MarkedWord]:
+    """The manner's pauses are between words, and give way to a `<break>`."""
+    for cue, following in itertools.pairwise(itertools.chain(cues, [None])):
+        assert cue
+        is_open = following and cue.pause is None
+        yield cue._replace(pause=options.pause_after(cue.word)) if is_open else cue
+
+
+def _total(cues: Sequence[MarkedWord]) -> float | None:
+    asked = [cue.pause for cue in cues if cue.pause is not None]
+    return max(asked, default=None)

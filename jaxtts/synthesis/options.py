@@ -1,0 +1,116 @@
+"""How a text is to be spoken: what a user asks for, and what that means for each token."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from scipy.ndimage import gaussian_filter1d
+
+from jaxtts.corpus.names import find_speaker
+from jaxtts.errors import InputError, some, suggest
+from jaxtts.text.marked import LONGEST_PAUSE, Style
+from jaxtts.text.tokens import SENTENCE_ENDS
+from jaxtts.text.words import WrittenWord
+
+_SAMPLE_RATES = 4000, 192_000
+_LONGEST_BREATH = 0.3  # Seconds. The model makes this much of a pause, and the rest is silence.
+_GLIDE_FRAMES = 2.0
+
+
+@dataclasses.dataclass(frozen=True)
+class SynthesisOptions:
+    """The arguments of `Voice.say`."""
+
+    seed: int = 0
+    speed: float = 1.0
+    pitch: float = 0.0
+    pitch_range: float = 1.0
+    speaker: str | None = None
+    comma_pause: float | None = None
+    sentence_pause: float | None = None
+    paragraph_pause: float | None = None
+    sample_rate: int | None = None
+    ssml: bool = False
+
+    def __post_init__(self) -> None:
+        if fault := self.style.fault():
+            raise InputError(f"The {fault}")
+        pauses = dict.fromkeys(
+            ["comma_pause", "sentence_pause", "paragraph_pause"], (0, LONGEST_PAUSE)
+        )
+        for name, (low, high) in {
+            "seed": (0, 2**31 - 1),
+            "sample_rate": _SAMPLE_RATES,
+            **pauses,
+        }.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                wanted = f"must be from {low:.0f} to {high:.0f}"
+                raise InputError(f"The {name.replace('_', ' ')} is {value}, but {wanted}.")
+
+    @property
+    def style(self) -> Style:
+        return Style(self.speed, self.pitch, self.pitch_range)
+
+    def pause_after(self, word: WrittenWord) -> float | None:
+        """In seconds. None leaves it to the voice."""
+        if word.ends_paragraph and self.paragraph_pause is not None:
+            return self.paragraph_pause
+        if word.pause is None:
+            return None
+        return self.sentence_pause if word.pause in SENTENCE_ENDS else self.comma_pause
+
+
+class Controls(NamedTuple):
+    """What a model is told beside its tokens."""
+
+    styles: Float[np.ndarray, "tokens 4"]  # The fields of `Style`.
+    pauses: Float[np.ndarray, "tokens"]  # Seconds, or NaN where the model decides.
+    seed: int = 0
+    speaker: int = 0
+
+    @classmethod
+    def even(cls, tokens: int, speed: float = 1.0, seed: int = 0) -> "Controls":
+        return cls(np.tile(Style(speed), (tokens, 1)), np.full(tokens, np.nan), seed)
+
+    @property
+    def changes_pitch(self) -> bool:
+        return bool((self.styles[:, 1:3] != Style()[1:3]).any())
+
+    def at_own_pace(self) -> "Controls":
+        return self._replace(
+            styles=np.column_stack([np.ones(len(self.styles)), self.styles[:, 1:]])
+        )
+
+    def paced(self, seconds: Float[np.ndarray, "tokens"]) -> Float[np.ndarray, "tokens"]:
+        """The tokens' lengths, from those that the model would give them."""
+        breaths = np.minimum(self.pauses, _LONGEST_BREATH)
+        return np.where(np.isnan(breaths), seconds / self.styles[:, 0], breaths).astype(np.float32)
+
+    def by_frame(self, ends: Float[np.ndarray, "tokens"], frames: int) -> Any:
+        """A `Style` of arrays by frame, which glide from one token's to the next's."""
+        rows = self.styles[np.searchsorted(ends[:-1], np.arange(frames) + 0.5)]
+        return Style(*gaussian_filter1d(rows, _GLIDE_FRAMES, axis=0).T.astype(np.float32))
+
+    def tuned(
+        self, octaves: Float[np.ndarray, "frames"], usual: float, ends: Float[np.ndarray, "tokens"]
+    ) -> Float[np.ndarray, "frames"]:
+        """The melody, moved, and widened about the `usual` pitch."""
+        if not self.changes_pitch:
+            return octaves
+        style = self.by_frame(ends, len(octaves))
+        return (usual + style.pitch / 12 + style.pitch_range * (octaves - usual)).astype(np.float32)
+
+
+def speaker_row(speakers: Sequence[str], name: str | None) -> int:
+    """Without a name, the first."""
+    if name is None:
+        return 0
+    if not speakers:
+        raise InputError(f"This voice has one speaker, and no {name!r}. Leave out --speaker.")
+    if (match := find_speaker(name, speakers)) is None:
+        near = suggest(name, speakers) if len(speakers) > 200 else ""
+        known = some(speakers, 200)
+        raise InputError(f"There is no speaker {name!r}. Choose from: {known}. {near}".strip())
+    return speakers.index(match)

@@ -1,0 +1,134 @@
+"""Reading text aloud into files or a pipe. A fault in the text is found before any is spoken."""
+
+import contextlib
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from jaxtts.audio.writing import audio_writer, check_audio_name, raw_writer
+from jaxtts.errors import InputError, counted
+from jaxtts.io.outputs import claiming_file
+from jaxtts.io.paths import as_path
+from jaxtts.io.results import Origin, Results, origin_of
+from jaxtts.progress import track
+from jaxtts.synthesis.concatenate import Interval, Word, merge_split_words
+from jaxtts.synthesis.frontend import Phrase
+from jaxtts.synthesis.options import SynthesisOptions
+from jaxtts.synthesis.timings import kind_of, write_timings
+from jaxtts.synthesis.voice import Speech, Voice
+from jaxtts.text.marked import SourceText
+
+_log = logging.getLogger(__name__)
+
+_WAV_SAMPLES = 2**31 - 64  # Its header counts bytes in 32 bits.
+
+
+def read_aloud(
+    voice: Voice,
+    source: SourceText,
+    options: SynthesisOptions,
+    out: Path | None,
+    timings: Path | None = None,
+    inputs: Sequence[Path] = (),
+) -> None:
+    """Writes one recording a piece at a time, to standard output if there is no `out`."""
+    phrases, rate = voice.phrases(source, options), options.sample_rate or voice.sample_rate
+    with contextlib.ExitStack() as claims:
+        if timings:
+            voice.synthesizer_for(options, with_timings=True)
+            kind_of(timings)
+            claims.enter_context(claiming_file(timings, inputs, "--timings", out))
+        if out:
+            check_audio_name(out, rate)
+            claims.enter_context(claiming_file(out, inputs, "--out", timings))
+        _write_speech(voice, phrases, options, out, timings)
+
+
+def _write_speech(
+    voice: Voice,
+    phrases: Iterable[Phrase],
+    options: SynthesisOptions,
+    out: Path | None,
+    timings: Path | None,
+) -> None:
+    rate = options.sample_rate or voice.sample_rate
+    if out:
+        whole = list(phrases)  # Its warnings then come before the long wait.
+        phrases = track(whole, len(whole), "Speaking")
+    elif sys.stdout.isatty():
+        raise InputError("--out - writes raw samples. Pipe them into a player, or name a file.")
+    else:
+        _log.info("Writing raw audio: %d Hz, mono, signed 16-bit, little-endian.", rate)
+    words: list[Word] = []
+    phones: list[Interval] = []
+    samples = 0
+    with audio_writer(out, rate) if out else raw_writer(sys.stdout.buffer) as write:
+        for done, chunk in enumerate(voice.chunks(phrases, options), start=1):
+            samples += len(chunk.wave)
+            if out and samples > _WAV_SAMPLES / 200:  # Enough to know the pace.
+                _check_room(out, samples * len(whole) // min(done, len(whole)), rate)
+            write(chunk.wave)
+            if timings:
+                words += chunk.words
+                phones += chunk.phones
+    if timings:
+        write_timings(timings, merge_split_words(words), phones, samples / rate)
+
+
+def _check_room(out: Path, samples: int, sample_rate: int) -> None:
+    if out.suffix.lower() == ".wav" and samples > _WAV_SAMPLES:
+        hours, most = (count / sample_rate / 3600 for count in (samples, _WAV_SAMPLES))
+        raise InputError(
+            f"{out} would last about {hours:.1f} hours, and a WAV file holds {most:.1f}. "
+            "End the name with .flac."
+        )
+
+
+def speak_lines(
+    voice: Voice, lines: Sequence[tuple[int, str]], name: str, options: SynthesisOptions
+) -> Iterator[Speech]:
+    """Speech for each numbered line of the file called `name`."""
+    synthesizer, speaker = voice.synthesizer_for(options)
+    mean_hz = synthesizer.acoustic.mean_hz(speaker)
+    by_line = synthesizer.frontend.phrases_by_line(lines, name, options, mean_hz)
+    return (voice.speech(phrases, options) for phrases in by_line)
+
+
+def read_lines_aloud(
+    voice: Voice,
+    lines: Sequence[tuple[int, str]],
+    name: str,
+    options: SynthesisOptions,
+    out: Path,
+    timings: str | None,
+) -> None:
+    """With `timings`, which is an extension, each recording gets such a file beside it."""
+    suffix = None
+    if timings:
+        voice.synthesizer_for(options, with_timings=True)
+        if not timings.removeprefix(".").isalpha():
+            raise InputError("With --lines, each line has its own times. Write --timings json.")
+        suffix = kind_of(out / f"0001.{timings.removeprefix('.')}")
+    speeches = speak_lines(voice, lines, name, options)
+    origins = line_origins(lines, name, [".wav", *filter(None, [suffix])])
+    with Results(out, "speech", origins) as results:
+        if older := {path.name for path in out.glob("[0-9]" * 4 + ".wav")} - origins.keys():
+            _log.warning("%s also holds %s from an earlier text.", out, counted(len(older), "file"))
+        for number, speech in enumerate(track(speeches, len(lines), "Speaking"), start=1):
+            with results.writing(f"{number:04d}.wav") as path:
+                speech.save(path)
+            if suffix:
+                with results.writing(f"{number:04d}{suffix}") as path:
+                    speech.save_timings(path)
+
+
+def line_origins(
+    lines: Sequence[tuple[int, str]], name: str, suffixes: Sequence[str]
+) -> dict[str, Origin]:
+    """By the name of each file that the lines give: 0001.wav and so on."""
+    return {
+        f"{number:04d}{suffix}": origin_of(as_path(name), text)
+        for number, (_, text) in enumerate(lines, start=1)
+        for suffix in suffixes
+    }

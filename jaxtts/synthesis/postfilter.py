@@ -1,0 +1,110 @@
+"""Gives a predicted mel back the detail that averaging took out of it.
+
+A model that is trained on a distance answers with the middle of all the ways that a sound could
+be said. That is clear, but sounds muffled and buzzy. Training measures how much each cepstral
+coefficient lost (`CepstralSpread`), and here it is put back in two ways: by stretching what the
+model did predict (Toda and Tokuda's global variance, 2007), and as a random ripple in place of
+what it could not. The ripple is too fine to change a vowel, so it costs no clarity.
+"""
+
+import dataclasses
+import functools
+import math
+
+import numpy as np
+import scipy.fft
+from jaxtyping import Float
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
+
+from jaxtts.audio.bands import band_centres
+from jaxtts.audio.source_filter import white_noise
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.cores import one_blas_thread
+
+Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
+
+# These were chosen on the development sentences. Cepstra are given as shares of their number.
+_STRETCH = 0.5  # The share of the lost spread, as a logarithm, that stretching puts back.
+_MOST_LOST = 6.0  # Of the variance. A model that has hardly trained would be stretched into noise.
+_FORMANT_GAIN = 0.3
+_FORMANT_CEPSTRA = 0.075, 0.5
+_ONSET_GAIN = 0.8
+_ONSET_SECONDS = 0.0116
+_RIPPLE_GAIN = 1.0
+_RIPPLE_CEPSTRA = 0.11, 0.62
+_RIPPLE_SECONDS = 0.023
+_RIPPLE_HZ = 600, 1400  # It fades in here. Lower down, the harmonics are the detail.
+_ROOM_CUT = 0.8  # The share of the room's amplitude that is taken out.
+_ROOM_MARGIN = 0.3
+_RUMBLE_CUT = 2.0
+_RUMBLE_EDGE = 0.55, 0.75  # As shares of the pitch.
+
+
+@dataclasses.dataclass(frozen=True)
+class Postfilter:
+    """What a model measured in training."""
+
+    spec: AudioSpec
+    mean: Float[np.ndarray, "mels"]
+    room: Float[np.ndarray, "mels"]
+    true_variance: Float[np.ndarray, "cepstra"]
+    predicted_variance: Float[np.ndarray, "cepstra"]
+    error_variance: Float[np.ndarray, "cepstra"]
+    sharpens: bool = True  # A VAE's judge has done that already, and more makes it less clear.
+
+    @classmethod
+    def of(cls, bundle: Bundle, speaker: int = 0, sharpens: bool = True) -> "Postfilter":
+        """From a parallel model or a VAE."""
+        weights = bundle.weights
+        mean, room = weights["scale/mean"], weights["room"]
+        if bundle.card.speakers:
+            mean, room = weights["speakers/mel"][speaker], weights["speakers/room"][speaker]
+        true, predicted, error = (weights[f"spread/{n}"] for n in ("true", "predicted", "error"))
+        return cls(bundle.audio, mean, room, true, predicted, error, sharpens)
+
+    @one_blas_thread()
+    def restore(
+        self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
+    ) -> Mel:
+        mel = self._sharpened(mel, envelope) if self.sharpens else mel
+        mel = mel + self._ripple(len(mel), seed)
+        return np.maximum(self._without_room(mel, octaves), math.log(self.spec.floor))
+
+    def _sharpened(self, mel: Mel, envelope: Mel) -> Mel:
+        lost = np.clip(
+            (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6), 1, _MOST_LOST
+        )
+        mel = self.mean + _liftered(mel - self.mean, lost ** (_STRETCH / 2))
+        blurred = gaussian_filter1d(mel, _ONSET_SECONDS * self.spec.frame_rate, axis=0)
+        formants = _liftered(envelope - self.mean, self._among(_FORMANT_CEPSTRA))
+        return mel + _ONSET_GAIN * (mel - blurred) + _FORMANT_GAIN * formants
+
+    def _ripple(self, frames: int, seed: int) -> Mel:
+        width = _RIPPLE_SECONDS * self.spec.frame_rate
+        noise = white_noise(seed, frames * self.spec.n_mels).reshape(frames, -1)
+        noise = gaussian_filter1d(noise, width, axis=0) * (4 * np.pi * width**2) ** 0.25
+        ripple = _liftered(noise, np.sqrt(self.error_variance) * self._among(_RIPPLE_CEPSTRA))
+        fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
+        return ripple * fade.astype(np.float32)
+
+    def _without_room(self, mel: Mel, octaves: np.ndarray) -> Mel:
+        """The model learned the recordings' hiss and rumble along with the voice."""
+        hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
+        below = band_centres(self.spec) / np.exp2(octaves)[:, None]
+        rumble = np.interp(below, _RUMBLE_EDGE, [_RUMBLE_CUT, 0]).astype(np.float32)
+        return mel + np.log1p(-_ROOM_CUT * hiss) - rumble
+
+    def _among(self, shares: tuple[float, float]) -> np.ndarray:
+        places = np.arange(self.spec.n_mels) / self.spec.n_mels
+        return (shares[0] <= places) & (places < shares[1])
+
+
+def _liftered(mel: Mel, gains: Float[np.ndarray, "cepstra"]) -> Mel:
+    cosines = _cosines(len(gains))
+    return mel @ ((cosines * gains.astype(np.float32)) @ cosines.T)
+
+
+@functools.cache
+def _cosines(size: int) -> Float[np.ndarray, "mels cepstra"]:
+    return scipy.fft.dct(np.eye(size, dtype=np.float32), norm="ortho")

@@ -1,0 +1,63 @@
+"""The contract of a vocoder."""
+
+import abc
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.errors import InputError, suggest
+from jaxtts.kinds import entry_of, imported, kinds_with, untrained_vocoders
+from jaxtts.synthesis.acoustic.base import AcousticOutput
+
+
+class Vocoder(abc.ABC):
+    """Turns a mel into a wave, with `hop_length` samples for each frame."""
+
+    needs: ClassVar[tuple[str, ...]] = ()  # What it reads beside the mel: "hz".
+
+    def __init__(self, spec: AudioSpec, bundle: Bundle | None = None) -> None:
+        """A trained vocoder gets its `bundle`."""
+        self.spec = spec
+
+    @abc.abstractmethod
+    def __call__(self, blocks: Iterable[AcousticOutput], seed: int) -> Iterator[np.ndarray]:
+        """Takes one mel in blocks, and gives its wave in pieces, since either may be hours long."""
+
+
+class VocoderChoice(NamedTuple):
+    kind: str
+    bundle: Bundle | None = None  # If it is trained.
+
+    @property
+    def vocoder_class(self) -> type[Vocoder]:
+        if self.bundle:
+            self.bundle.check_kind(*kinds_with("vocoder", "network"))
+        elif self.kind not in (names := untrained_vocoders()):
+            raise InputError(f"There is no vocoder {self.kind!r}. {suggest(self.kind, names)}")
+        return imported(entry_of(self.kind).vocoder)
+
+    def load(self, spec: AudioSpec, pitch: Bundle | None = None) -> Vocoder:
+        """`pitch` is the extractor, for mels that come without the pitch that it needs."""
+        vocoder = self.vocoder_class(spec, self.bundle)
+        return _WithPitch(vocoder, pitch) if pitch and "hz" in vocoder.needs else vocoder
+
+
+class _WithPitch(Vocoder):
+    def __init__(self, vocoder: Vocoder, extractor: Bundle) -> None:
+        from jaxtts.synthesis.pitch_tracker import PitchTracker  # It imports JAX.
+
+        self._vocoder, self._tracker = vocoder, PitchTracker(extractor)
+
+    def __call__(self, blocks: Iterable[AcousticOutput], seed: int) -> Iterator[np.ndarray]:
+        if (whole := joined(blocks)).hz is None:
+            whole = whole._replace(hz=self._tracker.of_mel(whole.mel).hz)
+        return self._vocoder([whole], seed)
+
+
+def joined(blocks: Iterable[AcousticOutput]) -> AcousticOutput:
+    """For a vocoder that takes its mel whole."""
+    mels, hzs, *_ = zip(*blocks, strict=True)
+    return AcousticOutput(np.concatenate(mels), None if hzs[0] is None else np.concatenate(hzs))

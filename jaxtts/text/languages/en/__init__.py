@@ -1,0 +1,58 @@
+"""English as an American reads it aloud: one small rule for each kind of thing that is written."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from jaxtts.text.languages.en import abbreviations as short
+from jaxtts.text.languages.en import addresses, amounts, calendar, measures, roman, signs
+from jaxtts.text.languages.generic import Language
+from jaxtts.text.languages.rule import letters, table
+from jaxtts.text.layout import Span, word_spans
+from jaxtts.text.words import WrittenWord
+
+# The particular comes before the general: "555-1234" is not a range, nor "$1999" a year.
+RULES = (
+    *(addresses.web_or_mail, addresses.telephone, addresses.emergency, addresses.code),
+    *(calendar.numeric_date, calendar.date_without_year, calendar.month_and_day),
+    *(calendar.day_and_month, calendar.named_range, calendar.short_month, calendar.weekday),
+    *(addresses.serial, addresses.state_and_zip, addresses.short_state, short.street),
+    *(addresses.house_number, short.label, addresses.room_number),
+    *(roman.ruler, roman.numbered, roman.alone, signs.by_place, amounts.negative, measures.money),
+    *(signs.arithmetic, amounts.mixed_number, amounts.span, calendar.time, calendar.era),
+    *(measures.scale, measures.height, measures.inches, measures.unit, measures.rate),
+    *(amounts.fraction, amounts.ratio, amounts.power, amounts.multiple, amounts.version),
+    *(amounts.ordinal, calendar.decade, calendar.year),
+    *(short.title, short.short_form, short.dotted, short.initial, short.initialism),
+    *(signs.sign, amounts.number, short.article, short.grade),
+)
+_SIGN_NAMES = {".": "dot", "-": "dash", "_": "underscore", "/": "slash", "@": "at", "+": "plus"}
+
+
+class English(Language):
+    possessive = "'s"
+    ipa_variants = table(
+        """r: ɹ; ɑr ɑːr: ɑːɹ; ɔr ɔːr: ɔːɹ; or oːr: oːɹ; ɛr: ɛɹ; ɪr: ɪɹ; ʊr: ʊɹ; ər: ɚ; e: ɛ; ɒ: ɑː;
+        ɝ ɝː ɜɹ ɜːɹ ɜr ɜːr: ɜː; əʊ o: oʊ; ɫ: l; l̩: əl; t̬: ɾ"""
+    )
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.rules = RULES
+
+    def word_spans(self, text: str, paragraph: Span) -> Iterator[Span]:
+        return word_spans(text, paragraph, comma_parts_numbers=True)
+
+    def disambiguate(self, clause: Sequence[WrittenWord]) -> Sequence[WrittenWord]:
+        """espeak takes a bare "A" for the article."""
+        return [
+            dataclasses.replace(word, plain=tuple("A-" if p == "A" else p for p in word.plain))
+            if "A" in word.plain
+            else word
+            for word in clause
+        ]
+
+    def spell(self, character: str) -> str | None:
+        return letters(character) or _SIGN_NAMES.get(character)
+
+    def date(self, text: str, order: str) -> str:
+        return calendar.date_in_order(text, order)

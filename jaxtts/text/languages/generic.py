@@ -1,0 +1,112 @@
+"""The contract of a language. Its defaults read numbers and initials in any language."""
+
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from num2words import CONVERTER_CLASSES
+
+from jaxtts.kinds import LANGUAGES, imported
+from jaxtts.text import numbers
+from jaxtts.text.languages.rule import START, Match, Rule, before, rule, table
+from jaxtts.text.layout import Span, word_spans
+from jaxtts.text.words import WrittenWord
+
+_DECIMAL_POINT = {"am", "ar", "bn", "cy", "fa", "he", "ja", "kn", "ko", "te", "th"}  # Else a comma.
+# num2words lacks these words, and reads decimals and negatives wrongly in several languages.
+_POINTS = table(
+    """ar: فاصلة; bn: দশমিক; ca es: coma; cy: pwynt; fa: ممیز; id: koma; it: virgola; ja: 点;
+    ru: запятая; vi: phẩy"""
+)
+_MINUSES = table("ar: سالب; cy: meinws; fa: منفی; id: min; it: meno; vi: âm")
+_ENDINGS = dict.fromkeys(["der", "die", "das"], "")
+_ENDINGS |= dict.fromkeys(["am", "im", "vom", "zum", "zur", "beim", "dem", "den", "des"], "n")
+
+
+class Language:
+    """Subclass this, and list it in `kinds.LANGUAGES`. Every member has a default."""
+
+    ipa_variants: Mapping[str, str] = {}  # From a dictionary's spelling of a sound to espeak's.
+    possessive = ""  # An ending that a lexicon's word may take.
+
+    def __init__(self, code: str) -> None:
+        self.code = code  # With any region, as in `pt-br`.
+        self.reads_numbers = numbers.has_rules(code)
+        self.rules: Sequence[Rule] = _default_rules(code)  # They rewrite a paragraph, in order.
+
+    def word_spans(self, text: str, paragraph: Span) -> Iterator[Span]:
+        return word_spans(text, paragraph, comma_parts_numbers=False)
+
+    def disambiguate(self, clause: Sequence[WrittenWord]) -> Sequence[WrittenWord]:
+        """The last look at a clause before espeak-ng reads it."""
+        return clause
+
+    def spell(self, character: str) -> str | None:
+        """A letter or a sign by its name, for SSML's `<say-as>`. None if it has no name."""
+        return character.upper() if character.isalpha() else None
+
+    def date(self, text: str, order: str) -> str:
+        """Digits whose `order` is such as "dmy", for SSML's `<say-as>`."""
+        return text
+
+
+def language_for(code: str) -> Language:
+    return _language(code, LANGUAGES.get(numbers.base(code)))
+
+
+@functools.cache
+def _language(code: str, entry: str | None) -> Language:
+    return (imported(entry) if entry else Language)(code)
+
+
+def _default_rules(language: str) -> list[Rule]:
+    """Where num2words lacks the language, digits stay."""
+    code = numbers.base(language)
+    if not numbers.has_rules(code):
+        return [_inner_stop]
+    point, comma = r"\.", ","
+    is_american = language.lower().replace("_", "-") in ("es-419", "es-mx")
+    if code not in _DECIMAL_POINT and not is_american:
+        point, comma = comma, point
+    converter = CONVERTER_CLASSES[code]
+    point_word = _POINTS[code] if code in _POINTS and not is_american else converter.pointword
+    minus_word = _MINUSES.get(code) or getattr(converter, "negword", "").strip("(-) ") or "minus"
+
+    @rule(r"(?<![^\s(])[-−](?=\d)")
+    def negative(found: Match) -> str:
+        return minus_word
+
+    def read(whole: str, decimals: str | None) -> str:
+        words = numbers.cardinal(re.sub(r"\D", "", whole), code)
+        return f"{words} {point_word} {numbers.digits(decimals, code)}" if decimals else words
+
+    @rule(
+        rf"(?<!\d)(?<!\d[.,])([1-9]\d{{0,2}}(?:(?:{comma}|['\s])\d{{3}}){{1,4}})"
+        rf"(?:{point}(\d++))?(?!\d|[.,]\d)"
+    )
+    def thousands(found: Match) -> str:
+        """1.200,50 and 1 200 000."""
+        return read(found[1], found[2])
+
+    @rule(r"(?<!\d)(?<!\d[.,])(\d++)[.,](\d++)(?![.,]\d)|\d+")
+    def number(found: Match) -> str:
+        """3,5 or 3.5, and else whole numbers, as in a date."""
+        return read(found[1] or found[0], found[2])
+
+    return [_inner_stop, *[_german_ordinal] * (code == "de"), negative, thousands, number]
+
+
+@rule(r"(?<![\w'.])([^\W\d_]|Dr|Dra|Prof|Sr|Sra|Mme|Nr|St|bzw|ca)\.(?=\s\w)")
+def _inner_stop(found: Match) -> str | None:
+    """J. Doe, Dr. Li, z. B. The stop ends no sentence."""
+    is_a_word = len(found[1]) == 1 and not found[1].isupper()
+    return (
+        None if is_a_word and found.string[found.end() + 2 : found.end() + 3] != "." else found[1]
+    )
+
+
+@rule(rf"{START}(\d{{1,3}})\.(?=\s\w)")
+def _german_ordinal(found: Match) -> str | None:
+    """Am 3. Mai."""
+    ending = _ENDINGS.get(before(found).lower())
+    return None if ending is None else numbers.ordinal(found[1], "de") + ending
