@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import soundfile
 
 import jaxtts
 from jaxtts import kinds
+from jaxtts.audio.robot import robot_speech
 from jaxtts.data.prepared import PreparedData
 from jaxtts.kinds import KINDS, LANGUAGES, Kind
 from jaxtts.synthesis.acoustic.base import Acoustic
@@ -54,7 +56,7 @@ def test_a_new_acoustic_model_and_a_new_vocoder_make_a_voice_that_speaks(cli, to
         "acoustic",
         "pitch",
     ]  # The vocoder needs a pitch that the model lacks.
-    losses = list(metrics(tmp_path / "v.work" / "table", "loss").values())
+    losses = list(metrics(tmp_path / "v.work" / "table", "train/loss").values())
     assert losses[-1] < losses[0] / 2
 
     words = "say", "Good morning.", "--voice", toy_voice, "--timings", tmp_path / "a.json"
@@ -73,6 +75,10 @@ def test_a_new_vocoder_serves_the_bundled_voice(cli, tmp_path):
 
 def test_a_new_language_is_read_alike_in_training_and_in_speaking(cli, tmp_path):
     corpus = write_corpus(tmp_path / "corpus", {"a": "Nur 5 %.", "b": "Nur kvin procentoj."})
+    for name, (wave, rate, _) in zip(
+        "ab", map(astuple, robot_speech(["Nur kvin procentoj."] * 2, "eo")), strict=True
+    ):
+        soundfile.write(corpus / "wavs" / f"{name}.wav", wave, rate)
     assert cli("normalize", "Nur 5 %.", "--language=eo").out == "nur kvin procentoj.\n"
     assert cli("prepare", corpus, "--language=eo", "--out", tmp_path / "data").code == 0
     with_sign, in_words = PreparedData(tmp_path / "data").clips

@@ -14,7 +14,6 @@ from jaxtts.audio.bands import band_centres, filterbank
 from jaxtts.audio.contour import bridged
 from jaxtts.audio.source_filter import istft, least_phases, polar, pulses, stft, white_noise
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.cores import in_halves
 
 _HALF_NOISE_HZ = 2000.0  # In a voiced frame, harmonics lead below this, and noise above.
 _ROUNDS = 2  # More would iron the noise out: it has to flicker about its mel.
@@ -43,24 +42,17 @@ def harmonic_pieces(
     noise = white_noise(seed, min(frames * hop + spec.n_fft, _MOST_NOISE_SAMPLES))
     reach = (_ROUNDS + 1) * (spec.n_fft // hop)  # A sample depends on the frames this near.
 
-    def rows(origin: int, cycles: float, first: int, last: int) -> np.ndarray:
-        """Frames count from the `origin`, where the phase is `cycles`."""
-        first, last = origin + first, origin + last
-        pitch = _pitch(octaves, origin, last, spec)
-        before, pitch = np.split(pitch, [(first - origin) * hop])
+    first, cycles = 0, 0.0  # The phase at that frame.
+    for start in range(0, frames, _PIECE_FRAMES):
+        if (step := max(start - reach, 0) - first) > 0:
+            cycles += _pitch(octaves, first, first + step, spec)[: step * hop].sum() / rate
+        first, last = first + step, min(start + _PIECE_FRAMES + reach, frames)
+        pitch = _pitch(octaves, first, last, spec)
         hiss = noise[first * hop % len(noise) :][: len(pitch)]
         hiss = np.append(hiss, noise[: len(pitch) - len(hiss)])
-        buzz = pulses(pitch, rate, cycles + before.sum() / rate)
-        wave = _shaped(buzz, hiss, mel[first:last], hz[first:last] > 0, spec)
-        return wave[spec.pad_length :][: (last - first) * hop].reshape(-1, hop)
-
-    origin, cycles = 0, 0.0
-    for start in range(0, frames, _PIECE_FRAMES):
-        if (first := max(start - reach, 0)) > origin:
-            cycles += _pitch(octaves, origin, first, spec)[: (first - origin) * hop].sum() / rate
-        origin, last = first, min(start + _PIECE_FRAMES + reach, frames)
-        wave = in_halves(functools.partial(rows, origin, cycles), last - origin, reach)
-        yield wave[start - origin :][:_PIECE_FRAMES].ravel()
+        wave = _shaped(pulses(pitch, rate, cycles), hiss, mel[first:last], hz[first:last] > 0, spec)
+        wave = wave[spec.pad_length :][: (last - first) * hop]
+        yield wave[(start - first) * hop :][: _PIECE_FRAMES * hop]
 
 
 def _pitch(octaves: np.ndarray, first: int, last: int, spec: AudioSpec) -> np.ndarray:

@@ -1,13 +1,12 @@
 """What a network needs to know about the call that it is in."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Int
-
-from jaxtts.layers.cpu.noise import drawn
 
 
 @dataclasses.dataclass
@@ -32,7 +31,12 @@ class Mode:
     def chance(self, probability: ArrayLike, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
         """A fresh mask that is true with this probability. `shape` starts with the batch."""
         below = jnp.ceil(jnp.float32(probability) * 2**23).astype(jnp.uint32)  # As in `bernoulli`.
-        return drawn(self._fresh_keys(), shape[1:], lambda bits: bits >> 9 < below)
+        return self._draw(shape[1:], lambda bits: bits >> 9 < below)
+
+    def _draw(self, shape: tuple[int, ...], use: Callable[[Array], Array]) -> Array:
+        """For each example, what `use` makes of fresh random bits of this shape."""
+        drawn = jax.vmap(lambda key: use(jax.random.bits(key, shape, jnp.uint32)))
+        return jax.lax.optimization_barrier(drawn(self._fresh_keys()))  # Or XLA draws for each use.
 
     def _fresh_keys(self) -> Array:
         self._draws += 1
@@ -47,7 +51,7 @@ class Mode:
         """Dropout at the 256th below `rate`, from a quarter of the random numbers."""
         if not self.training or (dropped := int(256 * rate)) == 0:
             return x
-        words = drawn(self._fresh_keys(), (*x.shape[1:-1], -(-x.shape[-1] // 4)), lambda bits: bits)
+        words = self._draw((*x.shape[1:-1], -(-x.shape[-1] // 4)), lambda bits: bits)
         octets = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(*x.shape[:-1], -1)
         return jnp.where(octets[..., : x.shape[-1]] < dropped, 0.0, x * (256 / (256 - dropped)))
 

@@ -20,7 +20,6 @@ from jaxtts.layers.remat import cheap, recomputable
 Steps = Float[Array, "batch steps channels"]
 
 _FIRST_SCALE = 0.1
-_MANY_SCORES = 2**21
 _BEYOND_CACHE = 2**18  # Weights in a kernel. A model with smaller ones stays in the cache.
 
 
@@ -82,22 +81,9 @@ class TransformerBlock(nnx.Module):
 
 
 def _attention(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
-    """A CPU takes one example at a time, whose scores stay in the cache and are not kept."""
-
-    def together(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
-        scores = _scores(queries * queries.shape[-1] ** -0.5, keys)
-        shares = nnx.softmax(scores.reshape(len(bias), -1, *scores.shape[1:]) + bias)
-        return product(shares.reshape(scores.shape), values)
-
-    def in_turn(*arrays: Array) -> Array:
-        examples = [x.reshape(len(bias), -1, *x.shape[1:]) for x in arrays]
-        return jax.lax.map(jax.checkpoint(lambda own: together(*own)), examples).reshape(
-            queries.shape
-        )
-
-    if len(queries) * queries.shape[1] * keys.shape[1] < _MANY_SCORES:
-        return together(queries, keys, values, bias)
-    return jax.lax.platform_dependent(queries, keys, values, bias, cpu=in_turn, default=together)
+    scores = _scores(queries * queries.shape[-1] ** -0.5, keys)
+    shares = nnx.softmax(scores.reshape(len(bias), -1, *scores.shape[1:]) + bias)
+    return product(shares.reshape(scores.shape), values)
 
 
 @mixed

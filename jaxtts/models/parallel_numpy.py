@@ -11,7 +11,6 @@ import scipy.special
 from jaxtyping import Float, Int
 
 from jaxtts.audio.comb import Frames
-from jaxtts.cores import in_halves
 from jaxtts.models.parallel_config import (
     BLUR,
     NEAR_TOKENS,
@@ -55,16 +54,11 @@ class NumpyParallel:
         self, encoded: Encoded, durations: Float[np.ndarray, "tokens"], count: int
     ) -> Frames:
         (x, pitch), n_mels = encoded, len(self._usual_mel)
-        blocks = self._config.decoder_blocks
-
-        def outputs_of(first: int, last: int) -> np.ndarray:
-            weights, places = _spread_out(durations, first, last)
-            hidden = self._blocks("decoder", blocks, weights @ x + self._dense("frame_in", places))
-            outputs = self._dense("out", _unit_length(hidden))
-            outputs[:, -2] += weights @ pitch
-            return outputs
-
-        outputs = in_halves(outputs_of, count, blocks * (_DECODER_TAPS // 2))
+        weights, places = _spread_out(durations, count)
+        hidden = weights @ x + self._dense("frame_in", places)
+        hidden = self._blocks("decoder", self._config.decoder_blocks, hidden)
+        outputs = self._dense("out", _unit_length(hidden))
+        outputs[:, -2] += weights @ pitch
         return Frames(
             outputs[:, :n_mels] * self._weights["scale/spread"] + self._usual_mel,
             scipy.special.expit(outputs[:, n_mels:-2]),
@@ -94,11 +88,11 @@ def _unit_length(x: np.ndarray) -> np.ndarray:
 
 
 def _spread_out(
-    durations: Float[np.ndarray, "tokens"], first: int, last: int
+    durations: Float[np.ndarray, "tokens"], frames: int
 ) -> tuple[Float[np.ndarray, "frames tokens"], Float[np.ndarray, "frames 4"]]:
     """`span_weights` and `place_in_token`, of `layers/upsample.py`."""
     edges = np.append(np.float32(0), durations.cumsum())
-    since = np.arange(first + 0.5, last, dtype=np.float32)[:, None] - edges
+    since = np.arange(0.5, frames, dtype=np.float32)[:, None] - edges
     weights = np.diff(scipy.special.erf(since / -(BLUR * 2**0.5)))
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-3)
     gone = np.clip(since[:, :-1], 0, durations)

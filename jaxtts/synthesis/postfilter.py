@@ -20,7 +20,6 @@ from jaxtts.audio.bands import band_centres
 from jaxtts.audio.source_filter import white_noise
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.cores import one_blas_thread
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -63,7 +62,6 @@ class Postfilter:
         true, predicted, error = (weights[f"spread/{n}"] for n in ("true", "predicted", "error"))
         return cls(bundle.audio, mean, room, true, predicted, error, sharpens)
 
-    @one_blas_thread()
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:

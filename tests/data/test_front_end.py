@@ -1,10 +1,10 @@
 """The language, the code page and the lexicon that a corpus is read with."""
 
+import dataclasses
 import json
 import shutil
 
 import pytest
-from jaxtts.pipeline.front_end import for_voice
 
 import jaxtts
 from jaxtts.bundle import shipped
@@ -15,6 +15,7 @@ from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.pipeline.request import Request
+from jaxtts.pipeline.voice_checks import _with_front_end
 from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text.detection import Survey
 from jaxtts.text.language_choice import read_book, told_language
@@ -174,7 +175,7 @@ def test_a_rerun_keeps_its_language_until_the_text_is_in_another(corpus_of, prep
 def test_a_voice_reads_as_it_began_or_as_its_start_if_the_text_allows(corpus_of, tmp_path):
     def front_end(language, init=None, **flags):
         request = Request(Source([corpus_of(sentences(language))]), tmp_path / "V", init=init)
-        return for_voice(request, TextFlags(**flags))
+        return dataclasses.replace(request, source=_with_front_end(request, TextFlags(**flags)))
 
     assert front_end("en-us", shipped.VOICE).source.tokenizer == Tokenizer()
     assert front_end("de", shipped.VOICE).source.tokenizer == Tokenizer("espeak", "de")

@@ -5,7 +5,7 @@ import pytest
 import torch
 from flax import nnx
 
-from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, length_mask, transformer
+from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, length_mask
 from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.lstm import _forward, _recur
 from jaxtts.layers.upsample import gaussian_weights, span_weights
@@ -34,32 +34,6 @@ def test_dropout_draws_what_jax_would(probability):
         return Mode.seeded(seed, 2).chance(probability, shape), wanted
 
     np.testing.assert_array_equal(*jax.jit(both)(7, probability))
-
-
-def test_threefrys_rounds_are_not_fused_into_the_code_that_uses_them():
-    """Where one draw serves a whole inner loop, LLVM takes time exponential in the rounds."""
-
-    def scaled(seed, x):
-        return Mode.seeded(seed, 2, training=True).dropout(x, 0.5) * x.sum(axis=1, keepdims=True)
-
-    program = jax.jit(scaled).lower(7, noise(2, 91, 97)).compile().as_text()
-    drawing = [part for part in program.split("\n\n") if " xor(" in part]
-    assert drawing
-    assert not [part for part in drawing if "f32[2,91,97]" in part]
-
-
-def test_attention_by_example_is_attention_all_at_once(monkeypatch):
-    arrays = *(noise(6, 5, 4, seed=n) for n in range(3)), noise(3, 1, 5, 5)
-
-    def results():
-        return jax.jit(jax.value_and_grad(lambda own: jnp.sin(transformer._attention(*own)).sum()))(
-            arrays
-        )
-
-    wanted = results()
-    monkeypatch.setattr(transformer, "_MANY_SCORES", 0)
-    for found, own in zip(*map(jax.tree.leaves, (results(), wanted)), strict=True):
-        np.testing.assert_allclose(found, own, atol=1e-5)
 
 
 def test_the_lstm_equals_torchs_in_outputs_and_gradients():

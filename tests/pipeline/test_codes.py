@@ -157,7 +157,7 @@ def test_gpt_speaks_only_through_its_own_vae(cli, refused, verb, corpus, runs, t
     assert "Add --dvae" in refused(*words, "--acoustic", runs("gpt"))
     error = refused(*words, "--acoustic", runs("gpt"), "--dvae", old)
     assert str(runs("gpt")) in error and str(runs("dvae")) in error
-    assert "makes no codes" in refused(*words, "--acoustic", runs("parallel"), "--dvae", old)
+    assert "needs no dvae" in refused(*words, "--acoustic", runs("parallel"), "--dvae", old)
     assert cli(*words, "--acoustic", runs("gpt"), "--dvae", runs("dvae")).code == 0
 
     (tmp_path / "lines.txt").write_text("Good day.\n\nHow are you?\n")

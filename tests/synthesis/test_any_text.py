@@ -32,9 +32,9 @@ def test_more_than_a_wav_file_holds_is_refused_early_and_fits_in_flac(
     bundled, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(output, "_WAV_SAMPLES", 50_000)
-    speaker, spoken = synthesizer_of(bundled).acoustic, []
+    vocode, spoken = synthesizer_of(bundled).vocode, []
     monkeypatch.setattr(
-        synthesizer_of(bundled), "acoustic", lambda *given: spoken.append(1) or speaker(*given)
+        synthesizer_of(bundled), "vocode", lambda *given: spoken.append(1) or vocode(*given)
     )
     with pytest.raises(InputError, match=r"a\.wav would last about .* End the name with \.flac"):
         output.read_aloud(

@@ -19,7 +19,7 @@ from jaxtts.models import HifiGan, MelGan
 from jaxtts.recipes import hifigan, melgan
 from jaxtts.recipes.recipe import initialized
 from jaxtts.synthesis.acoustic.base import AcousticOutput
-from jaxtts.synthesis.vocoders.gan import _EARLY_FRAMES, GanVocoder
+from jaxtts.synthesis.vocoders.gan import _CHUNK_FRAMES, GanVocoder
 from tests.support import ROOT, buzz
 
 FIXTURES = ROOT / "tests" / "fixtures" / "v2"
@@ -47,7 +47,7 @@ def test_chunks_join_with_no_seam(kind):
     generator, network = GanVocoder(bundle.audio, bundle), load_network(bundle, kind)
     whole = nnx.jit(lambda network, mel, mask: network(mel[None], mask[None])[0])
     silent = 10 * (kind == "melgan")
-    edge = _EARLY_FRAMES + 2 * math.ceil(network.config._reaches()[0])
+    edge = _CHUNK_FRAMES + 2 * math.ceil(network.config._reaches()[0])
     for frames in (1, *range(52, 70), edge - silent - 1, edge - silent, edge + 1, 400):
         mel = np.concatenate([mel_of(frames), np.full((410 - frames, 80), MELGAN.silence, "f4")])
         wanted = whole(network, mel, np.arange(410) < frames + silent)[: 256 * frames]

@@ -9,7 +9,6 @@ import pytest
 import soundfile
 
 import jaxtts
-from jaxtts import cores
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.synthesis.acoustic import durations
@@ -47,14 +46,6 @@ def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeyp
     padded = mel_of(speaker, "Good morning.")
     monkeypatch.setattr(durations, "padded_size", lambda length, _: length)
     np.testing.assert_allclose(padded, mel_of(speaker, "Good morning."), atol=1e-3)
-
-
-def test_a_sentence_made_in_halves_is_the_one_made_whole(monkeypatch):
-    speaker, text = jaxtts.load_voice(), "This one is long enough to be shared between two cores."
-    halved = speaker.say(text).wave
-    assert len(halved) > 2 * cores._LEAST_HALF * 256
-    monkeypatch.setattr(cores, "_LEAST_HALF", 10**6)
-    np.testing.assert_allclose(halved, speaker.say(text).wave, atol=2e-4)
 
 
 def test_the_bundled_voice_is_small_and_speaks_with_either_vocoder(cli, tmp_path):

@@ -97,7 +97,7 @@ def no_room():
 
 @pytest.mark.parametrize(
     ("owner", "method"),
-    [(Checkpoints, "save"), (loop.Keeper, "figures"), (loop.Keeper, "record")],
+    [(Checkpoints, "save"), (loop.RunWriter, "figures"), (loop.RunWriter, "record")],
 )
 def test_a_full_disk_names_the_last_good_step(whole, tmp_path, monkeypatch, owner, method):
     original = getattr(owner, method)

@@ -7,7 +7,6 @@ import numpy as np
 
 from jaxtts.audio.comb import Frames, combed
 from jaxtts.bundle.bundle import Card
-from jaxtts.cores import one_blas_thread
 from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
@@ -65,7 +64,6 @@ class ParallelAcoustic(Acoustic):
     def mean_hz(self, speaker: int) -> float:
         return 2 ** self.usual_octaves[speaker]
 
-    @one_blas_thread()
     def plainly(self, tokens: Sequence[str], controls: Controls) -> tuple[Frames, np.ndarray]:
         """The frames as the model makes them, and where each token ends."""
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)

@@ -1,7 +1,7 @@
-"""Runs a MelGAN or HiFi-GAN generator over a mel of any length, in chunks of fixed sizes.
+"""Runs a MelGAN or HiFi-GAN generator over a mel of any length, in chunks of one size.
 
-Its first stage reaches far, and needs long chunks. The rest does most of the work but reaches only
-a frame or two, so it takes short ones, which stay in the cache and waste little at a mel's end.
+Its first stage reaches far, so its chunks overlap by much. The rest does most of the work but
+reaches only a frame or two, so it is run apart, with little overlap.
 """
 
 import math
@@ -19,7 +19,7 @@ from jaxtts.layers.wave_conv import fix_kernels
 from jaxtts.synthesis.acoustic.base import AcousticOutput
 from jaxtts.synthesis.vocoders.base import Vocoder
 
-_EARLY_FRAMES, _LATE_FRAMES = 128, 64  # In a chunk, without the overlap.
+_CHUNK_FRAMES = 128  # Without the overlap.
 
 
 class GanVocoder(Vocoder):
@@ -36,9 +36,9 @@ class GanVocoder(Vocoder):
         mel = (block.mel for block in blocks)
         config, extra = self._config, self._silent_frames * self._spec.hop_length
         early, late = map(math.ceil, config._reaches())
-        steps = _in_chunks(self._early, self._with_silence(mel), _EARLY_FRAMES, early)
+        steps = _in_chunks(self._early, self._with_silence(mel), _CHUNK_FRAMES, early)
         held = np.zeros(0, np.float32)
-        for piece in _in_chunks(self._late, steps, _LATE_FRAMES * config.rates[0], late):
+        for piece in _in_chunks(self._late, steps, _CHUNK_FRAMES * config.rates[0], late):
             held = np.concatenate([held, piece])
             if (ready := len(held) - extra) > 0:
                 yield held[:ready]
