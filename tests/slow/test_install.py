@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +33,7 @@ def test_the_installed_package_speaks_and_the_wheel_runs_the_demo(environment, t
     if form == "wheel":
         call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=ROOT)
         package = next((tmp_path / "dist").glob("*.whl"))
+        assert {"LICENSE", "NOTICE"} <= {Path(n).name for n in zipfile.ZipFile(package).namelist()}
     elif (ROOT / ".git").exists():
         package = f"git+{ROOT.as_uri()}"
     else:
