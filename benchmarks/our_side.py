@@ -33,9 +33,6 @@ _HISS = 1e-3
 _REVEALING: dict[str, Any] = {"weight_decay": 10.0, "start_open": True}
 _REVEALING |= {"reconstruction": 50.0, "reconstruction_steps": 100}
 
-# So that the main thread asks for the working memory. See `race.keep_freed_memory`.
-jax.config.update("jax_cpu_enable_async_dispatch", False)
-
 
 class Side:
     """For a `check`, nothing is left to chance, and the weights are made to show mistakes."""

@@ -1,6 +1,5 @@
 """Sides that take turns at the same work, and the rows of the table that compares them."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -12,17 +11,6 @@ from jaxtts.errors import JaxttsError
 Turn = Callable[[], float]  # Does the work, and gives the seconds that it took.
 
 JAXTTS = sys.executable, "-m", "jaxtts"
-
-
-def keep_freed_memory() -> None:
-    """For every side that starts later: glibc then acts much as the jemalloc of PyTorch's guide.
-
-    Or a large array would be asked of the system each time, and the race would time its paging.
-    Only the main thread's arena heeds this. To give all threads that one would halve the speed of
-    XLA's convolutions, which then queue for a heap that its compiler has left in pieces.
-    """
-    os.environ.setdefault("MALLOC_MMAP_MAX_", "0")
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**40))
 
 
 def note(message: str) -> None:

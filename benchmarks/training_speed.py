@@ -18,7 +18,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from race import heading, keep_freed_memory, note, ratio_cells, show
+from race import heading, note, ratio_cells, show
 from worker import Worker
 
 from jaxtts.cli.runner import run
@@ -187,5 +187,4 @@ if __name__ == "__main__":
         for variable in "JAX_COMPILATION_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR":
             os.environ.setdefault(variable, str(Path(caches, variable)))
         os.environ["JAX_PLATFORMS"] = "cpu"  # The twins run there.
-        keep_freed_memory()
         run([compare], "training_speed.py", ["compare", *sys.argv[1:]])

@@ -111,5 +111,4 @@ def seconds(side: Worker) -> float:
 
 
 if __name__ == "__main__":
-    race.keep_freed_memory()
     run([compare], "vocoding_speed.py", ["compare", *sys.argv[1:]])
