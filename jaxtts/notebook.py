@@ -98,7 +98,7 @@ def show(path: _Path, data: _Path | None = None) -> None:
     """
     from IPython import display
 
-    for item in pictures.of(as_path(path), None if data is None else as_path(data)):
+    for item in pictures.items_to_show(as_path(path), None if data is None else as_path(data)):
         if isinstance(item, str):
             print(item)
         elif isinstance(item, bytes):

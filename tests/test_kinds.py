@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -75,10 +74,9 @@ def test_a_new_vocoder_serves_the_bundled_voice(cli, tmp_path):
 
 def test_a_new_language_is_read_alike_in_training_and_in_speaking(cli, tmp_path):
     corpus = write_corpus(tmp_path / "corpus", {"a": "Nur 5 %.", "b": "Nur kvin procentoj."})
-    for name, (wave, rate, _) in zip(
-        "ab", map(astuple, robot_speech(["Nur kvin procentoj."] * 2, "eo")), strict=True
-    ):
-        soundfile.write(corpus / "wavs" / f"{name}.wav", wave, rate)
+    (speech,) = robot_speech(["Nur kvin procentoj."], "eo")
+    for path in corpus.glob("wavs/*"):
+        soundfile.write(path, speech.wave, speech.sample_rate)
     assert cli("normalize", "Nur 5 %.", "--language=eo").out == "nur kvin procentoj.\n"
     assert cli("prepare", corpus, "--language=eo", "--out", tmp_path / "data").code == 0
     with_sign, in_words = PreparedData(tmp_path / "data").clips

@@ -8,7 +8,6 @@ import difflib
 import inspect
 import math
 import re
-import typing
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,14 +16,14 @@ from jaxtts.config import parse
 from jaxtts.errors import InputError, suggest
 from jaxtts.io.paths import as_path
 
-_FLAG = re.compile(r"--([A-Za-z][\w.-]*)(?:=(.*))?|-([a-z])(?:=(.*))?", re.DOTALL)
+_FLAG = re.compile(r"(?:--([A-Za-z][\w.-]*)|-([a-z]))(?:=(.*))?", re.DOTALL)
 _Parameter = inspect.Parameter
 
 
 def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
     """The words again, each written as the Python literal of its parameter's type."""
     parameters = list(inspect.signature(command).parameters.values())
-    kinds = typing.get_type_hints(command)
+    kinds = {parameter.name: parameter.annotation for parameter in parameters}
     rest = next((p for p in parameters if p.kind is _Parameter.VAR_POSITIONAL), None)
     takes_settings = any(p.kind is _Parameter.VAR_KEYWORD for p in parameters)
     named = {p.name: p for p in parameters if p is not rest and p.kind is not p.VAR_KEYWORD}
@@ -66,12 +65,12 @@ def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], 
         word = waiting.pop(0)
         if word == "--":
             return loose + waiting, flags
-        found = _FLAG.fullmatch(word)
-        if not found:
+        if not (match := _FLAG.fullmatch(word)):
             loose.append(word)
             continue
-        name, value = (found[1] or found[3]).replace("-", "_"), found[2] if found[1] else found[4]
-        if found[3] and len(starting := [n for n in switches if n.startswith(name)]) == 1:
+        long_name, letter, value = match.groups()
+        name = (long_name or letter).replace("-", "_")
+        if letter and len(starting := [n for n in switches if n.startswith(name)]) == 1:
             name = starting[0]  # fire's help offers the first letter alone.
         if value is None:
             has_value = waiting and not switches.get(name) and not _FLAG.fullmatch(waiting[0])

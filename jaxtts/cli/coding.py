@@ -4,7 +4,7 @@ import math
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.cli.texts import one_text
+from jaxtts.cli.flags import one_text
 from jaxtts.config import check_positive, override
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import counted

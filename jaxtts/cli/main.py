@@ -3,26 +3,14 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import aligning, analysing, checking, converting, making, speaking, splitting
+from jaxtts.cli import aligning, corpora, files, making, speaking
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
 COMMANDS: list[Callable[..., None]] = [
-    making.demo,
-    making.voice,
-    speaking.say,
-    speaking.evaluate,
-    speaking.normalize,
-    checking.check,
-    splitting.split,
-    making.prepare,
-    aligning.align,
-    making.train,
-    making.assemble,
-    analysing.pitch,
-    analysing.vocode,
-    converting.convert,
-    converting.export,
+    *(making.demo, making.voice, speaking.say, speaking.evaluate, speaking.normalize),
+    *(corpora.check, corpora.split, corpora.prepare, aligning.align, making.train, making.assemble),
+    *(files.pitch, files.vocode, files.convert, files.export),
 ]
 
 

@@ -2,7 +2,7 @@
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.cli.texts import text_flags
+from jaxtts.cli.flags import CorpusFlags, with_corpus_flags
 
 
 def demo(*, out: str = "jaxtts-demo", minutes: float = 3.0) -> None:
@@ -19,20 +19,12 @@ def demo(*, out: str = "jaxtts-demo", minutes: float = 3.0) -> None:
     print(f"Speech: {folder / 'hello.wav'}\nReport: {folder / 'voice' / 'report.html'}")
 
 
+@with_corpus_flags()
 def voice(
     *corpus: str,
     out: str,
     minutes: float | None = None,
-    language: str | None = None,
-    force_language: bool = False,
-    lexicon: str | None = None,
-    dictionary: str | None = None,
-    characters: bool = False,
-    encoding: str = "auto",
-    columns: str | None = None,
-    speakers: str = "auto",
-    textgrids: str | None = None,
-    splits: str | None = None,
+    flags: CorpusFlags,
     recipe: str | None = None,
     preset: str | None = None,
     seed: int | None = None,
@@ -49,16 +41,6 @@ def voice(
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The voice folder to make. The recordings and runs go in OUT.work, beside it.
         minutes: The wall time for the whole job, across restarts. 30 at first.
-        language: An espeak-ng language, such as en-us, de or vi. Without it, the text tells.
-        force_language: Read all the text in that language, whatever it seems to be in.
-        lexicon: A file with a word and its phonemes on each line, for words that are misread.
-        dictionary: A whole pronouncing dictionary, whose own phones take the place of espeak-ng.
-        characters: Use plain letters in place of phonemes.
-        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
-        columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
-        speakers: one or apart, where it is unclear whether folders hold one person or several.
-        textgrids: A folder of TextGrids to take phones and times from.
-        splits: A folder with train.txt, validation.txt or test.txt.
         recipe: The kind of voice: {voices}. The first is the default.
         preset: small, medium or large, which the minutes choose; for the others, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
@@ -72,75 +54,16 @@ def voice(
         settings: A stage's settings, such as --parallel.batch_size=32.
     """
     from jaxtts.bundle import shipped
-    from jaxtts.corpus.hints import Hints
-    from jaxtts.data.source import Source
     from jaxtts.pipeline.report import REPORT, REVIEW
     from jaxtts.pipeline.request import Request
     from jaxtts.pipeline.voice import make_voice
 
     start = shipped.VOICE if init == "default" else path_or_none(init)
-    flags = text_flags(language, force_language, characters, lexicon, dictionary)
-    folders, hints = list(map(as_path, corpus)), Hints.of(encoding, columns, speakers)
-    source = Source(
-        folders, textgrids=path_or_none(textgrids), splits=path_or_none(splits), hints=hints
-    )
-    folder, models = as_path(out), (start, aligner, phones)
-    choices = minutes, recipe, preset, seed
-    request = Request(source, folder, *choices, *models, vocoder, settings, keep_suspects)
-    make_voice(request, runner.BEGAN, flags)
+    text_flags, source, folder = flags.text(), flags.source(corpus), as_path(out)
+    choices = minutes, recipe, preset, seed, start, aligner, phones, vocoder
+    request = Request(source, folder, *choices, settings, keep_suspects)
+    make_voice(request, runner.BEGAN, text_flags)
     print(f"Voice: {folder}\nReport: {folder / REPORT}\nReview: {request.work.folder / REVIEW}")
-
-
-def prepare(
-    *corpus: str,
-    out: str,
-    language: str | None = None,
-    force_language: bool = False,
-    lexicon: str | None = None,
-    dictionary: str | None = None,
-    characters: bool = False,
-    encoding: str = "auto",
-    columns: str | None = None,
-    speakers: str = "auto",
-    textgrids: str | None = None,
-    splits: str | None = None,
-    sample_rate: int = 22050,
-) -> None:
-    """Resamples, levels, trims and tokenises a corpus, for `align` and `train`.
-
-    Args:
-        corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
-        out: The data folder to make.
-        language: An espeak-ng language, such as en-us, de or vi. Without it, the text tells.
-        force_language: Read all the text in that language, whatever it seems to be in.
-        lexicon: A file with a word and its phonemes on each line, for words that are misread.
-        dictionary: A whole pronouncing dictionary, whose own phones take the place of espeak-ng.
-        characters: Use plain letters in place of phonemes.
-        encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
-        columns: What a list's columns hold, such as id,speaker,text. A - ignores one.
-        speakers: one or apart, where it is unclear whether folders hold one person or several.
-        textgrids: A folder of TextGrids to take phones and times from.
-        splits: A folder with train.txt, validation.txt or test.txt.
-        sample_rate: The rate to store the audio at. Each model resamples it to its own.
-    """
-    from jaxtts.corpus.hints import Hints
-    from jaxtts.data import prepare as stage
-    from jaxtts.data.front_end import stored_tokenizer, with_front_end
-    from jaxtts.data.kinship import check_same_corpus
-    from jaxtts.data.source import Source
-
-    flags = text_flags(language, force_language, characters, lexicon, dictionary)
-    source = Source(
-        list(map(as_path, corpus)),
-        textgrids=path_or_none(textgrids),
-        splits=path_or_none(splits),
-        sample_rate=sample_rate,
-        hints=Hints.of(encoding, columns, speakers),
-    )
-    source = with_front_end(source, flags, stored_tokenizer(as_path(out)))
-    check_same_corpus(source, as_path(out))
-    data = stage.prepare(source, as_path(out))
-    print(f"{out}: {stage.describe(data)}")
 
 
 def train(
@@ -164,8 +87,7 @@ def train(
         init: A bundle, run, checkpoint or PyTorch file whose weights to start from.
         continue_from: The same, but it also takes the step and the moments.
         settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
-            --steps_per_update or --model.decoder_width. See docs/training.md. For --precision,
-            --accumulate, --remat, --profile and --coordinator, see docs/tpu.md.
+            --steps_per_update or --model.decoder_width. See docs/training.md.
     """
     from jaxtts.cli.experiment import train_command
     from jaxtts.recipes.catalog import find_recipe

@@ -3,7 +3,7 @@
 import json as jsonlib
 
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.cli.texts import one_text
+from jaxtts.cli.flags import one_text
 from jaxtts.errors import InputError, counted
 from jaxtts.io.textfile import numbered_lines
 
@@ -75,7 +75,7 @@ def say(
     loaded = Voice(models, path_or_none(code), path_or_none(lexicon), encoding)
     path = None if out == "-" else as_path(out)
     if lines is None:
-        inputs = [as_path(own) for own in (file, lexicon) if own]
+        inputs = [as_path(name) for name in (file, lexicon) if name]
         output.read_aloud(
             loaded, SourceText(content, name), options, path, path_or_none(timings), inputs
         )

@@ -46,36 +46,36 @@ def generate_lines(
         gpt, voice = gpt.speaking_for(speaker), voice and voice.for_speaker(speaker)
         row = gpt.card.speakers.index(speaker)
     codec = Codec(voice.bundles["dvae"]) if voice else None
-    heard = _reference_codes(reference, gpt, codec) if reference else None
-    by_line, writer = (
+    reference_codes = _reference_codes(reference, gpt, codec) if reference else None
+    by_line, generator = (
         Frontend(gpt).phrases_by_line(lines, name, SynthesisOptions()),
         CodeGenerator(gpt, sampling),
     )
     results = Results(out, "generated", line_origins(lines, name, [".npy", ".wav"]))
 
-    def written(pieces: Sequence[Phrase]) -> Iterator[GeneratedCodes]:
-        for first in range(0, len(pieces), batch_size):
-            texts = [phrase.tokens for phrase in pieces[first : first + batch_size]]
-            yield from writer(texts, seed, heard, row)
+    def generate(phrases: Sequence[Phrase]) -> Iterator[GeneratedCodes]:
+        for first in range(0, len(phrases), batch_size):
+            texts = [phrase.tokens for phrase in phrases[first : first + batch_size]]
+            yield from generator(texts, seed, reference_codes, row)
 
-    sentences, whole = written([phrase for phrases in by_line for phrase in phrases]), 0
-    sound = voice and voice.vocoder.load(voice.audio, voice.bundles.get("pitch"))
+    sentences, stopped_lines = generate([phrase for phrases in by_line for phrase in phrases]), 0
+    vocode = voice and voice.vocoder.load(voice.audio, voice.bundles.get("pitch"))
     with results:
         for number, phrases in enumerate(track(by_line, len(lines), "Generating"), start=1):
-            own = [next(sentences) for _ in phrases]
-            for phrase, found in zip(phrases, own, strict=True):
-                if not found.stopped:
+            generated = [next(sentences) for _ in phrases]
+            for phrase, sentence in zip(phrases, generated, strict=True):
+                if not sentence.stopped:
                     warn_of_no_stop(phrase.text)
-            whole += all(found.stopped for found in own)
-            codes = np.concatenate([found.codes for found in own])
+            stopped_lines += all(sentence.stopped for sentence in generated)
+            codes = np.concatenate([sentence.codes for sentence in generated])
             with results.writing(f"{number:04d}.npy") as path:
                 write_array(path, codes)
-            if codec and sound:
-                wave = np.concatenate(list(sound([codec.decode(codes, seed)], seed)))
+            if codec and vocode:
+                wave = np.concatenate(list(vocode([codec.decode(codes, seed)], seed)))
                 rate = codec.spec.sample_rate
                 with results.writing(f"{number:04d}.wav") as path:
                     Speech(limited(wave, rate), rate).save(path)
-    return whole
+    return stopped_lines
 
 
 def language_of(model: Path) -> str:

@@ -17,8 +17,8 @@ _COLUMNS = {"least": 0, "median": 0.5, "90%": 0.9, "99%": 0.99, "most": 1}
 def length_report(settings: Any, path: Path) -> str:
     data = RECIPE.open(path, settings)
     symbols = Symbols.of(token for clip in data.clips for token in clip.utterance.tokens)
-    _, found = lines_for(settings, TrainingData(data, symbols, data.clips, []))
-    lines, config = list(found.clips.values()), found.config
+    _, paired = lines_for(settings, TrainingData(data, symbols, data.clips, []))
+    lines, config = list(paired.clips.values()), paired.config
     if not lines:
         raise InputError(f"No clip of {path} has both symbols and codes. Check its texts.")
     rows = [_row("", [*_COLUMNS, "limit", "over"])]
@@ -30,7 +30,7 @@ def length_report(settings: Any, path: Path) -> str:
     rows.append(f"{len(lines) - len(long)} of {len(data.clips)} clips fit.")
     rows += [f"{x.id} is too long: {len(x.symbols)} symbols, {len(x.codes)} codes." for x in long]
     rows += [
-        f"{c.id} lacks codes, symbols or times." for c in data.clips if c.id not in found.clips
+        f"{c.id} lacks codes, symbols or times." for c in data.clips if c.id not in paired.clips
     ]
     return "\n".join(rows)
 

@@ -22,7 +22,7 @@ _TOP_HZ = 8000
 _DECIBELS = 80
 
 
-def of(path: Path, data: Path | None) -> Iterator[Item]:
+def items_to_show(path: Path, data: Path | None) -> Iterator[Item]:
     if not path.exists():
         raise InputError(f"{path} does not exist. Run the cell that makes it.")
     if path.is_dir():

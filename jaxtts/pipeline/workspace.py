@@ -61,8 +61,8 @@ class Workspace:
         return None
 
     def runs(self, stage: str) -> list[Run]:
-        found = (Run.find(folder / stage) for folder in (*self._rounds(), self.folder))
-        return list(filter(None, found))
+        runs = (Run.find(folder / stage) for folder in (*self._rounds(), self.folder))
+        return list(filter(None, runs))
 
     def retire(self, names: Sequence[str]) -> Path:
         """Returns where they went. The first goes last, so that a stopped move is done again."""

@@ -1,0 +1,70 @@
+"""The commands that check, make and prepare a corpus."""
+
+import contextlib
+import json as jsonlib
+
+from jaxtts.cli.arguments import as_path, path_or_none
+from jaxtts.cli.flags import CorpusFlags, with_corpus_flags
+from jaxtts.errors import InputError
+
+
+@with_corpus_flags("splits")
+def check(*corpus: str, json: bool = False, report: str | None = None, flags: CorpusFlags) -> None:
+    """Says what a corpus holds, and what is wrong with it. It fails only if `prepare` would.
+
+    Args:
+        corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
+        json: Print every clip and problem as JSON.
+        report: An HTML page to write, with plots and every problem.
+    """
+    from jaxtts.check.corpus import check_corpus
+    from jaxtts.check.report import claiming_page, write_check_page
+
+    text_flags, source, page = flags.text(), flags.source(corpus), path_or_none(report)
+    with claiming_page(page) if page else contextlib.nullcontext():
+        findings = check_corpus(source, text_flags)
+        if page:
+            write_check_page(page, source, findings)
+    if json:
+        print(jsonlib.dumps(findings.to_json(), indent=1))
+    elif findings.clips or len(findings.problems) > 1:
+        print(findings.to_text() + (f"\nReport: {page}" if page else ""))
+    if findings.refusal:
+        raise InputError(findings.refusal)
+
+
+@with_corpus_flags(
+    "lexicon", "dictionary", "characters", "columns", "speakers", "textgrids", "splits"
+)
+def split(audio: str, text: str, *, out: str, flags: CorpusFlags) -> None:
+    """Cuts a long recording and its text into sentences. Run it for each chapter, with one --out.
+
+    Args:
+        audio: The recording, of any length.
+        text: A text file with what it says.
+        out: The corpus folder to make, or to add to.
+    """
+    from jaxtts.segmentation import split as stage
+
+    paths = as_path(audio), as_path(text), as_path(out)
+    print(f"{out}: {stage.split(*paths, flags.language, flags.encoding, flags.force_language)}")
+
+
+@with_corpus_flags()
+def prepare(*corpus: str, out: str, flags: CorpusFlags, sample_rate: int = 22050) -> None:
+    """Resamples, levels, trims and tokenises a corpus, for `align` and `train`.
+
+    Args:
+        corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
+        out: The data folder to make.
+        sample_rate: The rate to store the audio at. Each model resamples it to its own.
+    """
+    from jaxtts.data import prepare as stage
+    from jaxtts.data.front_end import stored_tokenizer, with_front_end
+    from jaxtts.data.kinship import check_same_corpus
+
+    text_flags, folder = flags.text(), as_path(out)
+    source = flags.source(corpus, sample_rate=sample_rate)
+    source = with_front_end(source, text_flags, stored_tokenizer(folder))
+    check_same_corpus(source, folder)
+    print(f"{out}: {stage.describe(stage.prepare(source, folder))}")
