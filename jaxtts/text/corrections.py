@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Mapping
 
-from jaxtts.text.alphabets import readable
-from jaxtts.text.arpabet import from_arpabet
+from jaxtts.text.espeak import readable
 from jaxtts.text.languages.generic import language_for
+from jaxtts.text.languages.rule import table
 from jaxtts.text.lexicon import headword
 from jaxtts.text.tokens import is_phone
 from jaxtts.text.words import WrittenWord
@@ -14,6 +14,18 @@ Sounds = tuple[str, ...]  # The phones and marks of one spoken word.
 Corrections = Mapping[str, tuple[Sounds, ...]]  # By headword. "SQL" may be three spoken words.
 
 VOWELS = "aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻ"
+_ARPABET = table(
+    """AA: ɑː; AE: æ; AH: ʌ; AH0: ə; AO: ɔː; AW: aʊ; AY: aɪ; EH: ɛ; ER: ɜː; ER0: ɚ; EY: eɪ; IH: ɪ;
+    IY: iː; IY0: i; OW: oʊ; OY: ɔɪ; UH: ʊ; UW: uː; B: b; CH: tʃ; D: d; DH: ð; F: f; G: ɡ; HH: h;
+    JH: dʒ; K: k; L: l; M: m; N: n; NG: ŋ; P: p; R: ɹ; S: s; SH: ʃ; T: t; TH: θ; V: v; W: w; Y: j;
+    Z: z; ZH: ʒ"""
+)
+
+
+def from_arpabet(phone: str) -> str:
+    """A phone of the CMU dictionary in espeak's IPA. Any other phone stays as it is."""
+    stress = {"1": "ˈ", "2": "ˌ"}.get(phone[-1], "")
+    return stress + (_ARPABET.get(phone) or _ARPABET.get(phone.rstrip("012"), phone))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,39 +37,39 @@ class Corrector:
     corrections: Corrections
 
     def given(
-        self, word: WrittenWord, sounds: tuple[Sounds, ...], is_possessive: bool
+        self, word: WrittenWord, sounds: tuple[Sounds, ...], is_possessive: bool = False
     ) -> WrittenWord:
         """The word, to be said with these sounds."""
-        if is_possessive:
-            sounds = *sounds[:-1], sounds[-1] + self._possessive(sounds[-1][-1])
-        return dataclasses.replace(word, plain=tuple(map(_like, sounds)), sounds=sounds)
+        sounds = self._possessive(sounds) if is_possessive else sounds
+        return dataclasses.replace(word, plain=tuple(map(_placeholder, sounds)), sounds=sounds)
 
     def looked_up(self, word: WrittenWord, left_out: set[str]) -> WrittenWord:
-        """With the corrected sounds for the whole word, or for any of its parts."""
+        """The word with any corrections for the whole of it, or for its parts."""
         if not self.corrections:
             return word
-        if (whole := self._find(word.text, word)) is not word:
-            return whole
+        if sounds := self._find(word.text):
+            return self.given(word, sounds)
         word = readable(word, self.language, left_out) if self.kind == "espeak" else word
-        parts = [self._find(part, word) for part in word.plain]
-        if all(part is word for part in parts):
+        parts = tuple(sum(self._find(part), ()) for part in word.plain)
+        if not any(parts):
             return word
-        sounds = tuple(() if part is word else sum(part.sounds, ()) for part in parts)
-        plain = (_like(own) if own else part for own, part in zip(sounds, word.plain, strict=True))
-        return dataclasses.replace(word, plain=tuple(plain), sounds=sounds)
+        pairs = zip(parts, word.plain, strict=True)
+        plain = tuple(_placeholder(phones) if phones else part for phones, part in pairs)
+        return dataclasses.replace(word, plain=plain, sounds=parts)
 
-    def _find(self, text: str, word: WrittenWord) -> WrittenWord:
-        key, listed = headword(text), self.corrections
-        base = key if key in listed else key.removesuffix(language_for(self.language).possessive)
-        return self.given(word, listed[base], base != key) if base in listed else word
+    def _find(self, text: str) -> tuple[Sounds, ...]:
+        if (key := headword(text)) in self.corrections:
+            return self.corrections[key]
+        sounds = self.corrections.get(key.removesuffix(language_for(self.language).possessive))
+        return self._possessive(sounds) if sounds else ()
 
-    def _possessive(self, last: str) -> Sounds:
-        ipa = from_arpabet(last)
-        ending = "IH0 Z" if ipa[-1] in "szʃʒ" else "S" if ipa[-1] in "ptkfθ" else "Z"
+    def _possessive(self, sounds: tuple[Sounds, ...]) -> tuple[Sounds, ...]:
+        last = from_arpabet(sounds[-1][-1])[-1]
+        ending = "IH0 Z" if last in "szʃʒ" else "S" if last in "ptkfθ" else "Z"
         phones = map(from_arpabet, ending.split()) if self.kind == "espeak" else ending.split()
-        return ("s",) if self.kind == "characters" else tuple(phones)
+        return *sounds[:-1], sounds[-1] + (("s",) if self.kind == "characters" else tuple(phones))
 
 
-def _like(sounds: Sounds) -> str:
+def _placeholder(sounds: Sounds) -> str:
     """A word that starts as these sounds do, so that espeak reads a "the" before it rightly."""
     return "ama" if next(filter(is_phone, sounds), "m")[0] in VOWELS else "mama"

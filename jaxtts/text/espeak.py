@@ -1,14 +1,24 @@
 """Phonemes from espeak-ng, word by word."""
 
+import dataclasses
 import difflib
 import functools
+import itertools
 import re
 import threading
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from anyascii import anyascii
+
 from jaxtts.errors import InputError, suggest
+from jaxtts.text.languages.generic import language_for
+from jaxtts.text.numbers import base_code
 from jaxtts.text.tokens import SIGNS, STRESS, TONES, is_phone
+from jaxtts.text.words import WrittenWord
+
+_Phone = tuple[str, ...]  # With its stress and tone.
 
 _ALIASES = {"en": "en-us", "fr": "fr-fr", "zh": "cmn", "no": "nb"}
 _WITHOUT_DICTIONARY = {"fo", "kaa", "xex"}  # Listed by the wheel, which cannot read them.
@@ -16,6 +26,20 @@ _LANGUAGE_FLAG = re.compile(r"\([a-zA-Z0-9-]+\)")
 _LONGEST_CLAUSE = 40  # Words. espeak cuts longer ones where it likes.
 _MOST_LETTERS = 400
 _lock = threading.Lock()  # espeak keeps its state in globals.
+
+# By the first word of Unicode's names for their letters. Every language reads Latin letters too.
+_LANGUAGES = {
+    "LATIN": """af an az bs ca cs cy da de en eo es et eu fi fr ga gd gn haw hr ht hu id is it kl la
+    lb lt lv mi ms mt nl no pl pt ro sk sl sq sv sw tk tn tr vi""",
+    "CYRILLIC": "ba be bg cv ky kz mk ru sr tt uk",
+    "GREEK": "el grc",
+    "ARABIC": "ar fa sd ug ur",
+    "HEBREW": "he",
+    "DEVANAGARI": "hi kok mr ne",
+    "CJK IDEOGRAPHIC": "cmn hak yue zh",
+}
+_SCRIPTS = {code: names for names, codes in _LANGUAGES.items() for code in codes.split()}
+_LAST_COMMON_LATIN = "\u017f"
 
 
 def language_code(language: str) -> str:
@@ -51,6 +75,29 @@ def version() -> str:
     return ".".join(map(str, _library().version))
 
 
+def readable(word: WrittenWord, language: str, left_out: set[str]) -> WrittenWord:
+    """Moves parts in other scripts to `left_out`. espeak would name them: "Chinese letter, …"."""
+    code = base_code(language)
+    if code not in _SCRIPTS or all(part.isascii() for part in word.plain):
+        return word
+    kept = []
+    for part in word.plain:
+        scripts = {_script(letter) for letter in part if unicodedata.category(letter) != "Lm"}
+        if len(part) == 1 and _script(part) == "GREEK":  # "Alpha" is the right reading.
+            kept.append(part)
+        elif scripts - {"", "LATIN", *_SCRIPTS[code].split()}:
+            left_out.add(part)
+        else:
+            is_rare = language_for(language).transliterates and max(part) > _LAST_COMMON_LATIN
+            kept.append(anyascii(part) if is_rare else part)
+    return dataclasses.replace(word, plain=tuple(filter(None, kept)))
+
+
+@functools.lru_cache(maxsize=4096)
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[0] if letter.isalpha() else ""
+
+
 def transcribe(word: str, language: str) -> str:
     """One word in IPA."""
     return "".join(SIGNS.get(token, token) for token in pronounce([word], language)[0])
@@ -65,36 +112,29 @@ def pronounce(words: Sequence[str], language: str) -> list[tuple[str, ...]]:
     if len(words) > _LONGEST_CLAUSE or len(words) > 1 and sum(map(len, words)) > _MOST_LETTERS:
         half = len(words) // 2
         return pronounce(words[:half], language) + pronounce(words[half:], language)
-    alone = [_read(word, language) for word in words]
+    lone = [sum(_read(word, language), ()) for word in words]
     groups = _read(" ".join(words), language)
-    together = [phone for group in groups for phone in group]
-    if [len(group) for group in groups] == [sum(map(len, word)) for word in alone]:
+    if list(map(len, groups)) == list(map(len, lone)):
         owners = [index for index, group in enumerate(groups) for _ in group]
     else:
-        owners = _owners(groups, [[phone for group in word for phone in group] for word in alone])
-    sounds: list[list[str]] = [[] for _ in words]
-    for owner, phone in zip(owners, together, strict=True):
+        owners = _owners(groups, lone)
+    sounds: list[tuple[str, ...]] = [() for _ in words]
+    for owner, phone in zip(owners, itertools.chain(*groups), strict=True):
         sounds[owner] += phone
-    return [
-        tuple(found or [token for group in word for phone in group for token in phone])
-        for found, word in zip(sounds, alone, strict=True)
-    ]
-
-
-_Phone = tuple[str, ...]  # With its stress and tone.
+    return [in_clause or sum(alone, ()) for in_clause, alone in zip(sounds, lone, strict=True)]
 
 
 def _owners(groups: Sequence[Sequence[_Phone]], alone: Sequence[Sequence[_Phone]]) -> list[int]:
     """For each phone of the clause, the word whose lone reading it lines up with."""
 
-    def spell(runs: Sequence[Sequence[_Phone]]) -> list[tuple[str, int]]:
+    def flatten(runs: Sequence[Sequence[_Phone]]) -> list[tuple[str, int]]:
         return [
             (name, index)
             for index, run in enumerate(runs)
             for name in [*(next(filter(is_phone, phone)) for phone in run), " "]
         ]
 
-    clause, lone = spell(groups), spell(alone)
+    clause, lone = flatten(groups), flatten(alone)
     names = [name for name, _ in clause], [name for name, _ in lone]
     owners = []
     for _, start, end, low, high in difflib.SequenceMatcher(None, *names, False).get_opcodes():
@@ -109,13 +149,10 @@ def _owners(groups: Sequence[Sequence[_Phone]], alone: Sequence[Sequence[_Phone]
 def _read(text: str, language: str) -> tuple[tuple[_Phone, ...], ...]:
     """espeak's reading, in its own groups of phones."""
     with _lock:
-        reading = _reader(language).text_to_phonemes(text)
-    groups = []
-    for group in _LANGUAGE_FLAG.sub("", reading).split():
-        phones = [phone for name in group.split("_") if (phone := _split_marks(name))]
-        if phones:
-            groups.append(tuple(phones))
-    return tuple(groups)
+        reading = _phonemizer(language).text_to_phonemes(text)
+    words = _LANGUAGE_FLAG.sub("", reading).split()
+    groups = (tuple(filter(None, map(_split_marks, word.split("_")))) for word in words)
+    return tuple(filter(None, groups))
 
 
 def _split_marks(name: str) -> _Phone:
@@ -128,10 +165,10 @@ def _split_marks(name: str) -> _Phone:
 
 
 @functools.cache
-def _reader(language: str) -> Any:
-    reader = type(_library())()  # Each has its own copy of the library, and so its own language.
-    reader.set_voice(language_code(language))
-    return reader
+def _phonemizer(language: str) -> Any:
+    wrapper = type(_library())()  # Each has its own copy of the library, and so its own language.
+    wrapper.set_voice(language_code(language))
+    return wrapper
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Settles the language in which a corpus or a book is read, or says what to type."""
+"""Chooses the language in which a corpus or a book is read, or says which flag to add."""
 
 import logging
 import re
@@ -16,8 +16,8 @@ _log = logging.getLogger(__name__)
 ENGLISH = "en-us"
 UNKNOWN = "und"  # ISO 639's code for it. It has no rules for numbers.
 
-_MUCH = 0.2  # A share of the sentences that makes a language one of the corpus's own.
-_ACCENTS = {  # Text does not tell them apart.
+_MAIN_SHARE, _MINOR_SHARE = 0.2, 0.1  # Of the sentences. With less, a language counts as absent.
+_ACCENT_HINTS = {  # Text cannot tell them apart.
     "es": " For Latin America, add --language es-419.",
     "pt": " For Brazil, add --language pt-br.",
 }
@@ -27,14 +27,14 @@ def told_language(survey: Survey, presumed: str = ENGLISH) -> str:
     """The language of texts for which none was given. It is `presumed` if they may be in that."""
     fits, needs_espeak = survey.fits(presumed), survey.needs_espeak
     main = presumed if fits else survey.best
-    others = survey.others(main)
-    if survey.share(main) >= _MUCH and max(others.values(), default=0) >= _MUCH:
+    others = survey.other_languages(main)
+    if survey.share(main) >= _MAIN_SHARE and max(others.values(), default=0) >= _MAIN_SHARE:
         raise InputError(
             f"The text is in several languages: {named([main, *list(others)[:2]], 'and')}. A "
             f"voice reads one. Add its code, as in --language {main}, to use only that one."
         )
     if fits:
-        _log.info("Reading the text as %s.", _named(survey, presumed))
+        _log.info("Reading the text as %s.", _label(survey, presumed))
         return presumed
     if not needs_espeak and not survey.is_sure:
         _log.info("The language of the text is unclear. For its numbers, add --language.")
@@ -51,7 +51,7 @@ def told_language(survey: Survey, presumed: str = ENGLISH) -> str:
             "--characters to read it by its letters, or name a similar language with --language."
         )
     language = espeak.language_code(main) if needs_espeak else main
-    _log.info("The text is in %s.%s", _named(survey, language), _ACCENTS.get(main, ""))
+    _log.info("The text is in %s.%s", _label(survey, language), _ACCENT_HINTS.get(main, ""))
     return language
 
 
@@ -60,21 +60,19 @@ def check_language(survey: Survey, language: str, origin: str = "--language is")
 
     For a language that espeak lacks, any other may stand in.
     """
-    found = survey.best
-    is_absent = survey.share(language) < _MUCH / 2
-    if not (is_absent and survey.contradicts(language)):
-        return
-    if not survey.needs_espeak or espeak.language_name(found):
+    best = survey.best
+    is_wrong = survey.share(language) < _MINOR_SHARE and survey.contradicts(language)
+    if is_wrong and (not survey.needs_espeak or espeak.language_name(best)):
         raise InputError(
-            f"{origin} {_named(survey, language)}, but the text is in {_named(survey, found)}. Use "
-            f"--language {found}, or add --force_language to read it as {language} all the same."
+            f"{origin} {_label(survey, language)}, but the text is in {_label(survey, best)}. Use "
+            f"--language {best}, or add --force_language to read it as {language} all the same."
         )
 
 
 def check_inherited(survey: Survey, language: str, origin: str) -> None:
-    """English may have been nobody's choice, so it stands in for no other language."""
+    """As `check_language`, but English may be only a default, so it cannot be a stand-in."""
     check_language(survey, language, origin)
-    if language == ENGLISH and not survey.fits(language) and survey.share(language) < _MUCH / 2:
+    if language == ENGLISH and not survey.fits(language) and survey.share(language) < _MINOR_SHARE:
         raise InputError(
             f"{origin} English, but the text may be in {named(survey.candidates)}. Name its "
             "language with --language, or add --force_language to read it as English."
@@ -82,8 +80,8 @@ def check_inherited(survey: Survey, language: str, origin: str) -> None:
 
 
 def languages_beside(survey: Survey, language: str) -> list[str]:
-    """Those of the clips to leave out. If it only stands in for the corpus's own, there is none."""
-    return list(survey.others(language)) if survey.share(language) >= _MUCH / 2 else []
+    """The other languages, whose clips are left out. None if `language` is only a stand-in."""
+    return list(survey.other_languages(language)) if survey.share(language) >= _MINOR_SHARE else []
 
 
 def read_book(
@@ -91,13 +89,14 @@ def read_book(
     language: str | None,
     encoding: str,
     is_forced: bool = False,
-    said: Callable[[str], str] = str,
+    spoken: Callable[[str], str] = str,
 ) -> tuple[str, str]:
-    """A long text's language, as espeak calls it, and the text. `said` gives its words."""
-    language, raw = language and espeak.language_code(language), read_bytes(path)
+    """A long text's language, as espeak calls it, and the text. `spoken` gives its words."""
+    language = espeak.language_code(language) if language else None
+    raw = read_bytes(path)
     text = decode(raw, str(path), encoding_for(encoding, language))
     check_length(text, path)
-    survey = Survey(re.split(r"(?<=[.?!])\s+|(?<=[。।])|\n\n", said(text)))
+    survey = Survey(re.split(r"(?<=[.?!])\s+|(?<=[。।])|\n\n", spoken(text)))
     if not language:
         language = told_language(survey)
         return language, decode(raw, str(path), encoding_for(encoding, language))
@@ -106,12 +105,11 @@ def read_book(
     return language, text
 
 
-def _named(survey: Survey, code: str) -> str:
+def _label(survey: Survey, code: str) -> str:
     return named([code]) if survey.needs_espeak else repr(code)
 
 
 def named(codes: Iterable[str], conjunction: str = "or") -> str:
     names = {code: espeak.language_name(code) for code in codes}
-    return f" {conjunction} ".join(
-        f"{name} ({code})" if name else code for code, name in names.items()
-    )
+    labels = (f"{name} ({code})" if name else code for code, name in names.items())
+    return f" {conjunction} ".join(labels)

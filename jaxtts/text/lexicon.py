@@ -15,16 +15,13 @@ Lexicon = Mapping[str, tuple[str, ...]]
 
 _LONGEST_LINE, _LONGEST_PHONE = 2000, 4  # Characters.
 _PROBABILITY = re.compile(r"\d*\.\d+(e-?\d+)?|[01]")
-_FORMS = [  # Of a word and the rest. The first that fits a line is taken.
-    re.compile(pattern)
-    for pattern in (
-        r'"([^"]+)"\s*[,;:=|\s](.*)',
-        r"([^\t ]+?)[,;:=|]? *+\t(.*)",
-        r"(\S+?)(?:[,;:=|]\s|\s+[,;:=]|\s+(?:[|–—→-]|->)\s)>?(.*)",
-        r"([^\s,;=|]+)(?:[;=|]|,(?!\d{3})|:(?=\S+$))(.*)",  # But "1,000" and "10:30" are words.
-        r"([^\t]+)\t(.*)",
-        r"(\S+)(.*)",
-    )
+_FORMS = [  # Each splits a line into the word and the rest. The first that fits is taken.
+    re.compile(r'"([^"]+)"\s*[,;:=|\s](.*)'),
+    re.compile(r"([^\t ]+?)[,;:=|]? *+\t(.*)"),
+    re.compile(r"(\S+?)(?:[,;:=|]\s|\s+[,;:=]|\s+(?:[|–—→-]|->)\s)>?(.*)"),
+    re.compile(r"([^\s,;=|]+)(?:[;=|]|,(?!\d{3})|:(?=\S+$))(.*)"),  # "1,000" and "10:30" are words.
+    re.compile(r"([^\t]+)\t(.*)"),
+    re.compile(r"(\S+)(.*)"),
 ]
 _HEADINGS = r"(head)?words?|spelling|graphemes?", r"pronunciations?|phone(me)?s?|ipa|arpabet"
 
@@ -50,21 +47,22 @@ def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None)
     Of a word's several pronunciations the likeliest is kept, and of equals the first.
     """
     if isinstance(lexicon, Mapping):
-        return [Entry(word, (said,), f"The lexicon's {word!r}") for word, said in lexicon.items()]
+        return [Entry(word, (text,), f"The lexicon's {word!r}") for word, text in lexicon.items()]
     best: dict[str, tuple[float, Entry]] = {}
-    bare = []
+    without_phones = []
     for number, word, fields in _rows(lexicon, encoding):
-        odds: list[float] = []
-        while len(odds) < 4 and len(fields) > 1 and _PROBABILITY.fullmatch(fields[0]):
-            odds.append(float(fields.pop(0)))
+        weights: list[float] = []
+        while len(weights) < 4 and len(fields) > 1 and _PROBABILITY.fullmatch(fields[0]):
+            weights.append(float(fields.pop(0)))
         if not fields:
-            bare.append(str(number))
-        word, chance = headword(re.sub(r"(?<=.)\(\d+\)$", "", word)), (odds or [1.0])[0]
-        if word not in best or chance > best[word][0]:
-            best[word] = chance, Entry(word, tuple(fields), f"{lexicon}, line {number}")
+            without_phones.append(str(number))
+        word = headword(re.sub(r"(?<=.)\(\d+\)$", "", word))  # "read(2)".
+        probability = weights[0] if weights else 1.0
+        if word not in best or probability > best[word][0]:
+            best[word] = probability, Entry(word, tuple(fields), f"{lexicon}, line {number}")
     cure = "Write a word, then its phones with spaces between them, on each line."
-    if bare:
-        raise InputError(f"{lexicon}, line {some(bare)}: a word has no phones. {cure}")
+    if without_phones:
+        raise InputError(f"{lexicon}, line {some(without_phones)}: a word has no phones. {cure}")
     if not best:
         raise InputError(f"{lexicon} is empty. {cure}")
     return [entry for _, entry in best.values()]
@@ -81,13 +79,11 @@ def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, str, list[str
             lines.append((number, line.partition(" # ")[0]))
     for (at, (_, header)), delimiter in itertools.product(enumerate(lines[:10]), ",;\t|"):
         names = [name.strip('" ') for name in header.lower().split(delimiter)]
-        found = [
-            [n for n, name in enumerate(names) if re.fullmatch(own, name)] for own in _HEADINGS
-        ]
-        if all(found):
+        columns = [[i for i, name in enumerate(names) if re.fullmatch(h, name)] for h in _HEADINGS]
+        if all(columns):
             for number, line in lines[at + 1 :]:
                 cells = next(csv.reader([line], delimiter=delimiter)) + [""] * len(names)
-                yield number, cells[found[0][0]].strip(), _fields(cells[found[1][0]])
+                yield number, cells[columns[0][0]].strip(), _fields(cells[columns[1][0]])
             return
     for number, line in lines:
         word, rest = next(filter(None, (form.fullmatch(line) for form in _FORMS))).groups()
@@ -99,7 +95,7 @@ def _fields(written: str) -> list[str]:
     written = re.sub(r"(?<=[^\s,;])[,;]+$", "", written.strip())
     cells = list(filter(None, written.split("\t")))
     at = next((n for n, cell in enumerate(cells) if not _PROBABILITY.match(cell)), 0)
-    if any(len(cell) > _LONGEST_PHONE for cell in cells[at:]):  # Or else tabs part the phones.
+    if any(len(cell) > _LONGEST_PHONE for cell in cells[at:]):  # Or else tabs separate the phones.
         written = " ".join(cells[: at + 1])
     if enclosed := re.fullmatch(r'"([^"]*)"|/([^/]*)/', written):
         written = enclosed[1] or enclosed[2] or ""
@@ -107,7 +103,7 @@ def _fields(written: str) -> list[str]:
 
 
 def commonest(readings: Iterable[tuple[str, tuple[str, ...]]]) -> Lexicon:
-    """A lexicon of the way that each word was most often said."""
+    """A lexicon of each word's most frequent pronunciation."""
     lexicon: dict[str, tuple[str, ...]] = {}
     counts = collections.Counter((headword(word), phones) for word, phones in readings)
     for (word, phones), _ in counts.most_common():

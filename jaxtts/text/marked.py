@@ -10,16 +10,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxtts.errors import InputError
-from jaxtts.text.layout import Span
-from jaxtts.text.markup import FILLER, without_markup
+from jaxtts.text.markup import FILLER
 from jaxtts.text.normalize import written_words
 from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS
-from jaxtts.text.words import WrittenWord
+from jaxtts.text.words import Span, WrittenWord
 
 LONGEST_PAUSE = 300.0  # Seconds.
 POSSESSIVE = re.compile(r"['’]s\b")
 
-_PHONEMES = re.compile(r"\[\[([^\[\]\n]{1,500})\]\]")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -32,8 +30,8 @@ class SourceText(NamedTuple):
 
     def fault(self, at: int, cause: str) -> InputError:
         lines = _LINE_END.split(self.text[:at])
-        place = f"line {self.line or len(lines)}, column {len(lines[-1]) + 1}"
-        return InputError(f"{self.name}, {place}: {cause}")
+        position = f"line {self.line or len(lines)}, column {len(lines[-1]) + 1}"
+        return InputError(f"{self.name}, {position}: {cause}")
 
 
 class Style(NamedTuple):
@@ -52,7 +50,7 @@ class Style(NamedTuple):
 
 class Break(NamedTuple):
     at: int
-    seconds: float | None  # None ends a sentence, with the usual pause.
+    seconds: float | None  # None ends a sentence, with the default pause.
 
 
 class Substitution(NamedTuple):
@@ -62,7 +60,7 @@ class Substitution(NamedTuple):
     span: Span
     words: str = ""
     phonemes: str = ""
-    at: int = 0  # Where the phonemes are typed.
+    at: int = 0  # The offset of the phonemes in the source.
     is_possessive: bool = False  # Then an "'s" follows, which belongs to it.
 
 
@@ -77,23 +75,22 @@ class MarkedWord(NamedTuple):
 
 
 @dataclasses.dataclass
-class Marked:
-    text: str  # As long as the typed text.
-    styles: list[tuple[int, Style]]  # Each holds from its place on. The first is at 0.
-    breaks: list[Break] = dataclasses.field(default_factory=list)
-    swaps: dict[int, Substitution] = dataclasses.field(
-        default_factory=dict
-    )  # By where their blank starts.
+class MarkedText:
+    text: str  # As long as the source text.
+    styles: list[tuple[int, Style]]  # Each applies from its offset on. The first is at 0.
+    breaks: list[Break]
+    swaps: dict[int, Substitution]  # By where their placeholder starts.
 
     def cues(self, language: str, left_out: list[str]) -> Iterator[MarkedWord]:
-        words = written_words(self.text, language, left_out)
-        cues = (self._cue(word, language, left_out) for word in words)
-        cue = next(cues, None)
-        while cue:
-            following = next(cues, None)
+        """Each word with its style, its substitution and the breaks that follow it."""
+        written = written_words(self.text, language, left_out)
+        words = (self._mark(word, language, left_out) for word in written)
+        current = next(words, None)
+        while current:
+            following = next(words, None)
             end = following.word.core[0] if following else len(self.text)
-            yield _with_breaks(cue, self._breaks(cue.word.core[0], end))
-            cue = following
+            yield _with_breaks(current, self._breaks(current.word.core[0], end))
+            current = following
 
     def pause_before(self, first: MarkedWord) -> float | None:
         return _seconds(self._breaks(0, first.word.core[0]))
@@ -102,48 +99,35 @@ class Marked:
         first, last = (bisect.bisect_left(self.breaks, (at,)) for at in (start, end))
         return self.breaks[first:last]
 
-    def _cue(self, word: WrittenWord, language: str, left_out: list[str]) -> MarkedWord:
+    def _mark(self, word: WrittenWord, language: str, left_out: list[str]) -> MarkedWord:
         start, end = word.core
         style = self.styles[bisect.bisect_right(self.styles, start, key=lambda s: s[0]) - 1][1]
-        if not (swap := self.swaps.get(start - 1)):
+        if not (sub := self.swaps.get(start - 1)):
             return MarkedWord(word, self.text[start:end].replace(FILLER, ""), style)
-        said = [p for own in written_words(swap.words, language, left_out) for p in own.plain]
-        if said and swap.is_possessive:
-            said[-1] += "'s"
-        word = dataclasses.replace(word, text=swap.words, plain=tuple(said), core=swap.span)
-        return MarkedWord(word, swap.written, style, swap)
+        plain = [part for new in written_words(sub.words, language, left_out) for part in new.plain]
+        if plain and sub.is_possessive:
+            plain[-1] += "'s"
+        word = dataclasses.replace(word, text=sub.words, plain=tuple(plain), core=sub.span)
+        return MarkedWord(word, sub.written, style, sub)
 
 
-def blank_for(written: str, length: int) -> str:
-    """A swap's place holds a word that no rule rewrites, with a capital if it had one."""
+def placeholder(written: str, length: int) -> str:
+    """Holds a substitution's place: a word that no rule rewrites, in the case of `written`."""
     return ("\u200bqu\u200b" if written[:1].islower() else "\u200bQu\u200b").ljust(length, FILLER)
 
 
-def plain_marked(source: SourceText, style: Style, left_out: list[str]) -> Marked:
-    """Text that is not SSML. Its only markup is `[[phonemes]]`, and HTML, which is left out."""
-    swaps: dict[int, Substitution] = {}
-
-    def blank(found: re.Match[str]) -> str:
-        span, is_possessive = found.span(), bool(found[2])
-        swaps[span[0]] = Substitution(found[0], span, "", found[1], found.start(1), is_possessive)
-        return blank_for("", len(found[0]))
-
-    text = re.sub(f"{_PHONEMES.pattern}({POSSESSIVE.pattern})?", blank, source.text)
-    return Marked(without_markup(text, left_out, only_html=True), [(0, style)], swaps=swaps)
-
-
 def _seconds(breaks: list[Break]) -> float | None:
-    timed = [own.seconds for own in breaks if own.seconds is not None]
+    timed = [pause.seconds for pause in breaks if pause.seconds is not None]
     return sum(timed) if timed else None
 
 
-def _with_breaks(cue: MarkedWord, breaks: list[Break]) -> MarkedWord:
+def _with_breaks(marked: MarkedWord, breaks: list[Break]) -> MarkedWord:
     """A word before a pause is said as before a comma, and not cut off in mid-flow."""
     if not breaks:
-        return cue
-    token, seconds = cue.word.pause, _seconds(breaks)
-    if token not in SENTENCE_ENDS:
-        ends_sentence = any(own.seconds is None for own in breaks)
-        token = PUNCTUATION["."] if ends_sentence else (token or PUNCTUATION[","])
-        token = token if ends_sentence or seconds else None
-    return cue._replace(word=dataclasses.replace(cue.word, pause=token), pause=seconds)
+        return marked
+    token, seconds = marked.word.pause, _seconds(breaks)
+    if token not in SENTENCE_ENDS and any(pause.seconds is None for pause in breaks):
+        token = PUNCTUATION["."]
+    elif token not in SENTENCE_ENDS:
+        token = (token or PUNCTUATION[","]) if seconds else None
+    return marked._replace(word=dataclasses.replace(marked.word, pause=token), pause=seconds)

@@ -1,9 +1,10 @@
-"""Takes markup and a typesetter's hyphens out of a text, and moves no other character."""
+"""Cleans a text of markup, of a typesetter's hyphens, and of variant forms of characters."""
 
 import html
 import re
+import unicodedata
 
-FILLER = "\u00ad"  # A soft hyphen, which parts no words and is never read.
+FILLER = "\u00ad"  # A soft hyphen, which splits no word and is never read.
 
 _BLOCKS = {"p", "div", "li", "tr", "title", "blockquote", *(f"h{level}" for level in range(1, 7))}
 _OTHER_HTML = """a abbr article aside b body br button caption center cite code dd del dl dt em
@@ -22,43 +23,71 @@ _MARKUP = re.compile(
 _WORD = re.compile(r"(?<![\w\u0300-\u036f])(?:[^\W\d_]|[\u0300-\u036f])++")
 _BROKEN = re.compile(rf"({_WORD.pattern})([-‐{FILLER}][ \t]*+(?:\r\n?|\n)[ \t]*+)({_WORD.pattern})")
 
+_PLAIN_FORMS = str.maketrans(
+    dict.fromkeys("’‘ʼ´′", "'")
+    | dict.fromkeys("\u00ad\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff")
+    | dict.fromkeys("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+    | dict.fromkeys("。।॥۔։።٫", ".")
+    | dict.fromkeys("、،٬", ",")
+    | dict.fromkeys("‐‑‒", "-")
+    | {"؟": "?", "؛": ";", "″": '"', "―": "—", "⁄": "/", "˚": "°"}
+)
+# Unicode's own folding would make 31/2 of 3½, 102 of 10², and AcmeTM of Acme™.
+_BEFORE_FOLDING = [
+    (re.compile("(?<=\\d)(?=[¼-¾⅐-⅞])"), " "),
+    (re.compile("[⁻⁰¹²³⁴-⁹]+"), r"^\g<0>"),
+    (re.compile("º(?=[CF]\\b)"), "°"),
+]
+_FOLDABLE = re.compile("[^™℠]{1,200}")  # Folding a long run of accents is quadratic.
+
 
 def without_markup(text: str, left_out: list[str], only_html: bool = False) -> str:
-    """A text of the same length. What was taken out is added to `left_out`.
+    """Blanks markup with `FILLER`, so no other character moves, and adds it to `left_out`.
 
     A transcript's "<cough>" is not said, but "press <enter>" in a text to speak is: `only_html`.
     """
 
-    def blank(found: re.Match[str]) -> str:
-        stays = ""
-        if found["entity"]:
-            stays = html.unescape(found[0])
-        elif tag := (found["tag"] or found["code"] or "").lower():
+    def blank(match: re.Match[str]) -> str:
+        kept = ""
+        if match["entity"]:
+            kept = html.unescape(match[0])
+        elif tag := (match["tag"] or match["code"] or "").lower():
             if only_html and tag not in _HTML:
-                return found[0]
+                return match[0]
             left_out.append(f"<{tag}>")
-            stays = "\u2029" if tag in _BLOCKS else " " if tag in ("br", "td", "th") else ""
+            kept = "\u2029" if tag in _BLOCKS else " " if tag in ("br", "td", "th") else ""
         else:
-            left_out.append(found[0][:40])
-        return stays.ljust(len(found[0]), FILLER)
+            left_out.append(match[0][:40])
+        return kept.ljust(len(match[0]), FILLER)
 
-    return _MARKUP.sub(blank, _mended(text))
+    return _MARKUP.sub(blank, _dehyphenate(text))
 
 
-def _mended(text: str) -> str:
+def _dehyphenate(text: str) -> str:
     """Joins "exam-" to the "ple" on the next line, and "well-" to "known" with its hyphen."""
     if not _BROKEN.search(text):
         return text
-    words = {found[0].lower() for found in _WORD.finditer(_BROKEN.sub(" ", text))}
+    words = {match[0].lower() for match in _WORD.finditer(_BROKEN.sub(" ", text))}
 
-    def join(found: re.Match[str]) -> str:
-        head, gap, tail = found.groups()
+    def join(match: re.Match[str]) -> str:
+        head, gap, tail = match.groups()
         is_compound = (
             not tail[0].islower()
-            or "-" in text[found.start() - 1 : found.start()] + text[found.end() : found.end() + 1]
+            or "-" in text[match.start() - 1 : match.start()] + text[match.end() : match.end() + 1]
             or {head.lower(), tail} <= words
         )
-        keeps_hyphen = is_compound and (head + tail).lower() not in words
-        return head + (gap[0] * keeps_hyphen).ljust(len(gap), FILLER) + tail
+        hyphen = gap[0] if is_compound and (head + tail).lower() not in words else ""
+        return head + hyphen.ljust(len(gap), FILLER) + tail
 
     return _BROKEN.sub(join, text)
+
+
+def fold_unicode(word: str) -> str:
+    """Composed letters, plain apostrophes and ASCII digits, with nothing invisible."""
+    if word.isascii():
+        return word
+    word = word.translate(_PLAIN_FORMS)
+    for pattern, change in _BEFORE_FOLDING:
+        word = pattern.sub(change, word)
+    word = _FOLDABLE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), word)
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), word.translate(_PLAIN_FORMS))

@@ -1,31 +1,28 @@
 """Splits text into written words, each with the plain words to say and the pause after it."""
 
-import dataclasses
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from jaxtts.text.languages.generic import language_for
-from jaxtts.text.languages.rule import rewritten
-from jaxtts.text.layout import Span, paragraphs
-from jaxtts.text.markup import without_markup
+from jaxtts.text.languages.rule import apply_rules
+from jaxtts.text.markup import fold_unicode, without_markup
 from jaxtts.text.tokens import PUNCTUATION
-from jaxtts.text.typography import folded
-from jaxtts.text.words import WrittenWord
+from jaxtts.text.words import Span, WrittenWord, paragraphs
 
 _SIGNS = "%&@#§¶‰"  # Unicode calls these punctuation, but they stand for words.
 _MARKUP = "*_\\•†‡"  # These are no part of a word, but a reader may miss them.
 _LONGEST_RUN = 64  # Letters. espeak drops the end of a much longer word.
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Normalized:
     words: tuple[WrittenWord, ...]
     left_out: tuple[str, ...]  # What has no reading, such as emoji and markup.
 
     def __str__(self) -> str:
-        spoken = (" ".join(w.plain).lower() + (w.pause or "")[1:2] for w in self.words)
-        return " ".join(spoken)
+        return " ".join(" ".join(w.plain).lower() + (w.pause or "").strip("<>") for w in self.words)
 
 
 def normalize(text: str, language: str) -> Normalized:
@@ -41,41 +38,37 @@ def written_words(text: str, language: str, left_out: list[str]) -> Iterator[Wri
         if following := _paragraph(text, paragraph, language, left_out):
             if words:
                 pause = words[-1].pause or PUNCTUATION["."]  # A heading ends as a sentence does.
-                words[-1] = dataclasses.replace(words[-1], pause=pause, ends_paragraph=True)
+                words[-1] = replace(words[-1], pause=pause, ends_paragraph=True)
             yield from words
             words = following
     yield from words
 
 
-def _paragraph(text: str, paragraph: Span, language: str, left_out: list[str]) -> list[WrittenWord]:
-    reader = language_for(language)
-    spans = reader.word_spans(text, paragraph)
-    typed = [(span, word) for span in spans if (word := folded(text[slice(*span)]))]
-    if not typed:
+def _paragraph(text: str, paragraph: Span, code: str, left_out: list[str]) -> list[WrittenWord]:
+    language = language_for(code)
+    spans = language.word_spans(text, paragraph)
+    chunks = {span: word for span in spans if (word := fold_unicode(text[slice(*span)]))}
+    if not chunks:
         return []
-    readings = rewritten([word for _, word in typed], reader.rules)
+    readings = apply_rules(list(chunks.values()), language.rules)
     words: list[WrittenWord] = []
     opening = None  # Where a quote or bracket that stands alone began.
-    for ((start, end), word), reading in zip(typed, readings, strict=True):
-        plain, tail = _letters(reading, left_out), _peel(reading)[1]
-        first = start if opening is None else opening
-        low, high = _inside(text[start:end])
+    for ((start, end), word), reading in zip(chunks.items(), readings, strict=True):
+        plain, tail = _letters(reading, left_out), reading[_core(reading)[1] :]
+        bare = word[slice(*_core(word))]
+        first, opening = start if opening is None else opening, None
+        low, high = _core(text[start:end])
         core = (start + low, start + high) if high > low else (start, end)
         if plain:
-            words.append(
-                WrittenWord(_peel(word)[0] or word, plain, _pause(tail), (first, end), core)
-            )
-            opening = None
+            words.append(WrittenWord(bare or word, plain, _pause(tail), (first, end), core))
         elif not words or unicodedata.category(word[0]) in ("Ps", "Pi") and not _pause(tail):
             opening = first
         else:  # A lone dash or a stray full stop belongs to the word before.
             last = words[-1]
             pause = last.pause or _pause(tail.replace("-", "—"))
-            rest = _peel(word)[0]  # German says "12 000" as one word.
-            whole = f"{last.text} {rest}" if rest[:1].isdecimal() else last.text
-            core = last.core if whole == last.text else (last.core[0], core[1])
-            words[-1] = WrittenWord(whole, last.plain, pause, (last.span[0], end), core)
-            opening = None
+            if bare[:1].isdecimal():  # German says "12 000" as one word.
+                last = replace(last, text=f"{last.text} {bare}", core=(last.core[0], core[1]))
+            words[-1] = replace(last, pause=pause, span=(last.span[0], end))
     return words
 
 
@@ -89,13 +82,8 @@ def _is_outside(character: str) -> bool:
     return _is_punctuation(character) or kind in ("So", "Sk", "Cc", "Cf", "Zs") and character != "°"
 
 
-def _peel(raw: str) -> tuple[str, str]:
-    """The word inside its punctuation, and the punctuation after it."""
-    start, end = _inside(raw)
-    return raw[start:end], raw[end:]
-
-
-def _inside(raw: str) -> Span:
+def _core(raw: str) -> Span:
+    """Where the word is, inside its punctuation. A number keeps its minus sign or point."""
     start, end = 0, len(raw)
     while end > 0 and _is_outside(raw[end - 1]):
         end -= 1
@@ -115,7 +103,7 @@ def _pause(tail: str) -> str | None:
 
 
 def _letters(reading: str, left_out: list[str]) -> tuple[str, ...]:
-    """The runs of letters and digits. Adds what else there was, bar punctuation, to `left_out`."""
+    """The runs of letters and digits. Adds the rest, except punctuation, to `left_out`."""
     if reading.isalpha() and len(reading) <= _LONGEST_RUN:
         return (reading,)
     kept = []

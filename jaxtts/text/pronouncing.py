@@ -1,25 +1,24 @@
-"""Reads the phonemes that a user writes, in a text or a lexicon, as a voice's own symbols."""
+"""Reads the phonemes that a user writes, in a text or a lexicon, as a voice's symbols."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
 from jaxtts.errors import InputError
-from jaxtts.text.arpabet import from_arpabet
-from jaxtts.text.corrections import VOWELS, Corrections, Sounds
+from jaxtts.text.corrections import VOWELS, Corrections, Sounds, from_arpabet
 from jaxtts.text.languages.generic import Language, language_for
 from jaxtts.text.languages.rule import table
 from jaxtts.text.lexicon import Entry, headword
+from jaxtts.text.markup import fold_unicode
 from jaxtts.text.normalize import normalize
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import STRESS, TONES, is_phone
-from jaxtts.text.typography import folded
 
-Fault = Callable[[int, str], InputError]  # From a place in the phonemes and a cause.
+_MakeError = Callable[[int, str], InputError]  # From an offset in the phonemes and a cause.
 
 _STRESS = STRESS | {"'": STRESS["ˈ"]}
-_SILENT = ".‿/[]"  # They part syllables or enclose a word.
+_SILENT = ".‿/[]"  # They separate syllables or enclose a word.
 _TIES = "\u0361\u035c"
 _IPA_VARIANTS = table("g: ɡ; ʧ: tʃ; ʤ: dʒ")  # In every language.
 _ARPABET_WORD = re.compile(r"\s*(?:[A-Z]{1,2}[012]?(?:\s+|\Z))+")
@@ -37,18 +36,20 @@ class Pronouncer:
             self._spellings = _spellings(phones, language_for(tokenizer.language))
         self._longest = max(map(len, self._spellings), default=1)
 
-    def read(self, phonemes: str, fault: Fault) -> tuple[Sounds, ...]:
-        """The sounds of each word. Spaces part words, unless there is one after every phone."""
-        runs = [(found.start(), found[0]) for found in re.finditer(r"\S+", phonemes)]
+    def read(self, phonemes: str, make_error: _MakeError) -> tuple[Sounds, ...]:
+        """The sounds of each word. Spaces separate words, unless one follows every phone."""
+        runs = [(match.start(), match[0]) for match in re.finditer(r"\S+", phonemes)]
         if self._is_ipa and _ARPABET_WORD.fullmatch(phonemes):
-            runs = [(at, from_arpabet(run)) for at, run in runs]
-            return self._checked([self._word(runs, fault)], fault)
-        words = [self._word([run], fault) for run in runs]
-        if all(sum(map(is_phone, word)) <= 1 for word in words):
-            words = [self._word(runs, fault)]
-        if self._is_ipa and len(words) == 1 and STRESS["ˈ"] in self._symbols.names:
-            words = [_stressed(words[0])]
-        return self._checked(words, fault)
+            words = [self._word([(at, from_arpabet(run)) for at, run in runs], make_error)]
+        else:
+            words = [self._word([run], make_error) for run in runs]
+            if all(sum(map(is_phone, word)) <= 1 for word in words):
+                words = [self._word(runs, make_error)]
+            if self._is_ipa and len(words) == 1 and STRESS["ˈ"] in self._symbols.names:
+                words = [_stress_monosyllable(words[0])]
+        if not (spoken := tuple(word for word in words if any(map(is_phone, word)))):
+            raise make_error(0, "there is no phoneme here. Write some, as in həlˈoʊ.")
+        return spoken
 
     def corrections(self, entries: Sequence[Entry]) -> Corrections:
         """An entry for "Dr." also serves "Dr", unless that has its own."""
@@ -56,26 +57,21 @@ class Pronouncer:
         near: dict[str, tuple[Sounds, ...]] = {}
         for word, phones, place in entries:
             if not word.startswith(("<", "[")):  # An aligner's lexicon also lists noises.
-                key = _key(word, self._tokenizer.language, place)
-                own = exact if key == headword(folded(word)) else near
-                own[key] = self.read(" ".join(phones), _fault_in(place))
+                key = _lookup_key(word, self._tokenizer.language, place)
+                target = exact if key == headword(fold_unicode(word)) else near
+                target[key] = self.read(" ".join(phones), _error_at(place))
         return near | exact
 
-    def _checked(self, words: list[Sounds], fault: Fault) -> tuple[Sounds, ...]:
-        if not (spoken := tuple(word for word in words if any(map(is_phone, word)))):
-            raise fault(0, "there is no phoneme here. Write some, as in həlˈoʊ.")
-        return spoken
-
-    def _word(self, runs: list[tuple[int, str]], fault: Fault) -> Sounds:
+    def _word(self, runs: list[tuple[int, str]], make_error: _MakeError) -> Sounds:
         """A dictionary marks stress before a syllable, but a voice learned it before the vowel."""
         tokens: list[str] = []
         stress = None
         for start, run in runs:
             at = 0
             while at < len(run):
-                size, token = self._next(run, at)
+                size, token = self._next_token(run, at)
                 if token is None and run[at] not in _SILENT:
-                    raise fault(start + at, self._lacks(run, at))
+                    raise make_error(start + at, self._describe_unknown(run, at))
                 if token in STRESS.values():
                     stress = token
                 elif token:
@@ -85,7 +81,7 @@ class Pronouncer:
                 at += size
         return tuple(tokens)
 
-    def _next(self, run: str, at: int) -> tuple[int, str | None]:
+    def _next_token(self, run: str, at: int) -> tuple[int, str | None]:
         """The longest phone that is written here, or else a mark, and its length."""
         if self._tokenizer.kind == "lexicon":
             return len(run), self._spellings.get(run)
@@ -100,7 +96,7 @@ class Pronouncer:
                 return end - at, phone
         return 1, (_STRESS | TONES).get(run[at]) if self._is_ipa else None
 
-    def _lacks(self, run: str, at: int) -> str:
+    def _describe_unknown(self, run: str, at: int) -> str:
         sound = run if self._tokenizer.kind == "lexicon" else run[at]
         known = " ".join(sorted(filter(is_phone, self._symbols.names)))
         near = self._symbols.nearest(sound) if is_phone(sound) else None
@@ -108,30 +104,30 @@ class Pronouncer:
         return f"this voice has no phoneme {sound[:20]!r}. {cure}"
 
 
-def _key(word: str, language: str, place: str) -> str:
+def _lookup_key(word: str, language: str, place: str) -> str:
     """The form in which a text would present the word. It refuses one that none could."""
     if word.isalpha():
-        return headword(folded(word))
-    if len(found := normalize(word, language).words) != 1:
+        return headword(fold_unicode(word))
+    if len(words := normalize(word, language).words) != 1:
         cause = f"a text never has {word[:40]!r} as one word, so it would correct nothing"
         raise InputError(f"{place}: {cause}. Write one word, then its phonemes.")
-    return headword(found[0].text)
+    return headword(words[0].text)
 
 
-def _fault_in(place: str) -> Fault:
+def _error_at(place: str) -> _MakeError:
     return lambda _, cause: InputError(f"{place}: {cause}")
 
 
 def _spellings(phones: list[str], language: Language) -> dict[str, str]:
     """Each way to write a phone that the voice has. A length sign may be added or left out."""
-    found = {unicodedata.normalize("NFC", phone): phone for phone in phones}
-    also = {**_IPA_VARIANTS, **language.ipa_variants}
-    found = {name: found[own] for name, own in also.items() if own in found} | found
-    short = {name.replace("ː", ""): phone for name, phone in found.items()}
-    return {f"{name}ː": phone for name, phone in short.items() if len(name) == 1} | short | found
+    exact = {unicodedata.normalize("NFC", phone): phone for phone in phones}
+    variants = {**_IPA_VARIANTS, **language.ipa_variants}
+    known = {variant: exact[ipa] for variant, ipa in variants.items() if ipa in exact} | exact
+    short = {name.replace("ː", ""): phone for name, phone in known.items()}
+    return {f"{name}ː": phone for name, phone in short.items() if len(name) == 1} | short | known
 
 
-def _stressed(sounds: Sounds) -> Sounds:
+def _stress_monosyllable(sounds: Sounds) -> Sounds:
     """Dictionaries mark no stress in a word of one syllable, though it has it."""
     vowels = [at for at, token in enumerate(sounds) if token[0] in VOWELS]
     if len(vowels) != 1 or sounds[vowels[0]][0] in "əɚɐᵻ" or set(sounds) & set(STRESS.values()):

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxtts.text.tokens import WORD_END, is_phone
 
-_JUMP = 0.2  # The chance at each phone and word end.
+_JUMP_CHANCE = 0.2  # At each phone and word end.
 
 
 def spliced(sentences: Sequence[Sequence[str]], most: int, seed: int) -> Iterator[list[str]]:
@@ -16,18 +16,18 @@ def spliced(sentences: Sequence[Sequence[str]], most: int, seed: int) -> Iterato
     Each reads from the start of one sentence to the end of another. Now and then it jumps to where
     its last token occurs elsewhere, so every pair of neighbours is one that the corpus has.
     """
-    random, places = np.random.RandomState(seed), collections.defaultdict(list)
+    random, uses = np.random.RandomState(seed), collections.defaultdict(list)
     for sentence in sentences:
-        for place, token in enumerate(sentence):
+        for index, token in enumerate(sentence):
             if is_phone(token) or token == WORD_END:
-                places[token].append((sentence, place))
+                uses[token].append((sentence, index))
     while True:
-        sentence, place = sentences[random.randint(len(sentences))], 0
+        sentence, index = sentences[random.randint(len(sentences))], 0
         tokens: list[str] = []
-        while place < len(sentence) and len(tokens) <= most:
-            tokens.append(sentence[place])
-            if (others := places.get(sentence[place])) and random.uniform() < _JUMP:
-                sentence, place = others[random.randint(len(others))]
-            place += 1
+        while index < len(sentence) and len(tokens) <= most:
+            tokens.append(sentence[index])
+            if (others := uses.get(sentence[index])) and random.uniform() < _JUMP_CHANCE:
+                sentence, index = others[random.randint(len(others))]
+            index += 1
         if len(tokens) <= most:
             yield tokens

@@ -1,16 +1,18 @@
-"""A text to speak, as SSML or plain, and the words that would be said for it."""
+"""Parses the markup of a text to speak, whether SSML or plain."""
 
 import dataclasses
 import re
 
-from jaxtts.text.alphabets import readable
-from jaxtts.text.marked import Marked, SourceText, Style, plain_marked
+from jaxtts.text.espeak import readable
+from jaxtts.text.marked import POSSESSIVE, MarkedText, SourceText, Style, Substitution, placeholder
+from jaxtts.text.markup import without_markup
 from jaxtts.text.normalize import Normalized
-from jaxtts.text.ssml import ssml_marked
+from jaxtts.text.ssml import SsmlParser
 from jaxtts.text.tokenizer import Notes
 
+_PHONEMES = re.compile(rf"\[\[([^\[\]\n]{{1,500}})\]\]({POSSESSIVE.pattern})?")
 _SSML_TAG = re.compile(r"<(?:speak|break|prosody|phoneme|say-as)\b[^<>]{0,200}>")
-_ANY_HZ = 180.0
+_TYPICAL_HZ = 180.0  # For a pitch in Hz, where there is no voice.
 
 
 def marked_of(
@@ -18,28 +20,38 @@ def marked_of(
     ssml: bool,
     style: Style,
     language: str,
-    notes: Notes,
-    usual_hz: float | None,
-) -> Marked:
+    warnings: Notes,
+    mean_hz: float | None,
+) -> MarkedText:
+    """The only markup of a plain text is `[[phonemes]]`, and HTML, which is left out."""
     if ssml:
-        return ssml_marked(source, style, language, usual_hz)
-    if found := _SSML_TAG.search(source.text):
-        notes.unobeyed_tag = notes.unobeyed_tag or found[0]
+        return SsmlParser(source, style, language, mean_hz).parse()
+    if tag := _SSML_TAG.search(source.text):
+        warnings.ignored_tag = warnings.ignored_tag or tag[0]
+    substitutions: dict[int, Substitution] = {}
+
+    def blank(match: re.Match[str]) -> str:
+        substitutions[match.start()] = Substitution(
+            match[0], match.span(), "", match[1], match.start(1), is_possessive=bool(match[2])
+        )
+        return placeholder("", len(match[0]))
+
     left_out: list[str] = []
-    marked = plain_marked(source, style, left_out)
-    notes.left_out.update(left_out)
-    return marked
+    text = without_markup(_PHONEMES.sub(blank, source.text), left_out, only_html=True)
+    warnings.left_out.update(left_out)
+    return MarkedText(text, [(0, style)], [], substitutions)
 
 
-def spoken_line(source: SourceText, language: str, ssml: bool, notes: Notes) -> str:
-    """Phonemes are shown in double brackets."""
+def spoken_line(source: SourceText, language: str, ssml: bool, warnings: Notes) -> str:
+    """The words that would be said for a text. Phonemes are shown in double brackets."""
     left_out: list[str] = []
     words = []
-    for cue in marked_of(source, ssml, Style(), language, notes, _ANY_HZ).cues(language, left_out):
-        notes.check_digits([cue.word], language)
-        word = readable(cue.word, language, notes.left_out)
-        if cue.swap and cue.swap.phonemes:
-            word = dataclasses.replace(word, plain=(f"[[{cue.swap.phonemes}]]",))
-        words += [word] if word.plain else []
-    notes.left_out.update(left_out)
-    return str(Normalized(tuple(words), ()))
+    text = marked_of(source, ssml, Style(), language, warnings, _TYPICAL_HZ)
+    for marked in text.cues(language, left_out):
+        warnings.check_digits([marked.word], language)
+        word = readable(marked.word, language, warnings.left_out)
+        if marked.swap and marked.swap.phonemes:
+            word = dataclasses.replace(word, plain=(f"[[{marked.swap.phonemes}]]",))
+        words.append(word)
+    warnings.left_out.update(left_out)
+    return str(Normalized(tuple(word for word in words if word.plain), ()))

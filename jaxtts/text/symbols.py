@@ -31,8 +31,8 @@ class Symbols:
 
     def id_of(self, token: str) -> int | None:
         """The id of the token or of its nearest stand-in. None if nothing is near."""
-        found = self.nearest(token)
-        return None if found is None else self.names.index(found)
+        name = self.nearest(token)
+        return None if name is None else self.names.index(name)
 
     def stand_ins(self, tokens: Iterable[str]) -> dict[str, str | None]:
         """The nearest known token, or None, for each of `tokens` that is not in the table."""
@@ -54,10 +54,10 @@ class Symbols:
         bare = _bare(phone)
         wanted = [bare[:length] for length in range(len(bare), 0, -1)]
         wanted += [sound for group in _ALIKE if bare and bare[0] in group for sound in group]
-        own = set(unicodedata.normalize("NFD", phone))
+        parts = set(unicodedata.normalize("NFD", phone))
         known = sorted(
             filter(is_phone, self.names),
-            key=lambda name: len(own ^ set(unicodedata.normalize("NFD", name))),
+            key=lambda name: len(parts ^ set(unicodedata.normalize("NFD", name))),
         )
         return [name for letters in wanted for name in known if _bare(name) == letters]
 

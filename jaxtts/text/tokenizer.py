@@ -10,7 +10,6 @@ from typing import Literal, NotRequired, TypedDict
 
 from jaxtts.errors import some
 from jaxtts.text import espeak, gpt_cleaner
-from jaxtts.text.alphabets import readable
 from jaxtts.text.corrections import Corrections, Corrector
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import Lexicon, headword
@@ -21,7 +20,7 @@ from jaxtts.text.words import WrittenWord
 
 _log = logging.getLogger(__name__)
 
-_Spoken = tuple[tuple[str, ...], ...]
+_Reading = tuple[tuple[str, ...], ...]
 Kind = Literal["espeak", "characters", "lexicon", "english"]
 
 
@@ -36,13 +35,13 @@ class StoredTokenizer(TypedDict):
 
 @dataclasses.dataclass
 class Notes:
-    """What could not be read as written. It is gathered, so that each thing is said once."""
+    """What could not be read as written. It is collected, so that each is reported once."""
 
     left_out: set[str] = dataclasses.field(default_factory=set)
     guessed: set[str] = dataclasses.field(default_factory=set)
     stand_ins: dict[str, str | None] = dataclasses.field(default_factory=dict)
     no_number_rules: str | None = None  # The language, if it met digits.
-    unobeyed_tag: str | None = None  # The first that looked like SSML, in a plain text.
+    ignored_tag: str | None = None  # The first that looked like SSML, in a plain text.
 
     def check_digits(self, words: Iterable[WrittenWord], language: str) -> None:
         digits = (letter.isdecimal() for word in words for part in word.plain for letter in part)
@@ -55,21 +54,18 @@ class Notes:
                 "There are no number rules for %s, so digits may be misread. Write them as words.",
                 self.no_number_rules,
             )
-        if self.unobeyed_tag:
-            _log.warning("%s is read as text. Add --ssml to have it obeyed.", self.unobeyed_tag)
+        if self.ignored_tag:
+            _log.warning("%s is read as text. Add --ssml to have it obeyed.", self.ignored_tag)
         if self.left_out:
-            _log.warning("Left out what has no reading: %s", _listed(self.left_out))
+            _log.warning("Left out what has no reading: %s", _summary(self.left_out))
         if self.guessed:
-            _log.warning("Guessed words that the lexicon lacks: %s", _listed(self.guessed))
-        if self.stand_ins:
-            fates = [
-                f"{token} (as {other})" if other else f"{token} (skipped)"
-                for token, other in sorted(self.stand_ins.items())
-            ]
-            _log.warning("The model never saw these symbols: %s", some(fates, 40))
+            _log.warning("Guessed words that the lexicon lacks: %s", _summary(self.guessed))
+        if pairs := sorted(self.stand_ins.items()):
+            outcomes = [f"{old} (as {new})" if new else f"{old} (skipped)" for old, new in pairs]
+            _log.warning("The model never saw these symbols: %s", some(outcomes, 40))
 
 
-def _listed(items: Iterable[str]) -> str:
+def _summary(items: Iterable[str]) -> str:
     short = (item if len(item) <= 40 else f"{item[:40]}…" for item in sorted(items))
     return some((item if item.isprintable() else repr(item) for item in short), 40)
 
@@ -78,7 +74,7 @@ def _listed(items: Iterable[str]) -> str:
 class Tokenizer:
     """Turns text into espeak's phonemes, plain characters, or the phones of a lexicon.
 
-    The `corrections` come before all three. The kind `english` is for GPT alone: its symbols are
+    The `corrections` override all three. The kind `english` is for GPT alone: its symbols are
     not phones, marks and pauses.
     """
 
@@ -87,35 +83,36 @@ class Tokenizer:
     lexicon: Lexicon = dataclasses.field(default_factory=dict, repr=False)
     corrections: Corrections = dataclasses.field(default_factory=dict, repr=False)
 
-    def __call__(self, text: str, notes: Notes | None = None) -> Utterance:
-        notes = notes or Notes()
+    def __call__(self, text: str, warnings: Notes | None = None) -> Utterance:
+        warnings = warnings or Notes()
         if self.kind == "english":
-            symbols = gpt_cleaner.symbols_of(text, notes.left_out)
+            symbols = gpt_cleaner.symbols_of(text, warnings.left_out)
             return Utterance(tuple(symbols), (NO_WORD,) * len(symbols), ())
         normalized = normalize(text, self.language)
-        notes.left_out.update(normalized.left_out)
-        return self.tokenize(normalized.words, notes)
+        warnings.left_out.update(normalized.left_out)
+        return self.tokenize(normalized.words, warnings)
 
-    def tokenize(self, written: Sequence[WrittenWord], notes: Notes) -> Utterance:
+    def tokenize(self, written: Sequence[WrittenWord], warnings: Notes) -> Utterance:
         corrector = Corrector(self.kind, self.language, self.corrections)
-        written = [corrector.looked_up(word, notes.left_out) for word in written]
-        return Utterance.of(list(self.words(written, notes).values()))
+        written = [corrector.looked_up(word, warnings.left_out) for word in written]
+        return Utterance.of(list(self.words(written, warnings).values()))
 
-    def words(self, written: Sequence[WrittenWord], notes: Notes) -> dict[int, Word]:
-        """Those that have a sound, by their place among the `written`."""
+    def words(self, written: Sequence[WrittenWord], warnings: Notes) -> dict[int, Word]:
+        """The words that have a sound, by their index in `written`."""
         if self.kind == "espeak":
-            readings = self._phonemes([readable(w, self.language, notes.left_out) for w in written])
+            readable = [espeak.readable(word, self.language, warnings.left_out) for word in written]
+            readings = self._phonemes(readable)
         elif self.kind == "lexicon":
-            readings = [self._look_up(word, notes) for word in written]
+            readings = [self._look_up(word, warnings) for word in written]
         else:
             readings = [tuple(map(_characters, word.plain)) for word in written]
         words: dict[int, Word] = {}
-        for place, (word, reading) in enumerate(zip(written, readings, strict=True)):
-            parts = (given or own for given, own in itertools.zip_longest(word.sounds, reading))
-            if spoken := tuple(filter(None, parts)):
-                words[place] = Word(word.text, spoken, word.pause)
+        for index, (word, reading) in enumerate(zip(written, readings, strict=True)):
+            pairs = itertools.zip_longest(word.sounds, reading)
+            if spoken := tuple(given or default for given, default in pairs if given or default):
+                words[index] = Word(word.text, spoken, word.pause)
                 continue
-            notes.left_out.add(word.text)
+            warnings.left_out.add(word.text)
             if words and word.pause:
                 words[max(words)] = dataclasses.replace(words[max(words)], pause=word.pause)
         return words
@@ -142,8 +139,8 @@ class Tokenizer:
         }
         return cls(stored["kind"], stored["language"], lexicon, corrections)
 
-    def _phonemes(self, written: Sequence[WrittenWord]) -> list[_Spoken]:
-        readings: list[_Spoken] = []
+    def _phonemes(self, written: Sequence[WrittenWord]) -> list[_Reading]:
+        readings: list[_Reading] = []
         for end, last in enumerate(written, start=1):
             if last.pause or end == len(written):
                 clause = language_for(self.language).disambiguate(written[len(readings) : end])
@@ -154,7 +151,7 @@ class Tokenizer:
                 readings += [tuple(next(sounds) for _ in word.plain) for word in clause]
         return readings
 
-    def _look_up(self, word: WrittenWord, notes: Notes) -> _Spoken:
+    def _look_up(self, word: WrittenWord, warnings: Notes) -> _Reading:
         # The lexicon's "no" is not that of "No. 5".
         is_short_form = word.text.isalpha() and all(headword(p) in self.lexicon for p in word.plain)
         if headword(word.text) in self.lexicon and not is_short_form and not word.sounds:
@@ -162,7 +159,7 @@ class Tokenizer:
         spoken = []
         for part, given in itertools.zip_longest(map(headword, word.plain), word.sounds):
             if not given and part not in self.lexicon:
-                notes.guessed.add(part)
+                warnings.guessed.add(part)
             spoken.append(given or self.lexicon.get(part) or self._guess(part))
         return tuple(spoken)
 

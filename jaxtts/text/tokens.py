@@ -93,12 +93,12 @@ class Alignment:
         """
         rows: list[tuple[str, int, float]] = []
         spans, now = [*phone_spans, (seconds, seconds)], 0.0
-        upcoming = 0
+        next_phone = 0
         following = [*utterance.tokens[1:], PAD]
         for token, owner, after in zip(utterance.tokens, utterance.owners, following, strict=True):
             if is_phone(token):
-                now, upcoming = spans[upcoming][1], upcoming + 1
-            start = spans[upcoming][0]
+                now, next_phone = spans[next_phone][1], next_phone + 1
+            start = spans[next_phone][0]
             if is_pause(token) and not is_pause(after):
                 now = max(now, start)
             rows.append((token, owner, now))

@@ -39,12 +39,12 @@ def _read_text(raw, folder):
         assert not any(character.isdigit() for character in str(normalized))
         edges = [0, *(edge for word in words for edge in word.span), len(text)]
         assert edges == sorted(edges) and all(word.text and word.plain for word in words)
-        assert tuple(word for piece in pieces(words) for word in piece) == words
+        assert tuple(word for phrase in pieces(words) for word in phrase) == words
     gpt_cleaner.sentences(gpt_cleaner.symbols_of(text, set()))
 
 
 @functools.cache
-def _reader():
+def _frontend():
     return Frontend(Bundle.load(shipped.VOICE / "acoustic"))
 
 
@@ -52,13 +52,13 @@ def _read_ssml(raw, folder):
     text = raw.decode(errors="ignore")
     for ssml in (False, True):
         with contextlib.suppress(InputError):
-            script = list(
-                _reader().phrases(SourceText(text), SynthesisOptions(ssml=ssml), Notes(), 200.0)
+            phrases = list(
+                _frontend().phrases(SourceText(text), SynthesisOptions(ssml=ssml), Notes(), 200.0)
             )
-            for piece in script:
-                plan = piece.controls(Style(), 0, 0)
-                assert not any(Style(*row).fault() for row in plan.styles)
-                assert all(0 <= a < b <= len(text) for a, b in (c.word.core for c in piece.cues))
+            for phrase in phrases:
+                controls = phrase.controls(Style(), 0, 0)
+                assert not any(Style(*row).fault() for row in controls.styles)
+                assert all(0 <= a < b <= len(text) for a, b in (c.word.core for c in phrase.cues))
 
 
 def _read_lexicon(raw, folder):

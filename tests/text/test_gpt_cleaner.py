@@ -21,11 +21,11 @@ def test_the_cleaner_keeps_the_sound_readings_and_mends_the_others():
     cases = json.loads(shared("reference/models/english_cleaners.json").read_text())["cases"]
     assert sum(case["upstream_fault"] for case in cases) > 10
     for case in cases:
-        found = read(case["text"])
+        actual = read(case["text"])
         if case["upstream_fault"]:  # The sound cases pause after "thousand", and so do we.
-            assert found.replace("thousand,", "thousand") == case["suggested"]
+            assert actual.replace("thousand,", "thousand") == case["suggested"]
         else:
-            assert found == case["kept"]
+            assert actual == case["kept"]
 
 
 def test_text_after_braces_and_a_newline_is_kept():
@@ -45,8 +45,8 @@ def test_any_text_gives_known_symbols(text):
 
 def test_sentences_end_after_abbreviations_are_read():
     symbols = gpt_cleaner.symbols_of("Dr. Ng left (at 2.5)! Why? {AY1} know ", set())
-    found = ["".join(sentence) for sentence in gpt_cleaner.sentences(symbols)]
-    assert found == ["doctor ng left (at two point five)!", "why?", "@AY1 know"]
+    actual = ["".join(sentence) for sentence in gpt_cleaner.sentences(symbols)]
+    assert actual == ["doctor ng left (at two point five)!", "why?", "@AY1 know"]
 
 
 @pytest.mark.parametrize("most", [1, 3, 7, 20, 45])
@@ -67,5 +67,5 @@ def test_spliced_sentences_are_new_but_every_pair_of_neighbours_is_old():
     new = list(itertools.islice(spliced(old, 40, seed=0), 50))
     assert new == list(itertools.islice(spliced(old, 40, seed=0), 50))
     assert len(set(map(tuple, new)) - set(old)) > 35 and max(map(len, new)) <= 40
-    pairs = [{pair for own in side for pair in itertools.pairwise(own)} for side in (new, old)]
+    pairs = [{pair for row in side for pair in itertools.pairwise(row)} for side in (new, old)]
     assert pairs[0] == pairs[1]

@@ -49,8 +49,8 @@ def test_a_lexicon_covers_forms_of_its_words_and_leaves_their_neighbours(tmp_pat
     (tmp_path / "words").write_text(
         "Nguyễn\twɪn\nSQL\t0.5\tS IY1 K W AH0 L\nx ˈæks\n<unk> spn", "utf-8"
     )
-    found = sounds("The X, NGUYỄN’s sql-free x's.", tmp_path / "words")
-    assert found == (
+    actual = sounds("The X, NGUYỄN’s sql-free x's.", tmp_path / "words")
+    assert actual == (
         "ð ɪ | ˈ æ k s | <,> w ˈ ɪ n z | s ˈ iː k w ə l | f ɹ ˈ iː | ˈ æ k s ɪ z | <.>"
     )
 

@@ -164,11 +164,6 @@ KINDS = {
         8x10 3x = eight by ten | three times
         10² 2^8 = ten squared | two to the power of eight""",
 }
-CASES = [
-    pytest.param(*line.strip().split(" = "), id=f"{kind}-{number}")
-    for kind, rows in KINDS.items()
-    for number, line in enumerate(rows.strip().splitlines())
-]
 
 
 def read(text, language="en-us"):
@@ -176,12 +171,14 @@ def read(text, language="en-us"):
     return " | ".join(" ".join(word.plain).lower() + (word.pause or "")[1:2] for word in words)
 
 
-@pytest.mark.parametrize(("text", "spoken"), CASES)
-def test_english_alone_and_inside_punctuation(text, spoken):
-    assert read(text) == spoken
-    for opening, closing in ("()", "“”", '""', "[]"):
-        assert read(f"so: {opening}{text}{closing}, yes") == f"so: | {spoken}, | yes"
-    assert read(f"{text}. Then") == f"{spoken}. | then"
+@pytest.mark.parametrize("kind", KINDS)
+def test_english_alone_and_inside_punctuation(kind):
+    for row in KINDS[kind].strip().splitlines():
+        text, spoken = row.strip().split(" = ")
+        assert read(text) == spoken
+        for opening, closing in ("()", "“”", '""', "[]"):
+            assert read(f"so: {opening}{text}{closing}, yes") == f"so: | {spoken}, | yes"
+        assert read(f"{text}. Then") == f"{spoken}. | then"
 
 
 def test_a_straight_quote_is_inches_unless_it_closes_a_quotation():

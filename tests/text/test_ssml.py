@@ -3,12 +3,13 @@ import pytest
 from jaxtts.errors import InputError
 from jaxtts.text.marked import SourceText, Style
 from jaxtts.text.spoken import spoken_line
-from jaxtts.text.ssml import ssml_marked
+from jaxtts.text.ssml import SsmlParser
 from jaxtts.text.tokenizer import Notes
 
 
-def cues(text, *style):
-    return list(ssml_marked(SourceText(text), Style(*style), "en-us", 200.0).cues("en-us", []))
+def marked_words(text, *style):
+    parser = SsmlParser(SourceText(text), Style(*style), "en-us", 200.0)
+    return list(parser.parse().cues("en-us", []))
 
 
 def say_as(kind, text, more=""):
@@ -46,8 +47,8 @@ def test_what_is_spoken(text, spoken):
 
 def test_each_word_keeps_its_place_in_the_source():
     text = 'Zoë 😀\r\n“$5” <sub alias="a b">Dr. X</sub>, <prosody rate="2">AT&amp;T</prosody>!'
-    found = [(cue.typed, text[slice(*cue.word.core)]) for cue in cues(text)]
-    assert found == [("Zoë", "Zoë"), ("$5", "$5"), ("Dr. X", "Dr. X"), ("AT&T", "AT&amp;T")]
+    actual = [(marked.typed, text[slice(*marked.word.core)]) for marked in marked_words(text)]
+    assert actual == [("Zoë", "Zoë"), ("$5", "$5"), ("Dr. X", "Dr. X"), ("AT&T", "AT&amp;T")]
 
 
 @pytest.mark.parametrize(
@@ -66,8 +67,8 @@ def test_each_word_keeps_its_place_in_the_source():
     ],
 )
 def test_prosody_holds_inside_its_tag(attribute, style):
-    found = [cue.style for cue in cues(f"a <prosody {attribute}>b</prosody> c")]
-    assert found == [Style(), pytest.approx(style, abs=0.001), Style()]
+    actual = [marked.style for marked in marked_words(f"a <prosody {attribute}>b</prosody> c")]
+    assert actual == [Style(), pytest.approx(style, abs=0.001), Style()]
 
 
 @pytest.mark.parametrize(
@@ -96,16 +97,16 @@ def test_prosody_holds_inside_its_tag(attribute, style):
 )
 def test_only_a_change_builds_on_the_tag_around_it(name, outer, inner, value):
     text = f'<prosody {name}="{outer}">a <prosody {name}="{inner}">b</prosody> c</prosody>'
-    before, inside, after = (cue.style for cue in cues(text))
+    before, inside, after = (marked.style for marked in marked_words(text))
     place = ["rate", "pitch", "range", "volume"].index(name)
     assert inside[place] == pytest.approx(value, abs=0.001) and before == after
 
 
 def test_the_flags_are_the_default_and_breaks_add_up():
     text = '<prosody rate="2" pitch="low">a <prosody pitch="default">b</prosody></prosody>'
-    assert [cue.style[:2] for cue in cues(text, 1.5, 1)] == [(3, -1), (3, 1)]
+    assert [marked.style[:2] for marked in marked_words(text, 1.5, 1)] == [(3, -1), (3, 1)]
     text = 'a <break time="1s"/> <break time="250ms"/>b <break strength="weak"/>c'
-    assert [cue.pause for cue in cues(text)] == [1.25, 0.2, None]
+    assert [marked.pause for marked in marked_words(text)] == [1.25, 0.2, None]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_the_flags_are_the_default_and_breaks_add_up():
 )
 def test_a_fault_is_one_line_with_its_place(before, fault, cause):
     with pytest.raises(InputError) as error:
-        cues(before + fault)
+        marked_words(before + fault)
     lines = before.split("\r\n")
     assert str(error.value).startswith(
         f"The text, line {len(lines)}, column {len(lines[-1]) + 1}: "

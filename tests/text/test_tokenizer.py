@@ -38,8 +38,8 @@ def test_six_tones_are_six_sequences_composed_or_decomposed(kind):
 
 
 def test_words_that_espeak_joins_keep_their_own_phones():
-    found = sounds(Tokenizer()("In the end of a day"))
-    assert found == {"In": "ɪn", "the": "ðɪ", "end": "ɛnd", "of": "əv", "a": "ə", "day": "deɪ"}
+    actual = sounds(Tokenizer()("In the end of a day"))
+    assert actual == {"In": "ɪn", "the": "ðɪ", "end": "ɛnd", "of": "əv", "a": "ə", "day": "deɪ"}
 
 
 def test_a_written_word_may_be_several_spoken_ones():
@@ -139,14 +139,14 @@ def test_time_between_words_goes_to_punctuation_or_to_a_new_silence():
 
 
 def test_the_letter_a_is_not_the_article():
-    found = Tokenizer()("A cat had vitamin A pills at 9 a.m. today")
-    assert "".join(found.phones).startswith("ɐk")
-    assert sounds(found)["A"] == "eɪ" and sounds(found)["a.m"] == "eɪɛm"
+    actual = Tokenizer()("A cat had vitamin A pills at 9 a.m. today")
+    assert "".join(actual.phones).startswith("ɐk")
+    assert sounds(actual)["A"] == "eɪ" and sounds(actual)["a.m"] == "eɪɛm"
 
 
 def test_each_written_word_of_a_long_reading_has_its_own_sounds():
-    found = sounds(Tokenizer()("(Jan. 3, $2.5 million)"))
-    assert list(found) == ["Jan", "3", "$2.5", "million"] and all(found.values())
+    actual = sounds(Tokenizer()("(Jan. 3, $2.5 million)"))
+    assert list(actual) == ["Jan", "3", "$2.5", "million"] and all(actual.values())
 
 
 def test_espeak_is_not_left_to_name_the_letters_of_another_script():

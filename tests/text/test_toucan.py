@@ -20,7 +20,7 @@ def test_the_tables_and_worked_examples_are_toucans(release):
     name, table, rules = release
     assert {x: n for n, x in enumerate(toucan.symbols_of(name).names)} == table["phone_to_id"]
     for example in rules["examples"]:
-        spelling = toucan.rules_of(name).spell([example["phonemizer_output"]])
+        spelling = toucan.release_rules(name).spell([example["phonemizer_output"]])
         assert spelling[:2] == (example["phones"], example["ids"]) and not spelling.unknown
 
 
@@ -28,7 +28,7 @@ def test_each_rule_about_a_sound_is_toucans(release):
     name, table, rules = release
 
     def ids(text):
-        spelling = toucan.rules_of(name).spell([f"p{text}k"])
+        spelling = toucan.release_rules(name).spell([f"p{text}k"])
         return None if spelling.unknown else spelling.ids
 
     for old, new in rules["replacements"]:
@@ -59,7 +59,7 @@ def test_our_front_end_gives_toucans_ids(release):
     ],
 )
 def test_word_ends_and_modifiers_separate_a_pair_from_v2_2(release, text, repeats):
-    runs = toucan.rules_of(release).spell([text]).runs
+    runs = toucan.release_rules(release).spell([text]).runs
     assert sum(a == b for a, b in zip(runs, runs[1:], strict=False)) == repeats
 
 
@@ -73,7 +73,7 @@ def test_each_letter_knows_its_phone():
 @pytest.mark.parametrize(
     ("language", "release"), [("cmn", "v2.2"), ("vi", "v2.4"), ("fr-fr", "v2.5")]
 )
-def test_phones_come_from_the_user_where_toucan_has_rules_of_its_own(language, release):
+def test_phones_come_from_the_user_where_toucan_has_release_rules_its_own(language, release):
     with pytest.raises(InputError, match="rules of its own .* --dictionary"):
         toucan.check_reading(Tokenizer("espeak", language), release)
     toucan.check_reading(Tokenizer("lexicon", language), release)

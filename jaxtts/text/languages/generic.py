@@ -9,8 +9,7 @@ from num2words import CONVERTER_CLASSES
 from jaxtts.kinds import LANGUAGES, imported
 from jaxtts.text import numbers
 from jaxtts.text.languages.rule import START, Match, Rule, before, rule, table
-from jaxtts.text.layout import Span, word_spans
-from jaxtts.text.words import WrittenWord
+from jaxtts.text.words import Span, WrittenWord, word_spans
 
 _DECIMAL_POINT = {"am", "ar", "bn", "cy", "fa", "he", "ja", "kn", "ko", "te", "th"}  # Else a comma.
 # num2words lacks these words, and reads decimals and negatives wrongly in several languages.
@@ -19,8 +18,9 @@ _POINTS = table(
     ru: запятая; vi: phẩy"""
 )
 _MINUSES = table("ar: سالب; cy: meinws; fa: منفی; id: min; it: meno; vi: âm")
-_ENDINGS = dict.fromkeys(["der", "die", "das"], "")
-_ENDINGS |= dict.fromkeys(["am", "im", "vom", "zum", "zur", "beim", "dem", "den", "des"], "n")
+# Of a German ordinal, by the word before it.
+_DE_ENDINGS = dict.fromkeys(["der", "die", "das"], "")
+_DE_ENDINGS |= dict.fromkeys(["am", "im", "vom", "zum", "zur", "beim", "dem", "den", "des"], "n")
 
 
 class Language:
@@ -28,6 +28,7 @@ class Language:
 
     ipa_variants: Mapping[str, str] = {}  # From a dictionary's spelling of a sound to espeak's.
     possessive = ""  # An ending that a lexicon's word may take.
+    transliterates = False  # Whether espeak-ng needs ASCII in place of rare Latin letters.
 
     def __init__(self, code: str) -> None:
         self.code = code  # With any region, as in `pt-br`.
@@ -35,15 +36,20 @@ class Language:
         self.rules: Sequence[Rule] = _default_rules(code)  # They rewrite a paragraph, in order.
 
     def word_spans(self, text: str, paragraph: Span) -> Iterator[Span]:
-        return word_spans(text, paragraph, comma_parts_numbers=False)
+        return word_spans(text, paragraph, comma_splits_numbers=False)
 
     def disambiguate(self, clause: Sequence[WrittenWord]) -> Sequence[WrittenWord]:
-        """The last look at a clause before espeak-ng reads it."""
+        """Changes the words of a clause by their context, before espeak-ng reads them."""
         return clause
 
     def spell(self, character: str) -> str | None:
         """A letter or a sign by its name, for SSML's `<say-as>`. None if it has no name."""
         return character.upper() if character.isalpha() else None
+
+    def number(self, digits: str, is_ordinal: bool) -> str:
+        """A whole number, for SSML's `<say-as>`."""
+        read = numbers.ordinal if is_ordinal else numbers.cardinal
+        return read(digits, numbers.base_code(self.code))
 
     def date(self, text: str, order: str) -> str:
         """Digits whose `order` is such as "dmy", for SSML's `<say-as>`."""
@@ -51,7 +57,7 @@ class Language:
 
 
 def language_for(code: str) -> Language:
-    return _language(code, LANGUAGES.get(numbers.base(code)))
+    return _language(code, LANGUAGES.get(numbers.base_code(code)))
 
 
 @functools.cache
@@ -61,7 +67,7 @@ def _language(code: str, entry: str | None) -> Language:
 
 def _default_rules(language: str) -> list[Rule]:
     """Where num2words lacks the language, digits stay."""
-    code = numbers.base(language)
+    code = numbers.base_code(language)
     if not numbers.has_rules(code):
         return [_inner_stop]
     point, comma = r"\.", ","
@@ -73,7 +79,7 @@ def _default_rules(language: str) -> list[Rule]:
     minus_word = _MINUSES.get(code) or getattr(converter, "negword", "").strip("(-) ") or "minus"
 
     @rule(r"(?<![^\s(])[-−](?=\d)")
-    def negative(found: Match) -> str:
+    def negative(match: Match) -> str:
         return minus_word
 
     def read(whole: str, decimals: str | None) -> str:
@@ -84,29 +90,29 @@ def _default_rules(language: str) -> list[Rule]:
         rf"(?<!\d)(?<!\d[.,])([1-9]\d{{0,2}}(?:(?:{comma}|['\s])\d{{3}}){{1,4}})"
         rf"(?:{point}(\d++))?(?!\d|[.,]\d)"
     )
-    def thousands(found: Match) -> str:
+    def thousands(match: Match) -> str:
         """1.200,50 and 1 200 000."""
-        return read(found[1], found[2])
+        return read(match[1], match[2])
 
     @rule(r"(?<!\d)(?<!\d[.,])(\d++)[.,](\d++)(?![.,]\d)|\d+")
-    def number(found: Match) -> str:
+    def number(match: Match) -> str:
         """3,5 or 3.5, and else whole numbers, as in a date."""
-        return read(found[1] or found[0], found[2])
+        return read(match[1] or match[0], match[2])
 
-    return [_inner_stop, *[_german_ordinal] * (code == "de"), negative, thousands, number]
+    ordinals = [_german_ordinal] if code == "de" else []
+    return [_inner_stop, *ordinals, negative, thousands, number]
 
 
 @rule(r"(?<![\w'.])([^\W\d_]|Dr|Dra|Prof|Sr|Sra|Mme|Nr|St|bzw|ca)\.(?=\s\w)")
-def _inner_stop(found: Match) -> str | None:
+def _inner_stop(match: Match) -> str | None:
     """J. Doe, Dr. Li, z. B. The stop ends no sentence."""
-    is_a_word = len(found[1]) == 1 and not found[1].isupper()
-    return (
-        None if is_a_word and found.string[found.end() + 2 : found.end() + 3] != "." else found[1]
-    )
+    is_a_word = len(match[1]) == 1 and not match[1].isupper()
+    initial_follows = match.string.startswith(".", match.end() + 2)
+    return None if is_a_word and not initial_follows else match[1]
 
 
 @rule(rf"{START}(\d{{1,3}})\.(?=\s\w)")
-def _german_ordinal(found: Match) -> str | None:
+def _german_ordinal(match: Match) -> str | None:
     """Am 3. Mai."""
-    ending = _ENDINGS.get(before(found).lower())
-    return None if ending is None else numbers.ordinal(found[1], "de") + ending
+    ending = _DE_ENDINGS.get(before(match).lower())
+    return None if ending is None else numbers.ordinal(match[1], "de") + ending

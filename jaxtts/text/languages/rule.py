@@ -7,53 +7,35 @@ a share of the reading, so a rule puts `|` wherever a gap may have been: "5|kilo
 Time stays linear because a pattern that repeats without bound can start only once in a run.
 """
 
-import dataclasses
+import functools
 import re
 from collections.abc import Callable, Iterable
 
 GAP = "\n"
 
 Match = re.Match[str]
-Reader = Callable[[Match], str | None]  # None leaves the text as it is.
+Rule = Callable[[str], str]  # Rewrites a paragraph.
 
 START = r"(?<!\w)(?<!\d[.,])"
 END = r"(?!\w|[.,]\d)"
-NUMBER = r"(?:(?:\d{1,3}(?:,\d\d){0,6}(?:,\d{3})+(?!\d)|\d++)(?:\.\d++)?|(?<!\.)\.\d++)"
-
-_OPENS = r"[\"'“«(\[]{0,3}"
-_CLOSES = r"[\"'”»)\]]{0,3}"
-_FIRST_WORDS = (
-    "A|An|The|This|That|These|Those|There|Here|I|You|He|She|It|We|They|My|Your|His|Her|Its|Our"
-    "|Their|And|But|So|Or|Yet|Then|Now|If|When|While|As|After|Before|In|On|At|For|To|By|With|From"
-    "|What|Who|Why|How|Where|Which|Is|Are|Was|Were|Do|Does|Did|Don|Can|Could|Would|Please|No|Not"
-    "|Yes|Some|Many|Most|All|Each|Every|Everyone|Nobody|However|Although|Because|Let|See|Call|Thank"
-)
-# These take an abbreviation's full stop, unless it ends the sentence too. Names often follow
-# the first kind ("U.S. Army"), so it takes more than a capital to end a sentence there.
-STOP_AMONG_NAMES = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}(?:{_FIRST_WORDS})(?![\w.]))))?"
-STOP = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}[A-Z])))?"
 # A reading is set off by spaces, which must not pile up or part it from its punctuation.
 _SPARE_SPACE = re.compile(r" (?<![^\n\"“(\[] )| (?![^\s.,;:?!\"”)\]])(?!\.\d)| (?='s\b)")
 
 
-@dataclasses.dataclass(frozen=True)
-class Rule:
-    pattern: re.Pattern[str]
-    read: Reader
+def rule(pattern: str) -> Callable[[Callable[[Match], str | None]], Rule]:
+    """Makes a rule of a function that gives the reading of a match, or None to leave it."""
 
-    def __call__(self, paragraph: str) -> str:
-        return self.pattern.sub(self._replacement, paragraph)
+    def decorator(read: Callable[[Match], str | None]) -> Rule:
+        def replace(match: Match) -> str:
+            reading = read(match)
+            return match[0] if reading is None else _with_gaps(reading, match[0].count(GAP))
 
-    def _replacement(self, found: Match) -> str:
-        reading = self.read(found)
-        return found[0] if reading is None else _shared(reading, found[0].count(GAP))
+        return functools.partial(re.compile(pattern).sub, replace)
 
-
-def rule(pattern: str) -> Callable[[Reader], Rule]:
-    return lambda read: Rule(re.compile(pattern), read)
+    return decorator
 
 
-def rewritten(words: list[str], rules: Iterable[Rule]) -> list[str]:
+def apply_rules(words: list[str], rules: Iterable[Rule]) -> list[str]:
     """What to say for each written word of a paragraph. Both have their punctuation."""
     paragraph = GAP.join(words)
     for rewrite in rules:
@@ -62,8 +44,8 @@ def rewritten(words: list[str], rules: Iterable[Rule]) -> list[str]:
     return paragraph.split(GAP)
 
 
-def _shared(reading: str, gaps: int) -> str:
-    """The reading with exactly so many gaps: at its bars, and then at its spaces."""
+def _with_gaps(reading: str, gaps: int) -> str:
+    """The reading with exactly this many gaps: at its bars, or if too few, at its spaces."""
     phrases = [" ".join(phrase.split()) for phrase in reading.split("|") if phrase.strip()]
     if len(phrases) <= gaps:
         phrases = " ".join(phrases).split()
@@ -83,18 +65,13 @@ def table(text: str) -> dict[str, str]:
     return {short: " ".join(long.split()) for shorts, long in entries for short in shorts.split()}
 
 
-def before(found: Match) -> str:
+def before(match: Match) -> str:
     """The word before the match, with any punctuation after it."""
-    words = found.string[max(found.start() - 30, 0) : found.start()].rstrip('"“([ ').split()
+    words = match.string[max(match.start() - 30, 0) : match.start()].rstrip('"“([ ').split()
     return words[-1].lstrip("\"'“([") if words else ""
 
 
-def after(found: Match) -> str:
+def after(match: Match) -> str:
     """The word after the match, or nothing if punctuation comes first."""
-    word = re.match(r"\s+([\w']+)", found.string[found.end() : found.end() + 30])
+    word = re.match(r"\s+([\w']+)", match.string[match.end() : match.end() + 30])
     return word[1] if word else ""
-
-
-def letters(word: str) -> str:
-    """Letters to be said by name. The hyphens keep "A" from being taken for the article."""
-    return "".join(f"-{letter}" for letter in word.upper() if letter.isalpha())

@@ -4,11 +4,10 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from jaxtts.text.languages.en import abbreviations as short
-from jaxtts.text.languages.en import addresses, amounts, calendar, measures, roman, signs
+from jaxtts.text.languages.en import addresses, amounts, calendar, measures, numbers, roman, signs
 from jaxtts.text.languages.generic import Language
-from jaxtts.text.languages.rule import letters, table
-from jaxtts.text.layout import Span, word_spans
-from jaxtts.text.words import WrittenWord
+from jaxtts.text.languages.rule import table
+from jaxtts.text.words import Span, WrittenWord, word_spans
 
 # The particular comes before the general: "555-1234" is not a range, nor "$1999" a year.
 RULES = (
@@ -17,8 +16,8 @@ RULES = (
     *(calendar.day_and_month, calendar.named_range, calendar.short_month, calendar.weekday),
     *(addresses.serial, addresses.state_and_zip, addresses.short_state, short.street),
     *(addresses.house_number, short.label, addresses.room_number),
-    *(roman.ruler, roman.numbered, roman.alone, signs.by_place, amounts.negative, measures.money),
-    *(signs.arithmetic, amounts.mixed_number, amounts.span, calendar.time, calendar.era),
+    *(roman.ruler, roman.numbered, roman.alone, signs.by_context, amounts.negative, measures.money),
+    *(signs.arithmetic, amounts.mixed_number, amounts.number_range, calendar.time, calendar.era),
     *(measures.scale, measures.height, measures.inches, measures.unit, measures.rate),
     *(amounts.fraction, amounts.ratio, amounts.power, amounts.multiple, amounts.version),
     *(amounts.ordinal, calendar.decade, calendar.year),
@@ -30,6 +29,7 @@ _SIGN_NAMES = {".": "dot", "-": "dash", "_": "underscore", "/": "slash", "@": "a
 
 class English(Language):
     possessive = "'s"
+    transliterates = True  # Nguyễn.
     ipa_variants = table(
         """r: ɹ; ɑr ɑːr: ɑːɹ; ɔr ɔːr: ɔːɹ; or oːr: oːɹ; ɛr: ɛɹ; ɪr: ɪɹ; ʊr: ʊɹ; ər: ɚ; e: ɛ; ɒ: ɑː;
         ɝ ɝː ɜɹ ɜːɹ ɜr ɜːr: ɜː; əʊ o: oʊ; ɫ: l; l̩: əl; t̬: ɾ"""
@@ -40,7 +40,7 @@ class English(Language):
         self.rules = RULES
 
     def word_spans(self, text: str, paragraph: Span) -> Iterator[Span]:
-        return word_spans(text, paragraph, comma_parts_numbers=True)
+        return word_spans(text, paragraph, comma_splits_numbers=True)
 
     def disambiguate(self, clause: Sequence[WrittenWord]) -> Sequence[WrittenWord]:
         """espeak takes a bare "A" for the article."""
@@ -52,7 +52,10 @@ class English(Language):
         ]
 
     def spell(self, character: str) -> str | None:
-        return letters(character) or _SIGN_NAMES.get(character)
+        return short.letters(character) or _SIGN_NAMES.get(character)
+
+    def number(self, digits: str, is_ordinal: bool) -> str:
+        return numbers.ordinal(digits) if is_ordinal else numbers.cardinal(digits)
 
     def date(self, text: str, order: str) -> str:
         return calendar.date_in_order(text, order)

@@ -2,17 +2,20 @@
 
 import re
 
-from jaxtts.text.languages.rule import (
-    STOP,
-    STOP_AMONG_NAMES,
-    Match,
-    after,
-    any_of,
-    before,
-    letters,
-    rule,
-    table,
+from jaxtts.text.languages.rule import Match, after, any_of, before, rule, table
+
+_OPENS = r"[\"'“«(\[]{0,3}"
+_CLOSES = r"[\"'”»)\]]{0,3}"
+_FIRST_WORDS = (
+    "A|An|The|This|That|These|Those|There|Here|I|You|He|She|It|We|They|My|Your|His|Her|Its|Our"
+    "|Their|And|But|So|Or|Yet|Then|Now|If|When|While|As|After|Before|In|On|At|For|To|By|With|From"
+    "|What|Who|Why|How|Where|Which|Is|Are|Was|Were|Do|Does|Did|Don|Can|Could|Would|Please|No|Not"
+    "|Yes|Some|Many|Most|All|Each|Every|Everyone|Nobody|However|Although|Because|Let|See|Call|Thank"
 )
+# These take an abbreviation's full stop, unless it ends the sentence too. Names often follow
+# the first kind ("U.S. Army"), so it takes more than a capital to end a sentence there.
+STOP_AMONG_NAMES = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}(?:{_FIRST_WORDS})(?![\w.]))))?"
+STOP = rf"(?:\.(?!{_CLOSES}(?:\Z|\s{_OPENS}[A-Z])))?"
 
 _TITLES = table(
     """Mr MR: mister; Mrs MRS: missus; Ms: miz; Dr DR: doctor; Drs: doctors; Prof: professor;
@@ -50,8 +53,7 @@ _SHORT_FORMS = table(
     Asst asst: assistant; Bldg: building; ibid Ibid: ibid; lbs: pounds; hrs: hours; mins: minutes;
     tsp: teaspoon; tbsp: tablespoon; mph: miles per hour; km: kilometers; kg: kilograms"""
 )
-_SHORT_FORMS |= {"PhD": letters("phd"), "Ph.D": letters("phd"), "n/a": letters("na")}
-_SHORT_FORMS |= {"et al": "et|al"}
+_SHORT_FORMS |= {"PhD": "-P-H-D", "Ph.D": "-P-H-D", "n/a": "-N-A", "et al": "et|al"}
 # Capitals that could be said as a word, and are not. Those that could not be need no list.
 _SPELT = re.compile(
     "API|CEO|CIA|COO|DIY|DOJ|EPA|ETA|FAA|FAQ|FYI|HIV|ICU|IOU|IRA"
@@ -67,24 +69,29 @@ _SAYABLE = re.compile(
 _LETTERED = "plan|vitamin|type|grade|class|group|option|point|part|appendix|exhibit|section|row"
 
 
+def letters(word: str) -> str:
+    """Letters to be said by name. The hyphens keep "A" from being taken for the article."""
+    return "".join(f"-{letter}" for letter in word.upper() if letter.isalpha())
+
+
 @rule(rf"\b({any_of(_TITLES | _TITLES_WITH_STOP)})\b(\.(?=\s))?(?!['-])")
-def title(found: Match) -> str | None:
+def title(match: Match) -> str | None:
     """Dr. Li, Mr Hale, Gen. Grant, but not Gen Z."""
-    short, name = found[1], after(found)
+    short, name = match[1], after(match)
     if short in _TITLES_WITH_STOP:
-        return _TITLES_WITH_STOP[short] if found[2] and name[:1].isupper() else None
-    return None if short.isupper() and not name.isupper() and not found[2] else _TITLES[short]
+        return _TITLES_WITH_STOP[short] if match[2] and name[:1].isupper() else None
+    return None if short.isupper() and not name.isupper() and not match[2] else _TITLES[short]
 
 
 @rule(
     rf"(?:\b([NSEW])\.?\s)?(?<![\w'])([A-Z][a-z']{{1,20}}|\d{{1,3}}(?:st|nd|rd|th))\s"
     rf"({any_of(_STREETS)})\b{STOP_AMONG_NAMES}"
 )
-def street(found: Match) -> str | None:
-    """Baker St. and 5th Ave. Before a name, St. and Dr. are titles, but for in an address."""
-    way, name, short = found.groups("")
-    numbered = way or name[0].isdecimal() or re.fullmatch(r"\d{1,3}[A-Z]?", before(found))
-    if short in _TITLES and after(found)[:1].isupper() and not numbered:
+def street(match: Match) -> str | None:
+    """Baker St. and 5th Ave. Before a name, St. and Dr. are titles, except in an address."""
+    way, name, short = match.groups("")
+    numbered = way or name[0].isdecimal() or re.fullmatch(r"\d{1,3}[A-Z]?", before(match))
+    if short in _TITLES and after(match)[:1].isupper() and not numbered:
         return None
     return f"{_COMPASS.get(way, '')}|{name}|{_STREETS[short]}"
 
@@ -92,80 +99,69 @@ def street(found: Match) -> str | None:
 @rule(
     rf"(?<![\w.'])((?i:{any_of(_LABELS)}))(\.\s?|\s)(?=\d|[IVX]{{1,6}}\b(?!\s[a-z]|')|[ivx]{{2}})"
 )
-def label(found: Match) -> str | None:
+def label(match: Match) -> str | None:
     """No. 5 and pp. 3-4, but not "I said no. 5 were left."."""
-    short, key = found[1], found[1].lower()
-    digit_follows = found.string[found.end()].isdecimal()
-    if before(found)[-1:].isdecimal() and key in ("sec", "p", "c", "est", "ed"):  # "30 sec. 2".
+    short, key, previous = match[1], match[1].lower(), before(match)
+    is_unit = previous[-1:].isdecimal() and key in ("sec", "p", "c", "est", "ed")  # "30 sec. 2".
+    may_be_word = key in _LABELS_THAT_ARE_WORDS and not short.istitle()
+    is_word = may_be_word and previous in ("said", "is", "of", "a")
+    needs_stop = key not in ("pp", "vol", "ext", "ch") and short not in ("Apt", "Fig")
+    needs_digit = key not in ("vol", "ch", "chap", "p", "pp", "art", "sec", "fig")
+    if is_unit or is_word or short in ("P", "C") or (needs_stop and "." not in match[2]):
         return None
-    if (
-        key in _LABELS_THAT_ARE_WORDS
-        and not short.istitle()
-        and before(found) in ("said", "is", "of", "a")
-    ):
-        return None
-    if (
-        "." not in found[2]
-        and key not in ("pp", "vol", "ext", "ch")
-        and short not in ("Apt", "Fig")
-    ):
-        return None
-    if not digit_follows and key not in ("vol", "ch", "chap", "p", "pp", "art", "sec", "fig"):
-        return None
-    return None if short in ("P", "C") else f"{_LABELS[key]}|"
+    return None if needs_digit and not match.string[match.end()].isdecimal() else f"{_LABELS[key]}|"
 
 
 @rule(
     rf"(?<![\w/])(?:((?i:{any_of(_LEADING)}))(?![\w/])\.?|(v)\.(?=\s[A-Z])"
     rf"|({any_of(_SHORT_FORMS.keys() - {'etc'})}|Co(?=\.))\b{STOP_AMONG_NAMES}|(etc)\b{STOP})"
 )
-def short_form(found: Match) -> str | None:
+def short_form(match: Match) -> str | None:
     """e.g., Roe v. Wade, Acme Inc., etc."""
-    if found[1]:
-        return _LEADING.get(found[1].lower()) if found[1] not in ("EG", "CF") else None
-    short = " ".join((found[3] or found[4] or "").split())
-    return "versus" if found[2] else _SHORT_FORMS.get(short, "company")
+    if match[1]:
+        return _LEADING.get(match[1].lower()) if match[1] not in ("EG", "CF") else None
+    short = " ".join((match[3] or match[4] or "").split())
+    return "versus" if match[2] else _SHORT_FORMS.get(short, "company")
 
 
 @rule(rf"(?<![\w.])([A-Za-z](?:\.[A-Za-z]){{1,9}})(?!\w)(?:\.('s)\b|{STOP_AMONG_NAMES})")
-def dotted(found: Match) -> str:
+def dotted(match: Match) -> str:
     """U.S.A., J.R.R."""
-    return letters(found[1]) + (found[2] or "")
+    return letters(match[1]) + (match[2] or "")
 
 
 @rule(rf"(?<![\w'&.°-])([A-Z])(?=\.\s){STOP_AMONG_NAMES}(?<=\.)")
-def initial(found: Match) -> str | None:
+def initial(match: Match) -> str | None:
     """J. Doe, but not "So do I. Jo" or "plan B. Jo"."""
-    among_initials = len(after(found)) == 1 != len(before(found)) or before(found).istitle()
-    if found[1] == "I" and not among_initials or re.fullmatch(_LETTERED, before(found).lower()):
+    previous = before(match)
+    among_initials = previous.istitle() or len(after(match)) == 1 and len(previous) != 1
+    if match[1] == "I" and not among_initials or re.fullmatch(_LETTERED, previous.lower()):
         return None
-    return letters(found[1])
+    return letters(match[1])
 
 
 @rule(r"(?<![^\W\d_])(?<![A-Z]')([A-Z]{2,5})('?s)?(?![^\W\d_]|'[A-Z])")
-def initialism(found: Match) -> str | None:
+def initialism(match: Match) -> str | None:
     """FBI and CDs, but not NASA, or IT IS US."""
-    capitals = found[1]
-    shouted = any(word.isupper() and len(word) > 1 for word in (before(found), after(found)))
+    capitals = match[1]
+    shouted = any(word.isupper() and len(word) > 1 for word in (before(match), after(match)))
     if capitals in ("IT", "US") and shouted:
         return None
     if _SAYABLE.fullmatch(capitals) and not _SPELT.fullmatch(capitals):
         return None
-    return letters(capitals) + ("'s" if found[2] else "")
+    return letters(capitals) + ("'s" if match[2] else "")
 
 
 @rule(r"(?<=\b[A-D])-(?=[.,;]|\s(?!(?:and|or)\s[A-Z]-\w)[a-z]|\Z)")
-def grade(found: Match) -> str:
+def grade(match: Match) -> str:
     """An A-."""
     return "minus"
 
 
 @rule(r"(?<![\w&'-])A(?=\s|-[a-z]+ing\b)")
-def article(found: Match) -> str | None:
+def article(match: Match) -> str | None:
     """Lowers "A" where it is the article, so that a capital is always the letter's name."""
-    last, following = before(found), after(found)
+    last, following = before(match), after(match)
     inside = last.isalpha() and last.islower() and not following[:1].isupper()
-    named = (
-        inside or re.fullmatch(_LETTERED, last.lower()) or following in ("and", "or", "is", "to")
-    )
-    return None if named else "a"
+    is_letter = inside or re.fullmatch(_LETTERED, last.lower())
+    return None if is_letter or following in ("and", "or", "is", "to") else "a"

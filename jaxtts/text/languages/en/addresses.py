@@ -2,12 +2,13 @@
 
 import re
 
-from jaxtts.text import numbers
-from jaxtts.text.languages.rule import END, START, STOP, Match, any_of, letters, rule, table
+from jaxtts.text.languages.en import numbers
+from jaxtts.text.languages.en.abbreviations import STOP, letters
+from jaxtts.text.languages.rule import END, START, Match, any_of, rule, table
 
-_ENDINGS = "com org net edu gov io ai co uk ca de fr eu info dev app"
-_FILES = "txt pdf doc docx csv json html py js wav mp3 jpg png zip exe md"
-_ENDING = any_of(f"{_ENDINGS} {_FILES}".split())
+_DOMAINS = "com org net edu gov io ai co uk ca de fr eu info dev app"
+_EXTENSIONS = "txt pdf doc docx csv json html py js wav mp3 jpg png zip exe md"
+_ENDING = any_of(f"{_DOMAINS} {_EXTENSIONS}".split())
 _SPELT = {"www", "edu", "io", "ai", "uk", "ca", "de", "eu", "us"}
 _SIGNS = table(
     """.: dot; /: slash; @: at; -: dash; _: underscore; ?: question mark; =: equals; &: and;
@@ -38,7 +39,7 @@ _NUMBERED = "room|suite|apartment|flight|route|highway|interstate|extension|Boei
     r"|(?i:https?://|ftp://|www\.)[^\s\"<>|]*[\w/]"
     rf"|(?:[\w-]++\.)+{_ENDING}\b(?:/[^\s\"<>|]*\w)?)>?"
 )
-def web_or_mail(found: Match) -> str:
+def web_or_mail(match: Match) -> str:
     """www.example.com/help, jo@example.org, notes.txt."""
 
     def read(part: str) -> str:
@@ -47,7 +48,7 @@ def web_or_mail(found: Match) -> str:
         spelt = part in _SPELT or re.fullmatch("[b-df-hj-np-tv-xz]+|a", part)
         return letters(part) if spelt else _SIGNS.get(part, part)
 
-    return " ".join(map(read, re.findall(r"[^\W\d_]+|\d+|.", found[0].lower().strip("</>"))))
+    return " ".join(map(read, re.findall(r"[^\W\d_]+|\d+|.", match[0].lower().strip("</>"))))
 
 
 @rule(
@@ -55,56 +56,57 @@ def web_or_mail(found: Match) -> str:
     rf"|(?:1[-.\s])?(?:\(\d{{3}}\)\s?|\d{{3}}[-.\s])\d{{3}}[-.\s]\d{{4}}|\d{{3}}-\d{{4}}"
     rf"|1-8\d\d(?=-[A-Z])|0\d{{2,4}}\s\d{{3,4}}\s?\d{{3,4}}){END}(?!-\d)"
 )
-def telephone(found: Match) -> str | None:
+def telephone(match: Match) -> str | None:
     """(555) 123-4567 and +44 20 7946 0958, but not 500-1000."""
-    if re.fullmatch(r"\d\d0-\d\d[05]0", found[0]):
+    if re.fullmatch(r"\d\d0-\d\d[05]0", match[0]):
         return None
 
     def read(word: str) -> str:
         groups = re.findall(r"\d+", word)
         return " ".join("eight hundred" if g == "800" else numbers.digits(g) for g in groups)
 
-    return "plus " * found[0].startswith("+") + ",|".join(map(read, found[0].split()))
+    words = ",|".join(map(read, match[0].split()))
+    return f"plus {words}" if match[0].startswith("+") else words
 
 
 @rule(rf"\b((?i:call|called|calling|dial|dialed))\s([2-9]11|999|112){END}")
-def emergency(found: Match) -> str:
+def emergency(match: Match) -> str:
     """Call 911."""
-    return f"{found[1]}|{numbers.digits(found[2])}"
+    return f"{match[1]}|{numbers.digits(match[2])}"
 
 
 @rule(rf"(?:(?<=\b(?i:zip|pin)\s)|(?<=\bcode\s))\d{{4,6}}(?:-\d{{4}})?{END}")
-def code(found: Match) -> str:
+def code(match: Match) -> str:
     """ZIP code 90210 and PIN 1234."""
-    return numbers.digits(found[0].replace("-", ""))
+    return numbers.digits(match[0].replace("-", ""))
 
 
 @rule(rf"{START}(?<!\d-)\d++(?:-\d++){{2,}}")
-def serial(found: Match) -> str | None:
+def serial(match: Match) -> str | None:
     """123-45-6789, but not 4-4-2."""
-    return numbers.digits(found[0].replace("-", "")) if re.search(r"\d{3}", found[0]) else None
+    return numbers.digits(match[0].replace("-", "")) if re.search(r"\d{3}", match[0]) else None
 
 
 @rule(rf"{START}(?<![$£€])\d{{3,4}}(?=[A-Z]?(?:\s[A-Z\d][\w.]{{0,20}}){{1,3}}\s(?i:{_STREETS})\b)")
-def house_number(found: Match) -> str:
+def house_number(match: Match) -> str:
     """221 Baker Street."""
-    return numbers.in_pairs(found[0])
+    return numbers.in_pairs(match[0])
 
 
 @rule(rf"\b((?i:{_NUMBERED}))\s(\d{{3,4}})(?!\d|[.,]\d)|{START}(40[13])\(?([kKb])\b")
-def room_number(found: Match) -> str:
+def room_number(match: Match) -> str:
     """Room 101 and 401(k)."""
-    noun, number, plan, letter = found.groups("")
+    noun, number, plan, letter = match.groups("")
     return f"{noun}|{numbers.in_pairs(number or plan)} {letters(letter)}"
 
 
 @rule(rf"(?<=[a-z],\s)({any_of(_STATES)})\s(\d{{5}})(?:-(\d{{4}}))?\b")
-def state_and_zip(found: Match) -> str:
+def state_and_zip(match: Match) -> str:
     """Boston, MA 02134. Without a ZIP code, MA may be a degree."""
-    return f"{_STATES[found[1]]}|{numbers.digits(found[2] + (found[3] or ''))}"
+    return f"{_STATES[match[1]]}|{numbers.digits(match[2] + (match[3] or ''))}"
 
 
 @rule(rf"(?<=[a-z],\s)({any_of(_SHORT_STATES)})(?=\.){STOP}")
-def short_state(found: Match) -> str:
+def short_state(match: Match) -> str:
     """Atlanta, Ga."""
-    return _SHORT_STATES[found[1]]
+    return _SHORT_STATES[match[1]]

@@ -2,18 +2,10 @@
 
 import re
 
-from jaxtts.text import numbers
-from jaxtts.text.languages.rule import (
-    NUMBER,
-    START,
-    STOP,
-    Match,
-    after,
-    any_of,
-    before,
-    rule,
-    table,
-)
+from jaxtts.text.languages.en import numbers
+from jaxtts.text.languages.en.abbreviations import STOP
+from jaxtts.text.languages.en.numbers import NUMBER
+from jaxtts.text.languages.rule import START, Match, after, any_of, before, rule, table
 
 _CURRENCIES = table("$ US$ USD: dollar; £ GBP: pound; € EUR: euro; ¥ JPY: yen; ₹ INR: rupee")
 _CURRENCIES |= table("A$ AU$ AUD: Australian dollar; C$ CA$ CAD: Canadian dollar")
@@ -46,63 +38,63 @@ _PLURALS = table("foot: feet; inch: inches; penny: pence")
 _PERIODS = "second|minute|hour|day|night|week|month|year|person|gallon|share"
 
 
-def _counted(name: str, one: bool) -> str:
-    """The name of a unit, of which the noun is the last word before any "per"."""
-    if one or name.endswith(("percent", "mille", "hertz", "horsepower", "yen")):
+def _inflect(name: str, is_singular: bool) -> str:
+    """Makes a unit's name plural, at the last word before any "per"."""
+    if is_singular or name.endswith(("percent", "mille", "hertz", "horsepower", "yen")):
         return name
     noun = r"\w+(?= per | Celsius| Fahrenheit|$)"
     return re.sub(noun, lambda word: _PLURALS.get(word[0], f"{word[0]}s"), name, count=1)
 
 
-def _describes(found: Match) -> bool:
+def _is_attributive(match: Match) -> bool:
     """As in "a five dollar bill"."""
-    return before(found).lower() in ("a", "an") and bool(after(found))
+    return before(match).lower() in ("a", "an") and bool(after(match))
 
 
 @rule(
     rf"(?<![A-Za-z])({any_of(_CURRENCIES)})(?<!\d.)\s?({NUMBER})(?:[-–]\1?({NUMBER})(?![%/]\d))?"
     rf"(?:[\s-]?({_SCALE_WORDS}|bn)\b|({any_of(_SCALES)})\b)?"
 )
-def money(found: Match) -> str:
+def money(match: Match) -> str:
     """$1,234.50, £5m, $2.5 million, $5-10."""
-    name, low, high = _CURRENCIES[found[1]], found[2], found[3]
-    scale = found[4] or found[5] or ""
+    name, low, high = _CURRENCIES[match[1]], match[2], match[3]
+    scale = match[4] or match[5] or ""
     whole, _, decimals = low.partition(".")
     if scale or high or len(decimals) > 2 or decimals and name not in _SMALL_CHANGE:
         amounts = " to ".join(numbers.amount(amount) for amount in (low, high) if amount)
-        return f"{amounts}|{_SCALES.get(scale, scale)} {_counted(name, _describes(found))}"
+        return f"{amounts}|{_SCALES.get(scale, scale)} {_inflect(name, _is_attributive(match))}"
     parts = [
         (whole.lstrip("0"), name),
         (decimals.ljust(2, "0").lstrip("0"), _SMALL_CHANGE.get(name, "")),
     ]
     return " ".join(
-        f"{numbers.amount(count)} {_counted(unit, count == '1' or _describes(found))}"
+        f"{numbers.amount(count)} {_inflect(unit, count == '1' or _is_attributive(match))}"
         for count, unit in [part for part in parts if part[0]] or [("0", name)]
     )
 
 
 @rule(rf"{START}({NUMBER})(k|bn|(?<=[\d.]\d)[MB])\b(?<!\d\dB)")
-def scale(found: Match) -> str:
+def scale(match: Match) -> str:
     """10k and 9.1M, but not 4K or seat 12B."""
-    return f"{numbers.amount(found[1])} {_SCALES[found[2]]}"
+    return f"{numbers.amount(match[1])} {_SCALES[match[2]]}"
 
 
 @rule(rf"{START}([1-9])(?:'|\s?ft\.?)\s?(1[01]|\d)(?:\"|”|''|\s?in\b{STOP}|(?![\w']))")
-def height(found: Match) -> str:
+def height(match: Match) -> str:
     """5'11" and 5 ft 4 in."""
-    if "in" in found[0]:
-        feet, inches = _counted("foot", found[1] == "1"), _counted("inch", found[2] == "1")
-        return f"{found[1]}|{feet}|{found[2]}|{inches}"
-    return f"{found[1]}|foot|{found[2]}"
+    if "in" in match[0]:
+        feet, inches = _inflect("foot", match[1] == "1"), _inflect("inch", match[2] == "1")
+        return f"{match[1]}|{feet}|{match[2]}|{inches}"
+    return f"{match[1]}|foot|{match[2]}"
 
 
 @rule(rf'{START}({NUMBER})"')
-def inches(found: Match) -> str | None:
+def inches(match: Match) -> str | None:
     """55" wide, where no quotation is open."""
-    earlier = found.string[max(found.start() - 1000, 0) : found.start()]
+    earlier = match.string[max(match.start() - 1000, 0) : match.start()]
     if re.search(r'(?<![^\s(\[])"[^"]*$', earlier):
         return None
-    return f"{found[1]} {_counted('inch', found[1] == '1' or _describes(found))}"
+    return f"{match[1]} {_inflect('inch', match[1] == '1' or _is_attributive(match))}"
 
 
 @rule(
@@ -110,9 +102,9 @@ def inches(found: Match) -> str | None:
     rf"(?:(sq|cu)\.?\s?)?({any_of(_UNITS)})(\^[23]|(?<=m)[23])?(?:(?<!\w)|(?![\w'&]|\.\w|-\d))"
     rf"((?<=[a-z]){STOP})?"
 )
-def unit(found: Match) -> str | None:
+def unit(match: Match) -> str | None:
     """5 km, 15%, 20°C, 6 sq. ft., 1/2 tsp, a 5-kg bag."""
-    count, gap, shape, short, exponent, stop = found.groups("")
+    count, gap, shape, short, exponent, stop = match.groups("")
     short = " ".join(short.split())
     if short == "s" and not gap and "." not in count:  # The 80s.
         return None
@@ -123,12 +115,12 @@ def unit(found: Match) -> str | None:
     name = f"{_SHAPES.get(shape or exponent, '')} {_UNITS[short]}"
     if "/" in count:
         article = "an" if name.strip().startswith(("inch", "ounce", "hour")) else "a"
-        return f"{count}|{'of' * (count != '1/2')} {article} {name}"
-    one = count == "1" or gap == "-" or _describes(found)
-    return f"{count if count.isalpha() else numbers.amount(count)}|{_counted(name, one)}"
+        return f"{count}|{'' if count == '1/2' else 'of'} {article} {name}"
+    is_singular = count == "1" or gap == "-" or _is_attributive(match)
+    return f"{count if count.isalpha() else numbers.amount(count)}|{_inflect(name, is_singular)}"
 
 
 @rule(rf"(?<=\w\s)/({any_of(_UNITS)}|{_PERIODS})(\^2)?\b")
-def rate(found: Match) -> str:
+def rate(match: Match) -> str:
     """The end of 50 km/h or $5/month, once the start has been read."""
-    return f"per {_UNITS.get(found[1], found[1])} {'squared' if found[2] else ''}"
+    return f"per {_UNITS.get(match[1], match[1])} {'squared' if match[2] else ''}"

@@ -1,6 +1,7 @@
 """Rules for signs that stand for words."""
 
-from jaxtts.text.languages.rule import NUMBER, START, Match, any_of, before, rule, table
+from jaxtts.text.languages.en.numbers import NUMBER
+from jaxtts.text.languages.rule import START, Match, any_of, before, rule, table
 
 _SIGNS = table(
     """&: and; +: plus; = ==: equals; @: at; %: percent; °: degrees; ×: times; ÷: divided by;
@@ -13,23 +14,23 @@ _BEFORE_A_NUMBER = table("#: number; ~: about; <: less than; >: more than")
 
 
 @rule(any_of(_SIGNS))
-def sign(found: Match) -> str:
+def sign(match: Match) -> str:
     """R&D, 1 + 1."""
-    return "" if found[0] == "©" and before(found).lower() == "copyright" else _SIGNS[found[0]]
+    return "" if match[0] == "©" and before(match).lower() == "copyright" else _SIGNS[match[0]]
 
 
 @rule(r"([#~<>])(?=\s?[$£€]?\d)|(?<=\s)([<>])(?=\s\w)|(?<=\b[CF])#(?!\w)|(?<![\w#])#(?=[A-Za-z])")
-def by_place(found: Match) -> str:
+def by_context(match: Match) -> str:
     """#1, ~5, a < b, C#, #tag."""
-    if mark := found[1] or found[2]:
+    if mark := match[1] or match[2]:
         return _BEFORE_A_NUMBER[mark]
-    return "sharp" if found.string[found.start() - 1 : found.start()].isalpha() else "hashtag"
+    return "sharp" if match.string[match.start() - 1 : match.start()].isalpha() else "hashtag"
 
 
 @rule(rf"{START}({NUMBER})(\s?)([-*/x×])\2(?={NUMBER}(\s?=)?)")
-def arithmetic(found: Match) -> str | None:
+def arithmetic(match: Match) -> str | None:
     """5 - 3 = 2 and 2 * 3. Outside a sum, 8x10 is a size."""
-    number, gap, mark, in_a_sum = found.groups()
+    number, gap, mark, in_a_sum = match.groups()
     if in_a_sum or mark == "*" or mark == "/" and gap:
         return f"{number}|{_OPERATORS.get(mark, 'times')}|"
     return f"{number}|by|" if mark in "x×" and number != "0" else None
