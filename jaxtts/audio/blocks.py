@@ -10,31 +10,31 @@ def windows(blocks: Iterable[np.ndarray], size: int, overlap: int) -> Iterator[n
 
     The last, and only the last, is shorter.
     """
-    held: np.ndarray | None = None
+    pending: np.ndarray | None = None
     for block in blocks:
-        held = block if held is None else np.concatenate([held, block])
-        while len(held) >= size:
-            yield held[:size]
-            held = held[size - overlap :]
-    if held is not None:
-        yield held
+        pending = block if pending is None else np.concatenate([pending, block])
+        while len(pending) >= size:
+            yield pending[:size]
+            pending = pending[size - overlap :]
+    if pending is not None:
+        yield pending
 
 
 def with_ends(blocks: Iterable[np.ndarray], size: int, reflect: bool) -> Iterator[np.ndarray]:
     """Adds `size` samples at each end of a wave, as `np.pad` would."""
-    held, before = np.zeros(0, np.float32), size
+    pending, before = np.zeros(0, np.float32), size
 
     def pad(wave: np.ndarray, ends: tuple[int, int]) -> np.ndarray:
         return np.pad(wave, ends, "reflect") if reflect else np.pad(wave, ends)
 
     for block in blocks:
-        held = np.concatenate([held, block])
-        if len(held) > size:
-            held, before = pad(held, (before, 0)), 0
-            yield held[: -size - 1]
-            held = held[-size - 1 :]
-    if len(held):
-        yield pad(held, (before, size))
+        pending = np.concatenate([pending, block])
+        if len(pending) > size:
+            pending, before = pad(pending, (before, 0)), 0
+            yield pending[: -size - 1]
+            pending = pending[-size - 1 :]
+    if len(pending):
+        yield pad(pending, (before, size))
 
 
 def padded_size(length: int, least: int) -> int:

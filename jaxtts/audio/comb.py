@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.bands import filterbank
 from jaxtts.audio.source_filter import pulses, stft
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, filterbank
 
 _COMB_OCTAVES = np.linspace(np.log2(45), np.log2(1280), 768)
 
@@ -43,9 +42,9 @@ def comb_at(octaves: Any, spec: AudioSpec) -> Any:
     """The power in each band of a pulse train at each pitch."""
     table = octaves.__array_namespace__().asarray(_comb_power(spec))
     low, high = _COMB_OCTAVES[[0, -1]].tolist()
-    place = ((octaves - low) / (high - low)).clip(0, 0.9999) * (len(table) - 1)
-    row, share = place.astype(int), (place % 1)[..., None]
-    return table[row] * (1 - share) + table[row + 1] * share
+    position = ((octaves - low) / (high - low)).clip(0, 0.9999) * (len(table) - 1)
+    row, fraction = position.astype(int), (position % 1)[..., None]
+    return table[row] * (1 - fraction) + table[row + 1] * fraction
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 import dataclasses
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import av
@@ -11,7 +11,7 @@ import numpy as np
 import soxr
 
 from jaxtts.audio.channels import Mixer
-from jaxtts.audio.decoding import Part, parts_of
+from jaxtts.audio.decoding import Part, split_joined
 from jaxtts.errors import InputError
 
 _BLOCK_SAMPLES = 1 << 16
@@ -35,14 +35,16 @@ def read_audio(path: Path, sample_rate: int | None = None) -> Recording:
 
 
 def audio_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
-    """The wave of `read_audio`, a block at a time. The whole file is checked first."""
-    sum(map(len, reader := AudioReader(path, sample_rate)))
+    """The wave of `read_audio`, a block at a time. A first pass checks the whole file."""
+    reader = AudioReader(path, sample_rate)
+    for _ in reader:
+        pass
     return iter(reader)
 
 
 @dataclasses.dataclass
 class AudioReader:
-    """Yields mono blocks. A second pass is better if the first made the mixer choose a channel."""
+    """Yields mono blocks. If the first pass makes the mixer choose a channel, the next uses it."""
 
     path: Path
     rate: int = 0  # 0 becomes the highest in the file.
@@ -52,19 +54,19 @@ class AudioReader:
     mixer: Mixer = dataclasses.field(default_factory=Mixer)
 
     def recording(self) -> Recording:
-        pcm, known = bytearray(), len(self.mixer.chosen)
+        pcm, chosen = bytearray(), len(self.mixer.chosen)
         for block in self:
             pcm += block.tobytes()
-        if len(self.mixer.chosen) > known:
+        if len(self.mixer.chosen) > chosen:
             return self.recording()
-        return Recording(np.frombuffer(pcm, np.float32), self.rate, bool(known))
+        return Recording(np.frombuffer(pcm, np.float32), self.rate, bool(chosen))
 
     def __iter__(self) -> Iterator[np.ndarray]:
         try:
             if not (self.content or self.path.stat().st_size):
                 raise InputError(f"{self.path}: the file is empty. Copy it again.")
             with io.BytesIO(self.content) if self.content else self.path.open("rb") as file:
-                yield from self._blocks(parts_of(file))
+                yield from self._blocks(split_joined(file))
         except (av.FFmpegError, ValueError, EOFError) as error:
             cause = "the file is" if type(error) is EOFError else "damaged, not audio, or"
             raise InputError(f"{self.path}: {cause} cut short. Copy it again.") from None
@@ -72,20 +74,19 @@ class AudioReader:
             raise InputError(f"{self.path}: {error.strerror or error}. Check the file.") from None
 
     def _blocks(self, parts: list[Part]) -> Iterator[np.ndarray]:
-        rates, lengths = zip(*(part.survey(self.longest) for part in parts), strict=True)
+        rates, lengths = zip(*(part.probe(self.longest) for part in parts), strict=True)
         self._check(max(rates), sum(lengths))
         self.rate, seconds = self.rate or max(rates), 0.0
-        frames = (frame for part in parts for frame in part.frames())
-        runs = itertools.groupby(frames, lambda f: (f.rate, f.layout.name, f.format.name))
-        for run, ((rate, *_), own) in enumerate(runs):
-            convert = av.AudioResampler("flt", frame_size=_BLOCK_SAMPLES).resample
-            resample = soxr.ResampleStream(rate, self.rate, 1).resample_chunk
-            for frame in itertools.chain.from_iterable(map(convert, itertools.chain(own, [None]))):
-                block = frame.to_ndarray().reshape(frame.samples, -1)
-                self._check(rate, seconds := seconds + len(block) / rate, np.abs(block).max())
+        decoded = (frame for part in parts for frame in part.frames())
+        runs = itertools.groupby(decoded, lambda f: (f.rate, f.layout.name, f.format.name))
+        for run, ((rate, *_), frames) in enumerate(runs):
+            resampler = soxr.ResampleStream(rate, self.rate, 1)
+            for block in _float_blocks(frames):
+                seconds += len(block) / rate
+                self._check(rate, seconds, np.abs(block).max())
                 mono = self.mixer.mono(run, block, rate)
-                yield mono if rate == self.rate else resample(mono)
-            yield resample(np.zeros(0, np.float32), last=True)
+                yield mono if rate == self.rate else resampler.resample_chunk(mono)
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
             self.mixer.end(run, self.path, self.warn)
 
     def _check(self, rate: int, seconds: float, peak: float = 0.0) -> None:
@@ -96,6 +97,14 @@ class AudioReader:
             raise InputError(f"{self.path} is over {limit}. Cut it up, as `jaxtts split` does.")
         if not peak <= _LOUDEST:
             raise InputError(f"{self.path}: samples are not numbers, or huge. Export it again.")
+
+
+def _float_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
+    """Arrays of `[samples, channels]`."""
+    converter = av.AudioResampler("flt", frame_size=_BLOCK_SAMPLES)
+    for frame in itertools.chain(frames, [None]):  # None flushes it.
+        for block in converter.resample(frame):
+            yield block.to_ndarray().reshape(block.samples, -1)
 
 
 def resample(wave: np.ndarray, source_rate: int, target_rate: int) -> np.ndarray:

@@ -11,14 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
 
-from jaxtts.audio.bands import filterbank
 from jaxtts.audio.blocks import padded_size
-from jaxtts.audio.mel import spectra
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.mel import stft
+from jaxtts.audio.spec import AudioSpec, filterbank
 
 _ROUNDS = 48
 _MOMENTUM = 0.99
-_UNMIXING_ROUNDS = 24
+_LINEAR_ROUNDS = 24
 
 
 def griffin_lim(
@@ -34,17 +33,17 @@ def griffin_lim(
 
 @functools.partial(jax.jit, static_argnums=2)
 def _invert(mel: Float[Array, "frames mels"], key: Array, spec: AudioSpec) -> Array:
-    magnitude = _unmix(mel, spec)
+    magnitude = _to_linear(mel, spec)
     overlap = _overlap_add(jnp.tile(spec.window**2, (len(mel), 1)), spec)
 
     def to_wave(estimate: Complex[Array, "frames bins"]) -> Array:
-        stft = estimate * (magnitude / (jnp.abs(estimate) + 1e-12))
-        windows = jnp.fft.irfft(stft, spec.n_fft) * spec.window
+        spectra = estimate * (magnitude / (jnp.abs(estimate) + 1e-12))
+        windows = jnp.fft.irfft(spectra, spec.n_fft) * spec.window
         return _overlap_add(windows, spec) / jnp.maximum(overlap, 1e-2)
 
     def refine(_: int, pair: tuple[Array, Array]) -> tuple[Array, Array]:
         estimate, previous = pair
-        rebuilt = spectra(to_wave(estimate), len(mel), spec)
+        rebuilt = stft(to_wave(estimate), len(mel), spec)
         return rebuilt + _MOMENTUM * (rebuilt - previous), rebuilt
 
     start = jnp.exp(2j * jnp.pi * jax.random.uniform(key, magnitude.shape))
@@ -52,7 +51,7 @@ def _invert(mel: Float[Array, "frames mels"], key: Array, spec: AudioSpec) -> Ar
     return to_wave(estimate)
 
 
-def _unmix(mel: Float[Array, "frames mels"], spec: AudioSpec) -> Float[Array, "frames bins"]:
+def _to_linear(mel: Float[Array, "frames mels"], spec: AudioSpec) -> Float[Array, "frames bins"]:
     """Non-negative magnitudes that give this mel, by multiplicative updates."""
     filters = filterbank(spec)
     spread = filters / np.maximum(filters.sum(axis=0), 1e-12)
@@ -60,7 +59,7 @@ def _unmix(mel: Float[Array, "frames mels"], spec: AudioSpec) -> Float[Array, "f
     def refine(_: int, magnitude: Array) -> Array:
         return magnitude * ((mel / (magnitude @ filters.T + 1e-12)) @ spread)
 
-    return jax.lax.fori_loop(0, _UNMIXING_ROUNDS, refine, jnp.ones((len(mel), filters.shape[1])))
+    return jax.lax.fori_loop(0, _LINEAR_ROUNDS, refine, jnp.ones((len(mel), filters.shape[1])))
 
 
 def _overlap_add(windows: Float[Array, "frames n_fft"], spec: AudioSpec) -> Float[Array, "samples"]:

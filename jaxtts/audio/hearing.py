@@ -1,4 +1,4 @@
-"""What each 20 ms of a recording sounds like: how loud, in which bands, and whether voiced."""
+"""Features of each 20 ms block of a recording: its level, its bands and its voicing."""
 
 from typing import NamedTuple
 
@@ -18,12 +18,12 @@ _VOICED, _PURE = 0.22, 0.995
 _BLOCKS_AT_ONCE = 4096
 
 
-class Heard(NamedTuple):
-    """Each has one row for each block. Levels are powers in dB, below full scale."""
+class BlockFeatures(NamedTuple):
+    """One row for each block. Levels are powers in dB, below full scale."""
 
     levels: np.ndarray
     peaks: np.ndarray
-    voice: np.ndarray  # The level from 150 Hz to 4 kHz.
+    speech_db: np.ndarray  # The level from 150 Hz to 4 kHz.
     bands: np.ndarray  # The same, in eight bands.
     is_voiced: np.ndarray  # It has harmonics, for 60 ms or more.
     is_tone: np.ndarray  # It is one sine.
@@ -33,33 +33,34 @@ def decibels(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(power + 1e-20)
 
 
-def blocks_of(wave: np.ndarray, sample_rate: int) -> np.ndarray:
+def split_blocks(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     size = min(round(BLOCK_SECONDS * sample_rate), len(wave))
     return wave[: len(wave) // size * size].reshape(-1, size)
 
 
-def hear(wave: np.ndarray, sample_rate: int) -> Heard:
-    blocks = blocks_of(wave, sample_rate)
-    low = soxr.resample((wave - wave.mean()).astype(np.float32), sample_rate, _RATE, "MQ")
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(low, (160, 320)), len(_WINDOW))
+def hear(wave: np.ndarray, sample_rate: int) -> BlockFeatures:
+    blocks = split_blocks(wave, sample_rate)
+    narrowband = soxr.resample((wave - wave.mean()).astype(np.float32), sample_rate, _RATE, "MQ")
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(narrowband, (160, 320)), len(_WINDOW))
     centres = ((np.arange(len(blocks)) + 0.5) * blocks.shape[1] * _RATE / sample_rate).astype(int)
     chunks = np.split(centres, range(_BLOCKS_AT_ONCE, len(centres), _BLOCKS_AT_ONCE))
-    measures = zip(*(_spectral(frames[chunk]) for chunk in chunks), strict=True)
+    measures = zip(*(_spectral_features(frames[chunk]) for chunk in chunks), strict=True)
     bands, voicing, purity = map(np.concatenate, measures)
-    levels, voice = decibels(blocks.var(axis=1, dtype=np.float64)), decibels(bands.sum(axis=1))
+    levels, speech_db = decibels(blocks.var(axis=1, dtype=np.float64)), decibels(bands.sum(axis=1))
     is_tone, peaks = purity >= _PURE, np.ptp(blocks, axis=1) / 2
-    is_voiced = binary_opening((voicing > _VOICED) & ~is_tone & (voice > levels - 20), np.ones(3))
-    return Heard(levels, peaks, voice, decibels(bands), is_voiced, is_tone)
+    is_periodic = (voicing > _VOICED) & ~is_tone & (speech_db > levels - 20)
+    is_voiced = binary_opening(is_periodic, np.ones(3))
+    return BlockFeatures(levels, peaks, speech_db, decibels(bands), is_voiced, is_tone)
 
 
-def _spectral(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _spectral_features(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The power in each band, how periodic the frame is, and the share of its strongest sine."""
-    sizes = np.abs(scipy.fft.rfft(frames * _WINDOW, _FFT)).astype(np.float64) + 1e-12
-    power = sizes**2 * (2 / _FFT / np.sum(_WINDOW**2))
+    magnitude = np.abs(scipy.fft.rfft(frames * _WINDOW, _FFT)).astype(np.float64) + 1e-12
+    power = magnitude**2 * (2 / _FFT / np.sum(_WINDOW**2))
     near_peak = np.abs(np.arange(len(_HZ)) - power.argmax(axis=1, keepdims=True)) <= 4
     purity = (power * near_peak).sum(axis=1) / power.sum(axis=1)
-    # Of the sizes and not the powers, so that one resonance does not pass for a period.
-    correlation = scipy.fft.irfft(sizes * (_HZ[_BAND_STARTS[0]] <= _HZ))
+    # Of the magnitudes and not the powers, so that one resonance does not pass for a period.
+    correlation = scipy.fft.irfft(magnitude * (_HZ[_BAND_STARTS[0]] <= _HZ))
     dips = np.minimum.accumulate(correlation[:, : _PERIODS.stop], axis=1)
     voicing = (correlation[:, _PERIODS] * (dips[:, _PERIODS] < 0)).max(axis=1) / correlation[:, 0]
     return np.add.reduceat(power, _BAND_STARTS, axis=1), voicing, purity

@@ -1,12 +1,11 @@
-"""Finding where the speech in a recording lies, and bringing it to one loudness."""
+"""Finds the speech in a recording, and brings it to one loudness."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.ndimage import grey_opening, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import binary_propagation, grey_opening, minimum_filter1d, uniform_filter1d
 
-from jaxtts.audio.bumps import bumps
-from jaxtts.audio.hearing import BLOCK_SECONDS, Heard, blocks_of, decibels, hear
+from jaxtts.audio.hearing import BLOCK_SECONDS, BlockFeatures, decibels, hear, split_blocks
 
 _SPEECH_LEVEL_DB = -23.0  # Leaves room for the peaks of nearly any voice.
 _RANGE_DB = 40.0  # Anything further below the loudest speech is not speech.
@@ -14,6 +13,7 @@ _CEILING = 0.89  # -1 dB, since a lossy codec overshoots.
 _LIMITER_SECONDS = 0.02
 _CLICK_SECONDS = 0.003  # A limiter this quick leaves no hole in the speech around a click.
 _GAP_BLOCKS = 12  # Longer than the closure of a stop.
+_LOUDER_DB, _HIGHER = 5.0, 2.2  # Speech is never this far above its loudest vowel.
 
 
 def speech_span(wave: np.ndarray, sample_rate: int) -> tuple[float, float]:
@@ -25,52 +25,52 @@ def span_of(blocks: np.ndarray) -> tuple[float, float]:
     return float(blocks[0] * BLOCK_SECONDS), float((blocks[-1] + 1) * BLOCK_SECONDS)
 
 
-def speech_blocks(heard: Heard) -> np.ndarray:
+def speech_blocks(features: BlockFeatures) -> np.ndarray:
     """The numbers of the blocks with speech, without the clicks and thumps that stand apart.
 
     The threshold rises with the room's noise, which in a home recording is often within 40 dB
     of the voice.
     """
-    is_bump, levels = bumps(heard)[0], heard.levels
-    top = levels[~is_bump].max()
+    is_transient, levels = _find_transients(features)[0], features.levels
+    top = levels[~is_transient].max()
     threshold = np.clip(np.percentile(levels, 5) + 10, top - _RANGE_DB, top - 25)
     loud = np.flatnonzero(levels >= threshold)
-    is_lasting = (grey_opening(levels, 3) >= threshold) & ~is_bump
-    is_voiced = heard.is_voiced & ~is_bump
+    is_lasting = (grey_opening(levels, 3) >= threshold) & ~is_transient
+    is_voiced = features.is_voiced & ~is_transient
     is_whisper = is_voiced.sum() < 0.2 * is_lasting.sum()
 
     def is_speech(island: np.ndarray) -> bool:
         """A sound with no voice may be a whispered word, if it is soft or long."""
-        is_soft = not is_bump[island].any() and (is_whisper or levels[island].max() < top - 10)
+        is_soft = not is_transient[island].any() and (is_whisper or levels[island].max() < top - 10)
         seconds = is_lasting[island].sum() * BLOCK_SECONDS
         return bool(is_voiced[island].any() or seconds >= (0.1 if is_soft else 0.5))
 
     islands = np.split(loud, np.flatnonzero(np.diff(loud) > _GAP_BLOCKS) + 1)
     blocks = np.concatenate(list(filter(is_speech, islands)) or islands)
-    return blocks if is_bump[blocks].all() else blocks[~is_bump[blocks]]
+    return blocks if is_transient[blocks].all() else blocks[~is_transient[blocks]]
 
 
 def levelled(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     """Scales the speech to a fixed mean power, and turns clicks and thumps down to its peak."""
     wave = wave - wave.mean()
-    heard = hear(wave, sample_rate)
-    is_bump, peak = bumps(heard)
-    gain = _gain(heard.levels[~is_bump])
-    room = 0.99 / (np.abs(wave).max() + 1e-20)
-    if not is_bump.any() and room > 0.7 * gain:  # The voice's own peaks may cost it up to 3 dB.
-        return (wave * min(gain, room)).astype(np.float32)
-    ceilings = np.where(is_bump, min(peak * gain, 0.99), 0.99).astype(np.float32)
-    ceilings = np.repeat(ceilings, blocks_of(wave, sample_rate).shape[1])
+    features = hear(wave, sample_rate)
+    is_transient, peak = _find_transients(features)
+    gain = _level_gain(features.levels[~is_transient])
+    headroom = 0.99 / (np.abs(wave).max() + 1e-20)
+    if not is_transient.any() and headroom > 0.7 * gain:  # Peaks of speech may cost up to 3 dB.
+        return (wave * min(gain, headroom)).astype(np.float32)
+    ceilings = np.where(is_transient, min(peak * gain, 0.99), 0.99).astype(np.float32)
+    ceilings = np.repeat(ceilings, split_blocks(wave, sample_rate).shape[1])
     ceilings = np.pad(ceilings, (0, len(wave) - len(ceilings)), constant_values=ceilings.min())
-    return _held_under((wave * gain).astype(np.float32), ceilings, _CLICK_SECONDS * sample_rate)
+    return _limit_to((wave * gain).astype(np.float32), ceilings, _CLICK_SECONDS * sample_rate)
 
 
 def gain_to_level(wave: np.ndarray, sample_rate: int) -> float:
     """For synthetic speech, which has no clicks."""
-    return _gain(decibels(blocks_of(wave, sample_rate).var(axis=1, dtype=np.float64)))
+    return _level_gain(decibels(split_blocks(wave, sample_rate).var(axis=1, dtype=np.float64)))
 
 
-def _gain(levels: np.ndarray) -> float:
+def _level_gain(levels: np.ndarray) -> float:
     power = np.mean(10 ** (levels[levels >= levels.max() - 25] / 10))
     return 10 ** (_SPEECH_LEVEL_DB / 20) / np.sqrt(power)
 
@@ -79,10 +79,10 @@ def limited(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     """Turns the wave down smoothly around each peak that is too high, and leaves the rest."""
     if np.abs(wave).max(initial=0) <= _CEILING:
         return wave
-    return _held_under(wave, _CEILING, _LIMITER_SECONDS * sample_rate)
+    return _limit_to(wave, _CEILING, _LIMITER_SECONDS * sample_rate)
 
 
-def _held_under(wave: np.ndarray, ceiling: float | np.ndarray, samples: float) -> np.ndarray:
+def _limit_to(wave: np.ndarray, ceiling: float | np.ndarray, samples: float) -> np.ndarray:
     size = round(samples) | 1
     allowed = ceiling / np.maximum(np.abs(wave), ceiling)
     return wave * uniform_filter1d(minimum_filter1d(allowed, size), size)
@@ -91,11 +91,47 @@ def _held_under(wave: np.ndarray, ceiling: float | np.ndarray, samples: float) -
 def limited_pieces(pieces: Iterable[np.ndarray], sample_rate: int) -> Iterator[np.ndarray]:
     """`limited` for a wave that comes in pieces. Each sample waits for those that can affect it."""
     reach = round(_LIMITER_SECONDS * sample_rate) + 1
-    held, sent = np.zeros(0, np.float32), 0
+    pending, sent = np.zeros(0, np.float32), 0
     for piece in pieces:
-        held = np.concatenate([held, piece])
-        if len(held) > sent + reach:
-            yield limited(held, sample_rate)[sent:-reach]
-            held = held[-2 * reach :]
-            sent = len(held) - reach
-    yield limited(held, sample_rate)[sent:]
+        pending = np.concatenate([pending, piece])
+        if len(pending) > sent + reach:
+            yield limited(pending, sample_rate)[sent:-reach]
+            pending = pending[-2 * reach :]
+            sent = len(pending) - reach
+    yield limited(pending, sample_rate)[sent:]
+
+
+def _find_transients(features: BlockFeatures) -> tuple[np.ndarray, float]:
+    """Which blocks hold a click or a thump that is louder than the speech, and the speech's peak.
+
+    The reference is the loudest vowel. Where little is voiced, as in a whisper, it is the
+    loudest sound that lasts.
+    """
+    levels = features.levels
+    is_impact = _with_decay(_impacts(levels), levels)
+    is_vowel = features.is_voiced & ~is_impact
+    vowel = features.speech_db[is_vowel].max(initial=-np.inf)
+    if is_vowel.sum() < 0.25 * np.sum(~is_impact & (features.speech_db > vowel - 10)) + 1:
+        vowel = grey_opening(levels, 4).max()
+    is_loud = levels > vowel + _LOUDER_DB
+    is_loud &= is_loud.mean() < 0.4  # More than that is the recording's own hum or hiss.
+    is_loud |= _with_decay(is_loud & np.roll(is_loud, 1), levels)
+    is_reference = ~is_loud & (levels > vowel - 10)
+    peaks = grey_opening(features.peaks, 3)[is_reference]
+    peak = float(peaks.max(initial=0) or features.peaks.max())
+    is_transient = is_loud | (features.peaks > _HIGHER * peak)
+    return is_transient & ~is_transient.all(), peak
+
+
+def _impacts(levels: np.ndarray) -> np.ndarray:
+    """Where a sound starts at once and only dies away, as a thing that is struck rings."""
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(levels, (2, 4), "edge"), 7)
+    rises, falls = around[:, 2] - around[:, 0], -np.diff(around[:, 2:])
+    return (rises > 12) & (falls > 0).all(axis=1) & (falls.sum(axis=1) > 4)
+
+
+def _with_decay(starts: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """These blocks, the one before each, and those after them for as long as the level falls."""
+    is_falling = levels < np.maximum(np.roll(levels, 1), np.roll(levels, 2)) - 1
+    decay = binary_propagation(starts, [False, True, True], starts | is_falling)  # Forwards.
+    return decay | np.append(starts[1:], False)

@@ -8,22 +8,21 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float, Int
 
-from jaxtts.audio.bands import filterbank
 from jaxtts.audio.blocks import windows, with_ends
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, filterbank
 
 _PIECE_FRAMES = 192  # The one length that `mel_blocks` compiles.
 
 
-def spectra(
+def stft(
     padded: Float[Array, "*batch samples"], frames: int, spec: AudioSpec
 ) -> Complex[Array, "*batch frames bins"]:
     """The STFT of a wave whose ends are already padded."""
     # A window is a few whole hops side by side. Slices are much cheaper than a gather.
     hops = -(-spec.n_fft // spec.hop_length)
     size = (frames + hops - 1) * spec.hop_length
-    lacking = [(0, 0)] * (padded.ndim - 1) + [(0, max(size - padded.shape[-1], 0))]
-    rows = jnp.pad(padded, lacking)[..., :size].reshape(*padded.shape[:-1], -1, spec.hop_length)
+    padding = [(0, 0)] * (padded.ndim - 1) + [(0, max(size - padded.shape[-1], 0))]
+    rows = jnp.pad(padded, padding)[..., :size].reshape(*padded.shape[:-1], -1, spec.hop_length)
     pieces = jnp.concatenate([rows[..., hop : hop + frames, :] for hop in range(hops)], axis=-1)
     return jnp.fft.rfft(pieces[..., : spec.n_fft] * spec.window)
 
@@ -34,8 +33,8 @@ def power_spectra(
     """The STFT's power at a hop of a quarter window. Noise has one level at every window."""
     spec = AudioSpec(n_fft=window, hop_length=window // 4)
     padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
-    stft = spectra(padded, max(spec.frame_count(wave.shape[1]), 1), spec)
-    return (stft.real**2 + stft.imag**2) / window
+    spectra = stft(padded, max(spec.frame_count(wave.shape[1]), 1), spec)
+    return (spectra.real**2 + spectra.imag**2) / window
 
 
 def log_mel(
@@ -60,8 +59,8 @@ def log_mel_of_padded(
     padded: Float[Array, "*batch samples"], frames: int, spec: AudioSpec
 ) -> Float[Array, "*batch frames mels"]:
     """The log-mel of a wave that is already scaled and padded, such as an `excerpt`."""
-    stft = spectra(padded, frames, spec)
-    magnitude = jnp.sqrt(stft.real**2 + stft.imag**2 + spec.power_offset)
+    spectra = stft(padded, frames, spec)
+    magnitude = jnp.sqrt(spectra.real**2 + spectra.imag**2 + spec.power_offset)
     mel = jnp.matmul(magnitude, filterbank(spec).T, precision="highest")
     return jnp.log(jnp.maximum(mel, spec.floor)) / spec.log_unit
 
@@ -71,7 +70,7 @@ def excerpt(wave: np.ndarray, first: int, frames: int, spec: AudioSpec) -> np.nd
     start = first * spec.hop_length - spec.pad_length
     end = start + excerpt_length(frames, spec)
     before, after = max(-start, 0), max(end - len(wave), 0)
-    part = wave[start + before : end] * _gain(wave, spec)
+    part = wave[start + before : end] * _peak_gain(wave, spec)
     return np.pad(part, (before, after), "reflect" if spec.edges == "reflect" else "constant")
 
 
@@ -87,28 +86,27 @@ def reflected(signal: Float[Array, "time ..."], length: Array, size: int) -> Arr
     return jax.lax.dynamic_update_slice_in_dim(padded, tail, size + length, 0)
 
 
-_compiled = jax.jit(log_mel_of_padded, static_argnums=(1, 2))
+_jitted_log_mel = jax.jit(log_mel_of_padded, static_argnums=(1, 2))
 
 
 def mel_blocks(blocks: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """From blocks of one wave, which is already scaled, to blocks of its log-mel."""
     size, overlap = excerpt_length(_PIECE_FRAMES, spec), spec.n_fft - spec.hop_length
-    for piece in windows(
-        with_ends(blocks, spec.pad_length, spec.edges == "reflect"), size, overlap
-    ):
+    padded = with_ends(blocks, spec.pad_length, spec.edges == "reflect")
+    for piece in windows(padded, size, overlap):
         if (frames := (len(piece) - overlap) // spec.hop_length) > 0:
             whole = np.pad(piece, (0, size - len(piece)))
-            yield np.asarray(_compiled(whole, _PIECE_FRAMES, spec))[:frames]
+            yield np.asarray(_jitted_log_mel(whole, _PIECE_FRAMES, spec))[:frames]
 
 
 def mels_of(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """The log-mel `[frames, mels]` of each wave, for use outside a training step."""
     for wave in waves:
-        blocks = mel_blocks([wave * _gain(wave, spec)], spec)
+        blocks = mel_blocks([wave * _peak_gain(wave, spec)], spec)
         yield np.concatenate([np.zeros((0, spec.n_mels), np.float32), *blocks])
 
 
-def _gain(wave: np.ndarray, spec: AudioSpec) -> np.float32:
+def _peak_gain(wave: np.ndarray, spec: AudioSpec) -> np.float32:
     if spec.peak is None:
         return np.float32(1)
     return np.float32(spec.peak / max(wave.max(initial=0), -wave.min(initial=0), 1e-8))

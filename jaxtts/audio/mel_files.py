@@ -24,7 +24,7 @@ _QUIET_IN_BASE_TEN = -5.2
 _LOUDEST_IN_BASE_TEN = 1.2
 
 
-class _Recorded(msgspec.Struct):
+class _SpecRecord(msgspec.Struct):
     audio: dict[str, Any]
 
 
@@ -35,14 +35,14 @@ def record_spec(folder: Path, spec: AudioSpec) -> None:
 
 def check_recorded_spec(folder: Path, spec: AudioSpec) -> None:
     if (folder / "gta.json").exists():
-        recorded = read_record(folder / "gta.json", "gta", _CURE, _Recorded)
+        recorded = read_record(folder / "gta.json", "gta", _CURE, _SpecRecord)
         with blamed(folder / "gta.json", _CURE):
-            found = stored_spec(recorded.audio)
-        found.check_same(spec, f"{folder} and this model")
+            stored = stored_spec(recorded.audio)
+        stored.check_same(spec, f"{folder} and this model")
 
 
 def check_unchanged(folder: Path, only: str | None = None) -> None:
-    """That the files that `gta` wrote in this folder, or `only` one, are as it wrote them."""
+    """Verifies the checksums of the files that `gta` wrote in this folder, or of `only` one."""
     if (record := folder / CHECKSUMS).exists():
         cure = f"{_CURE} If you changed it on purpose, delete {CHECKSUMS}."
         read_record(record, "gta", cure, msgspec.Struct, only)
@@ -55,9 +55,8 @@ def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the file.") from None
     except (ValueError, EOFError):
-        raise InputError(
-            f"{path}: damaged, or not a plain array. Save [{spec.n_mels}, frames] with numpy.save."
-        ) from None
+        cure = f"Save [{spec.n_mels}, frames] with numpy.save."
+        raise InputError(f"{path}: damaged, or not a plain array. {cure}") from None
     return checked_mel(mel, path, spec)
 
 

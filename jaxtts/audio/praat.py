@@ -19,7 +19,7 @@ class LabelConfig(Config):
     low_hz: float = 80.0
     high_hz: float = 750.0
     voicing_threshold: float = fraction(0.6)
-    # Search again near each clip's own pitch. Over a wide range, Praat often slips by an octave.
+    # Search again near each clip's pitch. Over a wide range, Praat often slips by an octave.
     narrow: bool = False
     folder: str | None = None  # Holds ID.csv for each clip, to use in place of Praat.
 
@@ -38,10 +38,9 @@ def praat_contour(wave: np.ndarray, sample_rate: int, step: float, config: Label
     sound = parselmouth.Sound(wave.astype(np.float64), sample_rate)
 
     def search(step: float, low: float, high: float) -> Contour:
-        found = sound.to_pitch_ac(
-            step, low, pitch_ceiling=high, voicing_threshold=config.voicing_threshold
-        )
-        return Contour(found.xs(), found.selected_array["frequency"].astype(np.float32))
+        threshold = config.voicing_threshold
+        pitch = sound.to_pitch_ac(step, low, pitch_ceiling=high, voicing_threshold=threshold)
+        return Contour(pitch.xs(), pitch.selected_array["frequency"].astype(np.float32))
 
     low, high = config.low_hz, config.high_hz
     if config.narrow:

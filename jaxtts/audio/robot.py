@@ -8,7 +8,7 @@ import numpy as np
 from jaxtts.audio.files import Recording
 
 _SYNCHRONOUS, _UTF8, _RATE = 2, 1, 1  # From espeak-ng's speak_lib.h.
-_WORDS_A_MINUTE = 160
+_WORDS_PER_MINUTE = 160
 _Callback = ctypes.CFUNCTYPE(
     ctypes.c_int, ctypes.POINTER(ctypes.c_short), ctypes.c_int, ctypes.c_void_p
 )
@@ -35,9 +35,9 @@ def robot_speech(sentences: Iterable[str], language: str) -> Iterator[Recording]
         return 0
 
     library.espeak_SetSynthCallback(collect)
-    if library.espeak_SetVoiceByName(language.encode()):  # Few voices lack their language's name.
+    if library.espeak_SetVoiceByName(language.encode()):  # A few voices have another name.
         library.espeak_SetVoiceByProperties(ctypes.byref(_Voice(language=language.encode())))
-    library.espeak_SetParameter(_RATE, _WORDS_A_MINUTE, 0)
+    library.espeak_SetParameter(_RATE, _WORDS_PER_MINUTE, 0)
     noise = np.random.RandomState(0)
     for sentence in sentences:
         chunks[:] = [np.zeros(0)]

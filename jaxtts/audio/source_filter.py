@@ -33,11 +33,11 @@ def pulses(
 
 def white_noise(seed: int, size: int) -> Float[np.ndarray, "size"]:
     """Read-only. The sentences of a text share a seed, so they share its first draws too."""
-    return _draws(seed, padded_size(size, 1))[:size]
+    return _cached_noise(seed, padded_size(size, 1))[:size]
 
 
 @functools.lru_cache(16)
-def _draws(seed: int, size: int) -> np.ndarray:
+def _cached_noise(seed: int, size: int) -> np.ndarray:
     noise = np.random.RandomState(seed).standard_normal(size).astype(np.float32)
     noise.setflags(write=False)
     return noise
@@ -47,10 +47,10 @@ def stft(
     padded: Float[np.ndarray, "samples"],
     window: Float[np.ndarray, "size"],
     hop: int,
-    wanted: Bool[np.ndarray, "frames"] | slice = slice(None),
+    selected: Bool[np.ndarray, "frames"] | slice = slice(None),
 ) -> Complex[np.ndarray, "frames bins"]:
     pieces = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
-    return scipy.fft.rfft(pieces[wanted] * window)
+    return scipy.fft.rfft(pieces[selected] * window)
 
 
 def istft(
@@ -76,10 +76,10 @@ def overlap_add(pieces: Float[np.ndarray, "frames size"], hop: int) -> Float[np.
 
 def minimum_phase(log_gains: Float[np.ndarray, "... bins"]) -> Complex[np.ndarray, "... bins"]:
     """The filter with these gains that rings after a pulse and not before, as a throat does."""
-    return polar(log_gains, least_phases(log_gains))
+    return polar(log_gains, min_phase_angles(log_gains))
 
 
-def least_phases(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarray, "... bins"]:
+def min_phase_angles(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarray, "... bins"]:
     """The phases of `minimum_phase`, which are linear in the logarithms."""
     cepstra = scipy.fft.irfft(log_gains)
     half = cepstra.shape[-1] // 2

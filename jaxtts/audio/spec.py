@@ -1,11 +1,13 @@
-"""Everything that defines a mel spectrogram."""
+"""Everything that defines a mel spectrogram: its settings and its filters."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
+from jaxtyping import Float
 
 from jaxtts.audio.source_filter import hann
 from jaxtts.config import Config, at_least, below, differences, fraction, from_dict
@@ -107,12 +109,34 @@ class AudioSpec(Config):
 
 
 def stored_spec(stored: Mapping[str, Any]) -> AudioSpec:
-    """A default is no stand-in for a setting that a model was trained with."""
-    if lost := sorted(
-        vars(AudioSpec()).keys() - {*stored, "edges", "window_length"}
-    ):  # Later ones.
-        raise InputError(f"`audio` lacks {lost[0]}.")
+    """Refuses a missing setting, since the model may not have been trained with the default."""
+    optional = "edges", "window_length"  # Older files lack these.
+    if missing := vars(AudioSpec()).keys() - {*stored, *optional}:
+        raise InputError(f"`audio` lacks {min(missing)}.")
     return from_dict(AudioSpec, stored)
+
+
+@functools.cache
+def filterbank(spec: AudioSpec) -> Float[np.ndarray, "mels bins"]:
+    """Slaney's filters, equal to librosa's, which takes seconds to import."""
+    bins = np.fft.rfftfreq(spec.n_fft, 1 / spec.sample_rate)
+    corners = np.lib.stride_tricks.sliding_window_view(_band_edges(spec), 3)
+    triangles = [np.interp(bins, hz, [0, 2 / (hz[2] - hz[0]), 0]) for hz in corners]
+    return np.array(triangles, np.float32)
+
+
+def band_centres(spec: AudioSpec) -> Float[np.ndarray, "mels"]:
+    """In Hz."""
+    return _band_edges(spec)[1:-1]
+
+
+def _band_edges(spec: AudioSpec) -> np.ndarray:
+    step = np.log(6.4) / 27  # The scale is linear up to 1 kHz, which is mel 15, then logarithmic.
+    low, high = (
+        hz * 0.015 if hz < 1000 else 15 + np.log(hz / 1000) / step for hz in (spec.fmin, spec.fmax)
+    )
+    mels = np.linspace(low, high, spec.n_mels + 2)
+    return np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
 
 
 HIFIGAN = AudioSpec()

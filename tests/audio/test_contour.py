@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxtts.audio.contour import Contour
-from jaxtts.audio.contour_files import read_contour
+from jaxtts.audio.contour import Contour, read_contour
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.errors import InputError
 from tests.support import buzz

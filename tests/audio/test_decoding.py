@@ -129,7 +129,7 @@ def test_a_file_past_the_limit_is_refused_without_decoding(monkeypatch):
 
 
 def test_the_limit_holds_while_decoding(monkeypatch):
-    monkeypatch.setattr(decoding.Part, "survey", lambda *_: (RATE, 0.0))
+    monkeypatch.setattr(decoding.Part, "probe", lambda *_: (RATE, 0.0))
     with pytest.raises(InputError, match="over the limit"):
         AudioReader(Path("a"), longest=2, content=encoded("flac", "flac")).recording()
 
@@ -141,11 +141,11 @@ def test_a_video_is_a_recording_unless_its_sound_lies_beside_it(tmp_path):
 
 @pytest.mark.parametrize("other", ["inverted", "noise", "silent", "same"])
 def test_channels_are_chosen_by_their_speech(tmp_path, other):
-    speech, bumps = buzz(1.0, silence=0.7) / 10, np.zeros(52920, np.float32)
-    bumps[9000], bumps[3000:6000] = 0.95, 0.9 * np.sin(np.arange(3000) / 60)
+    speech, clicks = buzz(1.0, silence=0.7) / 10, np.zeros(52920, np.float32)
+    clicks[9000], clicks[3000:6000] = 0.95, 0.9 * np.sin(np.arange(3000) / 60)
     noise = np.random.RandomState(0).normal(0, 0.05, len(speech))
-    second = {"inverted": bumps - speech, "noise": noise, "silent": 0 * bumps, "same": speech}
-    channels = np.stack([second[other], speech + bumps], 1).astype(np.float32)
+    second = {"inverted": clicks - speech, "noise": noise, "silent": 0 * clicks, "same": speech}
+    channels = np.stack([second[other], speech + clicks], 1).astype(np.float32)
     soundfile.write(tmp_path / "a.wav", channels, 22050, "FLOAT")
     recording = read_audio(tmp_path / "a.wav")
     assert recording.channels_cancel == (other in ("inverted", "noise"))

@@ -25,18 +25,18 @@ def test_pulses_are_a_sum_of_harmonics_with_the_power_of_white_noise():
 
 
 @pytest.mark.parametrize("spec", [HIFIGAN, DIFFSINGER, dataclasses.replace(TOUCAN, peak=None)])
-def test_it_gives_back_the_mel_and_is_more_periodic_than_griffin_lim(spec):
+def test_both_vocoders_give_back_the_mel_and_pitch_and_the_harmonic_is_more_periodic(spec):
     rate = spec.sample_rate
     mel = mel_of(buzz(1.0, rate, pitch=130), spec)
-    wave = harmonic_vocoder(mel, np.full(len(mel), 130.0), spec)
-    assert len(wave) == len(mel) * spec.hop_length
-    made, wanted = (np.exp(m[: len(mel)] * spec.log_unit) for m in (mel_of(wave, spec), mel))
-    assert np.linalg.norm(made - wanted) / np.linalg.norm(wanted) < 0.15
-    ours, theirs = (
-        np.median(parselmouth.Sound(x.astype(float), rate).to_harmonicity().values)
-        for x in (wave, griffin_lim(mel, spec))
-    )
-    assert ours > theirs + 3  # Decibels of harmonics over noise.
+    harmonicity = []  # Decibels of harmonics over noise.
+    for wave in harmonic_vocoder(mel, np.full(len(mel), 130.0), spec), griffin_lim(mel, spec):
+        assert len(wave) == len(mel) * spec.hop_length
+        made, wanted = (np.exp(m[: len(mel)] * spec.log_unit) for m in (mel_of(wave, spec), mel))
+        assert np.linalg.norm(made - wanted) / np.linalg.norm(wanted) < 0.15
+        assert np.abs(np.fft.rfft(wave, rate)).argmax() == pytest.approx(130, abs=10)
+        sound = parselmouth.Sound(wave.astype(float), rate)
+        harmonicity.append(np.median(sound.to_harmonicity().values))
+    assert harmonicity[0] > harmonicity[1] + 3
 
 
 def test_bands_that_hold_no_bin_do_no_harm():

@@ -1,13 +1,12 @@
 import dataclasses
 
+import jax
 import librosa
 import numpy as np
 import pytest
 
-from jaxtts.audio.bands import filterbank
-from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.mel import log_mel, mels_of
-from jaxtts.audio.spec import HIFIGAN, MELGAN, TOUCAN, VIETTTS, AudioSpec
+from jaxtts.audio.spec import HIFIGAN, MELGAN, TOUCAN, VIETTTS, AudioSpec, filterbank
 from jaxtts.errors import InputError
 from tests.support import buzz, vectors
 
@@ -45,8 +44,8 @@ def test_a_shorter_window_is_librosas():
 
 def test_matches_viettts():
     reference = vectors("models/viettts")
-    found = mel_of(reference["mel_wav_int16"] / np.float32(32768), VIETTTS)
-    np.testing.assert_allclose(found, reference["mel_out"], atol=1e-3)
+    actual = mel_of(reference["mel_wav_int16"] / np.float32(32768), VIETTTS)
+    np.testing.assert_allclose(actual, reference["mel_out"], atol=1e-3)
     np.testing.assert_allclose(filterbank(VIETTTS), reference["mel_filterbank"], atol=1e-6)
 
 
@@ -62,21 +61,11 @@ def test_filters_are_librosas(spec):
 def test_padding_changes_no_frame_on_either_side_of_a_hop(spec):
     waves = np.random.RandomState(0).normal(0, 0.1, (3, 4000)).astype(np.float32)
     lengths = np.array([2047, 2048, 2049])
-    padded = log_mel(waves, lengths, spec)
+    padded = np.asarray(jax.jit(log_mel, static_argnums=2)(waves, lengths, spec))
     for wave, length, mel in zip(waves, lengths, padded, strict=True):
-        alone = log_mel(wave[None, :length], length[None], spec)[0]
+        alone = mel_of(wave[:length], spec)
         assert len(alone) == spec.frame_count(length)
         np.testing.assert_allclose(mel[: len(alone)], alone, atol=1e-4)
-
-
-@pytest.mark.parametrize("spec", [HIFIGAN, UNLEVELLED_TOUCAN])
-def test_griffin_lim_gives_back_the_mel_and_the_pitch(spec):
-    mel = mel_of(buzz(1.0, spec.sample_rate, pitch=200), spec)
-    wave = griffin_lim(mel, spec)
-    assert len(wave) == len(mel) * spec.hop_length
-    made, wanted = (np.exp(m[: len(mel)] * spec.log_unit) for m in (mel_of(wave, spec), mel))
-    assert np.linalg.norm(made - wanted) / np.linalg.norm(wanted) < 0.15
-    assert np.abs(np.fft.rfft(wave, spec.sample_rate)).argmax() == pytest.approx(200, abs=10)
 
 
 def test_parts_with_different_mels_are_refused_by_field():
