@@ -50,8 +50,8 @@ def spoken_line(source: SourceText, language: str, ssml: bool, warnings: Notes) 
     for marked in text.cues(language, left_out):
         warnings.check_digits([marked.word], language)
         word = readable(marked.word, language, warnings.left_out)
-        if marked.swap and marked.swap.phonemes:
-            word = dataclasses.replace(word, plain=(f"[[{marked.swap.phonemes}]]",))
+        if marked.swap and (phonemes := marked.swap.phonemes):
+            word = dataclasses.replace(word, plain=(f"[[{phonemes}]]",))
         words.append(word)
     warnings.left_out.update(left_out)
     return str(Normalized(tuple(word for word in words if word.plain), ()))

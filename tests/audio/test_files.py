@@ -125,3 +125,12 @@ def test_levelling_forgets_gain_and_offset():
     np.testing.assert_allclose(
         levelled(buzz() / 50 + 0.1, 22050), levelled(buzz(), 22050), atol=1e-4
     )
+
+
+def test_levelling_turns_a_thump_down_and_leaves_the_speech():
+    wave = buzz(1.0, silence=0.5) / 10
+    wanted = levelled(wave, 22050)
+    wave[3000:4500] += 0.9 * np.sin(np.arange(1500) / 20)
+    actual = levelled(wave, 22050)
+    assert np.abs(actual).max() < 1.2 * np.abs(wanted).max()
+    assert actual[11025:].std() == pytest.approx(wanted[11025:].std(), rel=0.05)
