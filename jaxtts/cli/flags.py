@@ -53,9 +53,10 @@ class CorpusFlags:
         from jaxtts.corpus.hints import Hints
         from jaxtts.data.source import Source
 
-        folders = {"textgrids": path_or_none(self.textgrids), "splits": path_or_none(self.splits)}
+        textgrids, splits = path_or_none(self.textgrids), path_or_none(self.splits)
         hints = Hints.of(self.encoding, self.columns, self.speakers)
-        return Source(list(map(as_path, corpora)), hints=hints, **folders | more)
+        paths = list(map(as_path, corpora))
+        return Source(paths, textgrids=textgrids, splits=splits, hints=hints, **more)
 
 
 def with_corpus_flags(*omitted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
