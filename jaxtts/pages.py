@@ -1,4 +1,4 @@
-"""HTML pages that hold their own sounds and pictures, and in which text stays text."""
+"""Renders self-contained HTML pages: sounds and pictures are embedded, and text is escaped."""
 
 import base64
 import io
@@ -19,15 +19,15 @@ def write_page(path: Path, template: str, **values: object) -> None:
         trim_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    pages.filters.update(png=lambda picture: _embedded("image/png", picture), wav=_embedded_sound)
+    pages.filters.update(png=lambda picture: _data_uri("image/png", picture), wav=_wav_uri)
     write_text(path, storable(pages.get_template(template).render(values)))
 
 
-def _embedded(kind: str, content: bytes) -> str:
+def _data_uri(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _embedded_sound(sound: Recording) -> str:
+def _wav_uri(sound: Recording) -> str:
     content = io.BytesIO()
     soundfile.write(content, sound.wave, sound.sample_rate, "PCM_16", format="WAV")
-    return _embedded("audio/wav", content.getvalue())
+    return _data_uri("audio/wav", content.getvalue())

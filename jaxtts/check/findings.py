@@ -42,7 +42,7 @@ class Problem:
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
-class Measured:
+class ClipStats:
     """A usable clip."""
 
     clip: Clip
@@ -62,7 +62,7 @@ class Measured:
 
 @dataclasses.dataclass
 class Findings:
-    clips: list[Measured] = dataclasses.field(default_factory=list)
+    clips: list[ClipStats] = dataclasses.field(default_factory=list)
     problems: list[Problem] = dataclasses.field(default_factory=list)
     refusal: str | None = None  # The error that `prepare` would stop with.
     # By sample rate, the sum of the clips' spectra in dB.
@@ -70,19 +70,19 @@ class Findings:
 
     @property
     def seconds(self) -> float:
-        return sum(found.seconds for found in self.clips)
+        return sum(stats.seconds for stats in self.clips)
 
     @property
     def speakers(self) -> list[str]:
-        return sorted({found.clip.speaker for found in self.clips})
+        return sorted({stats.clip.speaker for stats in self.clips})
 
     @property
     def rates(self) -> collections.Counter[int]:
-        return collections.Counter(found.sample_rate for found in self.clips)
+        return collections.Counter(stats.sample_rate for stats in self.clips)
 
     @property
     def symbols(self) -> collections.Counter[str]:
-        return collections.Counter(phone for found in self.clips for phone in found.phones)
+        return collections.Counter(phone for stats in self.clips for phone in stats.phones)
 
     def by_kind(self) -> dict[str, list[Problem]]:
         groups = {kind: [p for p in self.problems if p.kind == kind] for kind in KINDS}
@@ -91,7 +91,7 @@ class Findings:
     def summary(self) -> dict[str, str]:
         if not self.clips:
             return {"Usable": "no clips"}
-        lengths = [found.seconds for found in self.clips]
+        lengths = [stats.seconds for stats in self.clips]
         median = np.median(lengths)
         rows = {
             "Usable": f"{counted(len(self.clips), 'clip')}, {self.seconds / 60:.1f} minutes",
@@ -101,7 +101,7 @@ class Findings:
             "Text": "none: this is audio alone",
         }
         if symbols := self.symbols:
-            pace = np.median([found.pace for found in self.clips])
+            pace = np.median([stats.pace for stats in self.clips])
             rows["Text"] = f"{len(symbols)} symbols, {pace:.1f} a second"
         return rows
 
@@ -112,16 +112,16 @@ class Findings:
             "speakers": self.speakers,
             "clips": [
                 {
-                    "id": found.clip.id,
-                    "text": found.text,
-                    "speaker": found.clip.speaker,
-                    "file": storable(str(found.clip.audio)),
-                    "seconds": round(found.seconds, 3),
-                    "sample_rate": found.sample_rate,
+                    "id": stats.clip.id,
+                    "text": stats.text,
+                    "speaker": stats.clip.speaker,
+                    "file": storable(str(stats.clip.audio)),
+                    "seconds": round(stats.seconds, 3),
+                    "sample_rate": stats.sample_rate,
                 }
-                for found in self.clips
+                for stats in self.clips
             ],
-            "problems": [dataclasses.asdict(p) for own in self.by_kind().values() for p in own],
+            "problems": [dataclasses.asdict(p) for group in self.by_kind().values() for p in group],
         }
 
     def to_text(self) -> str:
@@ -132,9 +132,11 @@ class Findings:
             lines += ["", f"{KINDS[kind]} ({len(problems)}):", *(f"  {p.cause}" for p in shown)]
             if more := len(problems) - len(shown):
                 lines.append(f"  And {more} more, which --json and --report list.")
-        return "\n".join(map(_harmless, lines if self.problems else [*lines, "No problems."]))
+        return "\n".join(
+            map(_escape_controls, lines if self.problems else [*lines, "No problems."])
+        )
 
 
-def _harmless(line: str) -> str:
+def _escape_controls(line: str) -> str:
     """A transcript's control characters would act on the terminal."""
     return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else repr(c)[1:-1] for c in line)

@@ -27,13 +27,13 @@ def claiming_page(path: Path) -> contextlib.AbstractContextManager[None]:
 
 
 def write_check_page(path: Path, source: Source, findings: Findings) -> None:
-    texts = {found.clip.id: found.text or "" for found in findings.clips}
+    texts = {stats.clip.id: stats.text or "" for stats in findings.clips}
     problems = {
         KINDS[kind]: [
             (source.relative(p.id or ""), source.relative(p.cause), texts.get(p.id or "", ""))
-            for p in own
+            for p in group
         ]
-        for kind, own in findings.by_kind().items()
+        for kind, group in findings.by_kind().items()
     }
     write_page(
         path,
@@ -52,7 +52,7 @@ def _plots(findings: Findings) -> bytes:
     mosaic: list[Any] = [["lengths", "spectra", "paces"], ["symbols"] * 3]
     figure = Figure(figsize=(12, 6.4 if has_text else 3.4), dpi=90, layout="constrained")
     panels = figure.subplot_mosaic(mosaic if has_text else [mosaic[0][:2]])
-    panels["lengths"].hist([found.seconds for found in findings.clips], 40)
+    panels["lengths"].hist([stats.seconds for stats in findings.clips], 40)
     panels["lengths"].set(title="Lengths", xlabel="Seconds", ylabel="Clips")
     _draw_spectra(panels["spectra"], findings)
     if has_text:
@@ -76,8 +76,8 @@ def _draw_spectra(axes: Any, findings: Findings) -> None:
 def _draw_paces(axes: Any, findings: Findings) -> None:
     odd = {problem.id for problem in findings.problems if problem.kind == "pace"}
     for is_odd, colour, size, label in ((False, "C0", 6, "Usual"), (True, "C3", 24, "Odd")):
-        if own := [found for found in findings.clips if (found.clip.id in odd) == is_odd]:
-            seconds, counts = [f.speech_seconds for f in own], [len(f.phones) for f in own]
+        if group := [stats for stats in findings.clips if (stats.clip.id in odd) == is_odd]:
+            seconds, counts = [s.speech_seconds for s in group], [len(s.phones) for s in group]
             axes.scatter(seconds, counts, size, colour, label=label)
     axes.set(title="Speaking rate", xlabel="Seconds of speech", ylabel="Sounds in the text")
     axes.legend()
@@ -88,7 +88,7 @@ def _draw_symbols(axes: Any, findings: Findings) -> None:
     shown = counts[-_MOST_SYMBOLS:]
     axes.bar(range(len(shown)), [count for _, count in shown], log=True)
     names = [ascii(name)[1:7] if not name.isprintable() else name[:6] for name, _ in shown]
-    turn = 90 * (len(shown) > 60 or sum(map(len, names)) > 100)
+    turn = 90 if len(shown) > 60 or sum(map(len, names)) > 100 else 0
     axes.set_xticks(range(len(shown)), names, parse_math=False, fontsize=8, rotation=turn)
     title = "Symbols" if shown == counts else f"The {len(shown)} rarest of {len(counts)} symbols"
     axes.set(title=title, ylabel="Count", xlim=(-1, len(shown)), ylim=(0.5, None))

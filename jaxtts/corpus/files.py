@@ -40,7 +40,7 @@ def last_part(key: str) -> str:
     return key.rpartition("/")[2]
 
 
-def speaker_of(key: str) -> str:
+def folder_speaker(key: str) -> str:
     return key.partition("/")[0] if "/" in key else ONLY_SPEAKER
 
 
@@ -55,10 +55,10 @@ def is_ours(folder: Path) -> bool:
 
 def subfolders(folder: Path) -> list[Path]:
     """Those that may hold a part of the corpus."""
-    return [path for path in sorted(folder.glob("*")) if path.is_dir() and not _is_foreign(path)]
+    return [path for path in sorted(folder.glob("*")) if path.is_dir() and not _is_excluded(path)]
 
 
-def _is_foreign(folder: Path) -> bool:
+def _is_excluded(folder: Path) -> bool:
     """Whether a system hid it here, or it holds our own output, such as a voice or its work."""
     if folder.name.startswith(".") or folder.name == "__MACOSX":
         return True
@@ -84,7 +84,7 @@ def walk(root: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not _is_foreign(Path(place, name)))
+        folders[:] = sorted(name for name in folders if not _is_excluded(Path(place, name)))
         yield from (Path(place, file) for file in sorted(files) if not file.startswith("."))
 
 
@@ -94,12 +94,12 @@ class Index(Generic[T]):
     def __init__(self, keys: Mapping[T, str]) -> None:
         self.keys = keys
         self.by_id: dict[str, list[T]] = collections.defaultdict(list)
-        self._whole: dict[str, list[T]] = collections.defaultdict(list)
+        self._by_folded_id: dict[str, list[T]] = collections.defaultdict(list)
         self._by_ending: dict[str, list[T]] = collections.defaultdict(list)
         self._by_number: dict[str, list[T]] = collections.defaultdict(list)
         for item, key in self.keys.items():
             self.by_id[key].append(item)
-            self._whole[key.casefold()].append(item)
+            self._by_folded_id[key.casefold()].append(item)
             for ending in _endings(key):
                 self._by_ending[ending].append(item)
             if last_part(key).isdecimal():
@@ -114,9 +114,9 @@ class Index(Generic[T]):
         if len(name) > LONGEST_PATH:
             return []
         key = clip_key(name)
-        shorter = (self._whole[ending] for ending in _endings(key) if ending in self._whole)
-        found = self.by_id.get(key) or self._by_ending.get(key.casefold()) or next(shorter, None)
-        return found or self._by_number.get(key, [])
+        shorter = map(self._by_folded_id.get, _endings(key))
+        items = self.by_id.get(key) or self._by_ending.get(key.casefold())
+        return items or next(filter(None, shorter), None) or self._by_number.get(key, [])
 
     def named(self, name: str) -> list[T]:
         """What has this name, in whichever folder."""
@@ -127,8 +127,7 @@ class Files(Index[Path]):
     """Some of the files below a folder."""
 
     def __init__(self, root: Path, paths: Iterable[Path]) -> None:
-        names = {path: path.relative_to(root).with_suffix(".wav").as_posix() for path in paths}
-        keys = {path: clip_key(name) for path, name in names.items()}
+        keys = {p: clip_key(p.relative_to(root).with_suffix(".wav").as_posix()) for p in paths}
         # A video gives way to the sound that was taken from it.
         videos = {path for path in keys if path.suffix.lower() in VIDEO_SUFFIXES}
         taken = {key for path, key in keys.items() if path not in videos}

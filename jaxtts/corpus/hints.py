@@ -1,11 +1,11 @@
-"""What a user may have to tell us about a corpus's files."""
+"""The flags that say how to read a corpus: --encoding, --columns and --speakers."""
 
 import dataclasses
 import re
 
-from jaxtts.corpus.headings import Roles, role_of
+from jaxtts.corpus.columns import Roles, role_of
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import AUTO, encoding_for
+from jaxtts.io.textfile import AUTO, encoding_for
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,7 +19,6 @@ class Hints:
 
     @classmethod
     def of(cls, encoding: str, columns: str | None, speakers: str = "auto") -> "Hints":
-        """From the flags of these names."""
         encoding = encoding_for(encoding)
         if speakers not in ("auto", "one", "apart"):
             raise InputError(f"--speakers is {speakers!r}. Choose from: auto, one, apart.")

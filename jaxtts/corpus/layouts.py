@@ -1,47 +1,127 @@
-"""Finds the clips of a corpus, with their transcripts and TextGrids."""
+"""The corpus layouts that jaxtts reads, and `read_corpora`, which reads any of them into clips.
 
-import collections
+To add a layout, write a function like `_metadata_file` and put it in `LAYOUTS`. It gets a `Folder`,
+and returns its clips, or None if the folder has another layout. A list of transcripts with a new
+file name needs no function: add the name in `lists.py`. A new row format goes in `metadata.py`.
+"""
+
 import dataclasses
+import functools
 import itertools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
-from jaxtts.corpus.beside import Transcripts
-from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip, storable
-from jaxtts.corpus.columns import NoTextError
+from jaxtts.corpus import lists, subtitles
+from jaxtts.corpus.beside import Sidecars
+from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Item, Skip, prefix_ids, skip_invalid_ids
 from jaxtts.corpus.files import Files, is_audio, is_ours, last_part, subfolders, walk
 from jaxtts.corpus.hints import Hints
-from jaxtts.corpus.listed import Entry, listed_clips, read_entries
-from jaxtts.corpus.lists import leads_to_audio, main_list, other_lists
 from jaxtts.corpus.names import is_split
 from jaxtts.corpus.people import with_people
-from jaxtts.corpus.published import as_published
-from jaxtts.corpus.speaker_column import are_names
-from jaxtts.corpus.subtitles import SUFFIXES
-from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label
-from jaxtts.corpus.transcripts import as_spoken
-from jaxtts.errors import InputError, some
+from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label, with_public_id
+from jaxtts.corpus.transcripts import clean_transcripts
+from jaxtts.errors import InputError
 from jaxtts.io.paths import is_remote
-from jaxtts.io.records import Name
 
 _log = logging.getLogger(__name__)
 
 _LIST_FOLDERS = {"etc", "filelist", "filelists", "lists", "manifests"}  # They lie beside the audio.
 
-_Item = Clip | Skip
+
+class Folder:
+    """A corpus folder, with every file below it."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self.path, self.hints = path, hints
+        self.files = list(walk(path))
+        self.audio = Files(path, filter(is_audio, self.files))
+        self.textgrids = Files(path, filter(_is_textgrid, self.files))
+
+    @functools.cached_property
+    def sidecars(self) -> Sidecars:
+        return Sidecars(self.files, self.audio)
+
+
+def _metadata_file(folder: Folder) -> Iterable[Item] | None:
+    """One list with a known name, such as `metadata.csv`: LJ Speech, Piper, Coqui, Festvox."""
+    if not (listing := lists.main_list(folder.path)):
+        return None
+    entries = lists.read_entries(listing, folder.audio, folder.hints)
+    return lists.listed_clips(entries, folder.audio, is_complete=True)
+
+
+def _text_beside_audio(folder: Folder) -> Iterable[Item] | None:
+    """Most recordings have a transcript file each, as `a.txt` for `a.wav`: LibriTTS, VCTK."""
+    if 2 * folder.sidecars.count_transcribed() <= len(folder.audio.by_id):
+        return None
+    return folder.sidecars.clips(folder.hints.encoding)
+
+
+def _other_lists(folder: Folder) -> Iterable[Item] | None:
+    """Lists under any name: file lists, NeMo, Hugging Face, Common Voice, LibriSpeech."""
+    # TextGrids take precedence, unless `align` wrote them: those were made from the lists.
+    has_textgrids = any(not any(map(is_ours, path.parents[:3])) for path in folder.textgrids.keys)
+    entries = []
+    for listing in lists.find_lists(folder.files, folder.audio, folder.hints.encoding):
+        if not has_textgrids or listing.name.endswith(lists.CHAPTER_LISTS):
+            entries += lists.read_if_transcripts(listing, folder.audio, folder.hints)
+    if not entries:
+        return None
+    _log.info("The transcripts are in %s.", lists.list_names(entries, 3))
+    return map(_speaker_below_splits, lists.listed_clips(entries, folder.audio, is_complete=True))
+
+
+def _audio_alone(folder: Folder) -> Iterable[Item]:
+    """Any other folder: each recording is a clip, with its subtitles or transcript if any."""
+    return folder.sidecars.clips(folder.hints.encoding)
+
+
+# The first that does not return None reads the folder. TextGrids are attached afterwards.
+LAYOUTS: list[Callable[[Folder], Iterable[Item] | None]] = [
+    _metadata_file,
+    _text_beside_audio,
+    _other_lists,
+    _audio_alone,
+]
 
 
 def read_corpora(
     folders: Sequence[Path], textgrids: Path | None, hints: Hints | None = None
-) -> list[_Item]:
-    """All that the folders hold, by id. With several, each folder's name starts its ids.
+) -> list[Item]:
+    """All that the folders hold, sorted by id. With several, each folder's name starts its ids.
 
     A list of recordings counts as a folder, and so does a name such as `tfds:ljspeech`.
     """
     hints = hints or Hints()
+    _check_paths(folders, textgrids)
+    listings = [path for path in folders if not is_tfds(path) and not path.is_dir()]
+    corpora: dict[Path, list[Path]] = {path: [] for path in folders if path not in listings}
+    for listing in listings:  # Those in one folder, as `train.txt` and `val.txt`, are one corpus.
+        corpora.setdefault(_list_root(listing), []).append(listing)
+    items: list[Item] = []
+    for root, name in zip(corpora, _corpus_names(list(corpora)), strict=True):
+        if is_tfds(root):
+            corpus = list(_read_public(root, textgrids))
+        elif corpora[root]:
+            corpus = list(_read_lists(root, corpora[root], textgrids, hints))
+        else:
+            corpus = list(_read_folder(root, textgrids, hints))
+        if not corpus:
+            raise InputError(f"{root} holds no audio. Put its recordings in {root}/wavs.")
+        items += prefix_ids(name, corpus) if len(corpora) > 1 else corpus
+    items = sorted(skip_invalid_ids(items), key=lambda item: item.id)
+    items = list(clean_transcripts(items, hints))
+    # An aligner is fitted to each speaker's sound, so it gains when sessions stay apart.
+    return items if hints.is_for_aligning else with_people(items, hints.speakers, len(corpora) > 1)
+
+
+def corpus_name(path: Path) -> str:
+    """What the speaker of this corpus or list is called beside others."""
+    return _corpus_names([path if is_tfds(path) or path.is_dir() else _list_root(path)])[0]
+
+
+def _check_paths(folders: Sequence[Path], textgrids: Path | None) -> None:
     if not folders:
         raise InputError("No corpus was given. Name a folder of recordings.")
     for folder in itertools.filterfalse(is_tfds, folders):
@@ -52,34 +132,11 @@ def read_corpora(
     if textgrids and not textgrids.is_dir():
         problem = "is a file" if textgrids.exists() else "does not exist"
         raise InputError(f"{textgrids} {problem}. Give the path of a folder.")
-    lists = [folder for folder in folders if not is_tfds(folder) and not folder.is_dir()]
-    corpora: dict[Path, list[Path]] = {folder: [] for folder in folders if folder not in lists}
-    for listing in lists:  # Those in one folder are one corpus, as `train.txt` and `val.txt` are.
-        corpora.setdefault(_root_of(listing), []).append(listing)
-    found: list[_Item] = []
-    for (folder, own), name in zip(corpora.items(), _labels(list(corpora)), strict=True):
-        if is_tfds(folder):
-            items = list(_read_public(folder, textgrids))
-        elif own:
-            items = list(_read_lists(folder, own, textgrids, hints))
-        else:
-            items = list(_read_folder(folder, textgrids, hints))
-        if not items:
-            raise InputError(f"{folder} holds no audio. Put its recordings in {folder}/wavs.")
-        found += _under(name, items) if len(corpora) > 1 else items
-    found = list(as_spoken(sorted(_with_sound_ids(found), key=lambda item: item.id), hints))
-    # An aligner is fitted to each speaker's sound, so it gains when sessions stay apart.
-    return found if hints.is_for_aligning else with_people(found, hints.speakers, len(corpora) > 1)
 
 
-def corpus_name(path: Path) -> str:
-    """What the speaker of this corpus or list is called beside others."""
-    return _labels([path if is_tfds(path) or path.is_dir() else _root_of(path)])[0]
-
-
-def _labels(folders: Sequence[Path]) -> list[str]:
+def _corpus_names(roots: Sequence[Path]) -> list[str]:
     """Each one's name, or as much of its path as tells `ann/day1` from `bob/day1`."""
-    paths = [(tfds_label(own),) if is_tfds(own) else own.resolve().parts[1:] for own in folders]
+    paths = [(tfds_label(root),) if is_tfds(root) else root.resolve().parts[1:] for root in roots]
     for depth in range(1, max(map(len, paths)) + 2):
         names = ["/".join(path[-depth:]) or "root" for path in paths]
         if len(set(names)) == len(names):
@@ -87,166 +144,105 @@ def _labels(folders: Sequence[Path]) -> list[str]:
     raise InputError("One corpus is given twice. Give it once.")
 
 
-def _root_of(listing: Path) -> Path:
+def _list_root(listing: Path) -> Path:
     folder = listing.parent
     return folder.parent if folder.name.lower() in _LIST_FOLDERS else folder
 
 
-def _with_sound_ids(items: Sequence[_Item]) -> Iterator[_Item]:
-    """An id must be text that can be stored, one clip's alone, and a path that leads only down."""
-    paths = collections.defaultdict(list)
-    for clip in (item for item in items if isinstance(item, Clip)):
-        paths[clip.id].append(clip.audio)
-    for item in items:
-        if isinstance(item, Clip) and storable(item.id) != item.id:
-            yield Skip.about(item.id, item.audio, "has a name that is not UTF-8. Rename it.")
-        elif isinstance(item, Clip) and not _is_name(item.id):
-            cause = "has a drive, a backslash or only dots in its path"
-            yield Skip.about(item.id, item.audio, f"{cause}. Rename that part.")
-        elif isinstance(item, Clip) and len(paths[item.id]) > 1:
-            yield Skip.ambiguous(item.id, [Path(str(path)) for path in paths[item.id][:4]])
-        else:
-            yield item
+def _read_folder(path: Path, textgrids: Path | None, hints: Hints) -> Iterator[Item]:
+    """By the first of `LAYOUTS` that fits. Subfolders with a metadata file are each a corpus."""
+    textgrids = _corpus_subfolder(textgrids, path.name)
+    if not lists.main_list(path) and any(map(lists.main_list, subfolders(path))):
+        for child in subfolders(path):
+            clips = _read_folder(child, textgrids, hints)
+            yield from prefix_ids(child.name, clips, keep_speakers=is_split(child.name))
+        for stray in filter(is_audio, sorted(path.glob("[!.]*"))):
+            yield Skip.about(stray.stem, stray, "is in no speaker's folder. Move it into one.")
+        return
+    folder = Folder(path, hints)
+    attempts = (layout(folder) for layout in LAYOUTS)
+    items = list(next(clips for clips in attempts if clips is not None))
+    fallback = folder.textgrids if folder.textgrids.keys and not _has_text(items) else None
+    yield from _attach_labels(items, _find_textgrids(textgrids) or fallback)
 
 
-def _is_name(clip_id: str) -> bool:
-    try:
-        return bool(msgspec.convert(clip_id, Name))
-    except msgspec.ValidationError:
-        return False
+def _read_lists(
+    root: Path, listings: Sequence[Path], textgrids: Path | None, hints: Hints
+) -> Iterator[Item]:
+    """Lists that the user named. Their folder may be vast, so it is searched only at need."""
+    for path in listings:
+        if is_audio(path):
+            raise InputError(
+                f"{path} is one recording, not a corpus. Give its folder, or cut it with "
+                "`jaxtts split AUDIO TEXT --out CORPUS`."
+            )
+        if path.suffix[1:].lower() in subtitles.SUFFIXES:
+            raise InputError(
+                f"{path} holds subtitles, and is no list of recordings. Give its recording, "
+                "which finds the subtitles beside it by its own name."
+            )
+    has_paths = all(lists.has_working_paths(path, root, hints.encoding) for path in listings)
+    audio = Files(root, [] if has_paths else filter(is_audio, walk(root)))
+    entries = [entry for path in listings for entry in lists.read_entries(path, audio, hints)]
+    items = list(lists.listed_clips(entries, audio, is_complete=False))
+    return _attach_labels(items, _find_textgrids(_corpus_subfolder(textgrids, root.name)))
 
 
-def _under(name: str, items: Sequence[_Item], keep_speakers: bool = False) -> Iterator[_Item]:
-    for item in items:
-        if isinstance(item, Clip) and not keep_speakers:
-            speaker = name if item.speaker == ONLY_SPEAKER else f"{name}/{item.speaker}"
-            item = dataclasses.replace(item, speaker=speaker)
-        yield dataclasses.replace(item, id=f"{name}/{item.id}")
-
-
-def _read_public(corpus: Path, textgrids: Path | None) -> Iterator[_Item]:
-    grids = _textgrids(textgrids, tfds_label(corpus))
+def _read_public(corpus: Path, textgrids: Path | None) -> Iterator[Item]:
+    grids = _find_textgrids(_corpus_subfolder(textgrids, tfds_label(corpus)))
     for item in read_tfds(corpus):
         if grids and isinstance(item, Clip):  # Its name is unique without the speaker.
             item = _with_textgrid(item, grids.find(last_part(item.id)), grids.root)
         yield item
 
 
-def _read_lists(
-    root: Path, lists: Sequence[Path], textgrids: Path | None, hints: Hints
-) -> Iterator[_Item]:
-    """Lists that the user named. Their folder may be vast, so it is searched only at need."""
-    if recording := next(filter(is_audio, lists), None):
-        raise InputError(
-            f"{recording} is one recording, not a corpus. Give its folder, or cut it with "
-            "`jaxtts split AUDIO TEXT --out CORPUS`."
-        )
-    if subtitles := next((own for own in lists if own.suffix[1:].lower() in SUFFIXES), None):
-        raise InputError(
-            f"{subtitles} holds subtitles, and is no list of recordings. Give its recording, "
-            "which finds the subtitles beside it by its own name."
-        )
-    is_direct = all(leads_to_audio(listing, root, hints.encoding) for listing in lists)
-    audio = Files(root, [] if is_direct else filter(is_audio, walk(root)))
-    entries = [entry for listing in lists for entry in read_entries(listing, audio, hints)]
-    items = list(listed_clips(entries, audio, is_whole=False))
-    return _labelled(items, _textgrids(textgrids, root.name))
+def _speaker_below_splits(item: Item) -> Item:
+    """The speaker of `train/ann/a` is `ann`."""
+    if isinstance(item, Skip) or item.is_named:
+        return item
+    folders = itertools.dropwhile(is_split, item.id.split("/")[:-1])
+    return dataclasses.replace(item, speaker=next(folders, ONLY_SPEAKER))
 
 
-def _read_folder(folder: Path, textgrids: Path | None, hints: Hints) -> Iterator[_Item]:
-    listing = main_list(folder)
-    children = subfolders(folder)
-    if textgrids and (textgrids / folder.name).is_dir():
-        textgrids /= folder.name
-    if listing is None and any(map(main_list, children)):  # A corpus for each speaker.
-        for child in children:
-            items = list(_read_folder(child, textgrids, hints))
-            yield from _under(child.name, items, keep_speakers=is_split(child.name))
-        for path in filter(is_audio, sorted(folder.glob("[!.]*"))):
-            yield Skip.about(path.stem, path, "is in no speaker's folder. Move it into one.")
-        return
-    paths = list(walk(folder))
-    audio = Files(folder, filter(is_audio, paths))
-    own_grids = Files(folder, filter(_is_textgrid, paths))
-    if listing:
-        items = list(listed_clips(read_entries(listing, audio, hints), audio, is_whole=True))
-    else:
-        # The TextGrids that `align` wrote here do not displace the list that they came from.
-        ours = [path for path in own_grids.keys if any(map(is_ours, path.parents[:3]))]
-        items = list(_unnamed(paths, audio, hints, is_gridded=len(own_grids.keys) > len(ours)))
-    has_text = any(isinstance(item, Clip) and item.text for item in items)
-    fallback = own_grids if own_grids.keys and not has_text else None
-    yield from _labelled(items, _textgrids(textgrids) or fallback)
-
-
-def _unnamed(paths: list[Path], audio: Files, hints: Hints, is_gridded: bool) -> Iterator[_Item]:
-    """With no `metadata.csv`: a transcript for each recording, or else lists under any name."""
-    transcripts = Transcripts(paths, audio)
-    entries: list[Entry] = []
-    if 2 * len(transcripts) <= len(audio.by_id):
-        for listing in other_lists(paths, audio, hints.encoding):
-            if not is_gridded or listing.name.endswith((".trans.txt", ".trans.tsv")):
-                entries += _transcribing(listing, audio, hints)
-    if not entries:
-        yield from transcripts.clips(hints.encoding)
-        return
-    lists = dict.fromkeys(entry.listing for entry in entries)
-    _log.info("The transcripts are in %s.", some(map(str, lists), 3))
-    for item in listed_clips(entries, audio, is_whole=True):
-        if isinstance(item, Clip) and not item.is_named:
-            folders = itertools.dropwhile(is_split, item.id.split("/")[:-1])
-            item = dataclasses.replace(item, speaker=next(folders, ONLY_SPEAKER))
-        yield item
-
-
-def _transcribing(listing: Path, audio: Files, hints: Hints) -> list[Entry]:
-    """The list's entries, unless it gives only the recordings' lengths, speakers or the like."""
-    try:
-        entries = read_entries(listing, audio, hints)
-    except NoTextError:
-        entries = []
-    texts = [entry.row.text for entry in entries if entry.row.text]
-    has_words = any(letter.isalpha() for text in texts for letter in text)
-    are_files = all(is_audio(Path(text)) for text in texts)
-    if (entries and hints.columns) or (has_words and not are_files and not are_names(texts)):
-        return entries
-    _log.info("%s seems to hold no transcripts. If it does, give it as the corpus.", listing)
-    return []
-
-
-def _labelled(items: Sequence[_Item], grids: Files | None) -> Iterator[_Item]:
-    """Adds the TextGrids, and skips what lacks the labels that the other clips have."""
-    has_text = any(isinstance(item, Clip) and item.text for item in items)
+def _attach_labels(items: Sequence[Item], grids: Files | None) -> Iterator[Item]:
+    """Adds the TextGrids, and skips a clip that lacks the labels that the other clips have."""
+    has_text = _has_text(items)
     for item in items:
         if isinstance(item, Skip):
             yield item
         elif grids:
-            clip = as_published(item)
+            clip = with_public_id(item)
             name = item.id if clip is item else last_part(clip.id)
             yield _with_textgrid(clip, grids.find(item.id) or grids.find(name), grids.root)
-        elif item.text_file and not item.text and has_text:
+        elif item.text or not has_text:
+            yield with_public_id(item)
+        elif item.text_file:
             yield Skip.about(item.id, item.text_file, "is empty. Write the transcript in it.")
-        elif has_text and not item.text:
+        else:
             cure = f"Write one in {last_part(item.id)}.txt."
             yield Skip.about(item.id, item.audio, f"has no transcript. {cure}")
-        else:
-            yield as_published(item)
+
+
+def _has_text(items: Iterable[Item]) -> bool:
+    return any(isinstance(item, Clip) and item.text for item in items)
 
 
 def _is_textgrid(path: Path) -> bool:
     return path.suffix.lower() == ".textgrid"
 
 
-def _textgrids(folder: Path | None, corpus: str = "") -> Files | None:
-    if folder and corpus and (folder / corpus).is_dir():
-        folder /= corpus
+def _corpus_subfolder(textgrids: Path | None, corpus: str) -> Path | None:
+    """A folder of TextGrids may have a subfolder for each corpus."""
+    return textgrids / corpus if textgrids and (textgrids / corpus).is_dir() else textgrids
+
+
+def _find_textgrids(folder: Path | None) -> Files | None:
     return Files(folder, filter(_is_textgrid, walk(folder))) if folder else None
 
 
-def _with_textgrid(clip: Clip, paths: list[Path], folder: Path) -> _Item:
-    if not paths:
-        cure = "Align it, or remove it."
-        return Skip.about(clip.id, clip.audio, f"has no TextGrid in {folder}. {cure}")
-    if len(paths) > 1:
+def _with_textgrid(clip: Clip, paths: list[Path], folder: Path) -> Item:
+    if len(paths) == 1:
+        return dataclasses.replace(clip, textgrid=paths[0])
+    if paths:
         return Skip.ambiguous(clip.id, paths)
-    return dataclasses.replace(clip, textgrid=paths[0])
+    return Skip.about(clip.id, clip.audio, f"has no TextGrid in {folder}. Align it, or remove it.")

@@ -1,4 +1,4 @@
-"""What the name of a speaker, a folder or a column's value tells."""
+"""Compares speakers' names, and tells a person's name from that of a session or a split."""
 
 import functools
 import re
@@ -18,12 +18,13 @@ def folded(name: str) -> str:
 
 
 def find_speaker(name: str, speakers: Sequence[str]) -> str | None:
-    """The one whom `name` means, however it is spelled, and with or without their corpus."""
+    """The speaker that `name` means, in any spelling, and with or without the corpus prefix."""
     if name in speakers:
         return name
-    found = [own for own in speakers if folded(own) == folded(name)]
-    ends = [own for own in speakers if folded(own.rpartition("/")[2]) == folded(name)]
-    return found[0] if found else ends[0] if len(ends) == 1 else None
+    if whole := [speaker for speaker in speakers if folded(speaker) == folded(name)]:
+        return whole[0]
+    ends = [speaker for speaker in speakers if folded(speaker.rpartition("/")[2]) == folded(name)]
+    return ends[0] if len(ends) == 1 else None
 
 
 @functools.lru_cache(maxsize=4096)
@@ -42,8 +43,8 @@ def is_person(name: str) -> bool:
     return name in GIVEN_NAMES or _is_code(name)
 
 
-def is_numbered(name: str) -> bool:
-    """Such a name means somebody else in each corpus."""
+def is_generic(name: str) -> bool:
+    """A name such as `0` or `narrator`, which means somebody else in each corpus."""
     is_role = bool(ROLES.fullmatch(name)) or not person_part(name)
     return is_role or len(name) < 2 or not re.search(r"[^\W\d]", name) or _is_code(name)
 

@@ -1,7 +1,7 @@
-"""Settles who the speakers are. A folder may hold a person, or only one of somebody's sessions.
+"""Assigns each clip a speaker. A folder may hold a person, or only one of somebody's sessions.
 
-Names come first: `ann` and `bob` are two people, and `Anna` and `anna` are one. The sound is asked
-about `day1` and `day2`, which are likely to be one, and about names that tell nothing.
+Names come first: `ann` and `bob` are two people, and `Anna` and `anna` are one. The sound decides
+for `day1` and `day2`, which are likely to be one person, and for names that tell nothing.
 """
 
 import collections
@@ -11,28 +11,29 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 
-from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
-from jaxtts.corpus.likeness import Likeness, Voiceprint, likeness, voiceprint
-from jaxtts.corpus.names import folded, is_numbered, is_person, is_split, person_part
+from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Item
+from jaxtts.corpus.names import folded, is_generic, is_person, is_split, person_part
+from jaxtts.corpus.speaker_similarity import Similarity, Voiceprint, similarity, voiceprint
+from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError, some
 from jaxtts.io.textfile import composed
 
 _log = logging.getLogger(__name__)
 
-_MOST_HEARD = 40  # Places. Of more, only a sample is heard.
+_MOST_COMPARED = 40  # Of more groups than this, only a sample is compared by sound.
 _SAMPLE = 16
 _CROWD = 5  # Among this many names that are mostly different people, two may well sound alike.
-_WITNESSES = 3  # The places that stand for a person.
+_REFERENCES = 3  # A new group is compared with this many of a person's groups.
 
 
 @dataclasses.dataclass(eq=False)
-class _Place:
-    """The clips of one folder, or of one value in a column. They are never parted."""
+class _Group:
+    """The clips of one folder, or of one value in a column. They all get one speaker."""
 
     path: tuple[str, ...]
-    owner: tuple[str, ...]  # What the path says of whose they are. Nothing, for `day1`.
+    owner: tuple[str, ...]  # The parts of the path that may name a person. None in `day1`.
     corpus: str  # Among several on the command line.
-    is_sure: bool  # That `owner` is a person.
+    is_sure: bool  # Whether `owner` is known to be a person.
     clips: list[Clip] = dataclasses.field(default_factory=list)
 
     def __str__(self) -> str:
@@ -47,29 +48,33 @@ class _Place:
         return {clip.text for clip in self.clips if clip.text}
 
 
-_Person = list[_Place]
-_Doubt = tuple[_Place, _Place]
+_Person = list[_Group]
+_Doubt = tuple[_Group, _Group]
 
 
-def with_people(items: Sequence[Clip | Skip], choice: str, has_corpora: bool) -> list[Clip | Skip]:
+def with_people(items: Sequence[Item], choice: str, has_corpora: bool) -> list[Item]:
     """`choice` is that of --speakers. With `has_corpora`, each id starts with its corpus."""
-    places = _places([item for item in items if isinstance(item, Clip)], has_corpora)
+    groups = _group_clips([item for item in items if isinstance(item, Clip)], has_corpora)
     if choice == "one":
-        people = [places] if places else []
+        people = [groups] if groups else []
     else:
-        people = _by_names(places) if choice == "apart" else _by_names_and_sound(places)
-    names = _names(people)
-    is_as_listed = all(c.is_named and c.speaker in names for own in places for c in own.clips)
-    if choice == "auto" and len(places) > 1 and not is_as_listed:
-        _log.info("%s", _decision(names))
-    speakers = {c.id: name for name, person in names.items() for own in person for c in own.clips}
+        people = _by_names(groups) if choice == "apart" else _by_names_and_sound(groups)
+    names = _name_people(people)
+    is_as_listed = all(clip.is_named and clip.speaker in names for clip in _clips(groups))
+    if choice == "auto" and len(groups) > 1 and not is_as_listed:
+        _log.info("%s", _describe(names))
+    speakers = {clip.id: name for name, person in names.items() for clip in _clips(person)}
     return [
         dataclasses.replace(item, speaker=speakers[item.id]) if isinstance(item, Clip) else item
         for item in items
     ]
 
 
-def _places(clips: Sequence[Clip], has_corpora: bool) -> list[_Place]:
+def _clips(groups: Sequence[_Group]) -> list[Clip]:
+    return [clip for group in groups for clip in group.clips]
+
+
+def _group_clips(clips: Sequence[Clip], has_corpora: bool) -> list[_Group]:
     by_folder = collections.defaultdict(list)
     for clip in clips:
         folders = () if clip.is_named else tuple(clip.id.split("/")[:-1])
@@ -78,38 +83,40 @@ def _places(clips: Sequence[Clip], has_corpora: bool) -> list[_Place]:
     for _, _, folders, _ in by_folder:
         for depth, name in enumerate([*folders, ""]):
             below[folders[:depth]].add(name)
-    places: dict[tuple[str, ...], _Place] = {}
-    for (_, is_named, folders, _), own in by_folder.items():
+    groups: dict[tuple[str, ...], _Group] = {}
+    for (_, is_named, folders, _), members in by_folder.items():
+        first = members[0]
         is_alone = [len(below[folders[:depth]]) == 1 for depth in range(len(folders))]
-        steps = _named_steps(own[0]) if is_named else _steps(own[0], is_alone, has_corpora)
-        path, owners = tuple(name for name, _ in steps), tuple(o for _, o in steps if o)
+        steps = _named_steps(first) if is_named else _folder_steps(first, is_alone, has_corpora)
+        path = tuple(name for name, _ in steps)
+        owners = tuple(owner for _, owner in steps if owner)
         is_sure = is_named or (bool(owners) and is_person(owners[-1]))
-        owner = owners[-1:] if is_sure and not is_numbered(owners[-1]) else owners
-        place = _Place(path, owner, own[0].id.partition("/")[0] if has_corpora else "", is_sure)
-        places.setdefault(tuple(map(folded, path)), place).clips.extend(own)
-    return list(places.values())
+        owner = owners[-1:] if is_sure and not is_generic(owners[-1]) else owners
+        group = _Group(path, owner, first.id.partition("/")[0] if has_corpora else "", is_sure)
+        groups.setdefault(tuple(map(folded, path)), group).clips.extend(members)
+    return list(groups.values())
 
 
 def _named_steps(clip: Clip) -> list[tuple[str, str]]:
     *corpora, name = clip.speaker.split("/")
-    return [*((own, person_part(own)) for own in corpora), (name, folded(name) or "/")]
+    return [*((corpus, person_part(corpus)) for corpus in corpora), (name, folded(name) or "/")]
 
 
-def _steps(clip: Clip, is_alone: Sequence[bool], has_corpora: bool) -> list[tuple[str, str]]:
+def _folder_steps(clip: Clip, is_alone: Sequence[bool], has_corpora: bool) -> list[tuple[str, str]]:
     """The folders down to the first that may be a person, each with what it says of its owner."""
     fewest = 0 if clip.speaker == ONLY_SPEAKER else clip.speaker.count("/") + 1
     steps = []
+    corpus_depth = 1 if has_corpora else 0
     for depth, name in enumerate(clip.id.split("/")[:-1]):
-        if depth < has_corpora or not is_split(name):
+        if depth < corpus_depth or not is_split(name):
             owner = person_part(name)
             may_be_person = not is_alone[depth] and not _is_prompt_group(clip, name)
             steps.append((name, owner if may_be_person or is_person(owner) else ""))
-            if steps[-1][1] and len(steps) >= max(fewest, has_corpora + 1):
+            if steps[-1][1] and len(steps) >= max(fewest, corpus_depth + 1):
                 return steps
     if clip.group:  # Numbers under an unknown heading are more often a count than a person.
-        steps.append(
-            (clip.group, "" if re.fullmatch(r"[\d ]+", clip.group) else folded(clip.group))
-        )
+        is_count = re.fullmatch(r"[\d ]+", clip.group)
+        steps.append((clip.group, "" if is_count else folded(clip.group)))
     return steps
 
 
@@ -119,61 +126,63 @@ def _is_prompt_group(clip: Clip, folder: str) -> bool:
     return folder == group and bool(re.fullmatch("[a-z]{2,3}-[A-Z]{2}", language))
 
 
-def _by_names(places: Sequence[_Place]) -> list[_Person]:
+def _by_names(groups: Sequence[_Group]) -> list[_Person]:
     people = collections.defaultdict(list)
-    for place in places:
-        people[place.owner or place].append(place)
+    for group in groups:
+        people[group.owner or group].append(group)
     return list(people.values())
 
 
-def _by_names_and_sound(places: list[_Place]) -> list[_Person]:
-    if len(places) > _MOST_HEARD:
-        return _by_a_sample(places)
-    people, doubts = _gathered(places, trusts_names=False)
-    owners = {place.owner for place in places}
+def _by_names_and_sound(groups: list[_Group]) -> list[_Person]:
+    if len(groups) > _MOST_COMPARED:
+        return _by_a_sample(groups)
+    people, doubts = _cluster(groups, trusts_names=False)
+    owners = {group.owner for group in groups}
     if len(owners) >= _CROWD and 2 * (len(people) - len(doubts)) > len(owners):
-        people, doubts = _gathered(places, trusts_names=True)
+        people, doubts = _cluster(groups, trusts_names=True)
     if doubts:
-        raise _unsure(*doubts[0])
+        raise _doubt_error(*doubts[0])
     return people
 
 
-def _by_a_sample(places: list[_Place]) -> list[_Person]:
+def _by_a_sample(groups: list[_Group]) -> list[_Person]:
     """All are one person if the sample is. Otherwise names decide, where there are any."""
 
-    def sampled(many: list[_Place]) -> list[_Person]:
-        return _gathered(many[:: len(many) // _SAMPLE + 1], trusts_names=False)[0]
+    def cluster_sample(many: list[_Group]) -> list[_Person]:
+        return _cluster(sample_evenly(many, _SAMPLE), trusts_names=False)[0]
 
-    sure = {place.owner for place in places if place.is_sure}
-    if len(sure) < 2 and len(sampled(places)) == 1:
-        return [places]
-    nameless = [place for place in places if not place.owner]
-    if len(found := sampled(nameless)) > 1:
-        raise _unsure(found[0][0], found[1][0])
-    return _by_names([place for place in places if place.owner]) + [nameless] * bool(nameless)
+    sure = {group.owner for group in groups if group.is_sure}
+    if len(sure) < 2 and len(cluster_sample(groups)) == 1:
+        return [groups]
+    nameless = [group for group in groups if not group.owner]
+    if len(sample_people := cluster_sample(nameless)) > 1:
+        raise _doubt_error(sample_people[0][0], sample_people[1][0])
+    people = _by_names([group for group in groups if group.owner])
+    return [*people, nameless] if nameless else people
 
 
-def _gathered(places: list[_Place], trusts_names: bool) -> tuple[list[_Person], list[_Doubt]]:
-    """Each place joins the first person whom it is, and those with most clips go first."""
+def _cluster(groups: Sequence[_Group], trusts_names: bool) -> tuple[list[_Person], list[_Doubt]]:
+    """Each group joins the first person that it matches. Those with most clips go first."""
     people: list[_Person] = []
     doubts: list[_Doubt] = []
-    for place in sorted(places, key=lambda own: (not own.is_sure, -len(own.clips))):
-        doubt = None
-        for person in sorted(people, key=lambda own: own[0].owner != place.owner):
-            if any(_are_apart(place, other, trusts_names) for other in person):
+    for group in sorted(groups, key=lambda group: (not group.is_sure, -len(group.clips))):
+        unsure = []
+        for person in sorted(people, key=lambda person: person[0].owner != group.owner):
+            if any(_are_apart(group, other, trusts_names) for other in person):
                 continue
-            verdicts = [_are_one(place, other) for other in person[:_WITNESSES]]
-            if any(verdicts):
-                person.append(place)
+            matches = [_are_one(group, other) for other in person[:_REFERENCES]]
+            if any(matches):
+                person.append(group)
                 break
-            doubt = doubt or ((person[0], place) if None in verdicts else None)
+            if None in matches:
+                unsure.append((person[0], group))
         else:
-            people.append([place])
-            doubts += [doubt] if doubt else []
+            people.append([group])
+            doubts += unsure[:1]
     return people, doubts
 
 
-def _are_apart(first: _Place, second: _Place, trusts_names: bool) -> bool:
+def _are_apart(first: _Group, second: _Group, trusts_names: bool) -> bool:
     """Whether they are two people, however they sound."""
     if first.owner == second.owner:
         return False
@@ -183,20 +192,20 @@ def _are_apart(first: _Place, second: _Place, trusts_names: bool) -> bool:
     return bool(first.owner and second.owner) and 2 * len(first.texts & second.texts) > fewest
 
 
-def _are_one(first: _Place, second: _Place) -> bool | None:
+def _are_one(first: _Group, second: _Group) -> bool | None:
     """None for a doubt. The more alike their names are, the less alike they need to sound."""
-    heard = likeness(first.voice, second.voice)
+    sound = similarity(first.voice, second.voice)
     if first.owner == second.owner:
-        if heard == Likeness.FAR and not first.owner:
+        if sound == Similarity.FAR and not first.owner:
             return None
-        return heard != Likeness.OTHER
-    if heard is None:
+        return sound != Similarity.OTHER
+    if sound is None:
         return None if first.clips[0].group or second.clips[0].group else False
-    return None if heard == Likeness.NEAR else heard == Likeness.SAME
+    return None if sound == Similarity.NEAR else sound == Similarity.SAME
 
 
-def _unsure(first: _Place, second: _Place) -> InputError:
-    listing = next((own.clips[0].text_file for own in (first, second) if own.clips[0].group), None)
+def _doubt_error(first: _Group, second: _Group) -> InputError:
+    listing = next((c.text_file for c in (first.clips[0], second.clips[0]) if c.group), None)
     where, kind = (f" in {listing}", "value") if listing else ("", "folder")
     columns = ", or name the speaker's column with --columns" if listing else ""
     return InputError(
@@ -206,13 +215,13 @@ def _unsure(first: _Place, second: _Place) -> InputError:
     )
 
 
-def _names(people: Sequence[_Person]) -> dict[str, _Person]:
+def _name_people(people: Sequence[_Person]) -> dict[str, _Person]:
     """Somebody who has all of one folder or value, and no more, keeps its name."""
-    sizes = collections.Counter(c.speaker for own in people for place in own for c in place.clips)
+    sizes = collections.Counter(clip.speaker for person in people for clip in _clips(person))
     named: dict[str, _Person] = {}
     for person in people:
-        own = collections.Counter(clip.speaker for place in person for clip in place.clips)
-        choices = [name for name in own if len(own) == 1 and own[name] == sizes[name]]
+        counts = collections.Counter(clip.speaker for clip in _clips(person))
+        choices = [name for name in counts if len(counts) == 1 and counts[name] == sizes[name]]
         choices += _new_names(person, is_alone=len(people) == 1)
         named[next(name for name in choices if name not in named)] = person
     return dict(sorted(named.items()))
@@ -220,23 +229,23 @@ def _names(people: Sequence[_Person]) -> dict[str, _Person]:
 
 def _new_names(person: _Person, is_alone: bool) -> Iterator[str]:
     """The best first. Of several spellings it is the first, so that adding clips keeps the name."""
-    owners = {place.owner for place in person}
-    first = min(person, key=lambda place: (not place.is_sure, not place.owner, place.path))
+    owners = {group.owner for group in person}
+    first = min(person, key=lambda group: (not group.is_sure, not group.owner, group.path))
     if is_alone and (len(owners) > 1 or not first.owner):
         yield ONLY_SPEAKER
-    parts = [part for place in person for c in place.clips for part in c.speaker.split("/")]
-    parts += [part for place in person for part in place.path]
-    spellings = sorted(" ".join(composed(own).split()) for own in set(parts))
+    parts = [part for clip in _clips(person) for part in clip.speaker.split("/")]
+    parts += [part for group in person for part in group.path]
+    spellings = sorted(" ".join(composed(part).split()) for part in set(parts))
     if first.owner:
-        spelled = {folded(own): own for own in reversed(spellings)}
+        spelled = {folded(part): part for part in reversed(spellings)}
         yield "/".join(spelled.get(part, part) for part in first.owner)
     yield from (str(first), f"{first}/{first.clips[0].id}")
 
 
-def _decision(people: dict[str, _Person]) -> str:
+def _describe(people: dict[str, _Person]) -> str:
     if len(people) == 1:
-        places = some(sorted(map(str, *people.values())), 4)
-        return f"One speaker in {places}. If they are different people, add --speakers apart."
+        groups = some(sorted(map(str, *people.values())), 4)
+        return f"One speaker in {groups}. If they are different people, add --speakers apart."
     names = [
         f"{name} (in {some(sorted(map(str, person)), 3)})" if person[1:] else name
         for name, person in people.items()

@@ -73,11 +73,11 @@ def _readers(builder: Any, split: str) -> Iterator[Callable[[], bytes]]:
     for path in (fetched(as_path(name)) for name in builder.info.splits[split].filepaths):
         start, size = 0, path.stat().st_size
         while start < size:
-            (length,) = _HEADER.unpack(_part(path, start, _HEADER.size))
+            (length,) = _HEADER.unpack(_read_range(path, start, _HEADER.size))
             start += _HEADER.size
             if start + length > size:
                 raise ValueError
-            yield functools.partial(_part, path, start, length)
+            yield functools.partial(_read_range, path, start, length)
             start += length + _CHECKSUM_BYTES
 
 
@@ -94,7 +94,7 @@ def _random_access(builder: Any, split: str) -> Iterator[Callable[[], bytes]]:
     return (functools.partial(read, index) for index in range(len(source)))
 
 
-def _part(path: Path, start: int, length: int) -> bytes:
+def _read_range(path: Path, start: int, length: int) -> bytes:
     with path.open("rb") as file:
         file.seek(start)
         return file.read(length)

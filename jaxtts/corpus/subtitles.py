@@ -13,7 +13,7 @@ _ASS_CUE = re.compile(r"^Dialogue:(?:[^,\n]*+,){9}(.*)", re.MULTILINE)
 _NO_CUE = re.compile(r"NOTE(\s|$)|STYLE$|REGION$|WEBVTT")
 _VOICE = re.compile(r"<v(?:\.[\w.-]++)?[ \t]++([^<>\n]{1,60})>")
 _STYLE = re.compile(r"</?(?:[biucv]|font|lang|ruby)(?:[ .][^<>\n]{0,200})?>|\{\\[^{}\n]{0,200}\}")
-_UNSAID = re.compile(rf"<{_TIME}>|<rt>[^<>]{{0,200}}</rt>")
+_UNSPOKEN = re.compile(rf"<{_TIME}>|<rt>[^<>]{{0,200}}</rt>")
 _NEW_TURN = re.compile(r"^(?:[-–—](?!\d)|>>+)[ \t]*+")
 
 
@@ -24,12 +24,13 @@ def are_subtitles(text: str) -> bool:
 def cue_lines(text: str) -> list[str]:
     """The lines that the cues show. A voice's name comes before its line, as in `[Ann]: Hello`."""
     cues = [re.split(r"\\[Nn]", cue) for cue in _ASS_CUE.findall(text)] or _cues(text)
-    cues = [own for cue in cues if (own := list(filter(None, map(_plain, cue))))]
+    cues = [lines for cue in cues if (lines := list(filter(None, map(_strip_styles, cue))))]
     # Automatic captions roll: each cue begins with the last line of the one before.
     repeats = [False] + [last[-1] == cue[0] for last, cue in itertools.pairwise(cues)]
     are_rolling = 2 * sum(repeats) >= len(cues) > 2 and any(cue[1:] for cue in cues)
-    rows = zip(cues, repeats, strict=False)
-    return [line for cue, is_repeat in rows for line in cue[is_repeat and are_rolling :]]
+    if are_rolling:
+        cues = [cue[1:] if repeat else cue for cue, repeat in zip(cues, repeats, strict=True)]
+    return [line for cue in cues for line in cue]
 
 
 def _cues(text: str) -> list[list[str]]:
@@ -42,11 +43,12 @@ def _cues(text: str) -> list[list[str]]:
             is_named = len(lines) > 1 and not lines[-2] and text.lstrip().startswith("WEBVTT")
             if lines and (is_named or lines[-1].isdecimal()):
                 lines.pop()
-        first, *others = [list(own) for _, own in itertools.groupby(lines, bool)] or [[]]
-        cues.append(first + [line for own in others if not _NO_CUE.match(own[0]) for line in own])
+        first, *others = [list(block) for _, block in itertools.groupby(lines, bool)] or [[]]
+        others = [block for block in others if not _NO_CUE.match(block[0])]
+        cues.append(first + [line for block in others for line in block])
     return cues
 
 
-def _plain(line: str) -> str:
-    line = html.unescape(_UNSAID.sub("", _STYLE.sub("", _VOICE.sub(r"[\1]: ", line))))
+def _strip_styles(line: str) -> str:
+    line = html.unescape(_UNSPOKEN.sub("", _STYLE.sub("", _VOICE.sub(r"[\1]: ", line))))
     return _NEW_TURN.sub("", " ".join(line.split()))

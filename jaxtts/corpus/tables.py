@@ -1,59 +1,61 @@
 """Splits the lines of a table into fields. The separator is the one that sets clips' ids apart."""
 
+import contextlib
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from jaxtts.corpus.rows import HasAudio
 from jaxtts.io.textfile import TextFileError
 
 T = TypeVar("T")
 Table = list[tuple[int, list[str]]]  # Each row's line number, and its fields.
+HasAudio = Callable[[str], bool]  # Whether a field names a recording that exists.
 
-SAMPLE_ROWS = 200
 MOST_COLUMNS = 200
 _MOST_BREAKS = 5  # In one cell.
 
 
 def split_table(lines: list[str], path: Path, has_audio: HasAudio) -> Table:
     """The rows that are not blank, without the empty columns that spreadsheets add at the end."""
-    lines = _unwrapped(lines)
-    separator = _separator(spread([line for line in lines if line.strip()]), has_audio)
-    plain = ((number, _plain(line, separator)) for number, line in _rejoined(lines, separator))
-    rows = _quoted(lines, separator, path, has_audio) if separator in ";," else plain
-    return [(number, _trimmed(fields)) for number, fields in rows if any(fields)]
+    lines = _undo_spreadsheet(lines)
+    separator = _find_separator(sample_evenly([line for line in lines if line.strip()]), has_audio)
+    if separator in ";,":
+        rows = _read_csv(lines, separator, path, has_audio)
+    else:
+        rows = ((n, _split_line(line, separator)) for n, line in _join_cells(lines, separator))
+    return [(number, _trim(fields)) for number, fields in rows if any(fields)]
 
 
-def spread(rows: list[T]) -> list[T]:
-    """A sample from end to end, since a list may be sorted by speaker, or its start be missing."""
-    return rows[:: len(rows) // SAMPLE_ROWS + 1]
+def sample_evenly(items: Sequence[T], most: int = 200) -> Sequence[T]:
+    """From end to end, since a list may be sorted by speaker, or its first clips be missing."""
+    return items[:: len(items) // most + 1]
 
 
-def _separator(sample: list[str], has_audio: HasAudio) -> str:
-    def merit(separator: str) -> tuple[int, int]:
-        rows = [_plain(line, separator)[:MOST_COLUMNS] for line in sample]
+def _find_separator(sample: Sequence[str], has_audio: HasAudio) -> str:
+    def score(separator: str) -> tuple[int, int]:
+        rows = [_split_line(line, separator)[:MOST_COLUMNS] for line in sample]
         rows = [fields for fields in rows if len(fields) > 1]
         return sum(any(map(has_audio, fields)) for fields in rows), len(rows)
 
-    merits = {separator: merit(separator) for separator in "|\t;,"}
-    best = max(merits, key=merits.__getitem__)
+    scores = {separator: score(separator) for separator in "|\t;,"}
+    best = max(scores, key=scores.__getitem__)
     # As in LibriSpeech and Kaldi. A stray space before another separator is not this.
-    spaced = [_plain(line, " ") for line in sample]
+    spaced = [_split_line(line, " ") for line in sample]
     ids = sum(len(f) > 1 and f[1][0] not in "|;," and has_audio(f[0]) for f in spaced)
-    return " " if ids > merits[best][0] else best
+    return " " if ids > scores[best][0] else best
 
 
-def _plain(line: str, separator: str) -> list[str]:
-    """Here a quote is text unless it wraps a whole field, so rows never merge."""
+def _split_line(line: str, separator: str) -> list[str]:
+    """Splits before it unquotes: in LJ Speech a quote may never close, and rows must not merge."""
     if separator == " ":
         return line.strip().split(maxsplit=1)
-    return [_unquoted(field.strip()) for field in line.split(separator)]
+    return [_unquote(field.strip(), separator) for field in line.split(separator)]
 
 
-def _rejoined(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
-    """Mends a quoted cell with line breaks in it. Its rest has no id before it, so it is no row."""
+def _join_cells(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
+    """Joins the lines of a quoted cell with line breaks. Unlike rows, they start with no id."""
     index = 0
     while index < len(lines):
         line, end = lines[index], index + 1
@@ -67,14 +69,19 @@ def _rejoined(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
         index = end
 
 
-def _unquoted(field: str) -> str:
-    inside = field[1:-1]
-    if len(field) > 1 and field[0] == field[-1] == '"' and '"' not in inside.replace('""', ""):
-        return inside.replace('""', '"').strip()
+def _unquote(field: str, separator: str) -> str:
+    """A quote is text unless it wraps the whole field."""
+    if field.startswith('"'):
+        with contextlib.suppress(csv.Error):
+            return _csv_fields(field, separator)[0].strip()
     return field
 
 
-def _quoted(
+def _csv_fields(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, strict=True))
+
+
+def _read_csv(
     lines: list[str], separator: str, path: Path, has_audio: HasAudio
 ) -> Iterator[tuple[int, list[str]]]:
     # Strict reading refuses text after a closing quote, so spaces there go first.
@@ -94,7 +101,7 @@ def _quoted(
         raise TextFileError(path, number, f"{cause}. {cure}") from None
 
 
-def _unwrapped(lines: list[str]) -> list[str]:
+def _undo_spreadsheet(lines: list[str]) -> list[str]:
     """Undoes what a spreadsheet does to `id|text` lines that it opened as CSV.
 
     It cuts them at their commas, quotes some pieces, and pads every row to the widest.
@@ -104,7 +111,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
         return lines
     for separator in ",;\t":
         try:
-            rows = [next(csv.reader([line], delimiter=separator, strict=True)) for line in lines]
+            rows = [_csv_fields(line, separator) for line in lines]
         except csv.Error:
             continue
         has_gap = any(len(row) > 1 and not any(row) for row in rows)
@@ -113,9 +120,9 @@ def _unwrapped(lines: list[str]) -> list[str]:
         is_padded = has_gap or len(pairs) / 2 < sum(not row[-1] for _, row in pairs) < len(pairs)
         is_cut = all("|" in row[0] for _, row in pairs[1:])
         if len({len(row) for _, row in pairs}) == 1 and is_cut and (is_wrapped or is_padded):
-            return [separator.join(_trimmed(row)) for row in rows]
+            return [separator.join(_trim(row)) for row in rows]
     return lines
 
 
-def _trimmed(fields: list[str]) -> list[str]:
+def _trim(fields: list[str]) -> list[str]:
     return fields[: max((i + 1 for i, field in enumerate(fields) if field), default=0)]

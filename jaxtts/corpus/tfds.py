@@ -11,16 +11,19 @@ A set that is not built yet is listed by its builder's generator, and read from 
 archives. To build it would fetch every split, store the audio again, and need ffmpeg or Beam.
 """
 
+import dataclasses
 import importlib
 import logging
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Skip
+from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Item, Skip
+from jaxtts.corpus.files import last_part
 from jaxtts.corpus.records import Record, built_examples
 from jaxtts.errors import InputError, JaxttsError, some, suggest
 from jaxtts.io.paths import as_path, is_remote
@@ -33,6 +36,9 @@ _MODULES = {
     name: f"datasets.{name}.{name}_dataset_builder"
     for name in ("ljspeech", "libritts", "librispeech")
 } | {"vctk": "audio.vctk"}
+_LIBRI = re.compile(r"(?P<name>(?P<speaker>\d+)[-_]\d+[-_][\d_]+)")
+_LIBRI_TEXTS = (".trans.txt", ".trans.tsv", ".normalized.txt", ".original.txt")
+_VCTK = re.compile(r"(?P<name>(?P<speaker>[ps]\d+)_\d+)(?P<microphone>_mic[12])?")
 
 _Example = Mapping[str, Any]
 
@@ -46,7 +52,7 @@ def tfds_label(corpus: Path) -> str:
     return "-".join(corpus.parts).removeprefix(_PREFIX)
 
 
-def read_tfds(corpus: Path) -> list[Clip | Skip]:
+def read_tfds(corpus: Path) -> list[Item]:
     """`tfds:NAME[/CONFIG][/SPLIT+SPLIT][@SPEAKER+SPEAKER]`. The default is all there is."""
     choice, _, speakers = corpus.as_posix().removeprefix(_PREFIX).partition("@")
     name, *parts = choice.replace("+", "/").split("/")
@@ -54,23 +60,43 @@ def read_tfds(corpus: Path) -> list[Clip | Skip]:
         raise InputError(f"There is no corpus {_PREFIX}{name}. {suggest(name, _MODULES, _PREFIX)}")
     module = _module(name)
     builder, splits = _builder(name, module, parts)
-    examples: Iterator[_Example]
+    examples: Iterable[_Example]
     if builder.data_path.exists() and builder.is_prepared():
         _log.info("Reading %s from %s.", corpus, builder.data_dir)
         examples = (example for split in splits for example in built_examples(builder, split))
     else:
-        examples = _originals(corpus, module, builder, splits)
+        examples = _downloaded_examples(corpus, module, builder, splits)
     clips = [_clip(example, name) for example in examples]
     if speakers:
         known, wanted = {clip.speaker for clip in clips}, speakers.split("+")
-        if strangers := [speaker for speaker in wanted if speaker not in known]:
+        if unknown := [speaker for speaker in wanted if speaker not in known]:
             raise InputError(
-                f"{_PREFIX}{choice} has no speaker {strangers[0]!r}. "
+                f"{_PREFIX}{choice} has no speaker {unknown[0]!r}. "
                 f"Choose from: {some(sorted(known), 20)}."
             )
         clips = [clip for clip in clips if clip.speaker in wanted]
     lack = f"has no transcript in {_PREFIX}{name}. The other clips do not need it."
     return [clip if clip.text else Skip.about(clip.id, clip.audio, lack) for clip in clips]
+
+
+def with_public_id(clip: Clip) -> Clip:
+    """Gives a clip from a folder of LibriSpeech, LibriTTS or VCTK what its `tfds:` name would.
+
+    The folders alone would mislead: the first is `wav48` in VCTK, and `dev-clean` in LibriSpeech.
+    """
+    if not clip.text_file or not clip.text or not isinstance(clip.audio, Path):
+        return clip
+    name, text, match = last_part(clip.id), clip.text, None
+    if clip.text_file.name.endswith(_LIBRI_TEXTS):
+        match = _LIBRI.fullmatch(name)
+        if text.isupper() and clip.text_file.name.endswith(".trans.txt"):
+            text = text.lower()
+    elif clip.line is None and ("_mic" in name or re.search("(^|/)wav48[^/]*/", clip.id)):
+        match = _VCTK.fullmatch(name)
+    if not match:
+        return clip
+    speaker, name = match["speaker"], f"{match['speaker']}/{match['name']}"
+    return dataclasses.replace(clip, id=name, speaker=speaker, text=text, is_named=True)
 
 
 def _clip(example: _Example, name: str) -> Clip:
@@ -125,9 +151,9 @@ def _builder(name: str, module: ModuleType, parts: Sequence[str]) -> tuple[Any, 
     return builder, [split for split in splits if split in parts] or splits
 
 
-def _originals(
+def _downloaded_examples(
     corpus: Path, module: ModuleType, builder: Any, splits: Sequence[str]
-) -> Iterator[_Example]:
+) -> list[_Example]:
     """Downloads and unpacks what is missing, and lists the clips."""
     from tensorflow_datasets.core.download import DownloadConfig
 
@@ -143,29 +169,27 @@ def _originals(
             manager = builder._make_download_manager(None, DownloadConfig(extract_dir=unpacked))
             size = sum(manager._url_infos[url].size for url in wanted.values()) / 1e9
             _log.info("%s is %.1f GB. What %s lacks will be downloaded.", corpus, size, downloads)
-            found = manager.download_and_extract(wanted)
+            folders = manager.download_and_extract(wanted)
         except Exception as error:  # The network, the disk, the checksum or the archive.
             raise InputError(
                 f"Cannot fetch {corpus}: {_first_line(error)}. Check the network and the disk, or "
                 f"download {some(wanted.values(), 1)} into {downloads / 'manual'}."
             ) from None
-        return found["train"] if isinstance(urls, str) else found
+        return folders["train"] if isinstance(urls, str) else folders
 
-    count = 0
     try:
-        for example in _generated(module, builder, fetch):
-            count += 1
-            yield example
+        examples = list(_generate(module, builder, fetch))
     except JaxttsError:
         raise
     except Exception as error:
         cure = "Delete it, and run again."
         raise InputError(f"{unpacked} is damaged: {_first_line(error)}. {cure}") from None
-    if not count:
+    if not examples:
         raise InputError(f"{unpacked} holds no clips. Delete it, and run again.")
+    return examples
 
 
-def _generated(module: ModuleType, builder: Any, fetch: Callable[[Any], Any]) -> Iterator[_Example]:
+def _generate(module: ModuleType, builder: Any, fetch: Callable[[Any], Any]) -> Iterator[_Example]:
     if builder.name == "libritts":
         for folder in fetch(module._DL_URLS).values():
             yield from _libritts(module, Path(folder))

@@ -103,7 +103,7 @@ _LANGUAGES = f"""
     russian polish chinese mandarin japanese korean arabic hindi turkish vietnamese eng deu ger fra
     spa ita nld rus zho cmn jpn {_any_of(_CODES)}([_-][a-z][a-z](?![a-z]))?
     """
-_SITTINGS = r"""
+_SESSIONS = r"""
     days? sessions? sess? sittings? takes? retakes? parts? chapters? chap ch books? vol volume
     dis[ck] cd tape track side episodes? ep lessons? sections? scenes? batch(es)? set round week
     month recordings? rec prompts? sentences? group folder data dataset corpus output audio wavs?
@@ -124,7 +124,7 @@ _COUNT = r"(?:\d+[a-z]?|[ivx]+|[a-d]|one|two|three|four|five|six|seven|eight|nin
 # What sorts recordings by something other than who speaks, as in `day_2` or `happy`.
 NOT_A_PERSON = re.compile(
     r"(?<![^\W\d_])(?:(?:first|second|third)[\W_])?"
-    rf"(?:{_any_of(_SITTINGS)}(?:[\W_]+{_COUNT}|\d+[a-z]?)?|{_any_of(_DATES)}(?!\d)"
+    rf"(?:{_any_of(_SESSIONS)}(?:[\W_]+{_COUNT}|\d+[a-z]?)?|{_any_of(_DATES)}(?!\d)"
     rf"|{_any_of(f'{_EMOTIONS} {_SPLITS} {_GENDERS} {_LANGUAGES}')})(?![^\W\d_])"
 )
 

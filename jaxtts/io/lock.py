@@ -1,8 +1,8 @@
-"""Keeps a second command out of a folder, but lets none that is dead keep anyone out.
+"""Keeps a second command out of a folder. The lock of a command that has died expires.
 
-On one machine, the system's own lock decides, and it ends with its process. Drive and `gs://` have
-no such lock between machines. So the holder also rewrites `.lock` in the folder every two seconds,
-and a newcomer takes over only when that has stopped changing.
+On one machine, the system's lock decides, and it ends with its process. Drive and `gs://` have no
+such lock between machines. So the holder also rewrites `.lock` in the folder every two seconds,
+and another command takes over only when that heartbeat has stopped.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import filelock
 
@@ -27,9 +27,9 @@ from jaxtts.io.storage import PARTIAL, digest, remove, replacing
 
 _log = logging.getLogger(__name__)
 
-_BEAT = 2.0  # These are all in seconds.
+_HEARTBEAT = 2.0  # These are all in seconds.
 _PATIENCE = 12.0
-_LONG_DEAD = 600.0  # By another machine's clock, which may be some minutes out.
+_EXPIRED = 600.0  # By another machine's clock, which may be some minutes out.
 
 
 def system_lock(path: Path) -> filelock.BaseFileLock:
@@ -43,16 +43,13 @@ def system_lock(path: Path) -> filelock.BaseFileLock:
 def locked(folder: Path) -> Iterator["Lock"]:
     local, lock = system_lock(folder), Lock(folder)
     try:
-        local.acquire(timeout=0)
+        acquired = local.acquire(timeout=0)
     except filelock.Timeout:
-        lock.refuse()
-    try:
-        with lock.held(Path(local.lock_file).with_suffix(".holder")):
-            for leftover in folder.glob(f"{PARTIAL}*"):  # Of a command that was killed.
-                remove(leftover)
-            yield lock
-    finally:
-        local.release()
+        raise lock.in_use_error() from None
+    with acquired, lock.held(Path(local.lock_file).with_suffix(".holder")):
+        for leftover in folder.glob(f"{PARTIAL}*"):  # Of a command that was killed.
+            remove(leftover)
+        yield lock
 
 
 class Lock:
@@ -62,70 +59,67 @@ class Lock:
         self._released = threading.Event()
 
     @contextlib.contextmanager
-    def held(self, memo: Path) -> Iterator[None]:
-        """`memo` names this machine's last holder, which has let the system's lock go."""
-        found = self._read()
-        if found and not (memo.exists() and memo.read_text() == found["holder"]):
-            self._wait_out(found)
-        memo.write_text(self._holder)
+    def held(self, last_holder: Path) -> Iterator[None]:
+        """The file `last_holder` names this machine's last holder, which must have ended."""
+        stamp = self._read()
+        if stamp and not (last_holder.exists() and last_holder.read_text() == stamp["holder"]):
+            self._wait_for_expiry(stamp)
+        last_holder.write_text(self._holder)
         self._write()
-        beating = threading.Thread(target=self._beat, daemon=True)
-        beating.start()
+        heartbeat = threading.Thread(target=self._heartbeat, daemon=True)
+        heartbeat.start()
         try:
             yield
         finally:
             self._released.set()
-            beating.join()
+            heartbeat.join()
             with contextlib.suppress(OSError):
                 if not self._is_lost():
                     remove(self._path)
-                remove(memo)
+                remove(last_holder)
 
     def check(self) -> None:
         """A command that slept for long, as on a closed laptop, may have been taken for dead."""
         if self._is_lost():
-            raise JaxttsError(
-                f"{self._folder} was taken over by {self._other()}, so this one stops "
-                "without saving. Leave the folder to that command."
-            )
+            cause = f"was taken over by {self._describe_holder()}, so this one stops without saving"
+            raise JaxttsError(f"{self._folder} {cause}. Leave the folder to that command.")
 
-    def refuse(self) -> NoReturn:
-        raise InputError(
-            f"{self._folder} is in use by {self._other()}. Wait for it, or choose another --out."
-        )
+    def in_use_error(self) -> InputError:
+        cure = "Wait for it, or choose another --out."
+        return InputError(f"{self._folder} is in use by {self._describe_holder()}. {cure}")
 
-    def _other(self) -> str:
-        found = self._read()
-        return f"process {found['process']} on {found['host']}" if found else "another command"
+    def _describe_holder(self) -> str:
+        stamp = self._read()
+        return f"process {stamp['process']} on {stamp['host']}" if stamp else "another command"
 
-    def _wait_out(self, found: dict[str, Any]) -> None:
-        if time.time() - found["time"] > _LONG_DEAD:
+    def _wait_for_expiry(self, stamp: dict[str, Any]) -> None:
+        if time.time() - stamp["time"] > _EXPIRED:
             return
-        _log.info("Checking whether %s still uses %s.", self._other(), self._folder)
+        _log.info("Checking whether %s still uses %s.", self._describe_holder(), self._folder)
         end = time.monotonic() + _PATIENCE
         while time.monotonic() < end and (now := self._read()):
-            if now != found:
-                self.refuse()
-            time.sleep(_BEAT / 4)
+            if now != stamp:
+                raise self.in_use_error()
+            time.sleep(_HEARTBEAT / 4)
 
-    def _beat(self) -> None:
-        while not self._released.wait(_BEAT):
+    def _heartbeat(self) -> None:
+        while not self._released.wait(_HEARTBEAT):
             with contextlib.suppress(Exception):  # The work itself reports a full or lost disk.
                 if not self._is_lost():
                     self._write()
 
     def _is_lost(self) -> bool:
-        found = self._read()
-        return bool(found and found["holder"] != self._holder)
+        stamp = self._read()
+        return bool(stamp and stamp["holder"] != self._holder)
 
     def _read(self) -> dict[str, Any] | None:
         try:
-            found = json.loads(self._path.read_bytes())
-            return {name: found[name] for name in ("holder", "host", "process", "time")}
+            stamp = json.loads(self._path.read_bytes())
+            return {name: stamp[name] for name in ("holder", "host", "process", "time")}
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 
     def _write(self) -> None:
-        own = {"holder": self._holder, "host": socket.gethostname(), "process": os.getpid()}
+        stamp = {"holder": self._holder, "host": socket.gethostname(), "process": os.getpid()}
         with replacing(self._path) as partial:
-            partial.write_text(json.dumps(own | {"time": time.time()}))
+            partial.write_text(json.dumps(stamp | {"time": time.time()}))

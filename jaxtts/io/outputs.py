@@ -35,19 +35,17 @@ def check_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
         if absolute(folder) in (absolute(path), *absolute(path).parents):
             raise InputError(f"{folder} holds the input {path}. Choose another --out.")
     if not is_free(folder, kind):
-        raise InputError(
-            f"{folder} holds files, and is not a {kind} folder that jaxtts made. "
-            "Choose a new or empty folder for --out."
-        )
+        cause = f"{folder} holds files, and is not a {kind} folder that jaxtts made"
+        raise InputError(f"{cause}. Choose a new or empty folder for --out.")
 
 
 def is_free(folder: Path, kind: str) -> bool:
     """Whether the folder is missing, empty, or one of this `kind` that jaxtts made."""
     if not folder.is_dir():
         return True
-    if found := _kind_of(folder):
-        return found == kind
-    return all(own.name in _CLUTTER or own.name.startswith(PARTIAL) for own in folder.iterdir())
+    if marked_kind := _folder_kind(folder):
+        return marked_kind == kind
+    return all(path.name in _CLUTTER or path.name.startswith(PARTIAL) for path in folder.iterdir())
 
 
 def make_writable(folder: Path, flag: str = "--out") -> None:
@@ -57,9 +55,8 @@ def make_writable(folder: Path, flag: str = "--out") -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {folder}: {error.strerror}. Choose another {flag}."
-        ) from None
+        cause = f"Cannot make the folder {folder}: {error.strerror}"
+        raise InputError(f"{cause}. Choose another {flag}.") from None
     if not os.access(folder, os.W_OK):
         raise InputError(f"{folder} is read-only. Choose another {flag}.")
     for scratch in folder.glob(f"{PARTIAL}*"):
@@ -73,9 +70,9 @@ def make_writable(folder: Path, flag: str = "--out") -> None:
 def claiming_file(
     path: Path, inputs: Collection[Path] = (), flag: str = "--out", companion: Path | None = None
 ) -> Iterator[None]:
-    """Checks that a file which the user named may be written, and then remembers what was.
+    """Checks that a file which the user named may be written, and then logs what was written.
 
-    The memory is in the user's cache, so that speaking leaves no hidden file in their folders.
+    The log is in the user's cache, so that speaking leaves no hidden file in their folders.
     `companion` is another file that the same command writes.
     """
     if path.is_dir():
@@ -88,45 +85,45 @@ def claiming_file(
     yield
     with contextlib.suppress(OSError, RuntimeError):  # There is no home, or it is read-only.
         cache_folder().mkdir(parents=True, exist_ok=True)
-        append(_memory_of(path), f"{file_digest(path)}\n".encode())
+        append(_digest_log(path), f"{file_digest(path)}\n".encode())
 
 
-def _reason_to_keep(path: Path, own: Collection[Path]) -> str | None:
-    written, exists = _digests_written_to(path), path.is_file()
+def _reason_to_keep(path: Path, in_use: Collection[Path]) -> str | None:
+    written, exists = _written_digests(path), path.is_file()
     if exists and file_digest(path) in written:
         return None
-    namesakes = [other for end in _CLIP_SUFFIXES if (other := path.with_suffix(end)) not in own]
-    has_namesake = any(other.is_file() and not _digests_written_to(other) for other in namesakes)
+    namesakes = set(map(path.with_suffix, _CLIP_SUFFIXES)).difference(in_use)
+    has_namesake = any(other.is_file() and not _written_digests(other) for other in namesakes)
     is_record = path.suffix == ".json" and path.stem in VERSIONS
     if exists or is_record:
         for folder in absolute(path).parents:
-            if (kind := _kind_of(folder)) in _STORES:
+            if (kind := _folder_kind(folder)) in _STORES:
                 return f"is part of the {kind} folder {folder}"
     if exists and file_digest(path) == digest():  # Another program has only reserved the name.
         return None
     if exists and written:
         return "has changed since jaxtts wrote it, so it stays as it is"
-    if exists + has_namesake + _lies_among_clips(absolute(path)) >= 2:
+    if sum([exists, has_namesake, _is_among_clips(absolute(path))]) >= 2:
         return "is part of a corpus" if exists else "has the name of a clip in a corpus"
     return None
 
 
-def _lies_among_clips(path: Path) -> bool:
+def _is_among_clips(path: Path) -> bool:
     has_list = any(any(folder.glob("metadata*.csv")) for folder in list(path.parents)[:2])
     return has_list or path.parent.name.lower() in _CORPUS_FOLDERS
 
 
-def _digests_written_to(path: Path) -> list[str]:
+def _written_digests(path: Path) -> list[str]:
     with contextlib.suppress(OSError, RuntimeError):
-        return _memory_of(path).read_text("ascii", "ignore").split()
+        return _digest_log(path).read_text("ascii", "ignore").split()
     return []
 
 
-def _memory_of(path: Path) -> Path:
+def _digest_log(path: Path) -> Path:
     return cache_folder() / "written" / digest(os.fspath(absolute(path)))
 
 
-def _kind_of(folder: Path) -> str | None:
+def _folder_kind(folder: Path) -> str | None:
     with contextlib.suppress(OSError):  # A folder above the user's own may be closed to them.
         if (folder / _MARKER).is_file():
             return (folder / _MARKER).read_bytes().decode(errors="replace")

@@ -37,7 +37,7 @@ def scrub_trace(path: Path) -> None:
     with opened(path, "rb") as file:
         trace = bytearray(file.read())
     for pattern in (host_field, rb"((?:/[\w.@+ \x80-\xff-]+)+)/[\w-]+\.py"):
-        for start, end in [found.span(1) for found in re.finditer(pattern, trace)]:
+        for start, end in [match.span(1) for match in re.finditer(pattern, trace)]:
             trace[start:end] = b"_" * (end - start)
     path.unlink()
     with opened(path.with_name(path.name.replace(host, "host", 1)), "wb") as file:

@@ -1,4 +1,4 @@
-"""The JSON files that jaxtts stores, each headed by its format's name and version."""
+"""The JSON files that jaxtts stores, each with its format's name and version, and checksums."""
 
 import contextlib
 import json
@@ -11,15 +11,16 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from jaxtts.errors import InputError
-from jaxtts.io.checksums import check_files, check_keys, of_files, of_keys
-from jaxtts.io.storage import write_text
+from jaxtts.io.paths import fetched
+from jaxtts.io.storage import digest, file_digest, write_text
 
 T = TypeVar("T")
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=2**53)]
 # A clip's id or a file's name. It has no root, drive, backslash or `..`.
-Name = Annotated[str, msgspec.Meta(pattern=r"(?s)^(?!/|\w:/|(.*/)?\.\.(/|$))[^\\\x00]{1,4096}\Z")]
+NAME_PATTERN = r"(?s)^(?!/|\w:/|(.*/)?\.\.(/|$))[^\\\x00]{1,4096}\Z"
+Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 
 # The version that each stored format is written in. See docs/formats.md before raising one.
 VERSIONS = {
@@ -40,7 +41,7 @@ class _Head(msgspec.Struct):
 def headed(kind: str, fields: Mapping[str, Any], fixed: Iterable[str] = ()) -> dict[str, Any]:
     """`fixed` are dotted keys that describe arrays, so that an edit could only make them wrong."""
     head = {"format": f"jaxtts-{kind}", "version": VERSIONS[kind], **fields}
-    return head | {"checksums": sums} if (sums := of_keys(fields, fixed)) else head
+    return head | {"checksums": sums} if (sums := _key_checksums(fields, fixed)) else head
 
 
 def write_record(
@@ -52,7 +53,8 @@ def write_record(
 ) -> None:
     """Writes JSON, with checksums of the `fixed` keys and of these `files` beside it."""
     record = headed(kind, fields, fixed)
-    record |= {"files": sums} if (sums := of_files(path.parent, files)) else {}
+    if sums := _file_checksums(path.parent, files):
+        record["files"] = sums
     write_text(path, json.dumps(record, ensure_ascii=False, indent=1))
 
 
@@ -75,8 +77,12 @@ def read_record(path: Path, kind: str, cure: str, shape: type[T], only: str | No
         raise InputError(f"{path} has the newer format `version` {head.version}. Upgrade jaxtts.")
     with blamed(path, cure):
         record = msgspec.json.decode(text, type=shape)
-        check_keys(text, head.checksums)
-    check_files(path, {name: own for name, own in head.files.items() if only in (None, name)}, cure)
+        _check_keys(text, head.checksums)
+    names = [name for name in head.files if only in (None, name)]
+    for name, checksum in _file_checksums(path.parent, names).items():
+        if checksum != head.files[name]:
+            cause = f"it does not match its checksum in the `files` of {path.name}"
+            raise InputError(f"{path.parent / name} is damaged: {cause}. {cure}")
     return record
 
 
@@ -90,3 +96,30 @@ def blamed(file: object, cure: str, key: str = "") -> Iterator[None]:
         cause = cause.replace("`$.", "`").removeprefix("--").rstrip(".")
         place = f" at `{key}`" if key else ""
         raise InputError(f"{file} is damaged{place}: {cause}. {cure}") from None
+
+
+def _file_checksums(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """A missing file is left out. Whoever needs it reports that."""
+    paths = {name: folder / name for name in names}
+    return {name: file_digest(fetched(path)) for name, path in paths.items() if path.is_file()}
+
+
+def _key_checksums(fields: Mapping[str, Any], keys: Iterable[str]) -> dict[str, str]:
+    """By dotted keys. An editor may write 8000.0 as 8000, so all numbers count as floats."""
+    sums = {}
+    for key in keys:
+        value: Any = fields
+        for name in key.split("."):
+            value = value.get(name) if isinstance(value, Mapping) else None
+        sums[key] = digest(json.dumps(json.loads(json.dumps(value), parse_int=float)).encode())[:8]
+    return sums
+
+
+def _check_keys(text: bytes, sums: Mapping[str, str]) -> None:
+    """Decodes only those parts of a record's text that have checksums."""
+    parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    wanted = {key.partition(".")[0] for key in sums} & parts.keys()
+    fields = {name: msgspec.json.decode(parts[name]) for name in wanted}
+    for key, checksum in _key_checksums(fields, sums).items():
+        if checksum != sums[key]:
+            raise ValueError(f"`{key}` does not match its entry in `checksums`, so it was changed")

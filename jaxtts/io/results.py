@@ -1,4 +1,4 @@
-"""A folder of results that commands add to, in which a rerun costs nobody's work.
+"""A folder of results that commands add to. Running a command again never destroys an edit.
 
 A hidden record holds a hash of each result as it was written, and of the input that gave it. So a
 rerun can tell its own earlier results, which it replaces, from those that a person has edited or
@@ -8,6 +8,7 @@ that came from other input, which stay.
 import collections
 import contextlib
 import dataclasses
+import itertools
 import logging
 import os
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import Self
 
 import filelock
+import msgspec
 
 from jaxtts.errors import InputError, some
 from jaxtts.io.lock import system_lock
@@ -56,15 +58,12 @@ class Results:
         self._earlier, self._written = self._read(), dict[str, _Written]()
         self._kept: list[str] = []
         is_ours = is_free(folder, kind)
+        cure = "Move it, or choose another --out."
         for name in (name for name in origins if (folder / name).exists()):
-            if name not in self._earlier and not is_ours or (folder / name).is_dir():
-                raise InputError(
-                    f"{folder / name} exists already. Move it, or choose another --out."
-                )
+            if (name not in self._earlier and not is_ours) or (folder / name).is_dir():
+                raise InputError(f"{folder / name} exists already. {cure}")
             if self.is_of_other_input(name, origins[name]):
-                raise InputError(
-                    f"{folder / name} was made from other input. Move it, or choose another --out."
-                )
+                raise InputError(f"{folder / name} was made from other input. {cure}")
         if is_ours:
             claim_folder(folder, kind)
         make_writable(folder)
@@ -74,15 +73,12 @@ class Results:
 
     def __exit__(self, *_: object) -> None:
         if self._written:
-            with self._alone():
-                results = {name: vars(own) for name, own in (self._read() | self._written).items()}
-                write_record(self.folder / _RECORD, "results", {"results": results})
+            with self._record_lock():
+                record = _Record(self._read() | self._written)
+                write_record(self.folder / _RECORD, "results", msgspec.to_builtins(record))
         if self._kept:
-            _log.warning(
-                "Kept what seems edited in %s: %s. Delete a file to have it written anew.",
-                self.folder,
-                some(self._kept),
-            )
+            message = "Kept what seems edited in %s: %s. Delete a file to have it written anew."
+            _log.warning(message, self.folder, some(self._kept))
 
     def is_of_other_input(self, name: str, origin: Origin) -> bool:
         earlier = self._earlier.get(name)
@@ -102,7 +98,8 @@ class Results:
             self.note(name)
             return
         with tempfile.TemporaryDirectory() as scratch:
-            yield (fresh := Path(scratch, path.name))
+            fresh = Path(scratch, path.name)
+            yield fresh
             if file_digest(fresh) == file_digest(path):
                 self.note(name)
             else:
@@ -126,29 +123,29 @@ class Results:
     ) -> None:
         """Replaces these clips' rows in a list, but no edited or deleted one without `force`.
 
-        Other clips' rows stay as they are. `clip_of` tells whose a row is.
+        Other clips' rows stay as they are. `clip_of` gives a row's clip.
         """
         path = self.folder / name
-        with self._alone():
+        with self._record_lock():
             is_new = not path.exists()
             lines = list(header) if is_new else list(filter(None, read_text(path).split("\n")))
             if lines[: len(header)] != list(header):  # It has been given other columns.
                 self._kept.append(name)
                 return
-            found = collections.defaultdict(list)
+            by_clip = collections.defaultdict(list)
             for line in lines[len(header) :]:
-                found[clip_of(line)].append(line)
+                by_clip[clip_of(line)].append(line)
             for clip, fresh in rows.items():
-                key, old = f"{name}#{clip}", found.pop(clip, [])
+                key, old = f"{name}#{clip}", by_clip.pop(clip, [])
                 is_unedited = self.has_untouched_rows(name, clip, old) or old == list(fresh)
                 if is_new or force or is_unedited or not (old or key in self._earlier):
-                    found[clip] = list(fresh)
+                    by_clip[clip] = list(fresh)
                     if fresh or key in self._earlier:
                         self._written[key] = _Written(digest(list(fresh)))
                 else:
-                    found[clip] = old
+                    by_clip[clip] = old
                     self._kept.append(f"{clip} in {name}")
-            lines = [*header, *(line for own in found.values() for line in own)]
+            lines = [*header, *itertools.chain(*by_clip.values())]
             write_text(path, "".join(f"{line}\n" for line in lines))
             self.note(name)
 
@@ -161,6 +158,6 @@ class Results:
             return {}
         return read_record(self.folder / _RECORD, "results", "Delete it.", _Record).results
 
-    def _alone(self) -> filelock.BaseFileLock:
+    def _record_lock(self) -> filelock.BaseFileLock:
         """Commands may run side by side into one folder, so they take turns at what they share."""
         return system_lock(self.folder / _RECORD)

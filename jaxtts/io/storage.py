@@ -23,7 +23,8 @@ def replacing(path: Path) -> Iterator[Path]:
         if beside:
             beside.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=beside) as scratch:
-            yield (partial := Path(scratch, f"new{path.suffix}"))
+            partial = Path(scratch, f"new{path.suffix}")
+            yield partial
             if beside:
                 if partial.is_dir() and path.exists():
                     path.rename(Path(scratch, "old"))
@@ -88,8 +89,5 @@ def digest(*parts: Any) -> str:
 
 def file_digest(path: Path) -> str:
     """The `digest` of its bytes, which are never all in memory."""
-    state = hashlib.sha256()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            state.update(block)
-    return state.hexdigest()[:16]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -11,8 +11,7 @@ from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.splits import read_splits
 from jaxtts.errors import InputError
 from jaxtts.io import textfile
-from jaxtts.io.codepages import encoding_for
-from jaxtts.io.textfile import composed, decode, read_text
+from jaxtts.io.textfile import composed, decode, encoding_for, read_text
 from jaxtts.text.lexicon import read_lexicon
 from tests.corpus.making import make, read
 

@@ -3,8 +3,7 @@ import re
 import pytest
 from praatio import textgrid as praat
 
-from jaxtts.corpus.textgrid import read_textgrid, write_textgrid
-from jaxtts.corpus.timed_words import words_of
+from jaxtts.corpus.textgrid import read_textgrid, words_of, write_textgrid
 from jaxtts.errors import InputError
 from tests.support import shared
 

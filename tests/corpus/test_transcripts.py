@@ -7,8 +7,7 @@ import soundfile
 from jaxtts.corpus.beside import lone_clip
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
-from jaxtts.corpus.phonetic import notation_of
-from jaxtts.corpus.transcripts import Transcript, long_transcript
+from jaxtts.corpus.transcripts import long_transcript, phonetic_notation, strip_markup
 from jaxtts.errors import InputError
 from jaxtts.io.textfile import read_text
 from tests.corpus.making import make, read
@@ -77,7 +76,8 @@ def test_ordinary_text_stays_as_it_is(tmp_path, text):
 
 def test_no_real_sentence_is_changed():
     lines = shared("text/sentences.txt").read_text("utf-8").splitlines()
-    assert [own for own in lines if Transcript.of(own).text != own or notation_of(own)] == []
+    assert [text for text in lines if strip_markup(text).text != text] == []
+    assert not any(map(phonetic_notation, lines))
 
 
 def test_a_word_that_only_ever_comes_in_brackets_is_a_tag_in_any_language(tmp_path):
@@ -179,9 +179,9 @@ def test_subtitles_yield_to_a_transcript_or_a_list(tmp_path):
 
 
 def test_the_sentences_at_a_gap_are_known():
-    transcript = Transcript.of("One. Two [inaudible] too. Three. Four. <unk> Five. Six.")
+    transcript = strip_markup("One. Two [inaudible] too. Three. Four. <unk> Five. Six.")
     sentences = ["One.", "Two  too.", "Three.", "Four.", "Five.", "Six."]
-    spans = [(start := transcript.text.index(own), start + len(own)) for own in sentences]
+    spans = [(start := transcript.text.index(text), start + len(text)) for text in sentences]
     assert transcript.gapped(spans) == {1, 3, 4}
 
 

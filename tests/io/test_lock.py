@@ -13,8 +13,8 @@ from tests.support import ROOT
 HOLD = """
 import sys
 from pathlib import Path
-from jaxtts import lock
-lock._BEAT = 0.05
+from jaxtts.io import lock
+lock._HEARTBEAT = 0.05
 with lock.locked(Path(sys.argv[1])):
     print(flush=True)
     sys.stdin.read()
@@ -25,14 +25,14 @@ with lock.locked(Path(sys.argv[1])):
 def holder(tmp_path):
     command = [sys.executable, "-c", HOLD, tmp_path]
     with subprocess.Popen(command, cwd=ROOT, stdin=-1, stdout=-1) as process:
-        process.stdout.readline()
+        assert process.stdout.readline()
         yield process
 
 
 @pytest.fixture(params=["this machine", "another machine"])
 def is_far(request, monkeypatch, tmp_path_factory):
     """Another machine shares the folder, but not the system's locks."""
-    monkeypatch.setattr(lock, "_BEAT", 0.05)
+    monkeypatch.setattr(lock, "_HEARTBEAT", 0.05)
     if request.param == "another machine":
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("far")))
     return request.param == "another machine"

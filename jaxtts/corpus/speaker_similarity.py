@@ -1,7 +1,7 @@
-"""Judges from some seconds of speech whether two sets of recordings are of one voice.
+"""Estimates from some seconds of speech whether two sets of recordings are of one voice.
 
 Each voiced frame is matched with the nearest in other speech, which is mostly the same sound. If
-the matches in the other set are no worse than those in its own, the voice is the same. A new room
+the matches in the other set are no worse than those within a set, the voice is the same. A new room
 or microphone spoils them too, so they are tried again without each set's mean spectrum.
 """
 
@@ -20,6 +20,7 @@ from jaxtts.audio.files import AudioReader, resample
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.corpus.clips import Clip
+from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError
 
 _SPEC = AudioSpec(sample_rate=16000, n_fft=512, n_mels=32, fmin=100.0, fmax=7000.0)
@@ -34,7 +35,7 @@ _FEWEST_FRAMES, _AMPLE_FRAMES, _MOST_FRAMES = 150, 400, 1200
 _Cepstra = Float[np.ndarray, "frames coefficients"]
 
 
-class Likeness(enum.IntEnum):
+class Similarity(enum.IntEnum):
     SAME = 0
     NEAR = 1  # One person in another room, or two who sound alike.
     FAR = 2
@@ -48,39 +49,41 @@ class Voiceprint:
 
 
 def voiceprint(clips: Sequence[Clip]) -> Voiceprint | None:
-    """From a few of the clips, taken from end to end. None if no voice is heard in them."""
-    heard: dict[bytes, tuple[np.ndarray, _Cepstra]] = {}  # A copy would be its own best match.
-    sample = clips[:: len(clips) // _MOST_CLIPS + 1]
+    """From a few of the clips, taken from end to end. None if they have no voiced frames."""
+    voiced: dict[bytes, tuple[np.ndarray, _Cepstra]] = {}  # A copy would be its own best match.
+    sample = sample_evenly(clips, _MOST_CLIPS)
     for clip in [*sample[::2], *sample[1::2]]:
-        if sum(len(hz) for hz, _ in heard.values()) >= _MOST_FRAMES:
+        if sum(len(hz) for hz, _ in voiced.values()) >= _MOST_FRAMES:
             break
         with contextlib.suppress(InputError, OSError):  # Preparing will name the file.
             hz, cepstra = _voiced_frames(_excerpt(clip, len(sample)))
-            heard[hz.tobytes()] = hz, cepstra
-    if not any(len(hz) for hz, _ in heard.values()):
+            voiced[hz.tobytes()] = hz, cepstra
+    if not any(len(hz) for hz, _ in voiced.values()):
         return None
-    hz, cepstra = map(np.concatenate, zip(*heard.values(), strict=True))
+    hz, cepstra = map(np.concatenate, zip(*voiced.values(), strict=True))
     return Voiceprint(12 * float(np.log2(np.median(hz))), cepstra[:_MOST_FRAMES])
 
 
-def likeness(first: Voiceprint | None, second: Voiceprint | None) -> Likeness | None:
+def similarity(first: Voiceprint | None, second: Voiceprint | None) -> Similarity | None:
     """None if there is too little speech to tell."""
     if not first or not second:
         return None
     frames = min(len(first.cepstra), len(second.cepstra))
     semitones = abs(first.semitones - second.semitones)
     if frames < _FEWEST_FRAMES:
-        return Likeness.OTHER if semitones > 5 else Likeness.FAR if semitones > 3 else None
+        if semitones <= 3:
+            return None
+        return Similarity.OTHER if semitones > 5 else Similarity.FAR
     spread = np.sqrt((first.cepstra.var(axis=0) + second.cepstra.var(axis=0)) / 2 + 1)
     ours, theirs = first.cepstra / spread, second.cepstra / spread
-    as_recorded = _excess(ours, theirs)
-    centred = _excess(ours - ours.mean(axis=0), theirs - theirs.mean(axis=0))
+    as_recorded = _excess_distance(ours, theirs)
+    centred = _excess_distance(ours - ours.mean(axis=0), theirs - theirs.mean(axis=0))
     if as_recorded < 0.22:
-        return Likeness.SAME if as_recorded < 0.17 and semitones < 4 else Likeness.NEAR
+        return Similarity.SAME if as_recorded < 0.17 and semitones < 4 else Similarity.NEAR
     if centred < 0.1 and semitones < 2.5 and frames >= _AMPLE_FRAMES:
-        return Likeness.NEAR
+        return Similarity.NEAR
     is_other = as_recorded > 0.28 and (centred > 0.16 or semitones > 4)
-    return Likeness.OTHER if is_other else Likeness.FAR
+    return Similarity.OTHER if is_other else Similarity.FAR
 
 
 def _excerpt(clip: Clip, clips: int) -> np.ndarray:
@@ -106,15 +109,15 @@ def _voiced_frames(wave: np.ndarray) -> tuple[np.ndarray, _Cepstra]:
     return contour.hz[contour.hz > 0], cepstra.astype(np.float32)
 
 
-def _excess(first: _Cepstra, second: _Cepstra) -> float:
-    """How much worse halves of the two sets match each other than their own other halves."""
+def _excess_distance(first: _Cepstra, second: _Cepstra) -> float:
+    """How much worse halves of the two sets match each other than the halves of one set do."""
     half = min(len(first), len(second)) // 2
     ours, theirs = (first[:half], first[-half:]), (second[:half], second[-half:])
-    across = np.mean([_mismatch(one, other) for one in ours for other in theirs])
-    return float(across) - (_mismatch(*ours) + _mismatch(*theirs)) / 2
+    across = np.mean([_nearest_distance(one, other) for one in ours for other in theirs])
+    return float(across) - (_nearest_distance(*ours) + _nearest_distance(*theirs)) / 2
 
 
-def _mismatch(first: _Cepstra, second: _Cepstra) -> float:
+def _nearest_distance(first: _Cepstra, second: _Cepstra) -> float:
     """The mean log of the squared distance from each frame to the nearest of the others."""
     squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
     nearest = np.concatenate([squares.min(axis=0), squares.min(axis=1)])
