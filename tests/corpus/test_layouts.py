@@ -1,5 +1,7 @@
 import pytest
 
+from jaxtts.corpus import layouts
+from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.errors import InputError
 from tests.corpus.making import make, read
@@ -189,3 +191,14 @@ def test_folders_of_splits_are_not_speakers(tmp_path):
         make(tmp_path / name, {"metadata.csv": "a|One.", "a.wav": ""})
     speakers = {clip.id: clip.speaker for clip in read_corpora([tmp_path], None)}
     assert speakers == {"ann/a": "ann", "test/a": "default", "train/a": "default"}
+
+
+def test_a_new_layout_is_one_function_in_the_list(tmp_path, monkeypatch):
+    def text_as_file_name(folder):
+        if not (folder.path / "named-by-text").exists():
+            return None
+        return [Clip(key, "ann", path, f"{key} [noise]") for path, key in folder.audio.keys.items()]
+
+    monkeypatch.setattr(layouts, "LAYOUTS", [text_as_file_name, *layouts.LAYOUTS])
+    assert read(make(tmp_path, {"Hello.wav": ""})) == ({"Hello": None}, {})
+    assert read(make(tmp_path, {"named-by-text": ""})) == ({"Hello": "Hello"}, {})

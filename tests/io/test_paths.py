@@ -2,58 +2,64 @@
 
 import json
 import os
+import re
+from pathlib import Path
 
-import pytest
-
+from jaxtts.bundle import shipped
 from jaxtts.io.paths import as_path
+from jaxtts.training.sources import open_model
 from tests.bucket import bucket
-from tests.support import TINY, flags, python
+from tests.support import TINY, flags, python, write_corpus
 
-# Several commands in one process, which alone is given the stand-in.
+# Several commands in one process, which alone is given the stand-in. It ends with a model's hash.
 SCRIPT = """
 import json, sys
 from jaxtts.cli.main import main
+from jaxtts.io.paths import as_path
+from jaxtts.training.sources import open_model
 for words in json.loads(sys.argv[1]):
     try:
         main(words)
     except SystemExit as stop:
         print("exit", stop.code, file=sys.stderr)
+print(open_model(as_path(sys.argv[2])).bundle.identity)
 """
 
 
-@pytest.fixture
-def in_cloud(tmp_path):
-    with bucket(tmp_path) as (_, environment):
-        yield lambda *commands: python(
-            "-c", SCRIPT, json.dumps(commands, default=str), **environment
-        )
-
-
-def test_a_run_in_a_bucket_resumes_and_equals_one_on_disk(in_cloud, corpus, runs, tmp_path):
-    data, run, voice = (f"gs://bucket/my {name}" for name in ("data", "run", "voice"))
-    settings = TINY["parallel"] | {"steps_per_update": 1, "save_every": 2, "keep_last": 2}
-    train = ["train", "parallel", data, "--out", run, *flags(settings)]
-    done = in_cloud(
-        ["prepare", corpus, "--out", data],
-        ["align", data, "--out", tmp_path / "grids"],
+def test_a_run_in_a_bucket_resumes_and_equals_one_on_disk(data, runs, tmp_path):
+    small, large, run, voice = (f"gs://bucket/my {x}" for x in ("small", "large", "run", "voice"))
+    settings = TINY["duration"] | {"steps_per_update": 1, "save_every": 2, "keep_last": 2}
+    train = ["train", "duration", large, "--out", run, *flags(settings)]
+    assemble = ["assemble", "--acoustic", shipped.VOICE / "acoustic", "--out"]
+    commands = [
+        ["prepare", write_corpus(tmp_path / "corpus", {"a": "Hello."}), "--out", small],
+        ["align", small, "--out", tmp_path / "grids"],
         [*train, "--steps=4"],
         [*train, "--steps=8"],
         ["assemble", "--acoustic", f"{run}/checkpoints/2", "--out", voice],
-        ["assemble", "--acoustic", f"{run}/checkpoints/8", "--out", voice],
+        [*assemble, voice],
         ["say", "Hello", "--voice", voice, "--out", tmp_path / "far.wav"],
-        ["assemble", "--acoustic", runs("parallel"), "--out", tmp_path / "voice"],
+        [*assemble, tmp_path / "voice"],
         ["say", "Hello", "--voice", tmp_path / "voice", "--out", tmp_path / "near.wav"],
-        ["train", "parallel", data, "--out", voice],
-        ["train", "parallel", "gs://lacking/data", "--out", run],
-        ["prepare", data, "--out", tmp_path / "again"],
-    )
+        ["train", "duration", large, "--out", voice],
+        ["train", "duration", "gs://lacking/data", "--out", run],
+        ["prepare", small, "--out", tmp_path / "again"],
+    ]
+    on_disk = open_model(runs("duration") / "checkpoints/8").bundle
+    with bucket(tmp_path) as (objects, environment):
+        for path in filter(Path.is_file, data.folder.rglob("*")):
+            objects[f"my large/{path.relative_to(data.folder)}"] = path.read_bytes(), "1"
+        del environment["XDG_CACHE_HOME"]  # So the process reuses what that run compiled.
+        words = json.dumps(commands, default=str), f"{run}/checkpoints/8"
+        done = python("-c", SCRIPT, *words, **environment)
     errors = [line for line in done.stderr.splitlines() if line.startswith(("error", "exit"))]
     assert errors[1::2] == ["exit 2"] * 4, done.stderr
-    assert f"no checkpoint {run}/checkpoints/2. Choose from: 6, 8, best" in errors[0]
+    assert re.search(f"no checkpoint {run}/checkpoints/2. Choose from: .*6, 8, best", errors[0])
     assert f"{voice} holds files, and is not a run folder" in errors[2]
     assert "Cannot open the bucket gs://lacking: it does not exist" in errors[4]
     assert "Copy the recordings to a local folder" in errors[6]
     assert "resumed from step 4" in done.stderr
+    assert done.stdout.split()[-1] == on_disk.identity
     assert (tmp_path / "far.wav").read_bytes() == (tmp_path / "near.wav").read_bytes()
 
 

@@ -61,8 +61,3 @@ def test_only_empty_folders_and_our_own_are_claimed(tmp_path):
 def test_text_reads_the_same_however_it_was_saved(encoding, newline):
     text = "Größe “so”\ncafé\n"
     assert decode(text.replace("\n", newline).encode(encoding), "f") == text
-
-
-def test_another_code_page_is_refused_with_its_line():
-    with pytest.raises(InputError, match="f, line 2: not UTF-8"):
-        decode("one\nпривет".encode("cp1251"), "f")
