@@ -57,7 +57,7 @@ def anchored(setting: Any, run: Path) -> Any:
 
 
 def located(setting: Any, run: Path) -> Any:
-    """The inverse of `anchored`."""
+    """Makes those paths absolute again."""
     if isinstance(setting, Mapping):
         return {name: located(inner, run) for name, inner in setting.items()}
     if isinstance(setting, str) and setting.startswith(_RUN):
