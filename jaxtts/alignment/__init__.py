@@ -1,1 +1,1 @@
-"""Finds when each word and phone of a recording is said."""
+"""Forced alignment: finds when each word and phone of a recording is spoken."""

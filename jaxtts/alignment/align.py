@@ -2,14 +2,13 @@
 
 import csv
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from jaxtts.alignment.ctc import align_with_ctc, spellable
-from jaxtts.alignment.hmm import train as gaussian
-from jaxtts.alignment.hmm.agreement import can_judge
-from jaxtts.alignment.hmm.decode import Timed, align_with_gaussians
-from jaxtts.alignment.hmm.model import SPEC
-from jaxtts.alignment.hmm.refusals import TOO_MUCH_TEXT, cut_it_out, untold
+from jaxtts.alignment.hmm import train
+from jaxtts.alignment.hmm.decode import AlignedClip, align_with_hmm
+from jaxtts.alignment.hmm.messages import TOO_MUCH_TEXT, describe_gaps, gap_refusal
+from jaxtts.alignment.hmm.trellis import SPEC
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.lists import WORD_COLUMNS
@@ -33,14 +32,13 @@ _ENOUGH_TO_LEARN_SECONDS = 240  # For English. With less, the shipped aligner is
 
 def aligner_for(data: PreparedData, deadline: float) -> Bundle:
     """For data that was given none: one learned from it, or the shipped one if that is better."""
-    seconds = sum(map(data.seconds, clips := gaussian.short_clips(data)))
+    clips = train.short_clips(data)
+    seconds = sum(map(data.seconds, clips))
     if seconds >= _ENOUGH_TO_LEARN_SECONDS or not _suits_shipped_aligner(data.tokenizer):
-        if clips and not gaussian.at_usual_pace(
-            data, clips
-        ):  # Even an English aligner can tell why.
-            for name, fault in faults_of(data, clips[:1], Bundle.load(shipped.ALIGNER)).items():
+        if clips and not train.drop_slow_clips(data, clips):  # Even an English HMM can tell why.
+            for name, fault in _mismatches(data, clips[:1], Bundle.load(shipped.ALIGNER)).items():
                 raise InputError(f"{name}: {fault}")
-        return gaussian.learn_gaussians(data, deadline)
+        return train.learn_gaussians(data, deadline)
     _log.info(
         "Using the shipped English aligner (default): to learn one needs %.0f minutes of speech, "
         "in clips of a sentence or two.",
@@ -51,10 +49,10 @@ def aligner_for(data: PreparedData, deadline: float) -> Bundle:
 
 def check_shipped_aligner(tokenizer: Tokenizer) -> None:
     if not _suits_shipped_aligner(tokenizer):
-        found = {"lexicon": "a lexicon's phones", "characters": "characters"}.get(tokenizer.kind)
+        units = {"lexicon": "a lexicon's phones", "characters": "characters"}.get(tokenizer.kind)
         raise InputError(
             "The default aligner reads espeak-ng's phonemes for English, but this corpus is in "
-            f"{found or tokenizer.language}. Name no aligner, and one is learned from it."
+            f"{units or tokenizer.language}. Name no aligner, and one is learned from it."
         )
 
 
@@ -67,8 +65,8 @@ def is_shipped_aligner(bundle: Bundle) -> bool:
 
 
 def check_aligner(model: Bundle) -> None:
-    model.check_kind("aligner", gaussian.KIND)
-    if model.card.kind == gaussian.KIND:
+    model.check_kind("aligner", train.KIND)
+    if model.card.kind == train.KIND:
         model.audio.check_same(SPEC, f"{model.source}/bundle.json and the Gaussian aligner")
 
 
@@ -76,15 +74,19 @@ def align_data(data: PreparedData, model: Bundle) -> Alignments:
     return alignments_of(find_times(data, model, with_confidence=False), data, model)
 
 
-def alignments_of(times: Mapping[str, Timed], data: PreparedData, model: Bundle) -> Alignments:
+def alignments_of(
+    times: Mapping[str, AlignedClip], data: PreparedData, model: Bundle
+) -> Alignments:
     """Those to train on. A clip with sound that its text lacks would teach that as a pause."""
-    timed = ((clip.id, times[clip.id]) for clip in data.clips if clip.id in times)
-    clips = {name: own.alignment for name, own in timed if not own.gaps}
+    ids = (clip.id for clip in data.clips if clip.id in times)
+    clips = {name: times[name].alignment for name in ids if not times[name].gaps}
     return Alignments(clips, data.identity, model.identity)
 
 
-def find_times(data: PreparedData, model: Bundle, with_confidence: bool = True) -> dict[str, Timed]:
-    """By clip, less those that are refused. Only a Gaussian aligner gives confidences."""
+def find_times(
+    data: PreparedData, model: Bundle, with_confidence: bool = True
+) -> dict[str, AlignedClip]:
+    """By clip, less those that are refused. Only the HMM gives confidences."""
     check_aligner(model)
     if release := model.card.model.get("phones"):
         toucan.check_reading(data.tokenizer, release)
@@ -92,22 +94,18 @@ def find_times(data: PreparedData, model: Bundle, with_confidence: bool = True) 
     else:
         _check_symbols(data, model)
         clips = data.clips
-    if model.card.kind == gaussian.KIND:
-        results = align_with_gaussians(model, data, clips, with_confidence)
+    if model.card.kind == train.KIND:
+        results = align_with_hmm(model, data, clips, with_confidence)
     else:
-        faults = faults_of(data, clips, judge) if (judge := _judge_for(data)) else {}
-        results = (
-            (clip, faults.get(clip.id) or (Timed(own) if own else TOO_MUCH_TEXT))
-            for clip, own in align_with_ctc(model, data, clips)
-        )
+        results = _align_with_checked_ctc(model, data, clips)
     times, refused = {}, []
-    for clip, timed in track(results, len(clips), "Aligning"):
-        if isinstance(timed, str):
-            refused.append(f"{clip.id}: {timed}")
+    for clip, result in track(results, len(clips), "Aligning"):
+        if isinstance(result, str):
+            refused.append(f"{clip.id}: {result}")
             continue
-        times[clip.id] = timed
-        if timed.gaps:
-            _log.warning("%s: %s. It counts as a pause.", clip.id, untold(clip, timed.gaps))
+        times[clip.id] = result
+        if result.gaps:
+            _log.warning("%s: %s. It counts as a pause.", clip.id, describe_gaps(clip, result.gaps))
     for line in refused if times else refused[:-1]:
         _log.warning("Skipped %s", line)
     if refused and not times:
@@ -115,20 +113,28 @@ def find_times(data: PreparedData, model: Bundle, with_confidence: bool = True) 
     return times
 
 
-def faults_of(data: PreparedData, clips: Sequence[PreparedClip], judge: Bundle) -> dict[str, str]:
-    """By clip, where its text and its recording differ. `judge` is a Gaussian aligner."""
-    faults = {}
-    for clip, timed in align_with_gaussians(judge, data, clips, with_confidence=False):
-        if isinstance(timed, str) or timed.gaps:
-            faults[clip.id] = timed if isinstance(timed, str) else cut_it_out(clip, timed.gaps)
-    return faults
-
-
-def _judge_for(data: PreparedData) -> Bundle | None:
-    """CTC cannot tell what the text lacks, so a Gaussian aligner looks for that first."""
+def _align_with_checked_ctc(
+    model: Bundle, data: PreparedData, clips: Sequence[PreparedClip]
+) -> Iterator[tuple[PreparedClip, AlignedClip | str]]:
+    """CTC cannot tell what the text lacks, so an HMM looks for that first."""
+    faults: dict[str, str] = {}
     if _suits_shipped_aligner(data.tokenizer):
-        return Bundle.load(shipped.ALIGNER)
-    return gaussian.learn_gaussians(data) if can_judge(data) else None
+        faults = _mismatches(data, clips, Bundle.load(shipped.ALIGNER))
+    elif train.is_enough_to_check_transcripts(data):
+        faults = _mismatches(data, clips, train.learn_gaussians(data))
+    return (
+        (clip, faults.get(clip.id) or (AlignedClip(alignment) if alignment else TOO_MUCH_TEXT))
+        for clip, alignment in align_with_ctc(model, data, clips)
+    )
+
+
+def _mismatches(data: PreparedData, clips: Sequence[PreparedClip], hmm: Bundle) -> dict[str, str]:
+    """By clip, a message that says where its text and its recording differ."""
+    return {
+        clip.id: result if isinstance(result, str) else gap_refusal(clip, result.gaps)
+        for clip, result in align_with_hmm(hmm, data, clips, with_confidence=False)
+        if isinstance(result, str) or result.gaps
+    }
 
 
 def _check_symbols(data: PreparedData, model: Bundle) -> None:
@@ -145,16 +151,16 @@ def textgrid_name(clip: PreparedClip) -> str:
     return f"{clip.id}.TextGrid"
 
 
-def write_times(data: PreparedData, times: Mapping[str, Timed], results: Results) -> None:
+def write_times(data: PreparedData, times: Mapping[str, AlignedClip], results: Results) -> None:
     """Writes the TextGrids and the table of words, in the time of each untrimmed recording."""
     table: dict[str, list[str]] = {}
     for clip in (clip for clip in data.clips if clip.id in times):
         alignment, confidences, _ = times[clip.id]
         words = _untrimmed(clip, alignment.word_spans())
         tiers = {"words": words, "phones": _untrimmed(clip, alignment.phone_spans())}
-        lasting = {name: [s for s in spans if s[1] > s[0]] for name, spans in tiers.items()}
+        nonempty = {name: [s for s in spans if s[1] > s[0]] for name, spans in tiers.items()}
         with results.writing(textgrid_name(clip)) as path:
-            write_textgrid(path, lasting, clip.source_seconds)
+            write_textgrid(path, nonempty, clip.source_seconds)
         rows = table[as_text(clip.id)] = []
         for place, (start, end, word) in enumerate(words):
             confidence = f"{confidences[place]:.3f}" if confidences else ""
@@ -164,7 +170,7 @@ def write_times(data: PreparedData, times: Mapping[str, Timed], results: Results
 
 
 def _untrimmed(clip: PreparedClip, spans: list[Interval]) -> list[Interval]:
-    def moved(seconds: float) -> float:
+    def shift(seconds: float) -> float:
         return min(round(seconds + clip.trimmed_seconds, 4), clip.source_seconds)
 
-    return [(moved(start), moved(end), label) for start, end, label in spans]
+    return [(shift(start), shift(end), label) for start, end, label in spans]

@@ -3,14 +3,13 @@
 import itertools
 import logging
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxtts.alignment.search import best_paths
-from jaxtts.audio.blocks import padded_size
+from jaxtts.alignment.fixed_shapes import batch_of_one
+from jaxtts.alignment.search import viterbi
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import load_network
@@ -27,29 +26,27 @@ _log = logging.getLogger(__name__)
 _NO_PHONE = -1
 
 
-class Heard(NamedTuple):
-    """What the aligner listens for in an utterance."""
+class CtcTargets(NamedTuple):
+    """The labels that the aligner should give for an utterance."""
 
     ids: Int[np.ndarray, "tokens"]
     phones: Int[np.ndarray, "tokens"]  # Which phone each is, or is part of.
     runs: Int[np.ndarray, "tokens"]  # Neighbours that sound the same have the same number.
 
 
-def heard(utterance: Utterance, symbols: Symbols, release: str | None = None) -> Heard:
+def heard(utterance: Utterance, symbols: Symbols, release: str | None = None) -> CtcTargets:
     """Its spelling in a `release` of Toucan, or else its phones and a silence for each pause.
 
-    A phone of our own that has no stand-in keeps its place, and is listened for as silence.
+    A phone that has no stand-in keeps its place, and is labelled as silence.
     """
     if release:
         spelling = toucan.spell(utterance, release)
-        return Heard(
-            *(np.array(x, np.int32) for x in (spelling.ids, spelling.pieces, spelling.runs))
-        )
+        return CtcTargets(*np.array([spelling.ids, spelling.pieces, spelling.runs], np.int32))
     runs = itertools.groupby((token for token in utterance.tokens if not is_mark(token)), is_pause)
     tokens = [token for pause, run in runs for token in ([SILENCE] if pause else run)]
     ids = np.array([symbols.id_of(token) or symbols.id_of(SILENCE) for token in tokens], np.int32)
     is_phone = np.array([token != SILENCE for token in tokens])
-    return Heard(ids, np.where(is_phone, np.cumsum(is_phone) - 1, _NO_PHONE), ids)
+    return CtcTargets(ids, np.where(is_phone, np.cumsum(is_phone) - 1, _NO_PHONE), ids)
 
 
 def spellable(clips: Sequence[PreparedClip], release: str) -> list[PreparedClip]:
@@ -74,10 +71,10 @@ def fits_ctc(ids: np.ndarray, frames: int) -> bool:
 
 
 def search_durations(logits: Float[np.ndarray, "frames tokens"]) -> Int[np.ndarray, "tokens"]:
-    """Each token's frames, from the raw logits of the clip's own tokens."""
+    """Each token's frames, from the raw logits of the clip's tokens."""
     frames, tokens = logits.shape
     scores = np.log(logits + np.abs(logits).max() + 1, dtype=np.float32)[:, None]
-    path = best_paths(scores, np.array([frames]), np.array([tokens]), np.zeros((1, tokens), bool))
+    path = viterbi(scores, np.array([frames]), np.array([tokens]), np.zeros((1, tokens), bool))
     return np.bincount(path[:, 0], minlength=tokens)
 
 
@@ -94,34 +91,30 @@ class CtcAligner:
     """Gives the aligner's logits for a wave at its rate."""
 
     def __init__(self, bundle: Bundle) -> None:
-        def logits(network: Any, mel: jax.Array, mask: jax.Array) -> jax.Array:
-            return network(mel[None], mask[None], Mode.seeded(0))[0]
-
-        self._spec, self._logits = bundle.audio, compiled(logits, load_network(bundle, "aligner"))
+        self._spec, network = bundle.audio, load_network(bundle, "aligner")
+        self._logits = compiled(lambda model, mel, mask: model(mel, mask, Mode.seeded(0)), network)
 
     def __call__(self, wave: np.ndarray) -> Float[np.ndarray, "frames symbols"]:
         (mel,) = mels_of([wave], self._spec)
-        size = padded_size(len(mel), 256)
-        whole = np.pad(mel, ((0, size - len(mel)), (0, 0)))
-        return np.asarray(self._logits(whole, np.arange(size) < len(mel)))[: len(mel)]
+        return np.asarray(self._logits(*batch_of_one(mel, 256)))[0, : len(mel)]
 
 
 def align_with_ctc(
     bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip]
 ) -> Iterator[tuple[PreparedClip, Alignment | None]]:
     """Each clip with its alignment, or with None if it has more tokens than frames."""
-    listen, spec = CtcAligner(bundle), bundle.audio
+    aligner, spec = CtcAligner(bundle), bundle.audio
     for clip in clips:
         ids, phones, runs = heard(clip.utterance, bundle.symbols, bundle.card.model.get("phones"))
         wave, seconds = data.wave(clip, spec.sample_rate), data.seconds(clip)
         if spec.frame_count(len(wave)) <= len(ids):
             yield clip, None
             continue
-        durations = share_repeats(search_durations(listen(wave)[:, ids]), runs)
+        durations = share_repeats(search_durations(aligner(wave)[:, ids]), runs)
         edges = np.clip(spec.frames_to_seconds(np.cumsum([0, *durations])), 0, seconds).tolist()
         spans, end = [], edges[1]
         for phone in range(len(clip.utterance.phones)):
-            own = np.flatnonzero(phones == phone)  # Toucan drops a few sounds. They take no time.
-            start, end = (edges[own[0]], edges[own[-1] + 1]) if len(own) else (end, end)
+            labels = np.flatnonzero(phones == phone)  # The few sounds that Toucan drops have none.
+            start, end = (edges[labels[0]], edges[labels[-1] + 1]) if len(labels) else (end, end)
             spans.append((start, end))
         yield clip, Alignment.of(clip.utterance, spans, seconds)

@@ -1,1 +1,1 @@
-"""Cuts a long recording into a corpus of sentences."""
+"""Cuts a long recording into a corpus of sentences. `split.py` shows the steps."""

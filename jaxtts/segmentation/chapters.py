@@ -42,7 +42,7 @@ class Chapter:
         self._earlier_cuts()
 
     def write(
-        self, clips: Sequence[tuple[float, float, str]], untold: list[Span], unread: list[str]
+        self, clips: Sequence[tuple[float, float, str]], no_text: list[Span], no_speech: list[str]
     ) -> Path:
         """Returns the file that records the cuts, with the speech and text that were left out."""
         named = {f"{self._name}_{number:04d}": clip for number, clip in enumerate(clips, start=1)}
@@ -57,16 +57,16 @@ class Chapter:
             spans = ((round(start * rate), round(end * rate)) for start, end in cuts.values())
             waves = _slices(audio_blocks(self._audio, rate), spans)
             for name, wave in zip(cuts, track(waves, len(cuts), "Cutting"), strict=True):
-                if is_recut or _file_of(name) in files:  # Or else it was deleted on purpose.
-                    with results.writing(_file_of(name)) as path:
+                if is_recut or _wav_name(name) in files:  # Or else it was deleted on purpose.
+                    with results.writing(_wav_name(name)) as path:
                         write_audio(path, wave, rate)
             rows = {
                 name: [csv_row([name, " ".join(text.replace("|", " ").split())], Pipes)]
                 for name, (_, _, text) in named.items()
             }
-            results.write_rows(_LIST, rows, _clip_of, force=is_recut)
+            results.write_rows(_LIST, rows, _clip_id, force=is_recut)
             fields = {"recording": self._audio.name, "sound": self._sound, "clips": cuts}
-            left_out = {"speech_without_text": untold, "text_without_speech": unread}
+            left_out = {"speech_without_text": no_text, "text_without_speech": no_speech}
             write_record(self._record, "cuts", fields | left_out)
         return self._record
 
@@ -83,35 +83,34 @@ class Chapter:
         """Removes the earlier clips. An edit to one cannot carry over to a clip with other ends."""
         listing, rows = self._corpus / _LIST, collections.defaultdict(list)
         for _, row in read_lines(listing) if listing.exists() else ():
-            rows[_clip_of(row)].append(row)
+            rows[_clip_id(row)].append(row)
         for name in earlier:
-            has_own_row = results.has_untouched_rows(_LIST, name, rows[name])
-            if not (has_own_row and results.is_untouched(_file_of(name))):
+            is_row_untouched = results.has_untouched_rows(_LIST, name, rows[name])
+            if not (is_row_untouched and results.is_untouched(_wav_name(name))):
                 raise InputError(
                     f"{name} in {self._corpus} seems edited, and this text gives other cuts. "
                     f"Choose another --out, or delete {self._record} to replace the clips."
                 )
         remove(self._record)
         # The rows go first, so that no text ever has the wrong audio.
-        results.write_rows(
-            _LIST, {name: [] for name in rows if self._owns(name)}, _clip_of, force=True
-        )
+        no_rows: dict[str, list[str]] = {name: [] for name in rows if self._owns(name)}
+        results.write_rows(_LIST, no_rows, _clip_id, force=True)
         for file in self._files():
             remove(self._corpus / file)
 
     def _files(self) -> set[str]:
         paths = (self._corpus / "wavs").glob("*.wav")
-        return {_file_of(path.stem) for path in paths if self._owns(path.stem)}
+        return {_wav_name(path.stem) for path in paths if self._owns(path.stem)}
 
     def _owns(self, clip: str) -> bool:
         return bool(re.fullmatch(rf"{re.escape(self._name)}_\d{{4,}}", clip))
 
 
-def _file_of(clip: str) -> str:
+def _wav_name(clip: str) -> str:
     return f"wavs/{clip}.wav"
 
 
-def _clip_of(row: str) -> str:
+def _clip_id(row: str) -> str:
     """A spreadsheet may have saved the row with quotes, or with another separator."""
     return re.split(r'[|,;\t"]', row.strip('" '))[0].strip()
 

@@ -1,25 +1,24 @@
 """Decides where a long recording is cut, once its sentences have been found."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy.ndimage
 import scipy.special
 
-from jaxtts.segmentation.frame_file import FrameFile
+from jaxtts.alignment.hmm.mismatches import Gap
+from jaxtts.segmentation.features import SECOND, SPEC, MelFile
 from jaxtts.segmentation.locate import SentenceSpan
-from jaxtts.segmentation.windows import SPEC
 
-_SECOND = round(SPEC.frame_rate)
 _MARGIN = 30  # The most frames of quiet on each side of a clip.
 _NEARLY_AS_QUIET = 0.4  # 3.5 dB.
 _SHORT_PAUSE = 80  # One cut parts two sentences that are closer than this.
 _SLACK = 4  # How far the aligner may be off.
 _RELEASE = 15  # A sound so soon after a sentence is its last consonant.
 _LONGEST_PAUSE = 150  # Inside a clip.
-_LONGEST_CLIP = 20 * _SECOND
+_LONGEST_CLIP = 20 * SECOND
 _LEAST_SPEECH = 40  # Fewer loud frames between two clips are a breath or a click.
 
 
@@ -34,23 +33,21 @@ class Cut(NamedTuple):
 class Loudness:
     """The level of each frame, and whether it is loud enough to be speech."""
 
-    def __init__(
-        self, mel: FrameFile, found: Sequence[SentenceSpan], other_sounds: Sequence[slice]
-    ) -> None:
-        blocks = (mel.read(first, 60 * _SECOND) for first in range(0, len(mel), 60 * _SECOND))
+    def __init__(self, mel: MelFile, spans: Sequence[SentenceSpan], sounds: Sequence[Gap]) -> None:
+        blocks = (mel.read(first, 60 * SECOND) for first in range(0, len(mel), 60 * SECOND))
         levels = np.concatenate([scipy.special.logsumexp(block, axis=1) for block in blocks])
         self.levels = scipy.ndimage.uniform_filter1d(levels, 3)
-        near = [levels[max(own.start - _RELEASE, 0) : own.end + _RELEASE] for own in found]
+        near = [levels[max(span.start - _RELEASE, 0) : span.end + _RELEASE] for span in spans]
         quiet, loud = np.percentile(np.concatenate(near), [3, 95])
         self.is_speech = self.levels > max((quiet + loud) / 2, loud - 2.5)
-        self._is_untold = np.zeros(len(levels), bool)
-        for frames in other_sounds:  # However quiet they are.
-            self.is_speech[frames] = self._is_untold[frames] = True
+        self._is_other_sound = np.zeros(len(levels), bool)
+        for gap in sounds:  # These count as speech, however quiet they are.
+            self.is_speech[gap.start : gap.end] = self._is_other_sound[gap.start : gap.end] = True
 
-    def share_in(self, found: Sequence[SentenceSpan]) -> float:
-        """Of all the speech."""
-        heard = sum(self.is_speech[own.start : own.end].sum() for own in found)
-        return float(heard / (self.is_speech.sum() + 1))
+    def share_in(self, spans: Sequence[SentenceSpan]) -> float:
+        """The share of all the speech that lies in these spans."""
+        inside = sum(self.is_speech[span.start : span.end].sum() for span in spans)
+        return float(inside / (self.is_speech.sum() + 1))
 
     def has_pause(self, end: int, start: int) -> bool:
         return not self.is_speech[end - _SLACK : start + _SLACK].all()
@@ -66,8 +63,9 @@ class Loudness:
         """The furthest frame beside a sentence that is about as quiet as any."""
         frames = (edge + direction * np.arange(_MARGIN)).clip(0, len(self.levels) - 1)
         is_other = self.is_speech[frames] & np.maximum.accumulate(~self.is_speech[frames])
-        is_other[: _RELEASE * (direction > 0)] = False
-        is_other[1:] |= self._is_untold[frames[1:]]
+        if direction > 0:
+            is_other[:_RELEASE] = False
+        is_other[1:] |= self._is_other_sound[frames[1:]]
         levels = self.levels[frames[: is_other.argmax() if is_other.any() else None]]
         return int(frames[np.flatnonzero(levels <= levels.min() + _NEARLY_AS_QUIET)[-1]])
 
@@ -77,42 +75,39 @@ class Loudness:
 
 
 def choose_cuts(
-    found: Sequence[SentenceSpan], is_whole: Sequence[bool], loudness: Loudness
+    spans: Sequence[SentenceSpan], ends_sentence: Sequence[bool], loudness: Loudness
 ) -> list[Cut]:
-    """A piece of the text that ends no sentence is not `is_whole`, and joins the next if it can."""
-    groups, cuts, done = list(_groups(found, is_whole, loudness)), [], 0
+    """A span that does not end a sentence joins the next if it can."""
+    groups, cuts, done = _groups(spans, ends_sentence, loudness), [], 0
     pauses = [(a[-1].end, b[0].start) for a, b in itertools.pairwise(groups)]
     shared = [loudness.middle_of_pause(a, b) if b - a < _SHORT_PAUSE else None for a, b in pauses]
     for group, before, after in zip(groups, [None, *shared], [*shared, None], strict=True):
         first = before or loudness.margin(group[0].start, -1)
-        cuts += _untold(done, first, loudness)
+        cuts += _speech_without_text(done, first, loudness)
         done = after or loudness.margin(group[-1].end, 1)
         cuts.append(_cut(first, done, range(group[0].sentence, group[-1].sentence + 1)))
-    return cuts + _untold(done, len(loudness.levels), loudness)
+    return cuts + _speech_without_text(done, len(loudness.levels), loudness)
 
 
 def _groups(
-    found: Sequence[SentenceSpan], is_whole: Sequence[bool], loudness: Loudness
-) -> Iterator[list[SentenceSpan]]:
-    group: list[SentenceSpan] = []
-    for own in found:
-        if group:
-            last = group[-1]
-            if (
-                own.sentence != last.sentence + 1
-                or (is_whole[last.sentence] and loudness.has_pause(last.end, own.start))
-                or own.start - last.end > _LONGEST_PAUSE
-                or own.end - group[0].start > _LONGEST_CLIP
-                or len(loudness.speech_in(last.end, own.start))
-            ):
-                yield group
-                group = []
-        group.append(own)
-    if group:
-        yield group
+    spans: Sequence[SentenceSpan], ends_sentence: Sequence[bool], loudness: Loudness
+) -> list[list[SentenceSpan]]:
+    """The spans of each clip."""
+    groups = [[spans[0]]]
+    for last, span in itertools.pairwise(spans):
+        if (
+            span.sentence != last.sentence + 1
+            or (ends_sentence[last.sentence] and loudness.has_pause(last.end, span.start))
+            or span.start - last.end > _LONGEST_PAUSE
+            or span.end - groups[-1][0].start > _LONGEST_CLIP
+            or len(loudness.speech_in(last.end, span.start))
+        ):
+            groups.append([])
+        groups[-1].append(span)
+    return groups
 
 
-def _untold(start: int, end: int, loudness: Loudness) -> list[Cut]:
+def _speech_without_text(start: int, end: int, loudness: Loudness) -> list[Cut]:
     frames = loudness.speech_in(start, end)
     return [_cut(frames[0], frames[-1], range(0))] if len(frames) else []
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.alignment.hmm.spotting import spot
-from jaxtts.alignment.hmm.train import at_usual_pace
+from jaxtts.alignment.hmm.spotting import spot_words
+from jaxtts.alignment.hmm.train import drop_slow_clips
+from jaxtts.alignment.hmm.trellis import SILENCE_PDF
 from jaxtts.audio.files import read_audio
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
@@ -57,24 +58,24 @@ def aligned(cli, tmp_path):
 
 
 def test_a_word_is_spotted_and_is_unsure_if_it_is_heard_twice():
-    def spotted(rows):
-        scores = np.where(np.eye(5)[np.repeat(rows, 10)], 0.0, -20)
-        return spot([np.array([1, 2]), np.array([3])], scores, scores[:, 0], scores[:, 0].clip(-5))
+    def spotted(pdfs):
+        costs = np.where(np.eye(5)[np.repeat(pdfs, 10)], 0.0, 20)
+        return spot_words([np.array([1, 2]), np.array([0])], costs)
 
-    once, twice = spotted([4, 4, 4, 1, 2, 0, 0, 4]), spotted([1, 2, 3, 4, 4, 4, 1, 2, 3])
-    assert once.edges[0].tolist() == [30, 50] and once.is_said.tolist() == [True, False]
+    once = spotted([4, 4, 4, 1, 2, SILENCE_PDF, SILENCE_PDF, 4])
+    twice = spotted([1, 2, 0, 4, 4, 4, 1, 2, 0])
+    assert once.edges[0].tolist() == [30, 50] and once.is_spoken.tolist() == [True, False]
     assert twice.far_leads.max() <= 0 < once.far_leads[0].min()
 
 
-@pytest.mark.parametrize(("kind", "place"), [("music", 0), ("speech", 1), ("music", 2)])
-def test_twenty_seconds_of_other_sound_move_no_word(aligned, clips, kind, place):
-    own, added = clips[:2], chords(20) if kind == "music" else speech(clips[5:])[: 20 * RATE]
-    at = [0, len(speech(own[:1])), len(speech(own))][place]
-    before, _ = aligned("clean", speech(own), own)
-    after, said = aligned("spoiled", np.insert(speech(own), at, added), own)
-    before[before.mean(axis=1) > at / RATE] += 20
-    np.testing.assert_allclose(after, before, atol=0.1)
-    assert seconds_named(said) == pytest.approx([at / RATE, at / RATE + 20], abs=0.5)
+def test_twenty_seconds_of_other_sound_move_no_word(aligned, clips):
+    wave, music, talk = speech(clips[:2]), chords(20), speech(clips[5:])[: 20 * RATE]
+    before, _ = aligned("clean", wave, clips[:2])
+    for at, added in (0, music), (len(speech(clips[:1])), talk), (len(wave), music):
+        after, message = aligned(f"at{at}", np.insert(wave, at, added), clips[:2])
+        is_later = before.mean(axis=1, keepdims=True) > at / RATE
+        np.testing.assert_allclose(after, before + 20 * is_later, atol=0.1)
+        assert seconds_named(message) == pytest.approx([at / RATE, at / RATE + 20], abs=0.5)
 
 
 def test_a_passage_with_music_in_two_places_keeps_its_times(aligned, clips):
@@ -94,9 +95,9 @@ def test_a_sentence_that_is_said_twice_is_refused(refused, clips, tmp_path):
 
 def test_a_sentence_that_is_not_said_is_refused_by_its_words(refused, clips, tmp_path):
     path = write(tmp_path, "a", speech([clips[0], clips[2]]), clips[:3])
-    said = refused("align", path, "--out", tmp_path / "out")
-    assert " ".join(clips[1].text.split()[1:3]) in said and "are not heard" in said
-    assert seconds_named(said) == pytest.approx([len(speech(clips[:1])) / RATE], abs=0.5)
+    message = refused("align", path, "--out", tmp_path / "out")
+    assert " ".join(clips[1].text.split()[1:3]) in message and "are not heard" in message
+    assert seconds_named(message) == pytest.approx([len(speech(clips[:1])) / RATE], abs=0.5)
 
 
 def test_a_small_corpus_goes_on_and_trains_on_its_clean_clips_alone(cli, clips, tmp_path):
@@ -113,7 +114,7 @@ def test_a_small_corpus_goes_on_and_trains_on_its_clean_clips_alone(cli, clips, 
     assert (tmp_path / "out" / "suspect.txt").read_text().split() == ["music", "unread"]
     data = PreparedData(tmp_path / "data")
     assert list(Alignments.load(data).clips) == ["clean"]
-    assert "music" not in [clip.id for clip in at_usual_pace(data, data.clips)]
+    assert "music" not in [clip.id for clip in drop_slow_clips(data, data.clips)]
 
 
 def test_split_puts_no_music_in_a_clip(cli, tmp_path):
@@ -122,8 +123,8 @@ def test_split_puts_no_music_in_a_clip(cli, tmp_path):
     parts = np.split(
         speech(clips), [len(speech(clips[:8])), len(speech(clips[:16])) + round(1.2 * RATE)]
     )
-    wave = np.concatenate([part for own in parts for part in (chords(6), own)])
-    starts = np.cumsum([0, *(6 + len(own) / RATE for own in parts[:-1])])
+    wave = np.concatenate([part for wave in parts for part in (chords(6), wave)])
+    starts = np.cumsum([0, *(6 + len(wave) / RATE for wave in parts[:-1])])
 
     done = cli("split", write(tmp_path, "a", wave, clips), tmp_path / "a.txt", "-o", tmp_path / "c")
 

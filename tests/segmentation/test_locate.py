@@ -5,36 +5,45 @@ import itertools
 import numpy as np
 import pytest
 
+from jaxtts.alignment.hmm.trellis import SILENCE_PDF
 from jaxtts.segmentation.locate import SentenceStates, find_sentences
 from jaxtts.text.tokenizer import Tokenizer
 
 SENTENCES = ["abc de fgh", "ij klm nop", "qrs tu vwx", "yza fe dcb"]
-SCRIPT = SentenceStates([Tokenizer("characters")(text) for text in SENTENCES])
+STATES = SentenceStates([Tokenizer("characters")(text) for text in SENTENCES])
 OTHER_SPEECH = [0] * 90
 
 
-def said(number, pause=0):
-    states, phones = SCRIPT.sentences[number]
+def spoken(number, pause=0):
+    states, phones = STATES.sentences[number]
     return np.repeat(states, np.where(phones < 0, pause, 4)).tolist()
 
 
 def search(*parts):
     rows = [row for part in parts for row in part]
-    costs = np.where(np.arange(3 * len(SCRIPT.symbols)) == np.c_[rows], 0, 10).astype(np.float32)
-    return find_sentences(costs, SCRIPT, range(len(SENTENCES)), 5.0)
+    costs = np.where(np.arange(3 * len(STATES.symbols)) == np.c_[rows], 0, 10).astype(np.float32)
+    return find_sentences(costs, STATES, range(len(SENTENCES)), 5.0)
 
 
 @pytest.mark.parametrize("pause", [0, 7])
 def test_it_passes_over_unread_text_and_over_speech_without_text(pause):
-    quiet = [SCRIPT.silence] * 10
-    parts = [quiet, said(0, pause), OTHER_SPEECH, said(2, pause), quiet, said(3, pause), quiet]
+    quiet = [SILENCE_PDF] * 10
+    parts = [
+        quiet,
+        spoken(0, pause),
+        OTHER_SPEECH,
+        spoken(2, pause),
+        quiet,
+        spoken(3, pause),
+        quiet,
+    ]
     edges = np.cumsum(list(map(len, parts))).tolist()
     assert search(*parts) == [(0, *edges[0:2]), (2, *edges[2:4]), (3, *edges[4:6])]
 
 
 def test_a_sentence_that_is_cut_off_is_not_found():
-    quiet = [SCRIPT.silence] * 10
-    assert [own.sentence for own in search(quiet, said(0), quiet, said(1)[:50])] == [0]
+    quiet = [SILENCE_PDF] * 10
+    assert [span.sentence for span in search(quiet, spoken(0), quiet, spoken(1)[:50])] == [0]
 
 
 def test_bands_overlap_and_reach_the_end():

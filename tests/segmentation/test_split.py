@@ -10,7 +10,7 @@ from jaxtts.audio.level import speech_span
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.errors import InputError
 from jaxtts.segmentation.chapters import Chapter
-from jaxtts.segmentation.split import _read
+from jaxtts.segmentation.split import _read_sentences
 from tests.support import buzz, shared
 
 RATE = 16000
@@ -55,12 +55,12 @@ def test_a_chapter_is_found_in_its_book_and_cut_in_its_pauses(cli, clips, tmp_pa
 def test_the_wrong_text_is_refused(refused, clips, tmp_path):
     record(clips[:14], tmp_path / "a.wav")
     (tmp_path / "a.txt").write_text("\n".join(clip.text for clip in clips[20:34]))
-    said = refused("split", tmp_path / "a.wav", tmp_path / "a.txt", "--out", tmp_path / "c")
-    assert "belong together" in said and not (tmp_path / "c" / "metadata.csv").exists()
+    message = refused("split", tmp_path / "a.wav", tmp_path / "a.txt", "--out", tmp_path / "c")
+    assert "belong together" in message and not (tmp_path / "c" / "metadata.csv").exists()
 
 
 @pytest.mark.parametrize(
-    ("wave", "text", "said"),
+    ("wave", "text", "message"),
     [
         (buzz(2, RATE), "Hello.", "shorter than 30 s"),
         (np.zeros(40 * RATE), "Hello.", "Little of"),
@@ -68,11 +68,13 @@ def test_the_wrong_text_is_refused(refused, clips, tmp_path):
         (None, "Hello.", "No such file"),
     ],
 )
-def test_what_cannot_be_split_is_refused(refused, tmp_path, wave, text, said):
+def test_what_cannot_be_split_is_refused(refused, tmp_path, wave, text, message):
     if wave is not None:
         soundfile.write(tmp_path / "a.wav", wave, RATE)
     (tmp_path / "a.txt").write_text(text)
-    assert said in refused("split", tmp_path / "a.wav", tmp_path / "a.txt", "--out", tmp_path / "c")
+    assert message in refused(
+        "split", tmp_path / "a.wav", tmp_path / "a.txt", "--out", tmp_path / "c"
+    )
 
 
 def test_chapters_share_a_corpus_and_replace_only_their_own_clips(tmp_path):
@@ -91,7 +93,7 @@ def test_chapters_share_a_corpus_and_replace_only_their_own_clips(tmp_path):
 
 def test_a_wrapped_line_among_short_ones_is_one_sentence(tmp_path):
     text = "Yes.\nNo.\n" * 4 + "She walked down and\nwaited there.\nA line with no stop\nThe end."
-    sentences, _, _ = _read(text, tmp_path, "en-us")
+    sentences, _, _ = _read_sentences(text, tmp_path, "en-us")
     assert [" ".join(word.text for word in words) for words in sentences[8:]] == [
         "She walked down and waited there",
         "A line with no stop",

@@ -1,1 +1,1 @@
-"""The default aligner: a hidden Markov model with Gaussian states."""
+"""The default aligner: a monophone HMM-GMM, which is adapted to each speaker."""

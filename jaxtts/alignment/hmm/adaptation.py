@@ -1,7 +1,7 @@
-"""Fits an aligner to one speaker and microphone, from as little as a sentence.
+"""Adapts the GMM to one speaker and microphone, from as little as a sentence.
 
-First one linear map moves all the speaker's features towards the model (fMLLR: Gales, 1998). Then
-each Gaussian moves towards the frames that it was given (MAP: Gauvain and Lee, 1994).
+First one affine transform moves all the speaker's features towards the model (fMLLR: Gales, 1998).
+Then each Gaussian moves towards the frames that it was given (MAP: Gauvain and Lee, 1994).
 """
 
 import dataclasses
@@ -10,51 +10,62 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.alignment.hmm import model as hmm
-from jaxtts.alignment.hmm.mixtures import Frames, Mixtures
+from jaxtts.alignment.hmm.gmm import AlignedFrames, Gmm
+from jaxtts.alignment.hmm.trellis import Trellis
 
-Transform = Float[np.ndarray, "channels channels+1"]  # The last column is added.
+Transform = Float[np.ndarray, "channels channels+1"]  # The last column is the bias.
 
-_TRANSFORM_PRIOR_FRAMES = 300.0
-_MEAN_PRIOR_FRAMES = 10.0
+_FMLLR_PRIOR_FRAMES = 300.0
+_MAP_PRIOR_FRAMES = 10.0
 _MOST_FRAMES = 20_000  # More do not change the transform.
+_MOST_CELLS = 8_000_000
 _SWEEPS = 5
 
 
-def transformed(chains: Sequence[hmm.Chain], transform: Transform) -> list[hmm.Chain]:
-    matrix, shift = transform[:, :-1].T, transform[:, -1]
-    return [dataclasses.replace(own, features=own.features @ matrix + shift) for own in chains]
+def apply_fmllr(trellises: Sequence[Trellis], transform: Transform) -> list[Trellis]:
+    matrix, bias = transform[:, :-1].T, transform[:, -1]
+    return [trellis._replace(features=trellis.features @ matrix + bias) for trellis in trellises]
 
 
-def best_transform(model: Mixtures, frames: Frames) -> Transform:
-    """The map under which the frames are likeliest.
+def estimate_fmllr(gmm: Gmm, frames: AlignedFrames) -> Transform:
+    """The transform under which the frames are likeliest.
 
-    A few seconds' worth of the model's own Gaussians count as frames too. They fit it already, so
-    with little speech the map stays near the identity.
+    A few seconds' worth of the model's Gaussians count as frames too. They fit it already, so with
+    little speech the transform stays near the identity.
     """
-    stride = len(frames.rows) // _MOST_FRAMES + 1
-    frames = Frames(frames.features[::stride], frames.rows[::stride])
-    channels, precision = frames.features.shape[1], 1 / model.variance
+    stride = len(frames.pdfs) // _MOST_FRAMES + 1
+    frames = AlignedFrames(frames.features[::stride], frames.pdfs[::stride])
+    channels, precision = frames.features.shape[1], 1 / gmm.variance
     weights, targets = np.zeros((2, *frames.features.shape), np.float32)
-    for row, places in frames.by_row():
-        shares = model.shares(frames.features[places], row).T
-        weights[places] = shares @ precision[row]
-        targets[places] = shares @ (precision[row] * model.mean[row])
+    for pdf, indices in frames.by_pdf():
+        posteriors = gmm.posteriors(frames.features[indices], pdf).T
+        weights[indices] = posteriors @ precision[pdf]
+        targets[indices] = posteriors @ (precision[pdf] * gmm.mean[pdf])
 
-    prior = _TRANSFORM_PRIOR_FRAMES * model.weight[..., None] / len(model.weight) * precision
-    prior, mean, variance = (x.reshape(-1, channels) for x in (prior, model.mean, model.variance))
+    prior = _FMLLR_PRIOR_FRAMES * gmm.weight[..., None] / len(gmm) * precision
+    prior, mean, variance = (x.reshape(-1, channels) for x in (prior, gmm.mean, gmm.variance))
     points = np.pad(np.vstack([frames.features, mean]), ((0, 0), (0, 1)), constant_values=1)
     weights, targets = np.vstack([weights, prior]), np.vstack([targets, prior * mean])
     spreads = np.pad(prior.T @ variance, ((0, 0), (0, 1)))
-    squares = [(points.T * weights[:, n]) @ points + np.diag(spreads[n]) for n in range(channels)]
-    count = len(frames.rows) + _TRANSFORM_PRIOR_FRAMES
-    return _solved(np.array(squares, np.float64), targets.T @ points, count)
+    squares = _weighted_squares(points, weights) + spreads[:, None] * np.eye(channels + 1)
+    return _solve_by_rows(squares, targets.T @ points, len(frames.pdfs) + _FMLLR_PRIOR_FRAMES)
 
 
-def _solved(squares: np.ndarray, targets: np.ndarray, count: float) -> Transform:
-    """Maximises `count * log(det) + sum(row @ target - row @ square @ row / 2)`, row by row.
+def _weighted_squares(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`points.T @ diag(w) @ points` for each column `w` of `weights`, in a few large products.
 
-    The determinant keeps the map from shrinking all frames onto one mean.
+    On a busy machine, each product waits a long time for BLAS's threads, whatever its size.
+    """
+    columns, size = points.T.copy(), points.shape[1]
+    groups = np.array_split(weights.T.copy(), weights.size * size // _MOST_CELLS + 1)
+    products = [(group[:, None] * columns).reshape(-1, len(points)) @ points for group in groups]
+    return np.concatenate(products).reshape(-1, size, size)
+
+
+def _solve_by_rows(squares: np.ndarray, targets: np.ndarray, count: float) -> Transform:
+    """Maximises `count * log(det) + sum(row @ target - row @ square @ row / 2)`.
+
+    The determinant keeps the transform from shrinking all frames onto one mean.
     """
     transform, inverses = np.eye(*targets.shape), np.linalg.inv(squares)
     for _ in range(_SWEEPS):
@@ -67,12 +78,12 @@ def _solved(squares: np.ndarray, targets: np.ndarray, count: float) -> Transform
     return transform.astype(np.float32)
 
 
-def with_own_means(model: Mixtures, frames: Frames) -> Mixtures:
+def map_adapt_means(gmm: Gmm, frames: AlignedFrames) -> Gmm:
     """A Gaussian that is given few frames stays where it was."""
-    mean = model.mean.copy()
-    for row, places in frames.by_row():
-        own = frames.features[places]
-        shares = model.shares(own, row)
-        counts = shares.sum(axis=1, keepdims=True) + _MEAN_PRIOR_FRAMES
-        mean[row] = (shares @ own + _MEAN_PRIOR_FRAMES * mean[row]) / counts
-    return dataclasses.replace(model, mean=mean)
+    mean = gmm.mean.copy()
+    for pdf, indices in frames.by_pdf():
+        features = frames.features[indices]
+        posteriors = gmm.posteriors(features, pdf)
+        counts = posteriors.sum(axis=1, keepdims=True) + _MAP_PRIOR_FRAMES
+        mean[pdf] = (posteriors @ features + _MAP_PRIOR_FRAMES * mean[pdf]) / counts
+    return dataclasses.replace(gmm, mean=mean)

@@ -1,12 +1,13 @@
-"""Finds when each token was said, for GPT, which predicts no durations."""
+"""Finds when each token was spoken, for GPT, which predicts no durations."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.alignment.hmm import model as hmm
-from jaxtts.alignment.hmm.mixtures import mixtures_of
+from jaxtts.alignment.hmm.gmm import load_gaussians, load_mixtures
+from jaxtts.alignment.hmm.paths import best_paths
+from jaxtts.alignment.hmm.trellis import SPEC, Trellis, hmm_states, mfcc, phone_boundaries
 from jaxtts.audio.files import resample
 from jaxtts.audio.mel import mels_of
 from jaxtts.bundle import shipped
@@ -15,28 +16,25 @@ from jaxtts.text.tokens import TONES, is_phone
 
 
 class SentenceAligner:
-    """The shipped aligner. One sentence is too little to fit it to the speaker."""
+    """The shipped aligner. One sentence is too little to adapt it to the speaker."""
 
     def __init__(self) -> None:
-        self._bundle = Bundle.load(shipped.ALIGNER)
-        self._mixtures = mixtures_of(self._bundle)
+        bundle = Bundle.load(shipped.ALIGNER)
+        self._symbols, self._gmm = bundle.symbols, load_mixtures(bundle) or load_gaussians(bundle)
 
     def __call__(
         self, wave: np.ndarray, sample_rate: int, tokens: Sequence[str]
     ) -> Float[np.ndarray, "tokens"] | None:
         """The second at which each token ends, or None if the wave is too short to hold them."""
-        spec, seconds = self._bundle.audio, len(wave) / sample_rate
-        states, phones = hmm.states_of(tokens, self._bundle.symbols)
-        (mel,) = mels_of([resample(wave, sample_rate, spec.sample_rate)], spec)
-        if len(mel) < len(states):
+        seconds, (pdfs, phones) = len(wave) / sample_rate, hmm_states(tokens, self._symbols)
+        (mel,) = mels_of([resample(wave, sample_rate, SPEC.sample_rate)], SPEC)
+        if len(mel) < len(pdfs):
             return None
-        chain = hmm.centred_on_speech(hmm.Chain(hmm.features_of(mel), states, phones))
-        by_frame = phones[hmm.paths_under([chain], self._mixtures)[0]]
-        sounding = np.flatnonzero(by_frame >= 0)
-        changes = np.flatnonzero(np.diff(by_frame[sounding], prepend=-1))
-        starts = np.append(spec.frames_to_seconds(sounding[changes]), seconds)
-        ends = spec.frames_to_seconds(sounding[np.append(changes[1:], 0) - 1] + 1)
-        heard = np.cumsum(list(map(is_phone, tokens)))
+        (path,) = best_paths([Trellis(mfcc(mel), pdfs, phones).mean_normalized()], self._gmm)
+        edges = SPEC.frames_to_seconds(np.arange(len(path) + 1))
+        starts, ends = phone_boundaries(phones[path], edges)
+        phones_so_far = np.cumsum(list(map(is_phone, tokens)))
         # A pause lasts until the next phone starts.
         is_sound = [is_phone(token) or token in TONES.values() for token in tokens]
-        return np.clip(np.where(is_sound, ends[heard - 1], starts[heard]), 0, seconds)
+        next_starts = np.append(starts, seconds)[phones_so_far]
+        return np.clip(np.where(is_sound, ends[phones_so_far - 1], next_starts), 0, seconds)

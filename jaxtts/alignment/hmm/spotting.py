@@ -1,5 +1,8 @@
 """Finds each word of a text in a recording that may hold other sounds, or lack some of the words.
 
+Between two words may lie a garbage model, which takes any sound at a fixed cost a frame: a little
+more than the right phones usually cost, and less than wrong ones do.
+
 Unlike `search.py`, this goes through the states one by one, each with all the frames at once. That
 lets a state have a longest duration, so that no vowel can swallow a chord. Searched from both ends,
 it gives the score of the best path for every time at which a word could start or end.
@@ -12,36 +15,40 @@ import numpy as np
 import scipy.ndimage
 from jaxtyping import Bool, Float, Int
 
+from jaxtts.alignment.hmm.trellis import SILENCE_PDF
+
 _LONGEST_STATE = 15  # Frames.
-_GAP_COST = 100.0  # In log-likelihood, to let other sound in between two words.
-_OUTER_GAP_COST = 30.0  # Before the first word, or after the last.
-_SKIP_COST = 3.0  # For each state of a word that is not said.
+_GARBAGE_COST = 5.0  # In log-likelihood, for each frame.
+_MOST_PAUSE_COST, _MOST_COST = 8.0, 30.0  # For a frame of a pause, and for any frame.
+_ENTRY_COST = 100.0  # To enter the garbage model between two words.
+_OUTER_ENTRY_COST = 30.0  # Before the first word, or after the last.
+_SKIP_COST = 3.0  # For each state of a word that is not spoken.
 _SAME, _NEAR = 9, 40  # Frames between two edges.
-_SHORTER_BONUS = 2.0  # For each frame, since a word is readily drawn out into a sound like its own.
+_SHORTER_BONUS = 2.0  # For each frame, since a word is readily drawn out into a similar sound.
 
 
-class Spotted(NamedTuple):
+class SpottedWords(NamedTuple):
     """A lead is how much better the best path is than any that has the edge elsewhere."""
 
     edges: Int[np.ndarray, "words 2"]  # The frames at which each word starts and ends.
     near_leads: Float[np.ndarray, "words 2"]
     far_leads: Float[np.ndarray, "words 2"]
-    is_said: Bool[np.ndarray, "words"]
+    is_spoken: Bool[np.ndarray, "words"]
+    is_pause: Bool[np.ndarray, "frames"]  # Whether silence fits it.
 
 
-def spot(
-    words: Sequence[np.ndarray],
-    scores: Float[np.ndarray, "frames rows"],
-    pause: Float[np.ndarray, "frames"],
-    gap: Float[np.ndarray, "frames"],
-) -> Spotted:
-    """`words` are rows of `scores`. Between two, frames all score as a `pause` or as a `gap`."""
-    table = np.vstack([scores.T, pause, gap])
+def spot_words(
+    words: Sequence[np.ndarray], costs: Float[np.ndarray, "frames pdfs"]
+) -> SpottedWords:
+    """Each word is a row of pdfs. The frames between two are all a pause, or all garbage."""
+    scores = -np.minimum(costs.T, _MOST_COST)
+    pause = np.maximum(scores[SILENCE_PDF], -_MOST_PAUSE_COST)
+    table = np.vstack([scores, pause, np.maximum(pause, -_GARBAGE_COST)])
     sums = np.pad(table.cumsum(axis=1, dtype=np.float64), ((0, 0), (1, 0)))
-    backward = list(_totals([word[::-1] for word in words[::-1]], sums[:, -1:] - sums[:, ::-1]))
-    found = []
-    for word, (before, through) in zip(words, _totals(words, sums), strict=True):
-        after, back_through = (own[::-1] for own in backward.pop())
+    backward = list(_forward([word[::-1] for word in words[::-1]], sums[:, -1:] - sums[:, ::-1]))
+    rows = []
+    for word, (before, through) in zip(words, _forward(words, sums), strict=True):
+        after, back_through = (totals[::-1] for totals in backward.pop())
         by_edge = np.array([before + back_through, through + after])
         skipped = (before + after).max() - _SKIP_COST * len(word)
         edges, best = by_edge.argmax(axis=1), by_edge.max()
@@ -49,22 +56,22 @@ def spot(
         is_other, is_far = np.abs(inward) > _SAME, np.abs(inward) > _NEAR
         near = np.where(is_other & ~is_far, by_edge + _SHORTER_BONUS * inward.clip(0), -np.inf)
         far = np.where(is_far, by_edge, -np.inf)
-        found.append((edges, best - near.max(axis=1), best - far.max(axis=1), best > skipped))
-    return Spotted(*map(np.array, zip(*found, strict=True)))
+        rows.append((edges, best - near.max(axis=1), best - far.max(axis=1), best > skipped))
+    return SpottedWords._make([*map(np.array, zip(*rows, strict=True)), pause > -_MOST_PAUSE_COST])
 
 
-def _totals(words: Sequence[np.ndarray], sums: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+def _forward(words: Sequence[np.ndarray], sums: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
     """For each word and time, the score of the best path up to the word, and of that through it."""
-    pause, gap = sums[-2:]
-    before = np.maximum(pause, gap - _OUTER_GAP_COST)
+    pause, garbage = sums[-2:]
+    before = np.maximum(pause, garbage - _OUTER_ENTRY_COST)
     for word in words:
         through = before
-        for row in word:
-            entries = np.append(-1e30, (through - sums[row])[:-1])
-            through = sums[row] + scipy.ndimage.maximum_filter1d(
+        for pdf in word:
+            entries = np.append(-1e30, (through - sums[pdf])[:-1])
+            through = sums[pdf] + scipy.ndimage.maximum_filter1d(
                 entries, _LONGEST_STATE, mode="nearest", origin=(_LONGEST_STATE - 1) // 2
             )
         yield before, through
         done = np.maximum(through, before - _SKIP_COST * len(word))
-        paused, parted = (own + np.maximum.accumulate(done - own) for own in (pause, gap))
-        before = np.maximum(paused, parted - _GAP_COST)
+        via_pause, via_garbage = (x + np.maximum.accumulate(done - x) for x in (pause, garbage))
+        before = np.maximum(via_pause, via_garbage - _ENTRY_COST)

@@ -3,31 +3,30 @@ import shutil
 
 import pytest
 
+from jaxtts.alignment.suspects import suspects_of
 from jaxtts.corpus.layouts import read_corpora
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
 from jaxtts.recipes.catalog import find_recipe
 from tests.support import shared, write_corpus
 
 
-@pytest.fixture
-def aligned(cli, tmp_path):
-    """Aligns 90 real clips with their texts changed. Returns the suspects and the messages."""
-    clips = read_corpora([shared("speech/arctic/bdl")], None)[:90]
+def write_bdl(folder, count, change):
+    """A corpus of real clips with their texts changed. Returns their ids."""
+    clips = read_corpora([shared("speech/arctic/bdl")], None)[:count]
     for clip in clips:
-        (tmp_path / clip.audio.name).symlink_to(clip.audio)
-
-    def call(change):
-        texts = change([clip.text for clip in clips])
-        rows = (f"{clip.id}|{text}\n" for clip, text in zip(clips, texts, strict=True))
-        (tmp_path / "metadata.csv").write_text("".join(rows))
-        done = cli("align", tmp_path, "--out", tmp_path / ".out")
-        assert done.code == 0
-        listed = (tmp_path / ".out" / "suspect.txt").read_text().splitlines()
-        return [[clip.id for clip in clips].index(name) for name in listed], done.err
-
-    return call
+        (folder / clip.audio.name).symlink_to(clip.audio)
+    texts = change([clip.text for clip in clips])
+    rows = (f"{clip.id}|{text}\n" for clip, text in zip(clips, texts, strict=True))
+    (folder / "metadata.csv").write_text("".join(rows))
+    return [clip.id for clip in clips]
 
 
-def test_swapped_halved_and_extended_transcripts_head_the_list(aligned):
+def suspects_in(folder):
+    return suspects_of(prepare(Source([folder]), folder / ".data"), None, None)
+
+
+def test_swapped_halved_and_extended_transcripts_head_the_list(tmp_path, caplog):
     def spoil(texts):
         texts[10], texts[20] = texts[20], texts[10]
         texts[30] = " ".join(texts[30].split()[: len(texts[30].split()) // 2])
@@ -35,14 +34,16 @@ def test_swapped_halved_and_extended_transcripts_head_the_list(aligned):
         texts[50] = " ".join(texts[50:55])  # Too long to be aligned at all.
         return texts
 
-    listed, said = aligned(spoil)
+    ids = write_bdl(tmp_path, 90, spoil)
+    listed = list(map(ids.index, suspects_in(tmp_path)))
     assert listed[0] == 50 and set(listed[:5]) == {10, 20, 30, 40, 50} and len(listed) <= 6
-    assert "suspect.txt" in said and "Most transcripts" not in said
+    assert "Most transcripts" not in caplog.text
 
 
-def test_a_list_that_has_slipped_by_a_line_is_suspect_as_a_whole(aligned):
-    listed, said = aligned(lambda texts: texts[1:] + texts[:1])
-    assert len(listed) == 90 and "Most transcripts seem not to match" in said
+def test_a_list_that_has_slipped_by_a_line_is_suspect_as_a_whole(tmp_path, caplog):
+    ids = write_bdl(tmp_path, 60, lambda texts: texts[1:] + texts[:1])
+    assert set(suspects_in(tmp_path)) == set(ids)
+    assert "Most transcripts seem not to match" in caplog.text
 
 
 @pytest.mark.parametrize("is_aligned", [True, False])
@@ -54,10 +55,12 @@ def test_train_leaves_out_swapped_transcripts(cli, corpus, tmp_path, monkeypatch
     (tmp_path / "corpus/metadata.csv").write_text("\n".join(map("|".join, rows)))
     cli("prepare", tmp_path / "corpus", "--out", tmp_path / "data")
     if is_aligned:
-        cli("align", tmp_path / "data", "--out", tmp_path / "grids")
+        assert "suspect.txt" in cli("align", tmp_path / "data", "--out", tmp_path / "grids").err
+        assert {first[0], second[0]} <= set((tmp_path / "grids/suspect.txt").read_text().split())
     monkeypatch.setattr("jaxtts.recipes.catalog.run_task", lambda *_: 0)
     recipe = dataclasses.replace(
-        find_recipe("aligner"), task=lambda _, own: trained_on.append({c.id for c in own.training})
+        find_recipe("aligner"),
+        task=lambda _, given: trained_on.append({c.id for c in given.training}),
     )
     monkeypatch.setattr("jaxtts.recipes.aligner.RECIPE", recipe)
 
@@ -67,7 +70,7 @@ def test_train_leaves_out_swapped_transcripts(cli, corpus, tmp_path, monkeypatch
     assert trained_on[1] - trained_on[0] >= {first[0], second[0]} and len(trained_on[0]) > 30
 
 
-def test_a_few_clips_are_not_judged(cli, tmp_path):
+def test_a_few_clips_are_not_checked(cli, tmp_path):
     corpus = write_corpus(tmp_path / "corpus", {"a": "One.", "b": "Two."})
     assert "too little speech to tell" in cli("align", corpus, "--out", tmp_path / "out").err
     assert (tmp_path / "out" / "suspect.txt").read_text() == ""
