@@ -1,1 +1,1 @@
-"""Judging a voice with a recogniser and a model of sound quality."""
+"""Scores a voice with a speech recogniser and a MOS predictor."""

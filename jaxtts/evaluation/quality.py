@@ -11,7 +11,7 @@ _PEAK = 0.7
 _WINDOW = 9 * _RATE
 
 
-class QualityJudge:
+class MosPredictor:
     """Gives the `p808_mos` of `speechmos.dnsmos.run`, without its other, much slower network."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""A speech recogniser from Hugging Face, as an outside judge."""
+"""A speech recogniser from Hugging Face, to measure how intelligible a voice is."""
 
 import importlib.util
 from typing import Any

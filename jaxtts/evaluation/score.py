@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.errors import InputError
-from jaxtts.evaluation.quality import QualityJudge
+from jaxtts.evaluation.quality import MosPredictor
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
 from jaxtts.io.codepages import AUTO, encoding_for
 from jaxtts.io.textfile import read_lines
@@ -28,21 +28,22 @@ def plain_words(text: str, language: str) -> str:
     return " ".join(part for word in words for part in word.plain).lower()
 
 
-def error_rates(texts: Sequence[str], heard: Sequence[str], language: str) -> dict[str, Any]:
+def error_rates(texts: Sequence[str], transcripts: Sequence[str], language: str) -> dict[str, Any]:
     """Edits for each word and each character of the texts, and the sentences with the most."""
     import jiwer
 
-    wanted, found = ([plain_words(text, language) for text in side] for side in (texts, heard))
+    references = [plain_words(text, language) for text in texts]
+    hypotheses = [plain_words(text, language) for text in transcripts]
     rows: list[dict[str, Any]] = [
-        {"text": text, "heard": b, "word_error_rate": jiwer.wer(a, b)}
-        for text, a, b in zip(texts, wanted, found, strict=True)
+        {"text": text, "heard": hypothesis, "word_error_rate": jiwer.wer(reference, hypothesis)}
+        for text, reference, hypothesis in zip(texts, references, hypotheses, strict=True)
     ]
     rows.sort(key=lambda row: -row["word_error_rate"])
     return {
         "sentences": len(texts),
-        "words": sum(len(text.split()) for text in wanted),
-        "word_error_rate": jiwer.wer(wanted, found),
-        "character_error_rate": jiwer.cer(wanted, found),
+        "words": sum(len(text.split()) for text in references),
+        "word_error_rate": jiwer.wer(references, hypotheses),
+        "character_error_rate": jiwer.cer(references, hypotheses),
         "worst": [row for row in rows[:_WORST] if row["word_error_rate"] > 0],
     }
 
@@ -51,18 +52,14 @@ class Judges:
     def __init__(self, recognizer: str | None, language: str) -> None:
         check_installed()
         self._name, self._language = recognizer or ENGLISH_RECOGNIZER, language
-        self._listen, self._rate = Recognizer(self._name, language), QualityJudge()
+        self._transcribe, self._mos = Recognizer(self._name, language), MosPredictor()
 
-    def __call__(self, texts: Sequence[str], spoken: Sequence[Speech]) -> dict[str, Any]:
-        heard = [
-            self._listen(s.wave, s.sample_rate) for s in track(spoken, len(texts), "Listening")
-        ]
-        ratings = [self._rate(s.wave, s.sample_rate) for s in track(spoken, len(texts), "Rating")]
-        return {
-            "recognizer": self._name,
-            "dnsmos_p808": statistics.fmean(ratings),
-            **error_rates(texts, heard, self._language),
-        }
+    def __call__(self, texts: Sequence[str], speeches: Sequence[Speech]) -> dict[str, Any]:
+        audio = [(speech.wave, speech.sample_rate) for speech in speeches]
+        transcripts = [self._transcribe(*clip) for clip in track(audio, len(audio), "Listening")]
+        mos = statistics.fmean(self._mos(*clip) for clip in track(audio, len(audio), "Rating"))
+        errors = error_rates(texts, transcripts, self._language)
+        return {"recognizer": self._name, "dnsmos_p808": mos, **errors}
 
 
 def score_voice(
@@ -82,12 +79,12 @@ def score_voice(
             "Add a --recognizer, such as openai/whisper-small."
         )
     speeches = speak_lines(voice, lines, str(lines_file), options)
-    judges = Judges(recognizer, language)
-    # All the speaking comes first, so that the judges' threads do not slow it.
+    evaluate = Judges(recognizer, language)
+    # All the speaking comes first, so that the evaluator's threads do not slow it.
     began = time.perf_counter()
     spoken = list(track(speeches, len(lines), "Speaking"))
-    working = time.perf_counter() - began
+    elapsed = time.perf_counter() - began
     seconds = sum(len(speech.wave) for speech in spoken) / voice.sample_rate
     stopped = statistics.fmean(speech._stopped for speech in spoken)
-    figures = {"times_real_time": seconds / working, "stopped": stopped}
-    return figures | judges([text for _, text in lines], spoken)
+    figures = {"times_real_time": seconds / elapsed, "stopped": stopped}
+    return figures | evaluate([text for _, text in lines], spoken)

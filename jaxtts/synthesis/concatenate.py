@@ -1,4 +1,4 @@
-"""Makes one recording of a script's pieces, with the pauses asked for and each word's time."""
+"""Joins phrases into one recording, with the pauses asked for and each word's time."""
 
 import dataclasses
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from jaxtts.audio.level import limited
 from jaxtts.synthesis.frontend import Phrase
 from jaxtts.text.tokens import Alignment, Utterance, is_phone
 
-_BETWEEN_PIECES = 0.2  # Both in seconds.
-_FADE = 0.01
+_PHRASE_PAUSE = 0.2  # The default seconds of silence between two phrases, as after a sentence.
+_FADE = 0.01  # Seconds.
 
 Interval = tuple[float, float, str]
 
@@ -31,7 +31,7 @@ class Word:
 
 
 class PhraseAudio(NamedTuple):
-    """One piece as the voice spoke it."""
+    """One phrase as the voice spoke it."""
 
     wave: Float[np.ndarray, "samples"]
     ends: Int[np.ndarray, "tokens"] | None  # In samples, if they are known.
@@ -48,39 +48,42 @@ class Chunk(NamedTuple):
 
 
 class Concatenator:
-    """Takes the pieces of one recording in order. A pause is all the time between two words."""
+    """Takes the phrases of one recording in order. A pause is all the time between two words."""
 
     def __init__(self, sample_rate: int, speed: float) -> None:
-        self._rate, self._usual = sample_rate, round(_BETWEEN_PIECES / speed * sample_rate)
-        self._done = 0  # These are in samples.
-        self._owed: int | None = None  # Of the pause that was asked for after the last piece.
+        self._rate = sample_rate
+        self._default_pause = self._samples(_PHRASE_PAUSE / speed)  # These are all in samples.
+        self._done = 0
+        self._owed: int | None = None  # Of the pause that was asked for after the last phrase.
 
     def add(self, phrase: Phrase, audio: PhraseAudio) -> Chunk:
         phones = [place for place, token in enumerate(phrase.tokens) if is_phone(token)]
-        wave, ends = self._with_inner_pauses(phrase, audio, phones[-1])
-        start, end = (0, len(wave)) if ends is None else (_start(ends, phones[0]), ends[phones[-1]])
+        wave, ends = self._resize_pauses(phrase, audio, phones[-1])
+        start, end = 0, len(wave)
+        if ends is not None:
+            start, end = np.append(0, ends)[phones[0]], ends[phones[-1]]
 
-        if self._owed is None and phrase.lead is None:
-            first = -self._usual if self._done else 0
+        # The samples that are kept. If `first` is negative, silence comes before them.
+        if self._owed is None and phrase.pause_before is None:
+            first = -self._default_pause if self._done else 0
         else:
-            first = start - (self._owed or 0) - self._samples(phrase.lead or 0)
+            first = start - (self._owed or 0) - self._samples(phrase.pause_before or 0)
         self._owed, last = None, len(wave)
         if (pause := phrase.pauses.get(phones[-1])) is not None:
             last = min(end + self._samples(pause) // 2, last)
             self._owed = self._samples(pause) - (last - end)
 
-        wave = np.pad(
-            limited(self._faded(wave[max(first, 0) : last]), self._rate), (max(-first, 0), 0)
-        )
+        wave = limited(self._fade(wave[max(first, 0) : last]), self._rate)
+        wave = np.pad(wave, (max(-first, 0), 0))
         times = None if ends is None else (ends - first + self._done) / self._rate
         self._done += len(wave)
-        return Chunk(wave, *_timed(phrase, times), audio.stopped)
+        return Chunk(wave, *_timings(phrase, times), audio.stopped)
 
     def finish(self) -> Chunk:
         """What is left of a break after the last word."""
         return Chunk(np.zeros(self._owed or 0, np.float32), [], [])
 
-    def _with_inner_pauses(
+    def _resize_pauses(
         self, phrase: Phrase, audio: PhraseAudio, last_phone: int
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """Each is lengthened or shortened in its middle."""
@@ -91,8 +94,8 @@ class Concatenator:
             start, end = ends[place], ends[gap.stop - 1]
             kept = min(wanted, end - start)
             if wanted != end - start:
-                halves = wave[: start + kept // 2], wave[end - (kept - kept // 2) :]
-                before, after = map(self._faded, halves, (False, True), (True, False))
+                before = self._fade(wave[: start + kept // 2], start=False)
+                after = self._fade(wave[end - (kept - kept // 2) :], end=False)
                 wave = np.concatenate([before, np.zeros(wanted - kept, np.float32), after])
                 moved = np.maximum(ends + wanted - (end - start), start)
                 ends = np.where(np.arange(len(ends)) > place, moved, ends)
@@ -101,7 +104,7 @@ class Concatenator:
     def _samples(self, seconds: float) -> int:
         return round(seconds * self._rate)
 
-    def _faded(self, wave: np.ndarray, start: bool = True, end: bool = True) -> np.ndarray:
+    def _fade(self, wave: np.ndarray, start: bool = True, end: bool = True) -> np.ndarray:
         ramp = np.arange(min(self._samples(_FADE), len(wave))) / self._samples(_FADE)
         wave = wave.copy()
         wave[: len(ramp)] *= ramp if start else 1
@@ -110,7 +113,7 @@ class Concatenator:
 
 
 def merge_split_words(words: list[Word]) -> list[Word]:
-    """A word that was too long for one piece becomes one again."""
+    """A word that was too long for one phrase becomes one again."""
     whole: list[Word] = []
     for word in words:
         if whole and whole[-1].char_start == word.char_start:
@@ -119,17 +122,12 @@ def merge_split_words(words: list[Word]) -> list[Word]:
     return whole
 
 
-def _start(ends: np.ndarray, place: int) -> int:
-    return int(ends[place - 1]) if place else 0
-
-
-def _timed(phrase: Phrase, ends: np.ndarray | None) -> tuple[list[Word], list[Interval]]:
+def _timings(phrase: Phrase, ends: np.ndarray | None) -> tuple[list[Word], list[Interval]]:
     if ends is None:
         return [], []
-    utterance = Utterance(
-        tuple(phrase.tokens), tuple(phrase.owners), tuple(map(str, range(len(phrase.cues))))
-    )
+    numbers = tuple(map(str, range(len(phrase.cues))))  # They stand in for the words.
+    utterance = Utterance(tuple(phrase.tokens), tuple(phrase.owners), numbers)
     alignment = Alignment(utterance, tuple(ends.round(4).tolist()))
-    cues = [(phrase.cues[int(owner)], start, end) for start, end, owner in alignment.word_spans()]
-    words = [Word(cue.typed, start, end, *cue.word.core) for cue, start, end in cues]
+    spans = [(phrase.cues[int(n)], start, end) for start, end, n in alignment.word_spans()]
+    words = [Word(marked.typed, start, end, *marked.word.core) for marked, start, end in spans]
     return words, alignment.phone_spans()

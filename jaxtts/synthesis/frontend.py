@@ -1,4 +1,4 @@
-"""From a text to the pieces that a model speaks one at a time, in tokens that it knows."""
+"""From a text to the phrases that a model speaks one at a time, in tokens that it knows."""
 
 import collections
 import functools
@@ -31,10 +31,10 @@ from jaxtts.text.words import WrittenWord
 class Phrase(NamedTuple):
     text: str  # The sentence that it is, or is part of.
     tokens: list[str]
-    owners: list[int]  # For each token, the place of its word among the cues, or `NO_WORD`.
-    cues: Sequence[MarkedWord]
-    pauses: Mapping[int, float]  # The silence that is asked for after a phone, by its place.
-    lead: float | None = None  # That which is asked for before the first.
+    owners: list[int]  # For each token, the index of its word in `cues`, or `NO_WORD`.
+    cues: Sequence[MarkedWord]  # The words, with their markup.
+    pauses: Mapping[int, float]  # The seconds of silence asked for after a phone, by its index.
+    pause_before: float | None = None
 
     def controls(self, style: Style, seed: int, speaker: int) -> Controls:
         """What lies between two words takes the style of the first."""
@@ -44,8 +44,8 @@ class Phrase(NamedTuple):
         pauses = np.full(len(self.tokens), np.nan)
         for place, seconds in self.pauses.items():
             if (gap := self.gap_after(place)).stop < len(self.tokens):
-                breaths = [at for at in gap if is_pause(self.tokens[at])]
-                pauses[breaths] = seconds / max(len(breaths), 1)
+                pause_tokens = [at for at in gap if is_pause(self.tokens[at])]
+                pauses[pause_tokens] = seconds / max(len(pause_tokens), 1)
         return Controls(styles, pauses, seed, speaker)
 
     def gap_after(self, place: int) -> range:
@@ -68,7 +68,7 @@ class Frontend:
         entries = read_entries(lexicon or {}, encoding_for(encoding, language))
         corrections = {**self._tokenizer.corrections, **self._pronouncer.corrections(entries)}
         self._corrector = Corrector(kind, language, corrections)
-        self._most = acoustic_class(model).max_tokens(model)
+        self._max_tokens = acoustic_class(model).max_tokens(model)
 
     def phrases(
         self,
@@ -77,12 +77,12 @@ class Frontend:
         notes: Notes,
         mean_hz: float | None = None,
     ) -> Iterator[Phrase]:
-        """Any fault is raised at once. The pieces after the first are made when they are needed."""
+        """Any fault is raised at once. Phrases after the first are made as they are needed."""
         check_length(source.text, source.name)
         if self._tokenizer.kind == "english":
-            phrases = self._letters(source.text, notes)
+            phrases = self._letter_phrases(source.text, notes)
         else:
-            phrases = self._pieces(source, options, notes, mean_hz)
+            phrases = self._word_phrases(source, options, notes, mean_hz)
         if (first := next(phrases, None)) is None:
             name = f"{source.name}, line {source.line}," if source.line else source.name
             raise InputError(
@@ -98,71 +98,74 @@ class Frontend:
         options: SynthesisOptions,
         mean_hz: float | None = None,
     ) -> list[list[Phrase]]:
-        """One for each numbered line of the file called `name`."""
+        """The phrases of each numbered line of the file called `name`."""
         if not lines:
             raise InputError(f"{name} is empty. Write one sentence on each line.")
-        notes, source = Notes(), (SourceText(line, name, number) for number, line in lines)
-        by_line = [list(self.phrases(own, options, notes, mean_hz)) for own in source]
+        notes, sources = Notes(), (SourceText(line, name, number) for number, line in lines)
+        by_line = [list(self.phrases(source, options, notes, mean_hz)) for source in sources]
         notes.report()
         return by_line
 
-    def _letters(self, text: str, notes: Notes) -> Iterator[Phrase]:
+    def _letter_phrases(self, text: str, notes: Notes) -> Iterator[Phrase]:
         """GPT's original front end, which keeps no track of words."""
         for symbols in gpt_cleaner.sentences(self._tokenizer(text, notes).tokens):
-            for places in fitted(symbols, self._most):
-                if any(map(gpt_cleaner.is_spoken, part := [symbols[place] for place in places])):
+            for places in fitted(symbols, self._max_tokens):
+                part = [symbols[place] for place in places]
+                if any(map(gpt_cleaner.is_spoken, part)):
                     yield Phrase("".join(symbols), part, [NO_WORD] * len(part), (), {})
 
-    def _pieces(
+    def _word_phrases(
         self, source: SourceText, options: SynthesisOptions, notes: Notes, mean_hz: float | None
     ) -> Iterator[Phrase]:
         language = self._tokenizer.language
         left_out: list[str] = []
         marked = marked_of(source, options.ssml, options.style, language, notes, mean_hz)
-        sounds = {own: self._sounds(source, own) for own in marked.swaps.values() if own.phonemes}
+        sounds = {s: self._sounds(source, s) for s in marked.swaps.values() if s.phonemes}
         waiting: collections.deque[MarkedWord] = collections.deque()
 
         def words() -> Iterator[WrittenWord]:
-            for cue in _with_pauses(marked.cues(language, left_out), options):
+            for cue in _add_pauses(marked.cues(language, left_out), options):
                 waiting.append(cue)
                 if cue.swap in sounds:
                     yield self._corrector.given(cue.word, sounds[cue.swap], cue.swap.is_possessive)
                 else:
                     yield self._corrector.looked_up(cue.word, notes.left_out)
 
-        lead = None
+        pause_before = None
         for number, sentence in enumerate(pieces(words())):
             cues = [waiting.popleft() for _ in sentence]
+            if number == 0:
+                pause_before = marked.pause_before(cues[0])
             notes.check_digits(sentence, language)
             spoken = self._tokenizer.words(sentence, notes)
             # A word that has no sound hands its pause to the one before.
-            pauses = [_total(cues[a:b]) for a, b in itertools.pairwise([0, *spoken, len(cues)])]
-            leads = [lead if number else marked.pause_before(cues[0]), pauses.pop(0)]
-            lead = sum(filter(None, leads)) if leads != [None, None] else None
-            cues = [cues[at]._replace(pause=own) for at, own in zip(spoken, pauses, strict=True)]
-            for phrase in self._cut(Utterance.of(list(spoken.values())), cues, notes):
-                yield phrase._replace(lead=lead)
-                lead = None
+            bounds = itertools.pairwise([0, *spoken, len(cues)])
+            first, *pauses = (_longest_pause(cues[start:end]) for start, end in bounds)
+            if first is not None:
+                pause_before = (pause_before or 0) + first
+            cues = [cues[at]._replace(pause=s) for at, s in zip(spoken, pauses, strict=True)]
+            for phrase in self._split_to_fit(Utterance.of(list(spoken.values())), cues, notes):
+                yield phrase._replace(pause_before=pause_before)
+                pause_before = None
         notes.left_out.update(left_out)
 
     def _sounds(self, source: SourceText, swap: Substitution) -> tuple[Sounds, ...]:
         return self._pronouncer.read(swap.phonemes, lambda at, why: source.fault(swap.at + at, why))
 
-    def _cut(
+    def _split_to_fit(
         self, utterance: Utterance, cues: Sequence[MarkedWord], notes: Notes
     ) -> Iterator[Phrase]:
-        tokens, owners = self._known(utterance, notes)
+        tokens, owners = self._in_vocabulary(utterance, notes)
         last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
-        pauses = {
-            at: own for word, at in last_phones.items() if (own := cues[word].pause) is not None
-        }
-        for places in fitted(tokens, self._most):
-            if any(map(is_phone, part := [tokens[place] for place in places])):
-                asked = {at: pauses[place] for at, place in enumerate(places) if place in pauses}
-                text = " ".join(cue.typed for cue in cues)
+        pauses = {at: cues[word].pause for word, at in last_phones.items()}
+        text = " ".join(cue.typed for cue in cues)
+        for places in fitted(tokens, self._max_tokens):
+            part = [tokens[place] for place in places]
+            if any(map(is_phone, part)):
+                asked = {at: s for at, s in enumerate(map(pauses.get, places)) if s is not None}
                 yield Phrase(text, part, [owners[place] for place in places], cues, asked)
 
-    def _known(self, utterance: Utterance, notes: Notes) -> tuple[list[str], list[int]]:
+    def _in_vocabulary(self, utterance: Utterance, notes: Notes) -> tuple[list[str], list[int]]:
         """Puts stand-ins in place of tokens that the voice never saw, and notes them."""
         tokens: list[str] = []
         owners = []
@@ -181,14 +184,13 @@ class Frontend:
         return any(is_pause(name) and name != SILENCE for name in self._symbols.names)
 
 
-def _with_pauses(cues: Iterable[MarkedWord], options: SynthesisOptions) -> Iterator[MarkedWord]:
-    """The manner's pauses are between words, and give way to a `<break>`."""
+def _add_pauses(cues: Iterable[MarkedWord], options: SynthesisOptions) -> Iterator[MarkedWord]:
+    """Puts `comma_pause` and the like between words, unless a `<break>` is there."""
     for cue, following in itertools.pairwise(itertools.chain(cues, [None])):
         assert cue
         is_open = following and cue.pause is None
         yield cue._replace(pause=options.pause_after(cue.word)) if is_open else cue
 
 
-def _total(cues: Sequence[MarkedWord]) -> float | None:
-    asked = [cue.pause for cue in cues if cue.pause is not None]
-    return max(asked, default=None)
+def _longest_pause(cues: Sequence[MarkedWord]) -> float | None:
+    return max((cue.pause for cue in cues if cue.pause is not None), default=None)

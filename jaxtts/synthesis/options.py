@@ -14,9 +14,13 @@ from jaxtts.text.marked import LONGEST_PAUSE, Style
 from jaxtts.text.tokens import SENTENCE_ENDS
 from jaxtts.text.words import WrittenWord
 
-_SAMPLE_RATES = 4000, 192_000
 _LONGEST_BREATH = 0.3  # Seconds. The model makes this much of a pause, and the rest is silence.
 _GLIDE_FRAMES = 2.0
+_LIMITS = {
+    "seed": (0, 2**31 - 1),
+    "sample_rate": (4000, 192_000),
+    **dict.fromkeys(["comma_pause", "sentence_pause", "paragraph_pause"], (0, LONGEST_PAUSE)),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +32,7 @@ class SynthesisOptions:
     pitch: float = 0.0
     pitch_range: float = 1.0
     speaker: str | None = None
-    comma_pause: float | None = None
+    comma_pause: float | None = None  # Seconds. None keeps the duration that the model predicts.
     sentence_pause: float | None = None
     paragraph_pause: float | None = None
     sample_rate: int | None = None
@@ -37,14 +41,7 @@ class SynthesisOptions:
     def __post_init__(self) -> None:
         if fault := self.style.fault():
             raise InputError(f"The {fault}")
-        pauses = dict.fromkeys(
-            ["comma_pause", "sentence_pause", "paragraph_pause"], (0, LONGEST_PAUSE)
-        )
-        for name, (low, high) in {
-            "seed": (0, 2**31 - 1),
-            "sample_rate": _SAMPLE_RATES,
-            **pauses,
-        }.items():
+        for name, (low, high) in _LIMITS.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 wanted = f"must be from {low:.0f} to {high:.0f}"
                 raise InputError(f"The {name.replace('_', ' ')} is {value}, but {wanted}.")
@@ -54,7 +51,7 @@ class SynthesisOptions:
         return Style(self.speed, self.pitch, self.pitch_range)
 
     def pause_after(self, word: WrittenWord) -> float | None:
-        """In seconds. None leaves it to the voice."""
+        """The seconds that the user asked for after this word. None leaves it to the model."""
         if word.ends_paragraph and self.paragraph_pause is not None:
             return self.paragraph_pause
         if word.pause is None:
@@ -63,7 +60,7 @@ class SynthesisOptions:
 
 
 class Controls(NamedTuple):
-    """What a model is told beside its tokens."""
+    """What an acoustic model gets beside its tokens."""
 
     styles: Float[np.ndarray, "tokens 4"]  # The fields of `Style`.
     pauses: Float[np.ndarray, "tokens"]  # Seconds, or NaN where the model decides.
@@ -75,32 +72,34 @@ class Controls(NamedTuple):
         return cls(np.tile(Style(speed), (tokens, 1)), np.full(tokens, np.nan), seed)
 
     @property
+    def speeds(self) -> Float[np.ndarray, "tokens"]:
+        return self.styles[:, 0]
+
+    @property
     def changes_pitch(self) -> bool:
         return bool((self.styles[:, 1:3] != Style()[1:3]).any())
 
-    def at_own_pace(self) -> "Controls":
-        return self._replace(
-            styles=np.column_stack([np.ones(len(self.styles)), self.styles[:, 1:]])
-        )
+    def at_normal_speed(self) -> "Controls":
+        return self._replace(styles=np.c_[np.ones(len(self.styles)), self.styles[:, 1:]])
 
-    def paced(self, seconds: Float[np.ndarray, "tokens"]) -> Float[np.ndarray, "tokens"]:
-        """The tokens' lengths, from those that the model would give them."""
+    def apply_to_durations(self, seconds: Float[np.ndarray, "tokens"]) -> np.ndarray:
+        """Divides the predicted durations by the speed. A pause that was asked for replaces one."""
         breaths = np.minimum(self.pauses, _LONGEST_BREATH)
-        return np.where(np.isnan(breaths), seconds / self.styles[:, 0], breaths).astype(np.float32)
+        return np.where(np.isnan(breaths), seconds / self.speeds, breaths).astype(np.float32)
 
     def by_frame(self, ends: Float[np.ndarray, "tokens"], frames: int) -> Any:
         """A `Style` of arrays by frame, which glide from one token's to the next's."""
         rows = self.styles[np.searchsorted(ends[:-1], np.arange(frames) + 0.5)]
         return Style(*gaussian_filter1d(rows, _GLIDE_FRAMES, axis=0).T.astype(np.float32))
 
-    def tuned(
-        self, octaves: Float[np.ndarray, "frames"], usual: float, ends: Float[np.ndarray, "tokens"]
+    def apply_to_pitch(
+        self, octaves: Float[np.ndarray, "frames"], mean: float, ends: Float[np.ndarray, "tokens"]
     ) -> Float[np.ndarray, "frames"]:
-        """The melody, moved, and widened about the `usual` pitch."""
+        """Shifts the F0 contour, and scales its range about the speaker's `mean`."""
         if not self.changes_pitch:
             return octaves
         style = self.by_frame(ends, len(octaves))
-        return (usual + style.pitch / 12 + style.pitch_range * (octaves - usual)).astype(np.float32)
+        return (mean + style.pitch / 12 + style.pitch_range * (octaves - mean)).astype(np.float32)
 
 
 def speaker_row(speakers: Sequence[str], name: str | None) -> int:

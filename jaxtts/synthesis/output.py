@@ -15,7 +15,7 @@ from jaxtts.progress import track
 from jaxtts.synthesis.concatenate import Interval, Word, merge_split_words
 from jaxtts.synthesis.frontend import Phrase
 from jaxtts.synthesis.options import SynthesisOptions
-from jaxtts.synthesis.timings import kind_of, write_timings
+from jaxtts.synthesis.timings import timings_suffix, write_timings
 from jaxtts.synthesis.voice import Speech, Voice
 from jaxtts.text.marked import SourceText
 
@@ -32,48 +32,38 @@ def read_aloud(
     timings: Path | None = None,
     inputs: Sequence[Path] = (),
 ) -> None:
-    """Writes one recording a piece at a time, to standard output if there is no `out`."""
-    phrases, rate = voice.phrases(source, options), options.sample_rate or voice.sample_rate
+    """Writes one recording a phrase at a time, to standard output if there is no `out`."""
+    phrases: Iterable[Phrase] = voice.phrases(source, options)
+    rate, total = options.sample_rate or voice.sample_rate, 0
     with contextlib.ExitStack() as claims:
         if timings:
             voice.synthesizer_for(options, with_timings=True)
-            kind_of(timings)
+            timings_suffix(timings)
             claims.enter_context(claiming_file(timings, inputs, "--timings", out))
         if out:
             check_audio_name(out, rate)
             claims.enter_context(claiming_file(out, inputs, "--out", timings))
-        _write_speech(voice, phrases, options, out, timings)
-
-
-def _write_speech(
-    voice: Voice,
-    phrases: Iterable[Phrase],
-    options: SynthesisOptions,
-    out: Path | None,
-    timings: Path | None,
-) -> None:
-    rate = options.sample_rate or voice.sample_rate
-    if out:
-        whole = list(phrases)  # Its warnings then come before the long wait.
-        phrases = track(whole, len(whole), "Speaking")
-    elif sys.stdout.isatty():
-        raise InputError("--out - writes raw samples. Pipe them into a player, or name a file.")
-    else:
-        _log.info("Writing raw audio: %d Hz, mono, signed 16-bit, little-endian.", rate)
-    words: list[Word] = []
-    phones: list[Interval] = []
-    samples = 0
-    with audio_writer(out, rate) if out else raw_writer(sys.stdout.buffer) as write:
-        for done, chunk in enumerate(voice.chunks(phrases, options), start=1):
-            samples += len(chunk.wave)
-            if out and samples > _WAV_SAMPLES / 200:  # Enough to know the pace.
-                _check_room(out, samples * len(whole) // min(done, len(whole)), rate)
-            write(chunk.wave)
-            if timings:
-                words += chunk.words
-                phones += chunk.phones
-    if timings:
-        write_timings(timings, merge_split_words(words), phones, samples / rate)
+            phrases = list(phrases)  # Their warnings then come before the long wait.
+            total = len(phrases)
+            phrases = track(phrases, total, "Speaking")
+        elif sys.stdout.isatty():
+            raise InputError("--out - writes raw samples. Pipe them into a player, or name a file.")
+        else:
+            _log.info("Writing raw audio: %d Hz, mono, signed 16-bit, little-endian.", rate)
+        words: list[Word] = []
+        phones: list[Interval] = []
+        samples = 0
+        with audio_writer(out, rate) if out else raw_writer(sys.stdout.buffer) as write:
+            for done, chunk in enumerate(voice.chunks(phrases, options), start=1):
+                samples += len(chunk.wave)
+                if out and samples > _WAV_SAMPLES / 200:  # Enough to estimate the whole.
+                    _check_room(out, samples * total // min(done, total), rate)
+                write(chunk.wave)
+                if timings:
+                    words += chunk.words
+                    phones += chunk.phones
+        if timings:
+            write_timings(timings, merge_split_words(words), phones, samples / rate)
 
 
 def _check_room(out: Path, samples: int, sample_rate: int) -> None:
@@ -109,7 +99,7 @@ def read_lines_aloud(
         voice.synthesizer_for(options, with_timings=True)
         if not timings.removeprefix(".").isalpha():
             raise InputError("With --lines, each line has its own times. Write --timings json.")
-        suffix = kind_of(out / f"0001.{timings.removeprefix('.')}")
+        suffix = timings_suffix(out / f"0001.{timings.removeprefix('.')}")
     speeches = speak_lines(voice, lines, name, options)
     origins = line_origins(lines, name, [".wav", *filter(None, [suffix])])
     with Results(out, "speech", origins) as results:

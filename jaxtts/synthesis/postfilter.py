@@ -8,7 +8,6 @@ what it could not. The ripple is too fine to change a vowel, so it costs no clar
 """
 
 import dataclasses
-import functools
 import math
 
 import numpy as np
@@ -50,7 +49,7 @@ class Postfilter:
     true_variance: Float[np.ndarray, "cepstra"]
     predicted_variance: Float[np.ndarray, "cepstra"]
     error_variance: Float[np.ndarray, "cepstra"]
-    sharpens: bool = True  # A VAE's judge has done that already, and more makes it less clear.
+    sharpens: bool = True  # Not after a VAE, whose discriminator has done that already.
 
     @classmethod
     def of(cls, bundle: Bundle, speaker: int = 0, sharpens: bool = True) -> "Postfilter":
@@ -65,44 +64,37 @@ class Postfilter:
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:
-        mel = self._sharpened(mel, envelope) if self.sharpens else mel
+        mel = self._sharpen(mel, envelope) if self.sharpens else mel
         mel = mel + self._ripple(len(mel), seed)
-        return np.maximum(self._without_room(mel, octaves), math.log(self.spec.floor))
+        return np.maximum(self._denoise(mel, octaves), math.log(self.spec.floor))
 
-    def _sharpened(self, mel: Mel, envelope: Mel) -> Mel:
-        lost = np.clip(
-            (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6), 1, _MOST_LOST
-        )
-        mel = self.mean + _liftered(mel - self.mean, lost ** (_STRETCH / 2))
+    def _sharpen(self, mel: Mel, envelope: Mel) -> Mel:
+        lost = (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6)
+        mel = self.mean + _lifter(mel - self.mean, lost.clip(1, _MOST_LOST) ** (_STRETCH / 2))
         blurred = gaussian_filter1d(mel, _ONSET_SECONDS * self.spec.frame_rate, axis=0)
-        formants = _liftered(envelope - self.mean, self._among(_FORMANT_CEPSTRA))
+        formants = _lifter(envelope - self.mean, self._cepstral_band(_FORMANT_CEPSTRA))
         return mel + _ONSET_GAIN * (mel - blurred) + _FORMANT_GAIN * formants
 
     def _ripple(self, frames: int, seed: int) -> Mel:
         width = _RIPPLE_SECONDS * self.spec.frame_rate
         noise = white_noise(seed, frames * self.spec.n_mels).reshape(frames, -1)
         noise = gaussian_filter1d(noise, width, axis=0) * (4 * np.pi * width**2) ** 0.25
-        ripple = _liftered(noise, np.sqrt(self.error_variance) * self._among(_RIPPLE_CEPSTRA))
+        ripple = _lifter(noise, np.sqrt(self.error_variance) * self._cepstral_band(_RIPPLE_CEPSTRA))
         fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
         return ripple * fade.astype(np.float32)
 
-    def _without_room(self, mel: Mel, octaves: np.ndarray) -> Mel:
+    def _denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
         hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
         below = band_centres(self.spec) / np.exp2(octaves)[:, None]
         rumble = np.interp(below, _RUMBLE_EDGE, [_RUMBLE_CUT, 0]).astype(np.float32)
         return mel + np.log1p(-_ROOM_CUT * hiss) - rumble
 
-    def _among(self, shares: tuple[float, float]) -> np.ndarray:
+    def _cepstral_band(self, shares: tuple[float, float]) -> np.ndarray:
         places = np.arange(self.spec.n_mels) / self.spec.n_mels
         return (shares[0] <= places) & (places < shares[1])
 
 
-def _liftered(mel: Mel, gains: Float[np.ndarray, "cepstra"]) -> Mel:
-    cosines = _cosines(len(gains))
-    return mel @ ((cosines * gains.astype(np.float32)) @ cosines.T)
-
-
-@functools.cache
-def _cosines(size: int) -> Float[np.ndarray, "mels cepstra"]:
-    return scipy.fft.dct(np.eye(size, dtype=np.float32), norm="ortho")
+def _lifter(mel: Mel, gains: Float[np.ndarray, "cepstra"]) -> Mel:
+    cepstra = scipy.fft.dct(mel, norm="ortho")
+    return scipy.fft.idct(cepstra * gains.astype(np.float32), norm="ortho")

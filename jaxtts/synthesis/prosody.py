@@ -1,4 +1,4 @@
-"""Changes the speed or the pitch of a finished mel, for models that cannot be told them."""
+"""Changes the speed or the pitch of a finished mel, for models that take no such controls."""
 
 import numpy as np
 from jaxtyping import Float
@@ -18,7 +18,7 @@ _STEP_HZ = 10.0
 def with_speed(output: AcousticOutput, controls: Controls) -> AcousticOutput:
     mel, hz, ends, stopped = output
     assert ends is not None
-    new_ends = np.cumsum(np.diff(ends, prepend=0) / controls.styles[:, 0]).round(6)
+    new_ends = np.cumsum(np.diff(ends, prepend=0) / controls.speeds).round(6)
     places = source_frames(ends, new_ends)
     hz = None if hz is None else hz[places.round().astype(int)]
     return AcousticOutput(interpolate(mel, places), hz, new_ends, stopped)
@@ -32,8 +32,9 @@ def with_pitch(
         return output
     assert output.ends is not None
     octaves = bridged(np.log2(np.maximum(hz, 1)), voiced)
-    new_hz = voiced * 2 ** controls.tuned(octaves, float(np.median(octaves[voiced])), output.ends)
-    return output._replace(mel=retuned(output.mel, hz, new_hz, spec), hz=new_hz)
+    median = float(np.median(octaves[voiced]))
+    new_hz = voiced * 2 ** controls.apply_to_pitch(octaves, median, output.ends)
+    return output._replace(mel=move_harmonics(output.mel, hz, new_hz, spec), hz=new_hz)
 
 
 def source_frames(
@@ -53,7 +54,7 @@ def interpolate(
     return (values[low].T * (1 - share) + values[np.minimum(low + 1, len(values) - 1)].T * share).T
 
 
-def retuned(
+def move_harmonics(
     mel: Float[np.ndarray, "frames mels"],
     hz: Float[np.ndarray, "frames"],
     new_hz: Float[np.ndarray, "frames"],
@@ -66,13 +67,13 @@ def retuned(
     combs = 1 + periodic * (comb_at(np.log2(new_hz[changed]), spec) - 1)
     mel = mel.copy()
     for frame, comb in zip(changed, combs, strict=True):
-        power = _smoothed(np.exp(2 * spec.log_unit * mel[frame]), centres, hz[frame])
-        power *= comb / _smoothed(comb, centres, new_hz[frame])
+        power = _envelope(np.exp(2 * spec.log_unit * mel[frame]), centres, hz[frame])
+        power *= comb / _envelope(comb, centres, new_hz[frame])
         mel[frame] = np.log(power + spec.floor**2) / (2 * spec.log_unit)
     return mel
 
 
-def _smoothed(power: np.ndarray, centres: np.ndarray, hz: float) -> np.ndarray:
+def _envelope(power: np.ndarray, centres: np.ndarray, hz: float) -> np.ndarray:
     """The mean over one harmonic's spacing. Below the first harmonic, it is as at that one."""
     middles = np.maximum(centres, hz)
     offsets = np.linspace(-0.5, 0.5, max(round(hz / _STEP_HZ), 2), endpoint=False) * hz

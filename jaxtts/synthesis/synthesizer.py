@@ -70,7 +70,7 @@ class Synthesizer:
         return np.concatenate(list(self._vocoder([output], seed)))
 
     def _measure_ends(self, output: AcousticOutput, tokens: Sequence[str], seed: int) -> np.ndarray:
-        """They are spread evenly if they cannot be found, as in a phrase that was cut short."""
+        """They are spread evenly if they cannot be aligned, as in a phrase that was cut short."""
         if self.knows_times:
             seconds = self._aligner(self._wave(output, seed), self._spec.sample_rate, tokens)
             if seconds is not None:

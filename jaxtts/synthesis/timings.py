@@ -21,7 +21,7 @@ _TO_FULL_WIDTH = ord("＜") - ord("<")
 _NO_TEXT = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
-def kind_of(path: Path) -> str:
+def timings_suffix(path: Path) -> str:
     for suffix in SUFFIXES:
         if path.suffix.lower() == suffix.lower():
             return suffix
@@ -31,9 +31,9 @@ def kind_of(path: Path) -> str:
 def write_timings(
     path: Path, words: Sequence[Word], phones: Sequence[Interval], seconds: float
 ) -> None:
-    kind = kind_of(path)
-    words = [dataclasses.replace(own, word=_NO_TEXT.sub("\ufffd", own.word)) for own in words]
-    if kind == ".TextGrid":
+    suffix = timings_suffix(path)
+    words = [dataclasses.replace(word, word=_NO_TEXT.sub("\ufffd", word.word)) for word in words]
+    if suffix == ".TextGrid":
         from jaxtts.corpus.textgrid import write_textgrid
 
         tiers = {"words": [(word.start, word.end, word.word) for word in words], "phones": phones}
@@ -42,22 +42,22 @@ def write_timings(
             for name, spans in tiers.items()
         }
         write_textgrid(path, kept, seconds)
-    elif kind == ".json":
+    elif suffix == ".json":
         rows = (json.dumps(dataclasses.asdict(word), ensure_ascii=False) for word in words)
         write_text(path, "[\n" + ",\n".join(rows) + "\n]\n")
     else:
-        cues = (_cue(number, word, kind) for number, word in enumerate(words, start=1))
-        write_text(path, "WEBVTT\n\n" * (kind == ".vtt") + "".join(cues))
+        cues = (_cue(number, word, suffix) for number, word in enumerate(words, start=1))
+        write_text(path, ("WEBVTT\n\n" if suffix == ".vtt" else "") + "".join(cues))
 
 
-def _cue(number: int, word: Word, kind: str) -> str:
+def _cue(number: int, word: Word, suffix: str) -> str:
     text, mark = " ".join(word.word.split()), ","
-    text = _MARKUP[kind].sub(lambda sign: chr(ord(sign[0]) + _TO_FULL_WIDTH), text)
-    if kind == ".vtt":
+    text = _MARKUP[suffix].sub(lambda sign: chr(ord(sign[0]) + _TO_FULL_WIDTH), text)
+    if suffix == ".vtt":
         text, mark = html.escape(text, quote=False), "."
-    return f"{number}\n{_clock(word.start, mark)} --> {_clock(word.end, mark)}\n{text}\n\n"
+    return f"{number}\n{_timestamp(word.start, mark)} --> {_timestamp(word.end, mark)}\n{text}\n\n"
 
 
-def _clock(seconds: float, mark: str) -> str:
+def _timestamp(seconds: float, mark: str) -> str:
     whole, thousandths = divmod(round(1000 * seconds), 1000)
     return f"{whole // 3600:02d}:{whole // 60 % 60:02d}:{whole % 60:02d}{mark}{thousandths:03d}"

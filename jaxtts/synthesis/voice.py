@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -63,8 +64,8 @@ def load_voice(
     For an acoustic model of your own, `code` is the script that defines it, and is run.
     """
     models = VoiceModels.load(shipped.VOICE if folder is None else as_path(folder))
-    own = lexicon if lexicon is None or isinstance(lexicon, Mapping) else as_path(lexicon)
-    return Voice(models, None if code is None else as_path(code), own, encoding)
+    entries = lexicon if lexicon is None or isinstance(lexicon, Mapping) else as_path(lexicon)
+    return Voice(models, None if code is None else as_path(code), entries, encoding)
 
 
 class Voice:
@@ -116,7 +117,8 @@ class Voice:
         """Speaks text of any length. The same seed gives the same audio.
 
         `pitch` is in semitones, and `pitch_range` multiplies its rises and falls. Pauses are
-        seconds between words, at any speed. What cannot be spoken is logged as a warning.
+        seconds between words, at any speed. Without one, the voice decides. What cannot be spoken
+        is logged as a warning.
 
         Raises:
             InputError: for a fault in the text or an argument, or if nothing can be spoken.
@@ -140,8 +142,9 @@ class Voice:
 
         def waves() -> Iterator[np.ndarray]:
             for chunk in chunks:
-                for word in chunk.words if on_word else ():
-                    on_word(word)  # type: ignore[misc]
+                if on_word:
+                    for word in chunk.words:
+                        on_word(word)
                 yield chunk.wave
 
         return waves()
@@ -173,7 +176,8 @@ class Voice:
             if not audio.stopped:
                 warn_of_no_stop(phrase.text)
             yield concatenator.add(phrase, audio)
-        if len((last_pause := concatenator.finish()).wave):
+        last_pause = concatenator.finish()
+        if len(last_pause.wave):
             yield last_pause
 
     def speech(self, phrases: Iterable[Phrase], options: SynthesisOptions) -> Speech:
@@ -192,17 +196,12 @@ class Voice:
         """The one for the speaker, and their row in it. It refuses options that it cannot obey."""
         models, row = self._models, speaker_row(self.speakers, options.speaker)
         if self.speakers:
-            models = models.for_speaker(name := self.speakers[row])
-            row = models.acoustic.card.speakers.index(name)
+            models = models.for_speaker(self.speakers[row])
+            row = models.acoustic.card.speakers.index(self.speakers[row])
         if (key := _identities(models)) not in self._synthesizers:
             self._synthesizers[key] = self._load(models)
-        has_comma_pause = options.comma_pause is not None
-        given = {
-            "--ssml": options.ssml,
-            "--comma_pause": has_comma_pause,
-            "--timings": with_timings,
-        }
-        flags = [flag for flag in given if given[flag]]
+        is_given = options.ssml, options.comma_pause is not None, with_timings
+        flags = list(itertools.compress(["--ssml", "--comma_pause", "--timings"], is_given))
         if flags and not self._synthesizers[key].knows_times:
             raise InputError(
                 f"{models.acoustic.source} cannot tell when it says each word, as it predicts no "

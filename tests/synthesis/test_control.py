@@ -4,7 +4,7 @@ import pytest
 
 import jaxtts
 from jaxtts.audio.harmonic import harmonic_vocoder
-from jaxtts.synthesis.prosody import retuned
+from jaxtts.synthesis.prosody import move_harmonics
 from tests.support import mel_of
 
 TEXT = "We all knew, by noon, where the young man lay."
@@ -12,8 +12,8 @@ TEXT = "We all knew, by noon, where the young man lay."
 
 def semitones(wave, rate=22050, span=(0, np.inf)):
     """Praat's median, and the range between its quartiles."""
-    found = parselmouth.Sound(wave.astype(float), rate).to_pitch()
-    hz = found.selected_array["frequency"][(span[0] < found.xs()) & (found.xs() < span[1])]
+    measured = parselmouth.Sound(wave.astype(float), rate).to_pitch()
+    hz = measured.selected_array["frequency"][(span[0] < measured.xs()) & (measured.xs() < span[1])]
     low, middle, high = np.percentile(12 * np.log2(hz[hz > 0]), [25, 50, 75])
     return middle, high - low
 
@@ -22,7 +22,7 @@ def gaps(speech):
     return [b.start - a.end for a, b in zip(speech.words, speech.words[1:], strict=False)]
 
 
-def heard(speech, start, end):
+def excerpt(speech, start, end):
     return speech.wave[round(start * speech.sample_rate) : round(end * speech.sample_rate)]
 
 
@@ -41,15 +41,15 @@ def test_speed_and_pitch_leave_each_other_alone(bundled, plain, speed, pitch):
 
 @pytest.mark.parametrize("factor", [0, 2])
 def test_the_pitch_range(bundled, plain, factor):
-    found = semitones(bundled.say(TEXT, pitch_range=factor).wave)[1]
-    assert found / semitones(plain.wave)[1] == pytest.approx(factor, abs=0.15)
+    measured = semitones(bundled.say(TEXT, pitch_range=factor).wave)[1]
+    assert measured / semitones(plain.wave)[1] == pytest.approx(factor, abs=0.15)
 
 
 def test_the_pitch_of_a_finished_mel_is_moved(bundled, plain):
-    found = parselmouth.Sound(plain.wave.astype(float), 22050).to_pitch()
+    measured = parselmouth.Sound(plain.wave.astype(float), 22050).to_pitch()
     mel, spec = mel_of(bundled, TEXT), bundled._models.audio
-    hz = np.nan_to_num([found.get_value_at_time(time) for time in spec.frame_times(len(mel))])
-    moved = retuned(mel, hz, hz * 2 ** (3 / 12), spec)
+    hz = np.nan_to_num([measured.get_value_at_time(time) for time in spec.frame_times(len(mel))])
+    moved = move_harmonics(mel, hz, hz * 2 ** (3 / 12), spec)
     # Told no pitch, this vocoder makes only noise, so the new one has to be in the mel.
     wave = harmonic_vocoder(moved, 0 * hz, spec)
     assert semitones(wave)[0] - semitones(plain.wave)[0] == pytest.approx(3, abs=0.3)
@@ -64,9 +64,9 @@ def test_prosody_changes_only_its_own_words(bundled, plain):
         assert (now.end - now.start) / (was.end - was.start) == pytest.approx(1 + inside, abs=0.01)
         if now.word in ("knew", "noon", "man"):
             pairs = (plain, (was.start, was.end)), (speech, (now.start, now.end))
-            old, new = (semitones(own.wave, span=span)[0] for own, span in pairs)
+            old, new = (semitones(audio.wave, span=span)[0] for audio, span in pairs)
             assert new - old == pytest.approx(4 * inside, abs=0.4)
-            old, new = (heard(own, *span).std() for own, span in pairs)
+            old, new = (excerpt(audio, *span).std() for audio, span in pairs)
             assert 20 * np.log10(new / old) == pytest.approx(-12 * inside, abs=2.5)
 
 
@@ -76,7 +76,7 @@ def test_pauses_are_as_long_as_asked_and_silent(bundled, speed):
     speech = bundled.say("One, two. Three.\n\nFour.", speed=speed, **pauses)
     assert gaps(speech) == pytest.approx(list(pauses.values()), abs=0.001)
     assert len(speech.wave) / 22050 - speech.words[-1].end < 0.3
-    assert heard(speech, speech.words[0].end + 0.1, speech.words[1].start - 0.05).std() < 0.003
+    assert excerpt(speech, speech.words[0].end + 0.1, speech.words[1].start - 0.05).std() < 0.003
 
 
 def test_breaks_stand_anywhere_and_overrule_the_flags(bundled):
@@ -84,8 +84,12 @@ def test_breaks_stand_anywhere_and_overrule_the_flags(bundled):
     speech = bundled.say(
         '<break time="1s"/>' + text.replace("]", '"/>'), ssml=True, sentence_pause=1
     )
-    found = [speech.words[0].start, *gaps(speech), len(speech.wave) / 22050 - speech.words[-1].end]
-    assert found[:2] + found[3:] == pytest.approx([1, 2, 0, 0.03, 1], abs=0.001)
+    measured = [
+        speech.words[0].start,
+        *gaps(speech),
+        len(speech.wave) / 22050 - speech.words[-1].end,
+    ]
+    assert measured[:2] + measured[3:] == pytest.approx([1, 2, 0, 0.03, 1], abs=0.001)
 
 
 def test_tacotron_follows_the_same_controls(voice):

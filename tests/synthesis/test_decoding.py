@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from jaxtts.synthesis.acoustic.decoding import Sampling, Search, find, reshaped
+from jaxtts.synthesis.acoustic.decoding import Sampling, Search, decode, process_logits
 
 STOP, START, SIZE = 3, 4, 4  # The tokens are 0, 1 and 2.
 
@@ -22,8 +22,8 @@ def searched(step, state, limits, sampling, size=SIZE, ids=4):
         Search(step, START, STOP, ids, size),
         jax.random.split(jax.random.key(0), len(limits)),
     )
-    found = jax.jit(lambda state: find(search, state, jnp.array(limits), keys, sampling))(state)
-    rows = zip(*jax.device_get(found), strict=True)
+    output = jax.jit(lambda state: decode(search, state, jnp.array(limits), keys, sampling))(state)
+    rows = zip(*jax.device_get(output), strict=True)
     return [(tuple(row[:length].tolist()), bool(stopped)) for row, length, stopped in rows]
 
 
@@ -67,8 +67,8 @@ def test_a_long_beam_search_does_not_underflow():
         )
         return state, jnp.log(chances) + state
 
-    found = searched(step, jnp.zeros((1, 1)), [400], Sampling(beams=3, length_penalty=0), 400, 6)
-    assert found == [((5,) * 300, True)]
+    output = searched(step, jnp.zeros((1, 1)), [400], Sampling(beams=3, length_penalty=0), 400, 6)
+    assert output == [((5,) * 300, True)]
 
 
 @pytest.mark.parametrize("sampling", [Sampling(), Sampling(temperature=0), Sampling(beams=2)])
@@ -78,8 +78,13 @@ def test_a_search_with_no_stop_ends_at_each_rows_limit_and_says_so(sampling):
             number == stops_at, 1, -1
         )
 
-    found = searched(step, jnp.array([[99], [99], [2], [3]]), [4, 1, 4, 3], sampling)
-    assert [(len(row), end) for row, end in found] == [(4, False), (1, False), (2, True), (3, True)]
+    output = searched(step, jnp.array([[99], [99], [2], [3]]), [4, 1, 4, 3], sampling)
+    assert [(len(row), end) for row, end in output] == [
+        (4, False),
+        (1, False),
+        (2, True),
+        (3, True),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -95,8 +100,8 @@ def test_a_search_with_no_stop_ends_at_each_rows_limit_and_says_so(sampling):
 )
 def test_each_setting_reshapes_the_chances(sampling, weights):
     logits, seen = np.log([[0.2, 0.5, 0.05, 0.25]]) + 7, np.array([[False, True, False, False]])
-    found = np.exp(reshaped(jnp.asarray(logits), seen, sampling))[0]
-    np.testing.assert_allclose(found, np.divide(weights, sum(weights)), atol=1e-6)
+    output = np.exp(process_logits(jnp.asarray(logits), seen, sampling))[0]
+    np.testing.assert_allclose(output, np.divide(weights, sum(weights)), atol=1e-6)
 
 
 def test_tokens_are_drawn_by_their_chances_and_the_penalty_remembers_them():

@@ -43,12 +43,12 @@ def test_words_are_the_characters_that_were_typed(speech):
 def test_the_aligner_hears_the_words_where_the_voice_says_they_are(bundled):
     """It is how GPT's words are timed."""
     text = "The old ship sailed at dawn, and was never seen again."
-    (piece,), speech = script_of(bundled, text), bundled.say(text)
-    ends = SentenceAligner()(speech.wave, 22050, piece.tokens)
-    heard = Alignment(Utterance(piece.tokens, piece.owners, text.split()), ends).word_spans()
-    errors = boundary_errors(heard, [(word.start, word.end, "") for word in speech.words])
+    (phrase,), speech = script_of(bundled, text), bundled.say(text)
+    ends = SentenceAligner()(speech.wave, 22050, phrase.tokens)
+    aligned = Alignment(Utterance(phrase.tokens, phrase.owners, text.split()), ends).word_spans()
+    errors = boundary_errors(aligned, [(word.start, word.end, "") for word in speech.words])
     assert len(errors) == 22 and np.mean(errors) < 0.03 and (np.diff(ends) >= 0).all()
-    assert SentenceAligner()(speech.wave[:100], 22050, piece.tokens) is None
+    assert SentenceAligner()(speech.wave[:100], 22050, phrase.tokens) is None
 
 
 def test_a_gpt_that_reads_letters_has_no_times_and_says_so(refused, tmp_path):
@@ -167,6 +167,6 @@ def test_eight_threads_each_get_what_they_would_alone(request, kind):
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         together = list(pool.map(speak, range(8)))
-    for number, found in enumerate(together):
-        np.testing.assert_array_equal(found.wave, (alone := speak(number)).wave)
-        assert found.words == alone.words
+    for number, speech in enumerate(together):
+        np.testing.assert_array_equal(speech.wave, (alone := speak(number)).wave)
+        assert speech.words == alone.words

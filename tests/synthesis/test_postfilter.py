@@ -14,8 +14,8 @@ FLAT, LOW_PITCH = np.full((2000, 80), -4.0), np.zeros(2000)
 
 
 def test_the_ripple_is_fine_slow_and_as_strong_as_the_error():
-    detail = dataclasses.replace(LOSSLESS, error_variance=0.25 * ONES)
-    ripple = detail.restore(FLAT, FLAT, LOW_PITCH, seed=0) - FLAT
+    postfilter = dataclasses.replace(LOSSLESS, error_variance=0.25 * ONES)
+    ripple = postfilter.restore(FLAT, FLAT, LOW_PITCH, seed=0) - FLAT
     assert np.abs(ripple[:, band_centres(HIFIGAN) < 600]).max() < 1e-9
     assert ripple[:, 45:70].std() == pytest.approx(0.5 * (41 / 80) ** 0.5, rel=0.1)
     assert np.corrcoef(ripple[1:, 60], ripple[:-1, 60])[0, 1] > 0.9
@@ -25,16 +25,16 @@ def test_the_ripple_is_fine_slow_and_as_strong_as_the_error():
 
 def test_a_coefficient_is_stretched_by_what_it_lost():
     mel = FLAT + scipy.fft.idct(np.eye(80)[3], norm="ortho")
-    detail = dataclasses.replace(LOSSLESS, predicted_variance=ONES / 4)
+    postfilter = dataclasses.replace(LOSSLESS, predicted_variance=ONES / 4)
     np.testing.assert_allclose(LOSSLESS.restore(mel, mel, LOW_PITCH, 0), mel)
-    assert detail.restore(mel, mel, LOW_PITCH, 0) - FLAT == pytest.approx(
+    assert postfilter.restore(mel, mel, LOW_PITCH, 0) - FLAT == pytest.approx(
         2**0.5 * (mel - FLAT), 1e-3
     )
 
 
 def test_the_room_and_rumble_fall_and_the_voice_does_not():
-    detail = dataclasses.replace(LOSSLESS, room=-9 * ONES)
-    assert detail.restore(FLAT - 5, FLAT, LOW_PITCH, 0).max() < -10.5
-    loud = detail.restore(FLAT, FLAT, LOW_PITCH + np.log2(200), 0)[0]
+    postfilter = dataclasses.replace(LOSSLESS, room=-9 * ONES)
+    assert postfilter.restore(FLAT - 5, FLAT, LOW_PITCH, 0).max() < -10.5
+    loud = postfilter.restore(FLAT, FLAT, LOW_PITCH + np.log2(200), 0)[0]
     assert loud[band_centres(HIFIGAN) > 150] == pytest.approx(-4, abs=0.01)
     assert loud[0] == pytest.approx(-6, abs=0.01)

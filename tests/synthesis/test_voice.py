@@ -9,9 +9,9 @@ import pytest
 import soundfile
 
 import jaxtts
+from jaxtts.alignment import fixed_shapes
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.synthesis.acoustic import durations
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import mel_of, python, synthesizer_of
 
@@ -44,7 +44,7 @@ def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeyp
     parts = vars(synthesizer_of(speaker).acoustic).values()
     assert [part.func._cache_size() for part in parts if hasattr(part, "func")] == [1, 1]
     padded = mel_of(speaker, "Good morning.")
-    monkeypatch.setattr(durations, "padded_size", lambda length, _: length)
+    monkeypatch.setattr(fixed_shapes, "padded_size", lambda length, _: length)
     np.testing.assert_allclose(padded, mel_of(speaker, "Good morning."), atol=1e-3)
 
 

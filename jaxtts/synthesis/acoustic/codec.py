@@ -6,12 +6,12 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import load_network
 from jaxtts.bundle.weights import compiled
 from jaxtts.layers import Mode
 from jaxtts.synthesis.acoustic.base import AcousticOutput
-from jaxtts.synthesis.acoustic.durations import batch_of_one
 from jaxtts.synthesis.postfilter import Postfilter
 
 _LEAST_CODES = 64

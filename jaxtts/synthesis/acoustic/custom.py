@@ -12,6 +12,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import CUSTOM, Bundle, Card
 from jaxtts.bundle.networks import with_bundle_weights
@@ -21,12 +22,7 @@ from jaxtts.errors import InputError, some
 from jaxtts.io.storage import digest
 from jaxtts.layers import Mode
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
-from jaxtts.synthesis.acoustic.durations import (
-    batch_of_one,
-    clip_durations,
-    frame_mask_of,
-    token_ends,
-)
+from jaxtts.synthesis.acoustic.durations import Durations
 from jaxtts.synthesis.options import Controls
 
 _LEAST_VOCABULARY = 256  # So that `--init` has rows for new symbols. Stored weights depend on it.
@@ -68,13 +64,13 @@ def kind_of(model: type[AcousticModel]) -> str:
 
 
 def config_class(model: type[AcousticModel]) -> type:
-    found = typing.get_type_hints(model.__init__).get("config")
-    if not hasattr(found, "__dataclass_fields__"):
+    annotation = typing.get_type_hints(model.__init__).get("config")
+    if not hasattr(annotation, "__dataclass_fields__"):
         raise InputError(
             f"{model.__name__} does not say what its config is. "
             "Annotate the `config` of its __init__ with the dataclass of its sizes."
         )
-    return typing.cast(type, found)
+    return typing.cast(type, annotation)
 
 
 def built(model: type[AcousticModel], card: Card, rngs: nnx.Rngs) -> AcousticModel:
@@ -89,31 +85,31 @@ class CustomAcoustic(Acoustic):
     def __init__(self, bundles: Bundles, code: Path | None = None) -> None:
         bundle = bundles["acoustic"]
         self._symbols, self._spec = bundle.symbols, bundle.audio
-        model = _class_of(bundle, code)
+        model = _load_class(bundle, code)
         network = with_bundle_weights(
             lambda rngs: built(model, bundle.card, rngs), bundle, str(code), _CURE
         )
         self._durations = compiled(
-            lambda own, tokens, mask, seed: own.durations(tokens, mask, Mode.seeded(seed)), network
+            lambda net, tokens, mask, seed: net.durations(tokens, mask, Mode.seeded(seed)), network
         )
-        self._mel = compiled(lambda own, batch, seed: own.mel(batch, Mode.seeded(seed)), network)
+        self._mel = compiled(lambda net, batch, seed: net.mel(batch, Mode.seeded(seed)), network)
 
     def __call__(self, tokens: Sequence[str], controls: Controls) -> AcousticOutput:
         rate, rows = self._spec.frame_rate, [self._symbols.names.index(t) for t in tokens]
         ids, mask = batch_of_one(np.array(rows, np.int32))
         seconds = np.asarray(self._durations(ids, mask, controls.seed))[0, : len(tokens)] / rate
-        durations = controls.paced(clip_durations(seconds, tokens)) * rate
-        count = int(durations.sum())
-        batch = {"tokens": ids, "token_mask": mask, "frame_mask": frame_mask_of(count)}
-        mel = self._mel(batch | {"durations": batch_of_one(durations)[0]}, controls.seed)
-        return AcousticOutput(np.asarray(mel)[0, :count], ends=token_ends(durations))
+        durations = Durations(seconds, tokens, controls, rate)
+        padded, frame_mask = durations.padded()
+        batch = {"tokens": ids, "token_mask": mask, "durations": padded, "frame_mask": frame_mask}
+        mel = np.asarray(self._mel(batch, controls.seed))[0, : durations.total]
+        return AcousticOutput(mel, ends=durations.ends)
 
     @staticmethod
     def provides(cards: Mapping[str, Card]) -> set[str]:
         return {"ends"}
 
 
-def _class_of(bundle: Bundle, code: Path | None) -> type[AcousticModel]:
+def _load_class(bundle: Bundle, code: Path | None) -> type[AcousticModel]:
     name = bundle.card.kind.removeprefix(CUSTOM)
     if code is None:
         raise InputError(
@@ -141,7 +137,8 @@ def _module_of(code: Path) -> types.ModuleType:
         exec(compile(code.read_bytes(), str(code), "exec"), vars(module))
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        place = "".join([f" at line {f.lineno}" for f in frames if f.filename == str(code)][-1:])
+        lines = [frame.lineno for frame in frames if frame.filename == str(code)]
+        place = f" at line {lines[-1]}" if lines else ""
         raise InputError(
             f"{code} failed{place}, with {type(error).__name__}: {error}. {_CURE}"
         ) from error

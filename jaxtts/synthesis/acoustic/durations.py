@@ -1,10 +1,11 @@
-"""What the models that predict durations share: their limits, and padded inputs."""
+"""How long each token lasts, for the models that predict it. A comma's duration is its pause."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from jaxtts.audio.blocks import padded_size
+from jaxtts.alignment.fixed_shapes import batch_of_one
+from jaxtts.synthesis.options import Controls
 from jaxtts.text.tokens import SILENCE, is_mark, is_pause
 
 _SHORTEST_PHONE = 0.02  # These are all in seconds.
@@ -12,9 +13,20 @@ _SHORTEST_SILENCE = 0.1
 _LONGEST_TOKEN = 1.5
 
 
-def clip_durations(seconds: np.ndarray, tokens: Sequence[str]) -> np.ndarray:
-    least, most = np.array([_limits(token) for token in tokens], np.float32).T
-    return np.clip(seconds, least, most)
+class Durations:
+    """The predicted `seconds`, limited and then changed by the controls. All are in frames."""
+
+    def __init__(
+        self, seconds: np.ndarray, tokens: Sequence[str], controls: Controls, frame_rate: float
+    ) -> None:
+        least, most = np.array([_limits(token) for token in tokens], np.float32).T
+        self.frames = controls.apply_to_durations(np.clip(seconds, least, most)) * frame_rate
+        self.total = int(self.frames.sum())
+        self.ends = np.minimum(np.cumsum(self.frames), self.total)
+
+    def padded(self) -> tuple[np.ndarray, np.ndarray]:
+        """The durations and the frame mask, as a compiled decoder takes them."""
+        return batch_of_one(self.frames)[0], batch_of_one(np.zeros(self.total), 256)[1]
 
 
 def _limits(token: str) -> tuple[float, float]:
@@ -23,18 +35,3 @@ def _limits(token: str) -> tuple[float, float]:
     if is_pause(token):
         return _SHORTEST_SILENCE if token == SILENCE else 0.0, _LONGEST_TOKEN
     return _SHORTEST_PHONE, _LONGEST_TOKEN
-
-
-def token_ends(durations: np.ndarray) -> np.ndarray:
-    return np.minimum(np.cumsum(durations), int(durations.sum()))
-
-
-def batch_of_one(values: np.ndarray, least: int = 64) -> tuple[np.ndarray, np.ndarray]:
-    """The values and their mask, padded to one of a few lengths so that few are compiled."""
-    size = padded_size(len(values), least)
-    padding = [(0, size - len(values))] + [(0, 0)] * (values.ndim - 1)
-    return np.pad(values, padding)[None], np.arange(size)[None] < len(values)
-
-
-def frame_mask_of(frames: int) -> np.ndarray:
-    return batch_of_one(np.zeros(frames), 256)[1]

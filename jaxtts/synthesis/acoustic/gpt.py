@@ -17,12 +17,12 @@ from jaxtts.models.dvae import DvaeConfig
 from jaxtts.models.gpt import REFERENCE_CODES, Gpt, GptConfig, Memory, Prompt
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
 from jaxtts.synthesis.acoustic.codec import Codec
-from jaxtts.synthesis.acoustic.decoding import Hypotheses, Sampling, Search, find
+from jaxtts.synthesis.acoustic.decoding import Hypotheses, Sampling, Search, decode
 from jaxtts.synthesis.options import Controls
 
 SPEAKING = Sampling(temperature=0.7, top_p=0.9)  # Chosen on the development sentences.
 
-_SLOWEST = 2.0  # A sentence is cut off at this many times its usual length...
+_SLOWEST = 2.0  # A sentence is cut off at this many times its expected length...
 _SPARE_CODES = 20  # ...and this.
 _LEAST_SYMBOLS = 64
 
@@ -38,11 +38,11 @@ class CodeGenerator:
         self._symbols, self._config = bundle.symbols, model.config
         self._pace = float(model.pace[...])
 
-        def write(model: Gpt, prompt: Prompt, limits: Any, seed: Any) -> Hypotheses:
+        def run(model: Gpt, prompt: Prompt, limits: Any, seed: Any) -> Hypotheses:
             size = int(self._limit(prompt.text.shape[1]))
             return generate(model, prompt, limits, size, seed, sampling)
 
-        self._write = compiled(write, model)
+        self._generate = compiled(run, model)
 
     def __call__(
         self,
@@ -51,24 +51,22 @@ class CodeGenerator:
         reference: np.ndarray | None = None,
         speaker: int = 0,
     ) -> list[GeneratedCodes]:
-        """Writes a batch at once. Each text gets the codes that it would get alone."""
+        """Generates a batch at once. Each text gets the codes that it would get alone."""
         config, lengths = self._config, np.array(list(map(len, texts)), np.int32)
         size = padded_size(int(lengths.max()) + 2, _LEAST_SYMBOLS) - 2
         ids = np.zeros((len(texts), size), np.int32)
         for row, tokens in zip(ids, texts, strict=True):
             row[: len(tokens)] = [self._symbols.names.index(token) for token in tokens]
-        heard = np.zeros(0, np.int32) if reference is None else reference[:REFERENCE_CODES]
+        prefix = np.zeros(0, np.int32) if reference is None else reference[:REFERENCE_CODES]
         prompt: Any = (
             config.framed_text(ids, lengths),
             lengths + 2,
-            np.tile(np.pad(heard, (0, REFERENCE_CODES - len(heard))), (len(texts), 1)),
-            np.full(len(texts), len(heard), np.int32),
+            np.tile(np.pad(prefix, (0, REFERENCE_CODES - len(prefix))), (len(texts), 1)),
+            np.full(len(texts), len(prefix), np.int32),
             np.full(len(texts), speaker, np.int32),
         )
-        found = jax.device_get(self._write(Prompt(*prompt), self._limit(lengths), seed))
-        return [
-            GeneratedCodes(row[:length], bool(end)) for row, length, end in zip(*found, strict=True)
-        ]
+        output = jax.device_get(self._generate(Prompt(*prompt), self._limit(lengths), seed))
+        return [GeneratedCodes(row[:n], bool(end)) for row, n, end in zip(*output, strict=True)]
 
     def _limit(self, symbols: Any) -> np.ndarray:
         limit = _SLOWEST * self._pace * symbols + _SPARE_CODES
@@ -83,12 +81,12 @@ def generate(
 
     def step(memory: Memory, code: Any, number: Any) -> tuple[Memory, Any]:
         memory, logits = model.step(memory, code, number)
-        allowed = (ids < config.codebook_size) | (ids == config.code_stop) & (number > 0)
+        allowed = (ids < config.codebook_size) | ((ids == config.code_stop) & (number > 0))
         return memory, jnp.where(allowed, logits, -jnp.inf)
 
     search = Search(step, config.code_start, config.code_stop, len(ids), size)
     keys = jnp.broadcast_to(jax.random.key(seed), limits.shape)
-    return find(search, model.begin(prompt, size + 1), limits, keys, sampling)
+    return decode(search, model.begin(prompt, size + 1), limits, keys, sampling)
 
 
 class GptAcoustic(Acoustic):

@@ -1,4 +1,4 @@
-"""From a sentence's tokens to its mel, with the parallel model."""
+"""From a phrase's tokens to its mel, with the parallel model."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,10 +10,7 @@ from jaxtts.bundle.bundle import Card
 from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
-from jaxtts.synthesis.acoustic.durations import (
-    clip_durations,
-    token_ends,
-)
+from jaxtts.synthesis.acoustic.durations import Durations
 from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.synthesis.prosody import interpolate, source_frames
@@ -29,32 +26,32 @@ class ParallelAcoustic(Acoustic):
     applies = "speed", "pitch"
 
     def __init__(self, bundles: Bundles, code: Path | None = None) -> None:
-        (bundle := bundles["acoustic"]).check_kind("parallel")
+        bundle = bundles["acoustic"]
+        bundle.check_kind("parallel")
         self._symbols, self._spec = bundle.symbols, bundle.audio
         config, speakers = bundle.config(ParallelConfig), len(bundle.card.speakers)
         bundle.check_fit(blank_weights(config, self._spec.n_mels, speakers))
         ids = range(max(speakers, 1))
         self._models = [NumpyParallel(config, bundle.weights, speaker) for speaker in ids]
         self._postfilters = [Postfilter.of(bundle, speaker) for speaker in ids]
-        self.usual_octaves = [float(model.usual_octaves) for model in self._models]
 
     def __call__(self, tokens: Sequence[str], controls: Controls) -> AcousticOutput:
-        """It speaks at its own pace and pitch, which are changed afterwards.
+        """It speaks at its natural speed and pitch, which are changed afterwards.
 
         The decoder has never heard hurried speech, and slurs if it is given short durations.
         """
-        frames, ends = self.plainly(tokens, controls.at_own_pace())
-        if (controls.styles[:, 0] != 1).any():
-            rate = self._spec.frame_rate
-            old, ends = ends, np.cumsum(controls.paced(np.diff(ends, prepend=0) / rate) * rate)
-            places = source_frames(old, ends)
+        speaker, rate = controls.speaker, self._spec.frame_rate
+        frames, ends = self.plainly(tokens, controls.at_normal_speed())
+        if (controls.speeds != 1).any():
+            seconds = controls.apply_to_durations(np.diff(ends, prepend=0) / rate)
+            old_ends, ends = ends, np.cumsum(seconds * rate)
+            places = source_frames(old_ends, ends)
             frames = Frames(*(interpolate(part, places) for part in frames))
-        octaves = controls.tuned(frames.octaves, self.usual_octaves[controls.speaker], ends)
+        mean_octaves = float(self._models[speaker].usual_octaves)
+        octaves = controls.apply_to_pitch(frames.octaves, mean_octaves, ends)
         frames = frames._replace(octaves=octaves)
-        mel = combed(frames, frames.octaves, self._spec)
-        mel = self._postfilters[controls.speaker].restore(
-            mel, frames.envelope, octaves, controls.seed
-        )
+        mel = combed(frames, octaves, self._spec)
+        mel = self._postfilters[speaker].restore(mel, frames.envelope, octaves, controls.seed)
         return AcousticOutput(mel / self._spec.log_unit, frames.hz, ends)
 
     @staticmethod
@@ -62,7 +59,7 @@ class ParallelAcoustic(Acoustic):
         return {"hz", "ends"}
 
     def mean_hz(self, speaker: int) -> float:
-        return 2 ** self.usual_octaves[speaker]
+        return 2 ** float(self._models[speaker].usual_octaves)
 
     def plainly(self, tokens: Sequence[str], controls: Controls) -> tuple[Frames, np.ndarray]:
         """The frames as the model makes them, and where each token ends."""
@@ -72,5 +69,5 @@ class ParallelAcoustic(Acoustic):
         seconds = np.zeros(len(tokens), np.float32)
         seconds[places] = predicted / rate
         seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, tokens)), np.float32))
-        durations = controls.paced(clip_durations(seconds, tokens)) * rate
-        return model.decode(x, durations[places], int(durations.sum())), token_ends(durations)
+        durations = Durations(seconds, tokens, controls, rate)
+        return model.decode(x, durations.frames[places], durations.total), durations.ends

@@ -7,18 +7,14 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.bundle.bundle import Card
 from jaxtts.bundle.networks import load_network
 from jaxtts.bundle.weights import compiled
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
-from jaxtts.synthesis.acoustic.durations import (
-    batch_of_one,
-    clip_durations,
-    frame_mask_of,
-    token_ends,
-)
+from jaxtts.synthesis.acoustic.durations import Durations
 from jaxtts.synthesis.options import Controls
 
 
@@ -47,11 +43,10 @@ class TacotronAcoustic(Acoustic):
             for bundle in self._bundles
         )
         seconds = np.asarray(self._seconds(*duration_text, self._duration_rows[controls.speaker]))
-        seconds = controls.paced(clip_durations(seconds[: len(tokens)], tokens))
-        durations = seconds * self._spec.frame_rate
-        frames, timed_text = int(durations.sum()), (*text, batch_of_one(durations)[0])
-        mel = self._mel(timed_text, frame_mask_of(frames), controls.seed, controls.speaker)
-        return AcousticOutput(np.asarray(mel)[0, :frames], ends=token_ends(durations))
+        durations = Durations(seconds[: len(tokens)], tokens, controls, self._spec.frame_rate)
+        padded, frame_mask = durations.padded()
+        mel = self._mel((*text, padded), frame_mask, controls.seed, controls.speaker)
+        return AcousticOutput(np.asarray(mel)[0, : durations.total], ends=durations.ends)
 
     @staticmethod
     def provides(cards: Mapping[str, Card]) -> set[str]:

@@ -24,7 +24,7 @@ class Vocoder(abc.ABC):
 
     @abc.abstractmethod
     def __call__(self, blocks: Iterable[AcousticOutput], seed: int) -> Iterator[np.ndarray]:
-        """Takes one mel in blocks, and gives its wave in pieces, since either may be hours long."""
+        """Both the mel and its wave come in blocks, since they may be hours long."""
 
 
 class VocoderChoice(NamedTuple):

@@ -5,12 +5,11 @@ reaches only a frame or two, so it is run apart, with little overlap.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jaxtts.audio.blocks import windows
+from jaxtts.alignment.fixed_shapes import in_chunks
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import load_network
@@ -36,10 +35,10 @@ class GanVocoder(Vocoder):
         mel = (block.mel for block in blocks)
         config, extra = self._config, self._silent_frames * self._spec.hop_length
         early, late = map(math.ceil, config._reaches())
-        steps = _in_chunks(self._early, self._with_silence(mel), _CHUNK_FRAMES, early)
+        steps = in_chunks(self._early, self._with_silence(mel), _CHUNK_FRAMES, early)
         held = np.zeros(0, np.float32)
-        for piece in _in_chunks(self._late, steps, _CHUNK_FRAMES * config.rates[0], late):
-            held = np.concatenate([held, piece])
+        for wave in in_chunks(self._late, steps, _CHUNK_FRAMES * config.rates[0], late):
+            held = np.concatenate([held, wave])
             if (ready := len(held) - extra) > 0:
                 yield held[:ready]
                 held = held[ready:]
@@ -47,17 +46,3 @@ class GanVocoder(Vocoder):
     def _with_silence(self, mel: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         yield from mel
         yield np.full((self._silent_frames, self._spec.n_mels), self._spec.silence, np.float32)
-
-
-def _in_chunks(
-    layers: Callable[..., Any], blocks: Iterable[np.ndarray], steps: int, reach: int
-) -> Iterator[np.ndarray]:
-    """Chunks overlap by all that an output can depend on, so they join exactly."""
-    size, first = steps + 2 * reach, 0
-    for chunk in windows(blocks, size, 2 * reach):
-        if count := len(chunk):
-            whole = np.pad(np.asarray(chunk, np.float32), ((0, size - count), (0, 0)))
-            made = np.asarray(layers(whole[None], np.arange(size)[None] < count))[0]
-            last, rate = count - reach * (count == size), len(made) // size
-            yield made[first * rate : last * rate]
-        first = reach
