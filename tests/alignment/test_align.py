@@ -63,14 +63,17 @@ def test_textgrids_have_written_words_in_the_time_of_the_original_file(
     assert "ˈaɪ" in [phone.label for phone in grid.getTier("phones").entries]
 
 
-def test_a_trained_ctc_aligner_gives_prepared_data_its_times(cli, refused, runs, data, tmp_path):
-    copy = shutil.copytree(data.folder, tmp_path / "data", ignore=lambda *_: ["annotations"])
-    assert f"`jaxtts align {copy} --out" in refused(
-        "train", "duration", copy, "--out", tmp_path / "r"
+def test_a_trained_ctc_aligner_gives_prepared_data_its_times(cli, refused, runs, corpus, tmp_path):
+    few, data = shutil.copytree(corpus, tmp_path / "few"), tmp_path / "data"
+    rows = (few / "metadata.csv").read_text().splitlines()
+    (few / "metadata.csv").write_text("\n".join(rows[:4]))
+    cli("prepare", few, "--out", data)
+    assert f"`jaxtts align {data} --out" in refused(
+        "train", "duration", data, "--out", tmp_path / "r"
     )
-    assert cli("align", copy, "--out", tmp_path / "grids", "--model", runs("aligner")).code == 0
+    assert cli("align", data, "--out", tmp_path / "grids", "--model", runs("aligner")).code == 0
     assert len(read_textgrid(tmp_path / "grids" / "practice_001.TextGrid").words) == 8
     assert (tmp_path / "grids" / "words.csv").read_text().splitlines()[1].endswith(",")
-    assert (copy / "annotations" / "alignment.json").exists()
-    wrong = refused("align", copy, "--out", tmp_path / "grids", "--model", runs("duration"))
+    assert (data / "annotations" / "alignment.json").exists()
+    wrong = refused("align", data, "--out", tmp_path / "grids", "--model", runs("duration"))
     assert "holds a model of kind duration" in wrong

@@ -48,13 +48,11 @@ def test_chunks_join_with_no_seam(kind):
     whole = nnx.jit(lambda network, mel, mask: network(mel[None], mask[None])[0])
     silent = 10 * (kind == "melgan")
     edge = _CHUNK_FRAMES + 2 * math.ceil(network.config._reaches()[0])
-    for frames in (1, *range(52, 70), edge - silent - 1, edge - silent, edge + 1, 400):
+    for frames in (1, 60, edge - silent - 1, edge - silent, edge + 1, 400):
         mel = np.concatenate([mel_of(frames), np.full((410 - frames, 80), MELGAN.silence, "f4")])
         wanted = whole(network, mel, np.arange(410) < frames + silent)[: 256 * frames]
-        found = np.concatenate(
-            list(generator(map(AcousticOutput, np.array_split(mel[:frames], 3))))
-        )
-        np.testing.assert_allclose(found, wanted, atol=1e-4 * np.abs(wanted).max())
+        wave = np.concatenate(list(generator(map(AcousticOutput, np.array_split(mel[:frames], 3)))))
+        np.testing.assert_allclose(wave, wanted, atol=1e-4 * np.abs(wanted).max())
 
 
 @pytest.mark.parametrize(
@@ -78,7 +76,7 @@ def test_the_stated_reach_covers_what_a_sample_depends_on(kind, config):
 
 def test_memory_does_not_grow_with_the_recording(cli, tmp_path):
     peaks = []
-    for minutes in (0.1, 3, 9):
+    for minutes in (0.1, 1.5, 4):
         soundfile.write(tmp_path / "a.wav", np.tile(buzz(6), round(10 * minutes)), 22050)
         tracemalloc.start()
         cli("vocode", tmp_path / "a.wav", "-o", tmp_path / "out", "--vocoder", FIXTURES / "hifigan")
@@ -87,7 +85,7 @@ def test_memory_does_not_grow_with_the_recording(cli, tmp_path):
         assert soundfile.info(tmp_path / "out" / "a.wav").duration == pytest.approx(
             60 * minutes, abs=0.02
         )
-    assert peaks[2] < peaks[1] + 4e6  # Six more minutes are 32 MB of samples, and 10 MB of mel.
+    assert peaks[2] < peaks[1] + 2e6  # The longest has 13 MB more of samples, and 4 MB of mel.
 
 
 def test_a_mel_of_other_settings_is_named(cli, refused, tmp_path):

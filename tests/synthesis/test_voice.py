@@ -21,13 +21,9 @@ def speaker(voice):
     return jaxtts.load_voice(voice)
 
 
-@pytest.fixture(params=["tacotron", "bundled"])
-def either(request, voice):
-    return jaxtts.load_voice(voice if request.param == "tacotron" else None)
-
-
-def test_the_seed_fixes_the_audio_and_the_speed_its_length(either):
-    speaker = either
+@pytest.mark.parametrize("fixture", ["speaker", "bundled"])
+def test_the_seed_fixes_the_audio_and_the_speed_its_length(request, fixture):
+    speaker = request.getfixturevalue(fixture)
     speech = speaker.say("Hello, world.")
     assert speech.wave.dtype == np.float32 and 0 < np.abs(speech.wave).max() <= 1
     assert speech.wave[0] == speech.wave[-1] == 0
@@ -91,33 +87,31 @@ def test_what_the_voice_cannot_say_is_reported_once_and_the_rest_is_spoken(speak
 
 
 @pytest.mark.parametrize("text", ["Hello, world", "42", "1e3", "-5 degrees", "[True]", "None"])
-def test_text_arrives_as_typed(cli, voice, speaker, tmp_path, text):
-    assert cli("say", text, "--voice", voice, "--out", tmp_path / "new/x.wav").code == 0
+def test_text_arrives_as_typed(cli, bundled, tmp_path, text):
+    assert cli("say", text, "--out", tmp_path / "new/x.wav").code == 0
     wave, rate = soundfile.read(tmp_path / "new/x.wav")
-    assert rate == speaker.sample_rate
-    np.testing.assert_allclose(wave, speaker.say(text).wave, atol=1e-4)
+    assert rate == bundled.sample_rate
+    np.testing.assert_allclose(wave, bundled.say(text).wave, atol=1e-4)
 
 
-def test_files_lines_and_standard_input(cli, refused, voice, speaker, tmp_path, monkeypatch):
+def test_files_lines_and_standard_input(cli, refused, bundled, tmp_path, monkeypatch):
     content = "One.\r\n\r\nTwo.\r\n".encode("utf-16")
     (tmp_path / "text").write_bytes(content)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-    cli("say", "--file", "-", "--voice", voice, "--out", tmp_path / "all.flac")
-    cli("say", "--lines", tmp_path / "text", "--voice", voice, "--out", tmp_path / "each")
+    cli("say", "--file", "-", "--out", tmp_path / "all.flac")
+    cli("say", "--lines", tmp_path / "text", "--out", tmp_path / "each")
     assert sorted(path.name for path in tmp_path.glob("each/*.wav")) == ["0001.wav", "0002.wav"]
     for name, text in [("all.flac", "One. Two."), ("each/0002.wav", "Two.")]:
         wave = soundfile.read(tmp_path / name)[0]
-        np.testing.assert_allclose(wave, speaker.say(text).wave, atol=1e-4)
+        np.testing.assert_allclose(wave, bundled.say(text).wave, atol=1e-4)
     (tmp_path / "text").write_text("One.\n...\n")
-    words = ["say", "--lines", tmp_path / "text", "--voice", voice, "--out", tmp_path / "none"]
+    words = ["say", "--lines", tmp_path / "text", "--out", tmp_path / "none"]
     assert "line 2, has nothing" in refused(*words) and not (tmp_path / "none").exists()
 
 
 @pytest.mark.parametrize("text", ["", "  ", "?!", "😀"])
-def test_nothing_to_say_is_an_error_and_writes_no_file(refused, voice, tmp_path, text):
-    assert "nothing that this voice" in refused(
-        "say", text, "--voice", voice, "--out", tmp_path / "x.wav"
-    )
+def test_nothing_to_say_is_an_error_and_writes_no_file(refused, tmp_path, text):
+    assert "nothing that this voice" in refused("say", text, "--out", tmp_path / "x.wav")
     assert not list(tmp_path.iterdir())
 
 
