@@ -1,4 +1,7 @@
-"""What must not change a result, for every recipe, with dropout and batch norm on."""
+"""What must not change a result, with dropout and batch norm on.
+
+Each recipe shows this of its own losses. The loop is shared, so only a few are trained here.
+"""
 
 import gc
 import multiprocessing
@@ -20,25 +23,65 @@ from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.step import networks_with
 from tests.support import TINY, assert_same_checkpoint, flags, metrics
 
-# Rounding flips the signs in their absolute errors. Their training batches have no padding.
-VOCODERS = "hifigan", "melgan"
+# Between them: a late phase with its own batches, running statistics, and a codebook.
+TRAINED = "melgan", "dvae"
+# With the tiny sizes, only these paper presets are another network than the small one.
+PRESETS = [(name, "small") for name in all_recipes()]
+PRESETS += [(name, "paper") for name in ("dvae", "gpt", "pitch", "tacotron")]
 
 
-def assert_same_run(found, wanted, atol=1e-4, last_rel=1e-4):
+@pytest.mark.parametrize(("name", "preset"), PRESETS)
+def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset, coded):
+    recipe = find_recipe(name)
+    task = recipe.task(configure(recipe, preset, TINY[name]), training_data_of(coded))
+    random = np.random.RandomState(0)
+    weights = jax.tree.map(  # Fresh biases are zero, and would hide a leak.
+        lambda x: np.asarray(x) + random.uniform(0, 0.1, x.shape).astype(x.dtype),
+        {key: weights_of(network) for key, network in task.networks.items()},
+    )
+
+    def on_one_device(weights, batch, keys):
+        networks, means = networks_with(task, weights), {}
+        mode = Mode(keys, training=True, step=100, _axis=devices.AXIS)
+        for phase in task.phases:
+            for key, term in phase.loss(networks, batch, mode).items():
+                means[key] = mode.total(term.total) / mode.total(term.size)
+        return means, {key: weights_of(net, nnx.BatchStat) for key, net in networks.items()}
+
+    def divided(batch, count):
+        """`vmap` stands in for `count` devices."""
+        shares = jax.tree.map(
+            lambda x: x.reshape(count, 2 // count, *x.shape[1:]), (batch, Mode.seeded(0, 2).keys)
+        )
+        on_all = jax.vmap(on_one_device, (None, 0, 0), axis_name=devices.AXIS)
+        return jax.tree.leaves_with_path(jax.jit(on_all)(weights, *shares))
+
+    sizes = task.training.sizes([0, 1])
+    tight = task.training.batch([0, 1], sizes, seed=(0, 0))
+    loose = task.training.batch([0, 1], {k: n * 4 // 3 for k, n in sizes.items()}, seed=(0, 0))
+    for key in sizes:
+        for row, length in zip(loose[key], loose[f"{key}_length"], strict=True):
+            row[length:] = 5
+    for (path, whole), (_, halves) in zip(divided(tight, 1), divided(loose, 2), strict=True):
+        whole, halves = np.asarray(whole), np.asarray(halves)
+        assert np.abs(halves - whole).max() <= 1e-6 + 1e-4 * np.abs(whole).max(), path
+
+
+def assert_same_run(run, wanted, atol=1e-4, last_rel=1e-4):
     """Within rounding: the weights, the batch statistics, and the losses of the last steps."""
     first, ours, theirs = (
-        under("weights/", Checkpoints(run).restore(step))
-        for run, step in [(wanted, 0), (found, 8), (wanted, 8)]
+        under("weights/", Checkpoints(folder).restore(step))
+        for folder, step in [(wanted, 0), (run, 8), (wanted, 8)]
     )
     assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01
     for key in theirs:
         np.testing.assert_allclose(ours[key], theirs[key], atol=atol, rtol=1e-4, err_msg=key)
-    validation = [metrics(run, "validation/loss") for run in (found, wanted)]
+    validation = [metrics(folder, "validation/loss") for folder in (run, wanted)]
     assert validation[0].pop(8) == pytest.approx(validation[1].pop(8), rel=last_rel)
     assert validation[0] == pytest.approx(validation[1], rel=1e-4)
     for figure in ("train/loss", "train/gradient_norm"):
         steps = [metrics(wanted, figure)[step] for step in (5, 6, 7, 8)]
-        assert metrics(found, figure)[8] == pytest.approx(np.mean(steps), rel=1e-3)
+        assert metrics(run, figure)[8] == pytest.approx(np.mean(steps), rel=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +95,7 @@ def four_devices():
         yield process
 
 
-@pytest.mark.parametrize("name", all_recipes())
+@pytest.mark.parametrize("name", TRAINED)
 def test_four_devices_and_four_steps_an_update_equal_one_of_each(
     name, four_devices, data, runs, tmp_path
 ):
@@ -60,43 +103,13 @@ def test_four_devices_and_four_steps_an_update_equal_one_of_each(
     settings = flags(TINY[name] | {"steps": 8, "steps_per_update": 4, "out": tmp_path})
     four_devices.submit(main, ["train", name, str(data.folder), *settings]).result()
     # Once a discriminator joins, 1e-6 in the weights can grow to 1e-3 of the loss, on one device.
-    looser = {"atol": 5e-4, "last_rel": 5e-3} if name in VOCODERS else {}
+    looser = {"atol": 5e-4, "last_rel": 5e-3} if name == "melgan" else {}
     assert_same_run(tmp_path, wanted, **looser)
 
 
-@pytest.mark.parametrize("name", all_recipes())
+@pytest.mark.parametrize("name", TRAINED)
 def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(name, cli, data, runs, tmp_path):
     run = shutil.copytree(runs(name), tmp_path / "moved", ignore=lambda *_: ["6", "8", "bundle"])
     assert "resumed from step 4" in cli("train", name, data.folder, "--out", run).err
     assert_same_checkpoint(run, runs(name), 8)
     assert metrics(run, "train/loss") == metrics(runs(name), "train/loss")
-
-
-@pytest.mark.parametrize("preset", ["small", "paper"])
-@pytest.mark.parametrize("name", [name for name in all_recipes() if name not in VOCODERS])
-def test_padding_changes_no_loss_gradient_or_statistic(name, preset, data, runs):
-    recipe = find_recipe(name)
-    if name == "gpt":
-        runs(name)  # It leaves codes in the data.
-    preset = preset if preset in recipe.presets else "large"
-    task = recipe.task(configure(recipe, preset, TINY[name]), training_data_of(data))
-    weights = {key: weights_of(network) for key, network in task.networks.items()}
-    random = np.random.RandomState(0)  # Fresh biases are zero, and would hide a leak.
-    weights = jax.tree.map(lambda x: x + random.uniform(0, 0.1, x.shape).astype(x.dtype), weights)
-
-    def loss(weights, batch):
-        networks, mode = networks_with(task, weights), Mode.seeded(0, 2, training=True)
-        mode.step = 100
-        terms = task.phases[0].loss(networks, batch, mode).values()
-        statistics = [weights_of(network, nnx.BatchStat) for network in networks.values()]
-        return sum(term.weight * term.total / term.size for term in terms), statistics
-
-    sizes = task.training.sizes([0, 1])
-    tight = task.training.batch([0, 1], sizes)
-    loose = task.training.batch([0, 1], {key: size * 4 // 3 for key, size in sizes.items()})
-    for key in sizes:
-        for row, length in zip(loose[key], loose[f"{key}_length"], strict=True):
-            row[length:] = 5
-    results = map(jax.jit(jax.value_and_grad(loss, has_aux=True)), [weights] * 2, [tight, loose])
-    for a, b in zip(*map(jax.tree.leaves, results), strict=True):
-        np.testing.assert_allclose(a, b, atol=1e-5 + 1e-3 * np.abs(b).max())
