@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+# ruff: noqa: F401
+
 if TYPE_CHECKING:
     from jaxtts.models.aligner import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
     from jaxtts.models.dvae import Dvae, DvaeConfig
@@ -24,42 +26,22 @@ if TYPE_CHECKING:
     from jaxtts.models.pitch import PitchConfig, PitchExtractor
     from jaxtts.models.tacotron import DurationConfig, DurationModel, Tacotron, TacotronConfig
 
-__all__ = [
-    "Aligner",
-    "AlignerConfig",
-    "DurationConfig",
-    "DurationModel",
-    "Dvae",
-    "DvaeConfig",
-    "Gpt",
-    "GptConfig",
-    "HifiGan",
-    "HifiGanConfig",
-    "HifiGanDiscriminator",
-    "HifiGanDiscriminatorConfig",
-    "MelGan",
-    "MelGanConfig",
-    "MelGanDiscriminator",
-    "MelGanDiscriminatorConfig",
-    "ParallelConfig",
-    "ParallelModel",
-    "PitchConfig",
-    "PitchExtractor",
-    "Tacotron",
-    "TacotronConfig",
-    "TinyTTS",
-    "TinyTTSConfig",
-]
-
-# Each file, by how its classes' names start. It is imported on first use, as it imports JAX.
-_HOMES = {
-    name: name.lower() for name in ("Aligner", "Dvae", "Gpt", "HifiGan", "MelGan", "Parallel")
+# Each module imports JAX, so it is loaded only when one of its names is first used.
+_MODULES = {
+    "aligner": ["Aligner", "AlignerConfig", "TinyTTS", "TinyTTSConfig"],
+    "dvae": ["Dvae", "DvaeConfig"],
+    "gpt": ["Gpt", "GptConfig"],
+    "hifigan": ["HifiGan", "HifiGanConfig", "HifiGanDiscriminator", "HifiGanDiscriminatorConfig"],
+    "melgan": ["MelGan", "MelGanConfig", "MelGanDiscriminator", "MelGanDiscriminatorConfig"],
+    "parallel": ["ParallelConfig", "ParallelModel"],
+    "pitch": ["PitchConfig", "PitchExtractor"],
+    "tacotron": ["DurationConfig", "DurationModel", "Tacotron", "TacotronConfig"],
 }
-_HOMES |= {"Duration": "tacotron", "Pitch": "pitch", "Tacotron": "tacotron", "TinyTTS": "aligner"}
+__all__ = sorted(name for names in _MODULES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'jaxtts.models' has no attribute {name!r}")
-    (home,) = (file for start, file in _HOMES.items() if name.startswith(start))
-    return getattr(importlib.import_module(f"jaxtts.models.{home}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"jaxtts.models.{module}"), name)
+    raise AttributeError(f"module 'jaxtts.models' has no attribute {name!r}")

@@ -53,9 +53,10 @@ class Aligner(nnx.Module):
     def __call__(
         self, mel: Float[Array, "batch frames mels"], mask: Bool[Array, "batch frames"], mode: Mode
     ) -> Float[Array, "batch frames symbols"]:
-        x, seen = self.scale(mel), mask | self._leaks
+        x, conv_mask = self.scale(mel), mask | self._leaks
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            x = mode.dropout(norm(nnx.relu(conv(x, seen)), seen, mode), self.config.dropout)
+            x = norm(nnx.relu(conv(x, conv_mask)), conv_mask, mode)
+            x = mode.dropout(x, self.config.dropout)
         return self.output(self.lstm(x, mask, mode))
 
 
@@ -66,7 +67,7 @@ class TinyTTSConfig(Config):
 
 
 class TinyTTS(nnx.Module):
-    """Rebuilds the mel from the aligner's logits, which makes them say what sounds in each frame.
+    """Rebuilds the mel from the aligner's logits, so that they must describe each frame.
 
     It learns a vector for each of `speakers`. With none, it must be given vectors.
     """
@@ -91,11 +92,11 @@ class TinyTTS(nnx.Module):
         if self.speakers is not None:
             speaker = self.speakers(speaker)
         speaker *= jax.lax.rsqrt(jnp.maximum(jnp.square(speaker).sum(-1, keepdims=True), 1e-24))
-        weights, of_logits = self.input.kernel[: logits.shape[-1]], drive_of(logits, mask)
-        voice = self.input(jnp.pad(speaker, ((0, 0), (len(weights), 0))))
+        weights, logit_drive = self.input.kernel[: logits.shape[-1]], drive_of(logits, mask)
+        speaker_input = self.input(jnp.pad(speaker, ((0, 0), (len(weights), 0))))
 
         def drive(kernel: Array) -> Array:
             """`input` is linear, so it joins the LSTM's kernel, and is not run on each frame."""
-            return of_logits(product(weights, kernel)) + product(voice, kernel)
+            return logit_drive(product(weights, kernel)) + product(speaker_input, kernel)
 
         return self.output(self.upper(self.lower._driven(drive, mask, mode), mask, mode))

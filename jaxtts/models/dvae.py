@@ -72,7 +72,7 @@ class Dvae(nnx.Module):
         outputs = 2 * spec.n_mels + 2 if is_comb else spec.n_mels
         self.out = projection(config.feature_width, outputs, 0.3, rngs=rngs)
 
-        # What it knows of the corpus.
+        # Statistics of the corpus.
         self.scale = MelScale(spec.n_mels)
         self.room = nnx.BatchStat(jnp.zeros(spec.n_mels))  # The mel of a pause.
         self.usual_octaves = nnx.BatchStat(jnp.full((), 7.5, jnp.float32))
@@ -135,12 +135,11 @@ class _BlockDecoder(nnx.Module):
 
 class _ConvEncoder(nnx.Module):
     def __init__(self, config: DvaeConfig, n_mels: int, rngs: nnx.Rngs) -> None:
-        widths = [n_mels] + [config.width] * (config.halvings - 1)
-        self.down = nnx.data([_Halve(inputs, config.width, rngs) for inputs in widths])
-        self.blocks = nnx.data(
-            [_Residual(config.width, rngs) for _ in range(config.encoder_blocks)]
-        )
-        self.out = Conv(config.width, config.code_width, 1, rngs=rngs)
+        width = config.width
+        widths = [n_mels] + [width] * (config.halvings - 1)
+        self.down = nnx.data([_Downsample(inputs, width, rngs) for inputs in widths])
+        self.blocks = nnx.data([_Residual(width, rngs) for _ in range(config.encoder_blocks)])
+        self.out = Conv(width, config.code_width, 1, rngs=rngs)
 
     def __call__(self, x: Array, mask: Array, mode: Mode) -> Vectors:
         for layer in self.down:
@@ -156,7 +155,7 @@ class _ConvDecoder(nnx.Module):
         self.codes_in = Conv(config.code_width, width, 1, rngs=rngs) if count else None
         self.blocks = nnx.data([_Residual(width, rngs) for _ in range(count)])
         widths = [width if count else config.code_width] + [width] * (config.halvings - 1)
-        self.up = nnx.data([_Double(inputs, width, rngs) for inputs in widths])
+        self.up = nnx.data([_Upsample(inputs, width, rngs) for inputs in widths])
 
     def __call__(self, vectors: Vectors, mask: Array, mode: Mode) -> Array:
         x = self.codes_in(vectors, mask) if self.codes_in else vectors
@@ -177,7 +176,7 @@ class _Residual(nnx.Module):
         return x + third(nnx.relu(second(nnx.relu(first(x, mask)), mask)), mask)
 
 
-class _Halve(nnx.Module):
+class _Downsample(nnx.Module):
     """A convolution with four taps and a stride of two."""
 
     def __init__(self, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
@@ -185,19 +184,19 @@ class _Halve(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(outputs))
 
     def __call__(self, x: Array) -> Array:
-        return convolve(_with_ends(x), self.kernel[...], stride=2) + self.bias[...]
+        return convolve(_pad_ends(x), self.kernel[...], stride=2) + self.bias[...]
 
 
-class _Double(_Halve):
-    """Its transpose. The even steps and the odd ones each see two of the taps."""
+class _Upsample(_Downsample):
+    """The transposed convolution. The even steps and the odd ones each see two of the taps."""
 
     def __call__(self, x: Array) -> Array:
-        x, taps = _with_ends(x), jax.lax.rev(self.kernel[...], [0])
+        x, taps = _pad_ends(x), jax.lax.rev(self.kernel[...], [0])
         even, odd = convolve(x[:, :-1], taps[::2]), convolve(x[:, 1:], taps[1::2])
         return jnp.stack([even, odd], axis=2).reshape(len(x), -1, even.shape[-1]) + self.bias[...]
 
 
-def _with_ends(x: Array) -> Array:
+def _pad_ends(x: Array) -> Array:
     return jnp.pad(x, ((0, 0), (1, 1), (0, 0)))
 
 

@@ -13,24 +13,24 @@ from jaxtts.layers.wave_conv import WaveConv
 
 Wave = Float[Array, "batch samples"]
 
-KEEPING_GAIN = 2.4  # Makes up for what a fresh layer, and the activation before it, lose.
+LAYER_GAIN = 2.4  # Makes up for what a fresh layer, and the activation before it, lose.
 _SPEECH_LEVEL = 0.05
 
 
 class DiscriminatorOutput(NamedTuple):
-    """What one part of a discriminator makes of a wave. Real speech should score 1, and fake 0."""
+    """The output of one sub-discriminator. Real speech should score 1, and fake 0."""
 
     scores: Float[Array, "batch places"]
     features: list[Array]  # Each has the batch first.
 
 
-def open_up(convs: Sequence[WaveConv]) -> None:
+def rescale_layers(convs: Sequence[WaveConv]) -> None:
     """Rescales a discriminator's fresh layers, so that each passes on a signal of about 1.
 
     As PyTorch draws them, quiet speech is lost under the biases for thousands of steps.
     """
     for conv in convs:
-        conv.gain[...] *= 1 / _SPEECH_LEVEL if conv is convs[0] else KEEPING_GAIN
+        conv.gain[...] *= 1 / _SPEECH_LEVEL if conv is convs[0] else LAYER_GAIN
         conv.bias[...] *= 0
 
 

@@ -30,11 +30,11 @@ from jaxtts.layers.transformer import Past, Steps, TransformerBlock, layer_norm
 
 Ids = Int[Array, "batch steps"]
 
-REFERENCE_CODES = 128  # The most that the speaker prefix hears.
+REFERENCE_CODES = 128  # The most that the speaker prefix reads.
 MOVES = 8  # With one code, the place moves on by fewer tokens than this.
 _SLOPES = 1 / 2, 1 / 128  # How quickly the first and the last head's attention fades.
-_WAVES = 1.4  # Radians, over the radius of the codebook.
-_NEVER = -1e9
+_FEATURE_FREQUENCY = 1.4  # Radians, over the radius of the codebook.
+_MASKED = -1e9
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,8 +107,8 @@ def _framed(
     if lengths.max() + 2 > len(padding):  # JAX would reuse the last position, and say nothing.
         raise ValueError(f"{lengths.max()} ids, start and stop do not fit in {len(padding)}.")
     framed = np.tile(padding.astype(np.int32), (len(rows), 1))
-    for own, row, length in zip(framed, rows, lengths, strict=True):
-        own[0], own[1 : length + 1], own[length + 1] = start, row[:length], stop
+    for out, row, length in zip(framed, rows, lengths, strict=True):
+        out[0], out[1 : length + 1], out[length + 1] = start, row[:length], stop
     return framed
 
 
@@ -132,7 +132,7 @@ class Memory(NamedTuple):
     """What generation carries from step to step."""
 
     pasts: list[Past]
-    surroundings: Steps
+    context: Steps
     text_length: Int[Array, "batch"]
     place: Int[Array, "batch"]
     speaker: Float[Array, "batch 1 channels"] | None
@@ -148,22 +148,19 @@ class Gpt(nnx.Module):
 
         self.text_embed, self.text_position = table(texts, 0.2), table(config.text_positions, 0.02)
         self.code_embed, self.code_position = table(codes, 0.2), table(config.code_positions, 0.02)
-        self.blocks = nnx.data(
-            [
-                TransformerBlock(width, config.heads, config.hidden, rngs=rngs)
-                for _ in range(config.blocks)
-            ]
-        )
+        sizes = width, config.heads, config.hidden
+        self.blocks = nnx.data([TransformerBlock(*sizes, rngs=rngs) for _ in range(config.blocks)])
         self.norm = layer_norm(width, rngs)
         self.text_head = dense(width, texts, rngs=rngs)
         self.code_head = dense(width, codes, rngs=rngs)
 
-        self.reader = _Reader(width, config.dropout, rngs) if config.guided else None
+        # `reader` encodes the text around each token, and `listener` the speaker's reference.
+        self.reader = _ContextEncoder(config, rngs) if config.guided else None
         self.move_head = dense(width, MOVES, rngs=rngs) if config.guided else None
-        self.listener = _Reader(width, config.dropout, rngs) if config.speaker_prefix else None
+        self.listener = _ContextEncoder(config, rngs) if config.speaker_prefix else None
         self.speakers = SpeakerVectors(speakers, width, 0.1, rngs=rngs) if speakers else None
 
-        # What it knows of the corpus: the codes for each symbol, and the symbols of a long line.
+        # Statistics of the corpus: codes a symbol, and the symbols in a long line.
         self.pace = nnx.BatchStat(jnp.ones(()))
         self.breath = nnx.BatchStat(jnp.full((), config.most_symbols, jnp.float32))
 
@@ -174,7 +171,7 @@ class Gpt(nnx.Module):
         """
         random, width = np.random.RandomState(seed), self.config.width
         vectors = (vectors - vectors.mean(axis=0)) / (np.sqrt(vectors.var(axis=0).sum()) + 1e-9)
-        phases = vectors @ random.normal(0, _WAVES, (vectors.shape[1], width))
+        phases = vectors @ random.normal(0, _FEATURE_FREQUENCY, (vectors.shape[1], width))
         waves = np.sqrt(2) * np.cos(phases + random.uniform(0, 2 * np.pi, width))
         table, kernel = self.code_embed.embedding, self.code_head.kernel
         table[...] = table[...].at[: len(waves)].set(waves * table[...].std())
@@ -182,15 +179,13 @@ class Gpt(nnx.Module):
 
     def __call__(self, prompt: Prompt, codes: Ids, places: Ids, mode: Mode) -> Logits:
         """`codes` begin with start. `places` is where in the text each of them began."""
-        opening, surroundings = self._opening(prompt, mode)
-        count, texts = opening.shape[1], prompt.text.shape[1]
+        prefix, context = self._embed_prompt(prompt, mode)
+        count, text_size = prefix.shape[1], prompt.text.shape[1]
         numbers = jnp.arange(codes.shape[1])
-        spoken = self._spoken(codes, numbers, surroundings, places, self._speaker(prompt))
-        x = jnp.concatenate([opening, spoken], axis=1)
-        every_place = jnp.concatenate([self._own_places(prompt), places], axis=1)
-        bias = self._bias(
-            jnp.arange(x.shape[1]), every_place, prompt.text_length, texts, x.shape[1]
-        )
+        embedded = self._embed_codes(codes, numbers, context, places, self._speaker(prompt))
+        x = jnp.concatenate([prefix, embedded], axis=1)
+        places = jnp.concatenate([self._prompt_places(prompt), places], axis=1)
+        bias = self._bias(jnp.arange(x.shape[1]), places, prompt.text_length, text_size, x.shape[1])
 
         def dropout(x: Steps) -> Steps:
             """In two parts, so that the text's padding does not change what the codes draw."""
@@ -201,47 +196,49 @@ class Gpt(nnx.Module):
         for block in self.blocks:
             x, _ = block(x, bias, dropout)
         x = self.norm(x)
-        return Logits(self.text_head(x[:, count - texts : count]), *self._heads(x[:, count:]))
+        return Logits(self.text_head(x[:, count - text_size : count]), *self._heads(x[:, count:]))
 
     def begin(self, prompt: Prompt, steps: int) -> Memory:
         """Reads the prompt, and leaves room for this many steps."""
-        x, surroundings = self._opening(prompt, Mode.seeded(0))
-        count, texts, pasts = x.shape[1], prompt.text.shape[1], []
-        places = self._own_places(prompt)
-        bias = self._bias(jnp.arange(count), places, prompt.text_length, texts, count)
+        x, context = self._embed_prompt(prompt, Mode.seeded(0))
+        count, text_size, pasts = x.shape[1], prompt.text.shape[1], []
+        places = self._prompt_places(prompt)
+        bias = self._bias(jnp.arange(count), places, prompt.text_length, text_size, count)
         for block in self.blocks:
             x, past = block(x, bias)
             pasts.append(Past(*(jnp.pad(part, ((0, 0), (0, steps), (0, 0))) for part in past)))
         place = jnp.zeros(len(x), int)
-        return Memory(pasts, surroundings, prompt.text_length, place, self._speaker(prompt))
+        return Memory(pasts, context, prompt.text_length, place, self._speaker(prompt))
 
     def step(
         self, memory: Memory, code: Int[Array, "batch"], number: Array
     ) -> tuple[Memory, Float[Array, "batch ids"]]:
-        """Hears one more code, which at step 0 is start, and gives the logits of the next."""
-        places, texts = memory.place[:, None], memory.surroundings.shape[1]
-        at, keys = self.config.speaker_prefix + texts + number, memory.pasts[0].keys.shape[1]
-        x = self._spoken(code[:, None], number[None], memory.surroundings, places, memory.speaker)
-        bias, pasts = self._bias(at[None], places, memory.text_length, texts, keys), []
+        """Takes one more code, which at step 0 is start, and gives the logits of the next."""
+        places, text_size = memory.place[:, None], memory.context.shape[1]
+        at, keys = self.config.speaker_prefix + text_size + number, memory.pasts[0].keys.shape[1]
+        x = self._embed_codes(code[:, None], number[None], memory.context, places, memory.speaker)
+        bias, pasts = self._bias(at[None], places, memory.text_length, text_size, keys), []
         for block, past in zip(self.blocks, memory.pasts, strict=True):
             x, past = block(x, bias, past=past, at=at)
             pasts.append(past)
         codes, moves = self._heads(self.norm(x[:, 0]))
-        place = memory.place if moves is None else moved(memory.place, moves, memory.text_length)
+        place = memory.place
+        if moves is not None:
+            place = advance_place(place, moves, memory.text_length)
         return memory._replace(pasts=pasts, place=place), codes
 
-    def _opening(self, prompt: Prompt, mode: Mode) -> tuple[Steps, Steps]:
-        """The steps before the codes, and for each token what surrounds it."""
+    def _embed_prompt(self, prompt: Prompt, mode: Mode) -> tuple[Steps, Steps]:
+        """The steps before the codes, and the context of each token."""
         size = prompt.text.shape[1]
         text = self.text_embed(prompt.text)
-        surroundings = self.reader(text, prompt.text_length, mode) if self.reader else text[..., :0]
+        context = self.reader(text, prompt.text_length, mode) if self.reader else text[..., :0]
         x = text + self.text_position(jnp.arange(size))
         if self.listener:
             length = prompt.reference_length
-            heard = self.listener(self.code_embed(prompt.reference), length, mode)
-            speaker = heard.sum(axis=1, keepdims=True) / jnp.maximum(length, 1)[:, None, None]
+            reference = self.listener(self.code_embed(prompt.reference), length, mode)
+            speaker = reference.sum(axis=1, keepdims=True) / jnp.maximum(length, 1)[:, None, None]
             x = jnp.concatenate([speaker, x], axis=1)
-        return x, surroundings
+        return x, context
 
     def _speaker(self, prompt: Prompt) -> Steps | None:
         if self.speakers is None:
@@ -249,52 +246,52 @@ class Gpt(nnx.Module):
         has_reference = (prompt.reference_length > 0) & self.config.speaker_prefix
         return jnp.where(has_reference[:, None, None], 0.0, self.speakers(prompt.speaker))
 
-    def _spoken(
-        self, codes: Ids, numbers: Array, surroundings: Steps, places: Ids, speaker: Steps | None
+    def _embed_codes(
+        self, codes: Ids, numbers: Array, context: Steps, places: Ids, speaker: Steps | None
     ) -> Steps:
         x = self.code_embed(codes) + self.code_position(numbers)
         if speaker is not None:
             x += speaker
         if self.config.guided:
-            x += nnx.one_hot(places, surroundings.shape[1]) @ surroundings
+            x += nnx.one_hot(places, context.shape[1]) @ context
         return x
 
     def _heads(self, x: Array) -> tuple[Array, Array | None]:
         return self.code_head(x), self.move_head(x) if self.move_head else None
 
-    def _own_places(self, prompt: Prompt) -> Ids:
+    def _prompt_places(self, prompt: Prompt) -> Ids:
         places = jnp.arange(-self.config.speaker_prefix, prompt.text.shape[1])
         return jnp.broadcast_to(places, (len(prompt.text), len(places)))
 
     def _bias(
-        self, steps: Int[Array, "steps"], places: Ids, lengths: Array, texts: int, keys: int
+        self, steps: Int[Array, "steps"], places: Ids, lengths: Array, text_size: int, keys: int
     ) -> Float[Array, "batch heads steps keys"]:
         """What is added to the attention that these steps of the whole sequence pay to each key."""
         config, key = self.config, jnp.arange(keys)
         token, back = key - config.speaker_prefix, steps[:, None] - key
-        is_padding = (token >= lengths[:, None, None]) & (token < texts)
+        is_padding = (token >= lengths[:, None, None]) & (token < text_size)
         hidden = (back < 0) | (is_padding & (not config.reads_padding))
         bias: ArrayLike = 0.0
         if config.guided:
-            away = jnp.where(
-                token >= texts, back, jnp.abs(token - places[..., None]) * (token >= 0)
-            )
-            bias = -np.geomspace(*_SLOPES, config.heads, dtype="f4")[:, None, None] * away[:, None]
-        return jnp.where(hidden[:, None], _NEVER, bias)
+            from_place = jnp.abs(token - places[..., None]) * (token >= 0)  # 0 for the speaker.
+            distance = jnp.where(token >= text_size, back, from_place)
+            slopes = np.geomspace(*_SLOPES, config.heads, dtype="f4")
+            bias = -slopes[:, None, None] * distance[:, None]
+        return jnp.where(hidden[:, None], _MASKED, bias)
 
 
-def moved(place: Array, logits: Float[Array, "batch moves"], text_length: Array) -> Array:
+def advance_place(place: Array, logits: Float[Array, "batch moves"], text_length: Array) -> Array:
     """The place after the median move. It never goes back, nor beyond the text's stop."""
     move = (jnp.cumsum(nnx.softmax(logits), axis=-1) < 0.5).sum(axis=-1)
     return jnp.minimum(place + move, text_length - 1)
 
 
-class _Reader(nnx.Module):
+class _ContextEncoder(nnx.Module):
     """Gives each step a summary of its neighbours on both sides, and each padded step zeros."""
 
-    def __init__(self, width: int, dropout: float, rngs: nnx.Rngs) -> None:
-        self.blocks = Blocks(2, width, 9, dropout=dropout, rngs=rngs)
-        self.out = projection(width, width, 0.2, rngs=rngs)
+    def __init__(self, config: GptConfig, rngs: nnx.Rngs) -> None:
+        self.blocks = Blocks(2, config.width, 9, dropout=config.dropout, rngs=rngs)
+        self.out = projection(config.width, config.width, 0.2, rngs=rngs)
 
     def __call__(self, x: Steps, lengths: Int[Array, "batch"], mode: Mode) -> Steps:
         mask = length_mask(lengths, x.shape[1])

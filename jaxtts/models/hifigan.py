@@ -18,7 +18,7 @@ from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.layers.remat import recomputable
 from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
-from jaxtts.models.gan import DiscriminatorOutput, Wave, check_width, open_up, sums_of_four
+from jaxtts.models.gan import DiscriminatorOutput, Wave, check_width, rescale_layers, sums_of_four
 from jaxtts.models.spectrogram_discriminator import WINDOWS, SpectrogramDiscriminator
 
 _SLOPE = 0.1
@@ -57,9 +57,10 @@ class HifiGanConfig(Config):
             )
 
     def _reaches(self) -> tuple[float, float]:
-        """How far to each side the first stage reads, and the rest, each in steps of its input."""
+        """The receptive fields of `_early` and `_late`, to each side, in steps of their inputs."""
         blocks = zip(self.block_kernels, self.block_dilations, strict=True)
-        steps = max(size // 2 * (sum(own) + self.paired * len(own)) for size, own in blocks)
+        plain = 1 if self.paired else 0
+        steps = max(size // 2 * sum(d + plain for d in dilations) for size, dilations in blocks)
         late = 3.0
         for stage in reversed(range(1, len(self.rates))):
             late = (late + self.upsample_kernels[stage] / 2 + steps) / self.rates[stage]
@@ -81,6 +82,7 @@ class HifiGan(nnx.Module):
         return self._late(self._early(mel, mask), mask)
 
     def _early(self, mel: Signal, mask: FrameMask) -> Signal:
+        """The first stage. Synthesis runs it and the later ones in separate chunks."""
         return self.stages[0](self.input(mel, mask), mask)
 
     def _late(self, x: Signal, mask: FrameMask) -> Wave:
@@ -88,13 +90,17 @@ class HifiGan(nnx.Module):
             x = stage(x, mask)
         return jnp.tanh(self.output(leaky(x, _LAST_SLOPE), mask))[..., 0]
 
+    def _start_open(self) -> None:
+        """Nothing needs rescaling: the residual connections carry the signal already."""
+
 
 class _Stage(nnx.Module):
     def __init__(self, config: HifiGanConfig, stage: int, rngs: nnx.Rngs) -> None:
         inputs, size = config.width >> stage, config.upsample_kernels[stage]
-        self.upsample = WaveUpsample(inputs, inputs // 2, size, config.rates[stage], rngs=rngs)
+        width = inputs // 2
+        self.upsample = WaveUpsample(inputs, width, size, config.rates[stage], rngs=rngs)
         shapes = zip(config.block_kernels, config.block_dilations, strict=True)
-        self.blocks = nnx.data([_Block(inputs // 2, *own, config.paired, rngs) for own in shapes])
+        self.blocks = nnx.data([_Block(width, *shape, config.paired, rngs) for shape in shapes])
 
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
         x = self.upsample(leaky(x, _SLOPE), mask)
@@ -125,53 +131,52 @@ class HifiGanDiscriminatorConfig(Config):
     width: int = 1024  # Of the widest layers. The others keep their share of it.
     periods: tuple[int, ...] = (2, 3, 5, 7, 11)
     scales: int = at_least(0, 3)
-    spectra: bool = False  # Adds judges of the spectrogram, which the paper lacks.
+    spectra: bool = False  # Adds spectrogram discriminators, which the paper lacks.
 
 
 class HifiGanDiscriminator(nnx.Module):
-    """Both discriminators: a verdict for each period, then for each scale, then for any spectra."""
+    """Gives an output for each period, then for each scale, then for any spectrograms."""
 
     def __init__(self, config: HifiGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
         self.config, width = config, config.width
-        self.periods = nnx.data(
-            [_Judge(_PERIOD_LAYERS, width, False, rngs) for _ in config.periods]
-        )
+        self.periods = nnx.data([_ConvStack(_PERIOD_LAYERS, width, rngs) for _ in config.periods])
         self.scales = nnx.data(
-            [_Judge(_SCALE_LAYERS, width, scale == 0, rngs) for scale in range(config.scales)]
+            [_ConvStack(_SCALE_LAYERS, width, rngs, spectral=n == 0) for n in range(config.scales)]
         )
         self.spectra = nnx.data(
             [SpectrogramDiscriminator(n, rngs=rngs) for n in WINDOWS if config.spectra]
         )
 
     def __call__(self, wave: Wave, mode: Mode) -> list[DiscriminatorOutput]:
-        return self._verdicts(wave, 1, mode)
+        return self._outputs(wave, 1, mode)
 
-    def _scores_of_all(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
+    def _batched_scores(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
         """As one batch, which is quicker than one after the other."""
-        return [own.scores for own in self._verdicts(jnp.concatenate(waves), len(waves), mode)]
+        return [output.scores for output in self._outputs(jnp.concatenate(waves), len(waves), mode)]
 
-    def _verdicts(self, wave: Wave, parts: int, mode: Mode) -> list[DiscriminatorOutput]:
-        verdicts, of_spectra = [], [judge(wave) for judge in self.spectra]
-        for period, judge in zip(self.config.periods, self.periods, strict=True):
-            whole = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
-            verdicts.append(judge(whole.reshape(len(wave), -1, period), mode))
-        for judge in self.scales:
-            turns = parts if isinstance(judge.output, SpectralConv) else 1  # Its norm moves on.
-            found = [judge(part[..., None], mode) for part in jnp.split(wave, turns)]
-            verdicts.append(jax.tree.map(lambda *own: jnp.concatenate(own), *found))
+    def _outputs(self, wave: Wave, batches: int, mode: Mode) -> list[DiscriminatorOutput]:
+        outputs, spectrogram_outputs = [], [discriminator(wave) for discriminator in self.spectra]
+        for period, stack in zip(self.config.periods, self.periods, strict=True):
+            padded = jnp.pad(wave, ((0, 0), (0, -wave.shape[1] % period)), "reflect")
+            outputs.append(stack(padded.reshape(len(wave), -1, period), mode))
+        for stack in self.scales:
+            # Spectral norm takes a step with each call, so there each batch gets its own call.
+            calls = batches if isinstance(stack.output, SpectralConv) else 1
+            parts = [stack(part[..., None], mode) for part in jnp.split(wave, calls)]
+            outputs.append(jax.tree.map(lambda *arrays: jnp.concatenate(arrays), *parts))
             wave = sums_of_four(wave, 2) / 4
-        return verdicts + of_spectra
+        return outputs + spectrogram_outputs
 
     def _start_open(self) -> None:
-        for judge in [*self.periods, *self.scales]:  # Spectral norm has no gains to set.
-            open_up([conv for conv in judge.convs if isinstance(conv, WaveConv)])
+        for stack in [*self.periods, *self.scales]:  # Spectral norm has no gains to set.
+            rescale_layers([conv for conv in stack.convs if isinstance(conv, WaveConv)])
 
 
-class _Judge(nnx.Module):
-    """Reads each column as a signal of its own."""
+class _ConvStack(nnx.Module):
+    """A sub-discriminator. It reads each column as a separate signal."""
 
     def __init__(
-        self, layers: Sequence[tuple[int, ...]], width: int, spectral: bool, rngs: nnx.Rngs
+        self, layers: Sequence[tuple[int, ...]], width: int, rngs: nnx.Rngs, spectral: bool = False
     ) -> None:
         kind, convs, inputs = SpectralConv if spectral else WaveConv, [], 1
         for outputs, size, stride, groups in layers:

@@ -16,11 +16,11 @@ from jaxtts.layers import Mode
 from jaxtts.layers.remat import recomputable
 from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky
 from jaxtts.models.gan import (
-    KEEPING_GAIN,
+    LAYER_GAIN,
     DiscriminatorOutput,
     Wave,
     check_width,
-    open_up,
+    rescale_layers,
     sums_of_four,
 )
 
@@ -38,7 +38,7 @@ class MelGanConfig(Config):
         check_width(self.width, self.rates)
 
     def _reaches(self) -> tuple[float, float]:
-        """How far to each side the first stage reads, and the rest, each in steps of its input."""
+        """The receptive fields of `_early` and `_late`, to each side, in steps of their inputs."""
         late = 3.0
         for rate in reversed(self.rates[1:]):
             late = 1 + (late + sum(_DILATIONS)) / rate
@@ -62,6 +62,7 @@ class MelGan(nnx.Module):
         return self._late(self._early(mel, mask), mask)
 
     def _early(self, mel: Signal, mask: FrameMask) -> Signal:
+        """The first stage. Synthesis runs it and the later ones in separate chunks."""
         return self.stages[0](self.input((mel + 5) / 5, mask), mask)
 
     def _late(self, x: Signal, mask: FrameMask) -> Wave:
@@ -76,11 +77,11 @@ class MelGan(nnx.Module):
         """
         self.input.gain[...] *= 3
         for stage in self.stages:
-            stage.upsample.gain[...] *= KEEPING_GAIN * math.sqrt(stage.upsample.rate / 2)
+            stage.upsample.gain[...] *= LAYER_GAIN * math.sqrt(stage.upsample.rate / 2)
             stage.upsample.bias[...] *= 0
             for dilated, shortcut in zip(stage.dilated, stage.shortcuts, strict=True):
                 width = len(shortcut.gain[...])
-                dilated.gain[...] *= KEEPING_GAIN
+                dilated.gain[...] *= LAYER_GAIN
                 shortcut.direction[...], shortcut.gain[...] = jnp.eye(width)[None], jnp.ones(width)
                 shortcut.bias[...] *= 0
         self.output.gain[...] *= 0.2  # Speech is far below full scale.
@@ -113,28 +114,28 @@ class MelGanDiscriminatorConfig(Config):
 
 
 class MelGanDiscriminator(nnx.Module):
-    """Judges the wave at its own rate, then at half of it, and so on."""
+    """Scores the wave at its own rate, then at half of it, and so on."""
 
     def __init__(self, config: MelGanDiscriminatorConfig, *, rngs: nnx.Rngs) -> None:
-        self.scales = nnx.data([_Scale(config, rngs) for _ in range(config.scales)])
+        self.scales = nnx.data([_ScaleDiscriminator(config, rngs) for _ in range(config.scales)])
 
     def __call__(self, wave: Wave, mode: Mode) -> list[DiscriminatorOutput]:
-        verdicts = []
+        outputs = []
         for scale in self.scales:
-            verdicts.append(scale(wave))
+            outputs.append(scale(wave))
             wave = sums_of_four(wave, 1) / sums_of_four(jnp.ones_like(wave[:1]), 1)
-        return verdicts
+        return outputs
 
-    def _scores_of_all(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
+    def _batched_scores(self, waves: Sequence[Wave], mode: Mode) -> list[Array]:
         """As one batch, which is quicker than one after the other."""
-        return [verdict.scores for verdict in self(jnp.concatenate(waves), mode)]
+        return [output.scores for output in self(jnp.concatenate(waves), mode)]
 
     def _start_open(self) -> None:
         for scale in self.scales:
-            open_up(scale.convs)
+            rescale_layers(scale.convs)
 
 
-class _Scale(nnx.Module):
+class _ScaleDiscriminator(nnx.Module):
     def __init__(self, config: MelGanDiscriminatorConfig, rngs: nnx.Rngs) -> None:
         width = config.first_width
         convs = [WaveConv(1, width, 15, edges="reflect", rngs=rngs)]

@@ -23,9 +23,9 @@ from jaxtts.layers.spread import CepstralSpread
 from jaxtts.layers.upsample import place_in_token, span_weights
 from jaxtts.models.parallel_config import (
     BLUR,
+    MEAN_LOG_FRAMES,
     NEAR_TOKENS,
     PITCH_UNIT,
-    USUAL_LOG_FRAMES,
     ParallelConfig,
 )
 
@@ -36,8 +36,8 @@ class Prosody(NamedTuple):
     energy: Float[Array, "batch tokens"]  # The mean log of the amplitude, about 0 in speech.
 
 
-class Usual(NamedTuple):
-    """What a speaker's recordings are like. The model predicts only how a frame differs."""
+class SpeakerMeans(NamedTuple):
+    """The means of a speaker's recordings. The model predicts only how a frame differs."""
 
     mel: Float[Array, "*batch mels"]
     room: Float[Array, "*batch mels"]  # The mel of a pause.
@@ -45,7 +45,7 @@ class Usual(NamedTuple):
 
 
 class Speakers(nnx.Module):
-    """A row for each speaker: a vector that is added to every token, and what is `Usual`."""
+    """A row for each speaker: a vector that is added to every token, and the `SpeakerMeans`."""
 
     def __init__(self, count: int, width: int, n_mels: int, *, rngs: nnx.Rngs) -> None:
         self.vectors = nnx.Param(nnx.initializers.normal(0.1)(rngs.params(), (count, width)))
@@ -84,17 +84,18 @@ class ParallelModel(nnx.Module):
         )
         self.out = projection(width, 2 * spec.n_mels + 2, 0.3, rngs=rngs)
 
-        # What it knows of the corpus. Mels here are natural logarithms.
+        # Statistics of the corpus. Mels here are natural logarithms.
         self.scale = MelScale(spec.n_mels)
         self.room = nnx.BatchStat(jnp.zeros(spec.n_mels))  # The mel of a pause.
         self.usual_octaves = nnx.BatchStat(jnp.full((), 7.5, jnp.float32))
         self.spread = CepstralSpread(spec.n_mels)
         self.speakers = Speakers(speakers, width, spec.n_mels, rngs=rngs) if speakers else None
 
-    def usual(self, speaker: Int[ArrayLike, "*batch"] | None = None) -> Usual:
-        if (own := self.speakers) is None:
-            return Usual(self.scale.mean[...], self.room[...], self.usual_octaves[...])
-        return Usual(*(rows[...][speaker] for rows in (own.mel, own.room, own.octaves)))
+    def usual(self, speaker: Int[ArrayLike, "*batch"] | None = None) -> SpeakerMeans:
+        if self.speakers is None:
+            return SpeakerMeans(self.scale.mean[...], self.room[...], self.usual_octaves[...])
+        tables = self.speakers.mel, self.speakers.room, self.speakers.octaves
+        return SpeakerMeans(*(table[...][speaker] for table in tables))
 
     def encode(
         self,
@@ -110,7 +111,7 @@ class ParallelModel(nnx.Module):
         hidden = self.prosody_in(jnp.concatenate([unit_length(x), _near_ends(mask)], axis=-1))
         outputs = self.prosody_out(unit_length(self.prosody(hidden, mask, mode)))
         return x, Prosody(
-            jnp.expm1(outputs[..., 0] + USUAL_LOG_FRAMES),
+            jnp.expm1(outputs[..., 0] + MEAN_LOG_FRAMES),
             outputs[..., 1] * PITCH_UNIT + self.usual(speaker).octaves[..., None],
             outputs[..., 2],
         )
@@ -127,25 +128,25 @@ class ParallelModel(nnx.Module):
     ) -> Frames:
         """The frames from `first` on, so that training can take a window of each clip."""
         durations, octaves, energy = (jnp.where(token_mask, part, 0.0) for part in prosody)
-        usual = self.usual(speaker)
-        pitch = jnp.where(token_mask, octaves - usual.octaves[..., None], 0.0) / PITCH_UNIT
+        means = self.usual(speaker)
+        pitch = jnp.where(token_mask, octaves - means.octaves[..., None], 0.0) / PITCH_UNIT
         x += self.token_in(
             jnp.concatenate([jnp.stack([pitch, energy], axis=-1), _near_ends(token_mask)], axis=-1)
         )
 
-        def spread_out(durations: Array, mask: Array, first: Array) -> tuple[Array, Array]:
+        def upsample(durations: Array, mask: Array, first: Array) -> tuple[Array, Array]:
             times = first + jnp.arange(frame_mask.shape[1]) + 0.5
             weights = span_weights(durations[None], mask[None], times, BLUR)
             return weights[0], place_in_token(weights, durations[None], times)[0]
 
-        weights, places = jax.vmap(spread_out)(durations, token_mask, first)
+        weights, places = jax.vmap(upsample)(durations, token_mask, first)
         hidden = self.decoder(weights @ x + self.frame_in(places), frame_mask, mode)
         outputs, n_mels = self.out(unit_length(hidden)), self.spec.n_mels
         frame_pitch = outputs[..., -2] + (weights * pitch[:, None]).sum(axis=-1)
         return Frames(
-            outputs[..., :n_mels] * self.scale.spread[...] + usual.mel[..., None, :],
+            outputs[..., :n_mels] * self.scale.spread[...] + means.mel[..., None, :],
             nnx.sigmoid(outputs[..., n_mels:-2]),
-            frame_pitch * PITCH_UNIT + usual.octaves[..., None],
+            frame_pitch * PITCH_UNIT + means.octaves[..., None],
             outputs[..., -1],
         )
 
@@ -157,5 +158,6 @@ class ParallelModel(nnx.Module):
 
 
 def _near_ends(mask: Bool[Array, "batch tokens"]) -> Float[Array, "batch tokens 2"]:
-    gone, left = jnp.cumsum(mask, axis=1), jnp.cumsum(mask[:, ::-1], axis=1)[:, ::-1]
-    return 2 * jnp.exp(-jnp.stack([gone, left], axis=-1) / NEAR_TOKENS)
+    """How near each token is to the sentence's start, and to its end."""
+    from_start, to_end = jnp.cumsum(mask, axis=1), jnp.cumsum(mask[:, ::-1], axis=1)[:, ::-1]
+    return 2 * jnp.exp(-jnp.stack([from_start, to_end], axis=-1) / NEAR_TOKENS)

@@ -5,9 +5,9 @@ import dataclasses
 from jaxtts.config import Config, fraction
 
 PITCH_UNIT = 0.25  # Octaves.
-USUAL_LOG_FRAMES = 2.0
+MEAN_LOG_FRAMES = 2.0
 BLUR = 0.3  # Frames.
-NEAR_TOKENS = 8.0  # How soon the sense of a sentence's start and end fades.
+NEAR_TOKENS = 8.0  # The features that mark a sentence's start and end fade over this many.
 
 
 @dataclasses.dataclass(frozen=True)

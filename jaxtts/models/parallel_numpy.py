@@ -13,28 +13,26 @@ from jaxtyping import Float, Int
 from jaxtts.audio.comb import Frames
 from jaxtts.models.parallel_config import (
     BLUR,
+    MEAN_LOG_FRAMES,
     NEAR_TOKENS,
     PITCH_UNIT,
-    USUAL_LOG_FRAMES,
     ParallelConfig,
 )
 
 Encoded = tuple[Float[np.ndarray, "tokens channels"], Float[np.ndarray, "tokens"]]  # And pitch.
 
-_DECODER_TAPS = 7
-
 
 class NumpyParallel:
-    """As one of its speakers."""
+    """The model, fixed to one of its speakers."""
 
     def __init__(
         self, config: ParallelConfig, weights: Mapping[str, np.ndarray], speaker: int = 0
     ) -> None:
         self._config, self._weights = config, weights
-        usual = np.zeros(config.width, "f4"), weights["scale/mean"], weights["usual_octaves"]
+        rows = np.zeros(config.width, "f4"), weights["scale/mean"], weights["usual_octaves"]
         if "speakers/vectors" in weights:
-            usual = tuple(weights[f"speakers/{n}"][speaker] for n in ("vectors", "mel", "octaves"))
-        self._vector, self._usual_mel, self.usual_octaves = usual
+            rows = tuple(weights[f"speakers/{n}"][speaker] for n in ("vectors", "mel", "octaves"))
+        self._vector, self._mean_mel, self.usual_octaves = rows
 
     def encode(
         self, tokens: Int[np.ndarray, "tokens parts"]
@@ -42,25 +40,25 @@ class NumpyParallel:
         """What `decode` needs, and each token's duration in frames."""
         x = (self._weights["embed/embedding"][tokens] * (tokens[..., None] > 0)).sum(axis=1)
         x = self._blocks("encoder", self._config.encoder_blocks, x + self._vector)
-        gone = np.arange(1, len(x) + 1, dtype=np.float32)
-        near_ends = 2 * np.exp(-np.column_stack([gone, gone[::-1]]) / NEAR_TOKENS)
+        from_start = np.arange(1, len(x) + 1, dtype=np.float32)
+        near_ends = 2 * np.exp(-np.column_stack([from_start, from_start[::-1]]) / NEAR_TOKENS)
         hidden = self._dense("prosody_in", np.hstack([_unit_length(x), near_ends]))
         hidden = self._blocks("prosody", self._config.prosody_blocks, hidden)
         prosody = self._dense("prosody_out", _unit_length(hidden))
         x += self._dense("token_in", np.hstack([prosody[:, 1:], near_ends]))
-        return (x, prosody[:, 1]), np.expm1(prosody[:, 0] + USUAL_LOG_FRAMES)
+        return (x, prosody[:, 1]), np.expm1(prosody[:, 0] + MEAN_LOG_FRAMES)
 
     def decode(
         self, encoded: Encoded, durations: Float[np.ndarray, "tokens"], count: int
     ) -> Frames:
-        (x, pitch), n_mels = encoded, len(self._usual_mel)
-        weights, places = _spread_out(durations, count)
+        (x, pitch), n_mels = encoded, len(self._mean_mel)
+        weights, places = _upsample(durations, count)
         hidden = weights @ x + self._dense("frame_in", places)
         hidden = self._blocks("decoder", self._config.decoder_blocks, hidden)
         outputs = self._dense("out", _unit_length(hidden))
         outputs[:, -2] += weights @ pitch
         return Frames(
-            outputs[:, :n_mels] * self._weights["scale/spread"] + self._usual_mel,
+            outputs[:, :n_mels] * self._weights["scale/spread"] + self._mean_mel,
             scipy.special.expit(outputs[:, n_mels:-2]),
             outputs[:, -2] * PITCH_UNIT + self.usual_octaves,
             outputs[:, -1],
@@ -87,7 +85,7 @@ def _unit_length(x: np.ndarray) -> np.ndarray:
     return x * (np.vecdot(x, x)[:, None] / x.shape[1] + 1e-5) ** -0.5
 
 
-def _spread_out(
+def _upsample(
     durations: Float[np.ndarray, "tokens"], frames: int
 ) -> tuple[Float[np.ndarray, "frames tokens"], Float[np.ndarray, "frames 4"]]:
     """`span_weights` and `place_in_token`, of `layers/upsample.py`."""
@@ -95,12 +93,12 @@ def _spread_out(
     since = np.arange(0.5, frames, dtype=np.float32)[:, None] - edges
     weights = np.diff(scipy.special.erf(since / -(BLUR * 2**0.5)))
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-3)
-    gone = np.clip(since[:, :-1], 0, durations)
+    elapsed = np.clip(since[:, :-1], 0, durations)
     features = (
-        2 * gone / np.maximum(durations, 1) - 1,
+        2 * elapsed / np.maximum(durations, 1) - 1,
         np.log1p(durations) - 2,
-        2 / (1 + gone / 2) - 1,
-        2 / (1 + (durations - gone) / 2) - 1,
+        2 / (1 + elapsed / 2) - 1,
+        2 / (1 + (durations - elapsed) / 2) - 1,
     )
     return weights, np.column_stack([np.vecdot(weights, feature) for feature in features])
 
@@ -114,7 +112,7 @@ def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[st
     for name, count, size, channels in (
         ("encoder", config.encoder_blocks, 5, width),
         ("prosody", config.prosody_blocks, 7, narrow),
-        ("decoder", config.decoder_blocks, _DECODER_TAPS, width),
+        ("decoder", config.decoder_blocks, 7, width),
     ):
         for block in range(count):
             shapes[f"{name}/taps/{block}"] = size, channels
@@ -122,15 +120,10 @@ def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[st
             dense[f"{name}/narrow/{block}"] = 2 * channels, channels
     for name, shape in dense.items():
         shapes |= {f"{name}/kernel": shape, f"{name}/bias": shape[1:]}
-    by_band = (
-        "scale/mean",
-        "scale/spread",
-        "room",
-        "spread/true",
-        "spread/predicted",
-        "spread/error",
-    )
-    shapes |= dict.fromkeys(by_band, (n_mels,)) | {"usual_octaves": (), "spread/updates": ()}
+    by_band = "room", "scale/mean", "scale/spread"
+    spreads = "spread/true", "spread/predicted", "spread/error"
+    shapes |= dict.fromkeys(by_band + spreads, (n_mels,))
+    shapes |= {"usual_octaves": (), "spread/updates": ()}
     if speakers:
         rows = {"vectors": (width,), "mel": (n_mels,), "room": (n_mels,), "octaves": ()}
         shapes |= {f"speakers/{name}": (speakers, *row) for name, row in rows.items()}

@@ -1,6 +1,6 @@
-"""A small recogniser that tells a model in training which of its errors would be heard.
+"""A small phone recogniser, which gives the DVAE a perceptual loss.
 
-It learns phones from true mels. The distance between its features of two mels is a perceptual
+It learns phones from true mels. The distance between its features of two mels is the
 loss, as in Johnson et al., "Perceptual losses for real-time style transfer" (2016).
 """
 
@@ -18,7 +18,7 @@ PHONES = 128  # Rarer ones are not told apart.
 _DROPOUT = 0.2
 
 
-class Heard(NamedTuple):
+class RecognizerOutput(NamedTuple):
     """For every other frame."""
 
     logits: Float[Array, "batch steps phones"]
@@ -37,9 +37,9 @@ class PhoneRecognizer(nnx.Module):
         scaled: Float[Array, "batch frames mels"],
         mask: Bool[Array, "batch frames"],
         mode: Mode,
-    ) -> Heard:
+    ) -> RecognizerOutput:
         x = jnp.where(mask[..., None], scaled, 0.0)
         x, mask = jnp.pad(x, ((0, 0), (0, x.shape[1] % 2), (0, 0))), mask[:, ::2]
         near = self.near(self.frames_in(x.reshape(*mask.shape, -1)), mask, mode)
         far = unit_length(self.far(near, mask, mode))
-        return Heard(self.out(far), jnp.concatenate([unit_length(near), far], axis=-1))
+        return RecognizerOutput(self.out(far), jnp.concatenate([unit_length(near), far], axis=-1))

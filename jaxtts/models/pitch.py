@@ -7,6 +7,7 @@ Unlike in DiffSinger, every layer and statistic is masked.
 """
 
 import dataclasses
+import functools
 from typing import Literal, NamedTuple
 
 import jax
@@ -121,19 +122,15 @@ class PitchExtractor(nnx.Module):
         if config.positions:
             self.position_scale = nnx.Param(jnp.ones(1))
         self.predictor = convs(config.predictor_layers)
-        self.predictor_norms = nnx.data(
-            [
-                nnx.LayerNorm(width, epsilon=1e-12, use_fast_variance=False, rngs=rngs)
-                for _ in self.predictor
-            ]
-        )
+        layer_norm = functools.partial(nnx.LayerNorm, epsilon=1e-12, use_fast_variance=False)
+        self.predictor_norms = nnx.data([layer_norm(width, rngs=rngs) for _ in self.predictor])
         self.out = dense(width, max(config.bins, 1) + 1, rngs=rngs)
 
     def __call__(
         self, mel: Float[Array, "batch frames mels"], mask: Bool[Array, "batch frames"], mode: Mode
     ) -> Pitch:
         config = self.config
-        x = _relative(mel, mask) if config.relative_level else mel
+        x = _relative_levels(mel, mask) if config.relative_level else mel
         for conv, norm in zip(self.prenet, self.prenet_norms, strict=True):
             x = norm(nnx.relu(conv(x, mask)), mask, mode)
         x = self.prenet_out(x)
@@ -167,7 +164,7 @@ def sinusoids(frames: int, width: int) -> Float[np.ndarray, "frames channels"]:
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)
 
 
-def _relative(mel: Array, mask: Array) -> Array:
+def _relative_levels(mel: Array, mask: Array) -> Array:
     peaks = jnp.where(mask, mel.max(axis=-1), -1e3)
     nearby = jax.lax.reduce_window(
         peaks, -jnp.inf, jax.lax.max, (1, _NEARBY_FRAMES), (1, 1), "SAME"

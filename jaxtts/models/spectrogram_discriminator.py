@@ -1,8 +1,8 @@
 """A discriminator of spectrograms, for runs that are too short to train one of waves.
 
 A mel loss cannot tell noise from a steady tone in the same band, so a generator learns to whistle.
-This judge has a channel for each frequency, and finds such a tone within a few hundred steps.
-After Jang et al., "UnivNet" (2021), whose judges also slide along the frequencies.
+This one has a channel for each frequency, and finds such a tone within a few hundred steps.
+After Jang et al., "UnivNet" (2021), whose discriminators also slide along the frequencies.
 """
 
 import jax.numpy as jnp
@@ -10,14 +10,14 @@ from flax import nnx
 
 from jaxtts.audio.mel import power_spectra
 from jaxtts.layers.wave_conv import WaveConv, leaky
-from jaxtts.models.gan import KEEPING_GAIN, DiscriminatorOutput, Wave
+from jaxtts.models.gan import LAYER_GAIN, DiscriminatorOutput, Wave
 
 WINDOWS = 256, 1024, 2048
 
 _WIDTH = 128
 _SLOPE = 0.2
 _QUIET_POWER = 5e-8  # Or the logarithm's gradient in empty bands would drown all the others.
-_USUAL_LOG_POWER = -14.0
+_MEAN_LOG_POWER = -14.0
 _LOG_POWER_SPREAD = 4.0
 
 
@@ -30,11 +30,11 @@ class SpectrogramDiscriminator(nnx.Module):
         self.convs = nnx.data([WaveConv(width, _WIDTH, 3, rngs=rngs) for width in inputs])
         self.output = WaveConv(_WIDTH, 1, 3, rngs=rngs)
         for conv in self.convs:
-            conv.gain[...] *= KEEPING_GAIN
+            conv.gain[...] *= LAYER_GAIN
 
     def __call__(self, wave: Wave) -> DiscriminatorOutput:
         log_power = jnp.log(power_spectra(wave, self.window) + _QUIET_POWER)
-        x, features = (log_power - _USUAL_LOG_POWER) / _LOG_POWER_SPREAD, []
+        x, features = (log_power - _MEAN_LOG_POWER) / _LOG_POWER_SPREAD, []
         for conv in self.convs:
             x = leaky(conv(x), _SLOPE)
             features.append(x)

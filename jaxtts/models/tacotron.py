@@ -26,9 +26,7 @@ from jaxtts.layers.remat import recomputable
 from jaxtts.layers.speakers import SpeakerVectors
 from jaxtts.layers.upsample import gaussian_weights, place_in_token, span_weights
 
-_SPEAKER_SPREAD = (
-    0.3  # About that of the encoder's outputs, so the decoder heeds it from the start.
-)
+_SPEAKER_SPREAD = 0.3  # About that of the encoder's outputs, so the decoder uses it at once.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -135,14 +133,14 @@ class _Context(NamedTuple):
     encoded: Float[Array, "batch tokens channels"]
     place: Float[Array, "batch steps _"]
 
-    def whole(self) -> Float[Array, "batch steps channels"]:
+    def concatenated(self) -> Float[Array, "batch steps channels"]:
         return jnp.concatenate([self.weights @ self.encoded, self.place], axis=-1)
 
     def drive(self, parts: list[Array], mask: Bool[Array, "batch steps"]) -> Drive:
         """With these parts after it. Few tokens are cheaper to multiply than their many steps."""
         steps, (_, tokens, channels) = mask.shape[1], self.encoded.shape
         if 4 * tokens * (channels + steps) > 3 * channels * steps:
-            return drive_of(jnp.concatenate([self.whole(), *parts], axis=-1), mask)
+            return drive_of(jnp.concatenate([self.concatenated(), *parts], axis=-1), mask)
         rest = drive_of(jnp.concatenate([self.place, *parts], axis=-1), mask)
 
         def drive(kernel: Array) -> Array:
@@ -186,10 +184,10 @@ class Tacotron(nnx.Module):
         stride = self.config.frames_per_step
         step_mask = frame_mask[:, ::stride]
         context = self._context(tokens, token_mask, durations, step_mask.shape[1], mode, speaker)
-        previous = delayed(self.scale(mel))[:, ::stride]
-        heard = self._prenet(previous, self._prenet_gains(step_mask.shape, mode))
-        lower = self.lower._driven(context.drive([heard], step_mask), step_mask, mode)
-        upper = self.upper._driven(context.drive([heard, lower], step_mask), step_mask, mode)
+        previous = previous_frames(self.scale(mel))[:, ::stride]
+        prenet = self._prenet(previous, self._prenet_gains(step_mask.shape, mode))
+        lower = self.lower._driven(context.drive([prenet], step_mask), step_mask, mode)
+        upper = self.upper._driven(context.drive([prenet, lower], step_mask), step_mask, mode)
         steps = self.projection(jnp.concatenate([lower, upper], axis=-1))
         return self._finish(steps, context.weights, frame_mask, mode)
 
@@ -202,7 +200,7 @@ class Tacotron(nnx.Module):
         mode: Mode,
         speaker: Int[Array, "batch"] | None = None,
     ) -> Mels:
-        """Speaking: each step reads the last frame of the step before."""
+        """Free running: each step reads the last frame of the step before."""
         batch, count = frame_mask[:, :: self.config.frames_per_step].shape
         context = self._context(tokens, token_mask, durations, count, mode, speaker)
         gains = self._prenet_gains((batch, count), mode)
@@ -216,7 +214,8 @@ class Tacotron(nnx.Module):
             return (frames[:, -self.n_mels :], lower_state, upper_state), frames
 
         start = jnp.zeros((batch, self.n_mels)), self.lower.start(batch), self.upper.start(batch)
-        _, steps = jax.lax.scan(step, start, (context.whole().swapaxes(0, 1), gains.swapaxes(0, 1)))
+        inputs = context.concatenated().swapaxes(0, 1), gains.swapaxes(0, 1)
+        _, steps = jax.lax.scan(step, start, inputs)
         return self._finish(steps.swapaxes(0, 1), context.weights, frame_mask, mode)
 
     def _context(
@@ -258,6 +257,6 @@ class Tacotron(nnx.Module):
         return Mels(self.scale.undo(before), self.scale.undo(after), weights)
 
 
-def delayed(mel: Float[Array, "batch frames mels"]) -> Float[Array, "batch frames mels"]:
+def previous_frames(mel: Float[Array, "batch frames mels"]) -> Float[Array, "batch frames mels"]:
     """The frame before each frame, with zeros before the first."""
     return jnp.pad(mel, ((0, 0), (1, 0), (0, 0)))[:, :-1]

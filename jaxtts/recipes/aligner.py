@@ -17,21 +17,22 @@ from jaxtts.alignment.ctc import fits_ctc, heard, search_durations, share_repeat
 from jaxtts.audio.spec import TOUCAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Batch
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.layers.precision import computing_in
 from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
 from jaxtts.recipes import plots
+from jaxtts.recipes.corpus_statistics import sample_frames
+from jaxtts.recipes.optimizers import clipped
 from jaxtts.recipes.recipe import (
     Recipe,
     TrainingData,
+    fit_vocabulary,
     initialized,
     mel_and_mask,
-    sample_frames,
     token_mask,
-    with_room_for,
 )
 from jaxtts.text import toucan
 from jaxtts.text.symbols import Symbols
@@ -119,15 +120,13 @@ def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) ->
 
 
 def present(clip_id: str, arrays: Batch, *, spec: AudioSpec, symbols: Symbols) -> Mapping[str, Any]:
-    frames, ids = (
-        spec.frame_count(arrays["wave_length"]),
-        arrays["tokens"][: arrays["tokens_length"]],
-    )
+    ids = arrays["tokens"][: arrays["tokens_length"]]
+    frames = spec.frame_count(arrays["wave_length"])
     logits = arrays["logits"][:frames]
     durations = share_repeats(search_durations(logits[:, ids]), ids)
     figure, axes = plots.panels(clip_id, 3)
-    plots.heatmap(axes[0], "Chance of each token", scipy.special.softmax(logits, axis=1)[:, ids])
-    plots.heatmap(axes[1], "Logit of each token, and the path found", logits[:, ids])
+    plots.heatmap(axes[0], "Token probabilities", scipy.special.softmax(logits, axis=1)[:, ids])
+    plots.heatmap(axes[1], "Token logits, and the best path", logits[:, ids])
     axes[1].plot(np.arange(len(ids)).repeat(durations), color="red")
     plots.heatmap(axes[2], "Mel, with the boundaries", arrays["mel"][:frames])
     ends = np.cumsum(durations) - 0.5
@@ -136,12 +135,12 @@ def present(clip_id: str, arrays: Batch, *, spec: AudioSpec, symbols: Symbols) -
     return {"alignment": figure}
 
 
-def task(settings: AlignerSettings, material: TrainingData) -> Task:
-    data, spec, release = material.data, settings.audio, settings.model.phones
+def task(settings: AlignerSettings, dataset: TrainingData) -> Task:
+    data, spec, release = dataset.data, settings.audio, settings.model.phones
     if release:
-        material = _in_toucans_phones(material, release)
-    symbols, clips = material.symbols, [*material.training, *material.validation]
-    config, tts = with_room_for(symbols, settings.model), settings.tts
+        dataset = _with_toucan_phones(dataset, release)
+    symbols, clips, rate = dataset.symbols, dataset.clips, spec.sample_rate
+    config, tts = fit_vocabulary(symbols, settings.model), settings.tts
     tokens = {clip.id: heard(clip.utterance, symbols, release).ids for clip in clips}
     speakers: Mapping[str, Any] = {c.id: np.int32(data.speakers.index(c.speaker)) for c in clips}
     if settings.speaker_vectors:
@@ -149,18 +148,11 @@ def task(settings: AlignerSettings, material: TrainingData) -> Task:
         tts = dataclasses.replace(tts, speaker_width=len(speakers[clips[0].id]))
 
     def fits(clip: PreparedClip) -> bool:
-        return fits_ctc(tokens[clip.id], spec.frame_count(data.samples(clip, spec.sample_rate)))
+        return fits_ctc(tokens[clip.id], spec.frame_count(data.samples(clip, rate)))
 
-    def examples(clips: Sequence[PreparedClip]) -> Examples:
-        def load(index: int) -> Batch:
-            name, wave = clips[index].id, data.wave(clips[index], spec.sample_rate)
-            return {"wave": wave, "tokens": tokens[name], "speaker": speakers[name]}
-
-        lengths = {
-            "wave": [data.samples(clip, spec.sample_rate) for clip in clips],
-            "tokens": [len(tokens[clip.id]) for clip in clips],
-        }
-        return Examples([clip.id for clip in clips], load, lengths)
+    def load(clip: PreparedClip) -> Batch:
+        wave = data.wave(clip, rate)
+        return {"wave": wave, "tokens": tokens[clip.id], "speaker": speakers[clip.id]}
 
     def build(rngs: nnx.Rngs) -> list[Any]:
         learned = 0 if settings.speaker_vectors else len(data.speakers)
@@ -169,12 +161,14 @@ def task(settings: AlignerSettings, material: TrainingData) -> Task:
             networks.append(TinyTTS(tts, config.vocab_size + 1, spec.n_mels, learned, rngs=rngs))
         return networks
 
-    training, validation = map(examples, material.usable(fits, "a text too long for CTC"))
+    training, validation = dataset.filter(fits, "a text too long for CTC").examples(
+        load, wave=lambda clip: data.samples(clip, rate), tokens=lambda clip: len(tokens[clip.id])
+    )
     networks = dict(zip(["aligner", "tts"], initialized(build, settings.seed), strict=False))
     if settings.scale_mels and training:
         networks["aligner"].scale.fit(sample_frames(training, spec))
     # Each network has its own RAdam, and its gradient is clipped alone.
-    radam = optax.chain(optax.clip_by_global_norm(settings.clip_norm), optax.radam(1.0))
+    radam = clipped(optax.radam(1.0), settings.clip_norm)
     tokenizer = None if release else data.tokenizer  # Toucan's table serves any language.
     return Task(
         networks=networks,
@@ -189,16 +183,14 @@ def task(settings: AlignerSettings, material: TrainingData) -> Task:
     )
 
 
-def _in_toucans_phones(material: TrainingData, release: str) -> TrainingData:
+def _with_toucan_phones(dataset: TrainingData, release: str) -> TrainingData:
     if release == toucan.UNKNOWN:
         raise InputError("--model.phones is unknown. Name a release of IMS-Toucan, such as v2.5.")
-    toucan.check_reading(material.data.tokenizer, release)
-    kept = {clip.id for clip in spellable([*material.training, *material.validation], release)}
-    training, validation = (
-        [clip for clip in clips if clip.id in kept]
-        for clips in (material.training, material.validation)
-    )
-    return TrainingData(material.data, toucan.symbols_of(release), training, validation)
+    toucan.check_reading(dataset.data.tokenizer, release)
+    kept = {clip.id for clip in spellable(dataset.clips, release)}
+    training = [clip for clip in dataset.training if clip.id in kept]
+    validation = [clip for clip in dataset.validation if clip.id in kept]
+    return TrainingData(dataset.data, toucan.symbols_of(release), training, validation)
 
 
 def _read_vectors(path: str, clips: Sequence[PreparedClip]) -> dict[str, np.ndarray]:

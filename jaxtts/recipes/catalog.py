@@ -48,9 +48,9 @@ def stored_settings(recipe: Recipe, run: Run) -> Any:
             f"{run.folder} is a run of {run.card['kind']}, not of {recipe.name}. "
             "Name another folder."
         )
-    if odd := flatten(run.config).keys() - flatten(recipe.presets["small"]).keys():
+    if unknown := flatten(run.config).keys() - flatten(recipe.presets["small"]).keys():
         raise InputError(
-            f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(odd), 4)}. "
+            f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(unknown), 4)}. "
             "Use the script that trained it, or start a new run from it with --init."
         )
     with blamed(run.folder / "run.json", "Put the setting right.", "config"):
@@ -89,29 +89,30 @@ def train_recipe(
     changes = dict(changes)  # These three differ from process to process, so they are no settings.
     hosts.join(*(parse(f"--{n}", changes.pop(n, None), kind) for n, kind in _HOST_FLAGS.items()))
     saved, earlier = open_start(out, init, continue_from), Run.find(out)
-    source = init or continue_from
     if saved:
-        saved = _checked(saved, recipe, data, changes.get("model.phones"))
-    # A preset would undo what a converted model brings, so a run that resumes looks at it again.
-    origin = saved or (preset and source and source.exists() and open_model(source))
+        saved = _check_start(saved, recipe, data, changes.get("model.phones"))
+    origin, source = saved, init or continue_from
+    if not saved and preset and source and source.exists():
+        origin = open_model(source)  # On a resume, the preset would undo a converted model's sizes.
     if origin and origin.bundle.is_converted:
-        brought = _shape_of(origin, recipe) | (
-            dict(origin.training.settings) if continue_from else {}
-        )
+        inherited = _inherited_settings(origin, recipe)
+        if continue_from:
+            inherited |= origin.training.settings
+            preset = preset or "paper"
         if earlier and not saved:
-            brought = {
-                name: value for name, value in flatten(earlier.config).items() if name in brought
-            }
-        preset, changes = preset or ("paper" if continue_from else None), {**brought, **changes}
-    elif earlier is None and saved and saved.run and continue_from:
-        earlier = saved.run
-    elif earlier is None and saved and preset is None:
-        known = flatten(recipe.presets["small"])  # If they differ, the loop says how.
-        changes = {**{k: v for k, v in _shape_of(saved, recipe).items() if k in known}, **changes}
+            inherited = {k: v for k, v in flatten(earlier.config).items() if k in inherited}
+        changes = inherited | changes
+    elif saved and not earlier:
+        if saved.run and continue_from:
+            earlier = saved.run
+        elif preset is None:
+            known = flatten(recipe.presets["small"])  # If they differ, the loop says how.
+            inherited = _inherited_settings(saved, recipe)
+            changes = {k: v for k, v in inherited.items() if k in known} | changes
     settings = configure(recipe, preset, changes, earlier)
-    card: Mapping[str, Any] = (
-        saved.bundle.card.to_json() if saved else earlier.card if earlier else {}
-    )
+    card: Mapping[str, Any] = earlier.card if earlier else {}
+    if saved:
+        card = saved.bundle.card.to_json()
     with hosts.first_alone():  # A recipe may add labels to the data.
         prepared = recipe.open(data, settings)
         if recipe.needs_text:
@@ -119,10 +120,8 @@ def train_recipe(
         if (recipe.needs_text or recipe.is_custom) and not (earlier or settings.keep_suspects):
             _find_suspects(prepared)
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
-        material = training_data_of(prepared, symbols, speakers, settings.keep_suspects)
-        task = recipe.task(
-            settings, dataclasses.replace(material, resumes=bool(card and not saved))
-        )
+        dataset = training_data_of(prepared, symbols, speakers, settings.keep_suspects)
+        task = recipe.task(settings, dataclasses.replace(dataset, resumes=bool(card) and not saved))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
@@ -133,8 +132,8 @@ def _find_suspects(data: PreparedData) -> None:
         Suspects(suspects_of(data, None, Alignments.find(data)), True).save(data)
 
 
-def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Saved:
-    """Refuses a model of another kind, and settles a Toucan aligner's phone table."""
+def _check_start(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Saved:
+    """Refuses a model of another kind, and chooses a Toucan aligner's phone table."""
     if recipe.is_custom:
         return saved
     saved.bundle.check_kind(recipe.name)
@@ -144,7 +143,7 @@ def _checked(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Sa
     return dataclasses.replace(saved, bundle=bundle)
 
 
-def _shape_of(saved: Saved, recipe: Recipe) -> dict[str, Any]:
+def _inherited_settings(saved: Saved, recipe: Recipe) -> dict[str, Any]:
     """The settings that a run must share with the networks whose weights it starts from."""
     shape = recipe.inherited_settings(saved.bundle)
     others = flatten(saved.run.config) if saved.run else saved.training.settings
@@ -158,18 +157,19 @@ def training_data_of(
     keep_suspects: bool = False,
 ) -> TrainingData:
     """The data's splits, and its training symbols after those that are `known` already."""
-    wrong = set() if keep_suspects else left_out(data)
+    suspects = set() if keep_suspects else left_out(data)
     training, validation = (
-        [clip for clip in data.split(name) if clip.id not in wrong]
+        [clip for clip in data.split(name) if clip.id not in suspects]
         for name in ("train", "validation")
     )
-    if wrong and not training:
+    if suspects and not training:
         raise InputError(
             f"No training clip of {data.folder} seems to say its text. Check that each line names "
             "its own file and that the language is right, or add --keep_suspects."
         )
-    if wrong:
-        _log.info("Leaving out %s: %s.", counted(len(wrong), "suspect"), some(sorted(wrong), 3))
+    if suspects:
+        count = counted(len(suspects), "suspect")
+        _log.info("Leaving out %s: %s.", count, some(sorted(suspects), 3))
     if not validation:
         _log.warning("No clip is in the validation split. Validating on training clips.")
         validation = training[:_STAND_IN_VALIDATION_CLIPS]

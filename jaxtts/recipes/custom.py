@@ -10,15 +10,14 @@ import numpy as np
 from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
-from jaxtts.bundle.bundle import Card
 from jaxtts.config import Config, at_least, fraction
-from jaxtts.data.alignments import Alignments
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.recipes import plots, tacotron
 from jaxtts.recipes.duration import VietTTSSettings
 from jaxtts.recipes.recipe import Recipe, TrainingData, initialized, mel_and_mask, token_mask
+from jaxtts.recipes.speakers import load_aligned
 from jaxtts.synthesis.acoustic.custom import AcousticModel, built, config_class, kind_of
 from jaxtts.training.task import Networks, Phase, Task, TrainConfig
 
@@ -26,9 +25,9 @@ from jaxtts.training.task import Networks, Phase, Task, TrainConfig
 class Data:
     """The prepared data that the command was given. Its clips go by their ids."""
 
-    def __init__(self, _material: TrainingData) -> None:
-        self._material = _material
-        self._clips = {clip.id: clip for clip in _material.data.clips}
+    def __init__(self, _dataset: TrainingData) -> None:
+        self._dataset = _dataset
+        self._clips = {clip.id: clip for clip in _dataset.data.clips}
 
     @property
     def ids(self) -> list[str]:
@@ -47,24 +46,24 @@ class Data:
 
     def wave(self, clip: str, sample_rate: int) -> np.ndarray:
         """Levelled and trimmed, as a batch has it."""
-        return self._material.data.wave(self._clips[clip], sample_rate)
+        return self._dataset.data.wave(self._clips[clip], sample_rate)
 
 
 def recipe_of(name: str, task: Callable[[Any, Data], Task], settings: type[TrainConfig]) -> Recipe:
     """Settings that extend Tacotron's get its presets, under the defaults that they declare."""
     presets, gta = {"small": settings()}, None
     if issubclass(settings, tacotron.TacotronSettings):
-        added = settings.__mro__[: settings.__mro__.index(tacotron.TacotronSettings)]
-        own = {field for part in added for field in vars(part)}
+        subclasses = settings.__mro__[: settings.__mro__.index(tacotron.TacotronSettings)]
+        declared = {field for subclass in subclasses for field in vars(subclass)}
         presets = {
-            size: settings(**{field: x for field, x in vars(preset).items() if field not in own})
+            size: settings(**{name: x for name, x in vars(preset).items() if name not in declared})
             for size, preset in tacotron.PRESETS.items()
         }
         gta = tacotron.gta
 
-    def make(settings: TrainConfig, material: TrainingData) -> Task:
-        made = task(settings, Data(material))
-        return dataclasses.replace(made, data=made.data or material.data.identity)
+    def make(settings: TrainConfig, dataset: TrainingData) -> Task:
+        made = task(settings, Data(dataset))
+        return dataclasses.replace(made, data=made.data or dataset.data.identity)
 
     return Recipe(name, presets, make, needs_text=False, gta=gta, is_custom=True)
 
@@ -84,24 +83,24 @@ def with_feature(task: Task, name: str, values: Mapping[str, Any]) -> Task:
         raise InputError(f"{name} has no value for {some(lacking)}. Give one for every clip.")
     if name in task.validation.batch([0], task.validation.sizes([0])):
         raise InputError(f"The batch has {name} already. Give the feature another name.")
-    arrays = _numbers(name, values)
+    arrays = _feature_arrays(name, values)
     varies = len({array.shape for array in arrays.values()}) > 1
 
-    def extended(examples: Examples) -> Examples:
-        own = [arrays[clip] for clip in examples.ids]
+    def extend(examples: Examples) -> Examples:
+        rows = [arrays[clip] for clip in examples.ids]
 
-        def adding(read: Callable[..., Mapping[str, Any]]) -> Callable[..., Batch]:
-            return lambda index, *random: {**read(index, *random), name: own[index]}
+        def add_to(read: Callable[..., Mapping[str, Any]]) -> Callable[..., Batch]:
+            return lambda index, *random: {**read(index, *random), name: rows[index]}
 
-        lengths = {**examples.lengths, **({name: list(map(len, own))} if varies else {})}
-        vary = examples.vary and adding(examples.vary)
-        return dataclasses.replace(examples, load=adding(examples.load), lengths=lengths, vary=vary)
+        lengths = {**examples.lengths, name: list(map(len, rows))} if varies else examples.lengths
+        vary = add_to(examples.vary) if examples.vary else None
+        return dataclasses.replace(examples, load=add_to(examples.load), lengths=lengths, vary=vary)
 
-    training, validation = extended(task.training), extended(task.validation)
+    training, validation = extend(task.training), extend(task.validation)
     return dataclasses.replace(task, training=training, validation=validation)
 
 
-def _numbers(name: str, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
+def _feature_arrays(name: str, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """All as float32, unless all are whole numbers or truth values."""
     arrays = {clip: np.asarray(value) for clip, value in values.items()}
     first_clip, first = next(iter(arrays.items()))
@@ -120,8 +119,8 @@ def _numbers(name: str, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
 
 def tacotron_task(settings: tacotron.TacotronSettings, data: Data) -> Task:
     """What `jaxtts train tacotron` runs: one phase, and one network called `tacotron`."""
-    data._material.data.check_has_text()
-    return tacotron.task(settings, data._material)
+    data._dataset.data.check_has_text()
+    return tacotron.task(settings, data._dataset)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -144,24 +143,20 @@ class AcousticSettings(VietTTSSettings):
 
 def acoustic_task(model: type[AcousticModel], settings: AcousticSettings, data: Data) -> Task:
     """Trains `model` on aligned data: one phase, and one network called `acoustic`."""
-    kind, material, spec = kind_of(model), data._material, settings.audio
+    kind, spec = kind_of(model), settings.audio
     if not isinstance(settings.model, wanted := config_class(model)):
         raise InputError(
             f"{model.__name__} takes a {wanted.__name__}, but the settings' model is none. "
             f"Add `model: {wanted.__name__} = {wanted.__name__}()` to {type(settings).__name__}."
         )
-    sizes, tokenizer = dataclasses.asdict(settings.model), material.data.tokenizer
-    card = Card(kind, sizes, spec, tokenizer, material.symbols)
-    alignments = Alignments.load(material.data)
-    cast = tacotron.aligned_cast(settings, material, alignments)
-    if cast.names:
+    dataset, alignments = load_aligned(settings, data._dataset)
+    if dataset.speakers:
         raise InputError(
-            f"{material.data.folder} has several speakers, and {model.__name__} speaks as one. "
+            f"{dataset.data.folder} has several speakers, and {model.__name__} speaks as one. "
             "Prepare one speaker's recordings alone, or give --blend=true to take them for one."
         )
-    training, validation = tacotron.timed_examples(
-        material, cast, alignments, spec, zero_silence=False
-    )
+    card = dataset.card(kind, settings.model, spec)
+    training, validation = tacotron.timed_examples(dataset, alignments, spec, zero_silence=False)
 
     def loss(networks: Networks, batch: Batch, mode: Mode) -> Mapping[str, Any]:
         return networks["acoustic"].loss(with_mel(batch, spec), mode)
@@ -173,7 +168,7 @@ def acoustic_task(model: type[AcousticModel], settings: AcousticSettings, data: 
         return {"predicted": networks["acoustic"].mel(text, mode), "true": batch["mel"]}
 
     return Task(
-        networks={"acoustic": initialized(functools.partial(built, model, card), settings.seed)},
+        networks={"acoustic": initialized(lambda rngs: built(model, card, rngs), settings.seed)},
         phases=[Phase(loss, {"acoustic": settings.optimizer()})],
         training=training,
         validation=validation,
@@ -187,7 +182,5 @@ def acoustic_task(model: type[AcousticModel], settings: AcousticSettings, data: 
 def _present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any]:
     frames = spec.frame_count(arrays["wave_length"])
     mel, true = arrays["predicted"][:frames], arrays["true"][:frames]
-    figure, axes = plots.panels(clip_id, 2)
-    plots.heatmap(axes[0], "Predicted mel, at the true durations", mel, like=true)
-    plots.heatmap(axes[1], "True mel", true)
+    figure, _ = plots.compare_mels(clip_id, mel, true, 2, "Predicted mel, at the true durations")
     return {"mel": figure, "speech": Recording(griffin_lim(mel, spec), spec.sample_rate)}

@@ -2,29 +2,23 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 import optax
 
-from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
-from jaxtts.data.alignments import Alignments, timed_tokens
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.alignments import timed_tokens
+from jaxtts.data.examples import Batch
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.layers import Mode
 from jaxtts.models import DurationConfig, DurationModel
 from jaxtts.recipes import plots
-from jaxtts.recipes.recipe import (
-    Recipe,
-    TrainingData,
-    initialized,
-    token_mask,
-    with_room_for,
-)
-from jaxtts.recipes.speakers import SpeakerSettings, speaker_table_of
+from jaxtts.recipes.optimizers import clipped
+from jaxtts.recipes.recipe import Recipe, TrainingData, fit_vocabulary, initialized, token_mask
+from jaxtts.recipes.speakers import SpeakerSettings, load_aligned
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import WORD_END, is_mark
 from jaxtts.training.task import Networks, Phase, Task, Term
@@ -42,8 +36,7 @@ class VietTTSSettings(SpeakerSettings):
     save_every: int = 1000
 
     def optimizer(self) -> optax.GradientTransformation:
-        adamw = optax.adamw(1.0, weight_decay=self.weight_decay)
-        return optax.chain(optax.clip_by_global_norm(self.clip_norm), adamw)
+        return clipped(optax.adamw(1.0, weight_decay=self.weight_decay), self.clip_norm)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,40 +90,33 @@ def present(clip_id: str, arrays: Batch, *, symbols: Symbols) -> Mapping[str, An
     return {"durations": figure}
 
 
-def task(settings: DurationSettings, material: TrainingData) -> Task:
-    data, symbols = material.data, material.symbols
-    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    cast = speaker_table_of(settings, material, splits)
+def task(settings: DurationSettings, dataset: TrainingData) -> Task:
+    dataset, alignments = load_aligned(settings, dataset)
+    symbols, config = dataset.symbols, fit_vocabulary(dataset.symbols, settings.model)
+    timed = {clip.id: timed_tokens(alignments.clips[clip.id], symbols) for clip in dataset.clips}
 
-    def examples(clips: Sequence[PreparedClip]) -> Examples:
-        timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]
-        counts = [len(tokens) for tokens, _ in timed]
+    def load(clip: PreparedClip) -> Batch:
+        tokens, ends = timed[clip.id]
+        seconds = np.diff(ends, prepend=0).astype(np.float32)
+        return {"tokens": tokens, "seconds": seconds, "speaker_index": dataset.speaker_index(clip)}
 
-        def load(index: int) -> Batch:
-            tokens, ends = timed[index]
-            seconds = np.diff(ends, prepend=0).astype(np.float32)
-            return {"tokens": tokens, "seconds": seconds, "speaker_index": cast.row(clips[index])}
+    def count(clip: PreparedClip) -> int:
+        return len(timed[clip.id][0])
 
-        return Examples([clip.id for clip in clips], load, {"tokens": counts, "seconds": counts})
-
-    network = initialized(
-        lambda rngs: DurationModel(config, speakers=len(cast.names), rngs=rngs), settings.seed
-    )
+    training, validation = dataset.examples(load, tokens=count, seconds=count)
+    build = functools.partial(DurationModel, config, speakers=len(dataset.speakers))
     objective = functools.partial(loss, symbols=symbols, token_dropout=settings.token_dropout)
     return Task(
-        networks={"duration": network},
+        networks={"duration": initialized(build, settings.seed)},
         phases=[Phase(objective, {"duration": settings.optimizer()})],
-        training=examples(cast.training),
-        validation=examples(cast.validation),
-        card=Card(
-            "duration", dataclasses.asdict(config), None, data.tokenizer, symbols, cast.names
-        ),
+        training=training,
+        validation=validation,
+        card=dataset.card("duration", config, None),
         data=alignments.identity,
         predict=predict,
         present=functools.partial(present, symbols=symbols),
         _symbol_table="encoder/embedding/embedding",
-        _absent=cast.absent,
+        _absent=dataset.absent_speakers,
     )
 
 

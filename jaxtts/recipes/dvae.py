@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -14,26 +14,27 @@ from jaxtyping import Array
 from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.harmonic import harmonic_vocoder
-from jaxtts.audio.mel import log_mel_of_padded
 from jaxtts.audio.spec import HIFIGAN, MELGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.config import at_least, fraction
 from jaxtts.data.alignments import Alignments, frame_labeller
-from jaxtts.data.examples import Batch
+from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.dvae import Decoded, Dvae, DvaeConfig
-from jaxtts.models.phone_recognizer import PHONES, Heard, PhoneRecognizer
+from jaxtts.models.phone_recognizer import PHONES, PhoneRecognizer
 from jaxtts.recipes import plots
-from jaxtts.recipes.measures import contours_of, fit_statistics, usual_octaves
+from jaxtts.recipes.corpus_statistics import fit_statistics, median_octaves, pitch_contours
 from jaxtts.recipes.optimizers import adamw, muon
-from jaxtts.recipes.recipe import Recipe, TrainingData, initialized
+from jaxtts.recipes.parallel import f0_terms
+from jaxtts.recipes.recipe import Recipe, TrainingData, initialized, window_mel_and_mask
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _log = logging.getLogger(__name__)
 
-_PHONES_AGAINST_FEATURES = 0.125
+_PHONE_WEIGHT = 0.125  # Relative to that of the features.
 _DISTANCES = {"absolute": jnp.abs, "squared": jnp.square, "smooth": optax.huber_loss}
 
 
@@ -47,7 +48,8 @@ class DvaeSettings(TrainConfig):
     speed_spread: float = fraction(0.05)  # Each window is played up to this much faster or slower.
     commitment_weight: float = at_least(0, 0.2)
     pitch_weight: float = at_least(0, 0.35)
-    judge_weight: float = at_least(0, 2.0)  # The judge needs aligned data. 0 leaves it out.
+    # The judge is a phone recogniser that gives a perceptual loss. It needs aligned data.
+    judge_weight: float = at_least(0, 2.0)  # 0 leaves it out.
     judge_width: int = 96
     muon: bool = True  # Or else AdamW.
     weight_decay: float = at_least(0, 0.1)
@@ -93,7 +95,7 @@ PRESETS = {
 }
 
 
-class _Passed(NamedTuple):
+class Reconstruction(NamedTuple):
     """A batch that went through the codebook. Mels are natural logarithms."""
 
     codes: Array
@@ -103,127 +105,112 @@ class _Passed(NamedTuple):
     mask: Array
 
 
-def passed_through(model: Dvae, batch: Batch, mode: Mode, octaves: Array | None) -> _Passed:
-    size, spec = batch["hz"].shape[1], model.spec
-    mask = length_mask(batch["hz_length"], size)
-    true_mel = log_mel_of_padded(batch["wave"], size, spec) * spec.log_unit
+def reconstruct(model: Dvae, batch: Batch, mode: Mode, octaves: Array | None) -> Reconstruction:
+    true_mel, mask = window_mel_and_mask(batch, model.spec)
+    true_mel *= model.spec.log_unit
     codes, vectors = model.encode(true_mel, mask, mode)
     nearest = model.codebook.look_up(codes)
     # The decoder reads the nearest vectors, and its gradient goes straight on to the encoder's.
     decoded = model.decode(vectors + jax.lax.stop_gradient(nearest - vectors), mask, mode, octaves)
-    return _Passed(codes, jnp.square(vectors - nearest).mean(axis=-1), decoded, true_mel, mask)
+    commitment = jnp.square(vectors - nearest).mean(axis=-1)
+    return Reconstruction(codes, commitment, decoded, true_mel, mask)
 
 
 def loss(
     networks: Networks, batch: Batch, mode: Mode, *, settings: DvaeSettings
 ) -> dict[str, Term]:
     model = networks["dvae"]
-    passed = passed_through(model, batch, mode, batch["octaves"])
-    (mel, frames), true_mel, mask = passed.decoded, passed.true_mel, passed.mask
+    _, commitment, (mel, frames), true_mel, mask = reconstruct(model, batch, mode, batch["octaves"])
     code_mask, mean = mask[:, :: model.config.stride], model.scale.mean[...]
     model.spread.observe(true_mel - mean, mel - mean, mask, mode)
     terms = {
         "mel": Term.mean(_DISTANCES[settings.distance](mel - true_mel).mean(axis=-1), mask),
-        "commitment": Term.mean(passed.commitment, code_mask, settings.commitment_weight),
+        "commitment": Term.mean(commitment, code_mask, settings.commitment_weight),
         "usage": Term(model.codebook.usage(), 1, 0.0),
         "perplexity": Term(model.codebook.perplexity(), 1, 0.0),
     }
     if "judge" in networks:
-        mels = model.scale(mel), model.scale(true_mel)
-        terms |= _judged(
-            networks["judge"], *mels, mask, batch["label"], mode, settings.judge_weight
-        )
-    if frames is None:
-        return terms
-    voiced, off = batch["hz"] > 0, jnp.abs(frames.octaves - batch["octaves"])
-    voicing = optax.sigmoid_binary_cross_entropy(frames.voiced_logit, voiced)
-    return terms | {
-        "pitch": Term.mean(off, mask & voiced, settings.pitch_weight),
-        "voicing": Term.mean(voicing, mask, 0.1),
-    }
+        terms |= perceptual_terms(networks, batch, mel, true_mel, mode, settings.judge_weight)
+    if frames is not None:
+        terms |= f0_terms(frames, batch, mask, settings.pitch_weight)
+    return terms
 
 
-def _judged(
-    judge: PhoneRecognizer,
-    mel: Array,
-    true: Array,
-    mask: Array,
-    labels: Array,
-    mode: Mode,
-    weight: float,
+def perceptual_terms(
+    networks: Networks, batch: Batch, mel: Array, true_mel: Array, mode: Mode, weight: float
 ) -> dict[str, Term]:
-    """The judge learns from true mels alone, or it would learn to excuse the VAE."""
-    labels, steps = labels[:, ::2], mask[:, ::2]
+    """The recogniser learns from true mels alone, or it would learn to excuse the VAE."""
+    recognizer, scale = networks["judge"], networks["dvae"].scale
+    mel, true_mel, mask = scale(mel), scale(true_mel), length_mask(batch["hz_length"], mel.shape[1])
+    labels, step_mask = batch["label"][:, ::2], mask[:, ::2]
 
-    def mistakes(heard: Heard, weight: float) -> Term:
-        values = optax.softmax_cross_entropy_with_integer_labels(heard.logits, labels)
-        return Term.mean(values, steps & (labels > 0), weight)
+    def cross_entropy(logits: Array, weight: float) -> Term:
+        values = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
+        return Term.mean(values, step_mask & (labels > 0), weight)
 
-    fixed = with_weights(judge, jax.lax.stop_gradient(weights_of(judge)))
-    found, wanted = (fixed(x, mask, Mode(mode.keys)) for x in (mel, true))
-    distance = jnp.square(found.features - wanted.features).mean(axis=-1)
+    frozen = with_weights(recognizer, jax.lax.stop_gradient(weights_of(recognizer)))
+    decoded, true = (frozen(x, mask, Mode(mode.keys)) for x in (mel, true_mel))
+    distance = jnp.square(decoded.features - true.features).mean(axis=-1)
     return {
-        "judge": mistakes(judge(true, mask, mode), 1.0),
-        "phones": mistakes(found, _PHONES_AGAINST_FEATURES * weight),
-        "features": Term.mean(distance, steps, weight),
+        "judge": cross_entropy(recognizer(true_mel, mask, mode).logits, 1.0),
+        "phones": cross_entropy(decoded.logits, _PHONE_WEIGHT * weight),
+        "features": Term.mean(distance, step_mask, weight),
     }
 
 
 def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
     model = networks["dvae"]
-    codes, _, (mel, frames), true_mel, _ = passed_through(model, batch, mode, None)
+    codes, _, (mel, frames), true_mel, _ = reconstruct(model, batch, mode, None)
     mels = {"predicted": mel / model.spec.log_unit, "true": true_mel / model.spec.log_unit}
     codes = codes.repeat(model.config.stride, axis=1)
     return mels | {"codes": codes} | ({"predicted_hz": frames.hz} if frames else {})
 
 
 def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any]:
-    names = arrays.keys() & {"predicted", "true", "codes", "predicted_hz", "hz"}
-    own = {name: arrays[name][: arrays["hz_length"]] for name in names}
-    figure, axes = plots.panels(clip_id, 3 + ("predicted_hz" in own))
-    plots.heatmap(axes[0], "Decoded mel", own["predicted"], like=own["true"])
-    plots.heatmap(axes[1], "True mel", own["true"])
-    plots.curves(axes[2], {"codes": own["codes"]}, "Code")
-    if "predicted_hz" in own:
-        plots.pitch(axes[3], own["predicted_hz"], own["hz"])
-        wave = harmonic_vocoder(own["predicted"], own["predicted_hz"], spec)
+    frames, has_pitch = arrays["hz_length"], "predicted_hz" in arrays
+    mel, true_mel = arrays["predicted"][:frames], arrays["true"][:frames]
+    figure, axes = plots.compare_mels(clip_id, mel, true_mel, 4 if has_pitch else 3, "Decoded mel")
+    plots.curves(axes[2], {"codes": arrays["codes"][:frames]}, "Code")
+    if has_pitch:
+        plots.pitch(axes[3], arrays["predicted_hz"][:frames], arrays["hz"][:frames])
+        wave = harmonic_vocoder(mel, arrays["predicted_hz"][:frames], spec)
     else:
-        wave = griffin_lim(own["predicted"], spec, 0)
+        wave = griffin_lim(mel, spec, 0)
     return {"mel": figure, "speech": Recording(wave, spec.sample_rate)}
 
 
-def task(settings: DvaeSettings, material: TrainingData) -> Task:
-    data, spec, config = material.data, settings.audio, settings.model
-    training, validation = material.usable(
+def task(settings: DvaeSettings, dataset: TrainingData) -> Task:
+    data, spec, config = dataset.data, settings.audio, settings.model
+    dataset = dataset.filter(
         lambda clip: data.samples(clip, spec.sample_rate) >= spec.n_fft, "too little audio"
     )
-    contours = contours_of(data, settings.pitch) if config.design == "comb" else {}
-    usual = usual_octaves(contours, training or validation) if contours else 0.0
-    network = initialized(lambda rngs: Dvae(config, spec, rngs=rngs), settings.seed)
+    training, validation = dataset.training, dataset.validation
+    contours = pitch_contours(data, settings.pitch) if config.design == "comb" else {}
+    octaves = median_octaves(contours, training or validation) if contours else 0.0
+    network = initialized(functools.partial(Dvae, config, spec), settings.seed)
     if training:
-        fit_statistics(network, data, training, usual)
+        fit_statistics(network, data, training, octaves)
     optimizer = (muon if settings.muon else adamw)(settings.weight_decay, settings.clip_norm)
     networks: dict[str, Any] = {"dvae": network}
     alignments = Alignments.find(data) if settings.judge_weight else None
     labels = frame_labeller(alignments, spec, PHONES) if alignments else None
     if alignments:
         build = functools.partial(PhoneRecognizer, spec.n_mels, settings.judge_width)
-        networks["judge"] = initialized(lambda rngs: build(rngs=rngs), settings.seed)
+        networks["judge"] = initialized(build, settings.seed)
     elif settings.judge_weight:
         _log.warning(
             "The data is not aligned, so the codes will be less clear. See `jaxtts align`."
         )
-    windows = functools.partial(
-        sound_windows, data, spec=spec, contours=contours, usual_octaves=usual, labels=labels
-    )
+
+    def windows(clips: Sequence[PreparedClip], size: int | None, spread: float = 0.0) -> Examples:
+        return sound_windows(data, clips, spec, size, contours, octaves, labels, spread)
+
     phase = Phase(functools.partial(loss, settings=settings), dict.fromkeys(networks, optimizer))
     return Task(
         networks=networks,
         phases=[phase],
-        training=windows(
-            training, window=settings.window_frames, speed_spread=settings.speed_spread
-        ),
-        validation=windows(validation, window=None),
+        training=windows(training, settings.window_frames, settings.speed_spread),
+        validation=windows(validation, None),
         card=Card("dvae", dataclasses.asdict(config), spec),
         data=(alignments or data).identity,
         watch="mel",

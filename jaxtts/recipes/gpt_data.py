@@ -1,10 +1,11 @@
-"""Gives prepared data what GPT learns from: each clip's codes, and more speech from a voice."""
+"""Gives prepared data what GPT learns from: each clip's codes, and a teacher's speech."""
 
 import itertools
 import logging
 import math
 import statistics
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,13 @@ from jaxtts.audio.mel import mels_of
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.codes import Codes, MadeSpeech
-from jaxtts.data.collation import Line
+from jaxtts.data.collation import Line, fits
+from jaxtts.data.lines import Lines
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, counted, some
 from jaxtts.io.results import Results, origin_of
 from jaxtts.progress import progress, track
+from jaxtts.recipes.recipe import TrainingData
 from jaxtts.synthesis.acoustic.codec import Codec
 from jaxtts.synthesis.acoustic.parallel import ParallelAcoustic
 from jaxtts.synthesis.options import Controls
@@ -39,8 +42,8 @@ def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
     if short := sorted({clip.id for clip in data.clips} - {clip.id for clip in clips}):
         _log.warning("Skipped %s as too short: %s", counted(len(short), "clip"), some(short, 100))
     mels = track(mels_of((data.wave(c, rate) for c in clips), codec.spec), len(clips), "Encoding")
-    found = {clip.id: codec.encode(mel) for clip, mel in zip(clips, mels, strict=True)}
-    codes = Codes(found, dvae.identity, codec.codebook, codec.stride, codec.spec)
+    by_clip = {clip.id: codec.encode(mel) for clip, mel in zip(clips, mels, strict=True)}
+    codes = Codes(by_clip, dvae.identity, codec.codebook, codec.stride, codec.spec)
     codes.save(data)
     return codes
 
@@ -49,9 +52,9 @@ def write_codes(codes: Codes, data: PreparedData, out: Path) -> None:
     """A `.npy` file for each clip, for other programs and for `decode`."""
     origins = {f"{name}.npy": origin_of(data.folder, data.identity) for name in codes.clips}
     with Results(out, "codes", origins) as results:
-        for name, own in codes.clips.items():
+        for name, array in codes.clips.items():
             with results.writing(f"{name}.npy") as path:
-                write_array(path, own)
+                write_array(path, array)
 
 
 def describe_codes(codes: Codes) -> str:
@@ -59,8 +62,8 @@ def describe_codes(codes: Codes) -> str:
     perplexity = math.exp(scipy.stats.entropy(counts))
     return (
         f"{counts.sum()} codes for {counted(len(codes.clips), 'clip')}, "
-        f"with {np.count_nonzero(counts)} of "
-        f"{len(codes.codebook)} in use, and a perplexity of {perplexity:.0f}"
+        f"with {np.count_nonzero(counts)} of {len(codes.codebook)} in use, "
+        f"and a perplexity of {perplexity:.0f}"
     )
 
 
@@ -72,26 +75,24 @@ def make_speech(
     They are spliced from the training clips' tokens, so no text from elsewhere is needed. If the
     teacher has several speakers, those of the data read by turns.
     """
-    speakers = _readers(teacher, data)
+    speakers = _teacher_speakers(teacher, data)
     model, codec, symbols = ParallelAcoustic({"acoustic": teacher}), Codec(dvae), teacher.symbols
     rows = itertools.cycle([*map(teacher.card.speakers.index, speakers)] or [0])
     teacher.audio.check_same(dvae.audio, f"{teacher.source} and {dvae.source}")
-    if len({(own.kind, own.language) for own in (teacher.tokenizer, data.tokenizer)}) > 1:
+    if len({(t.kind, t.language) for t in (teacher.tokenizer, data.tokenizer)}) > 1:
         raise InputError(
             f"{teacher.source} reads other symbols than {data.folder}. Train it there."
         )
-    spoken = [clip.utterance.tokens for clip in data.split("train")]
-    stand_ins = {token: symbols.nearest(token) for token in set(itertools.chain(*spoken))}
-    sentences = [[known for token in tokens if (known := stand_ins[token])] for tokens in spoken]
+    texts = [clip.utterance.tokens for clip in data.split("train")]
+    stand_ins = {token: symbols.nearest(token) for token in set(itertools.chain(*texts))}
+    sentences = [[known for token in tokens if (known := stand_ins[token])] for tokens in texts]
     most = max(_LONG_LINE, statistics.median_high(map(len, sentences)))
-    texts = (text for text in spliced(sentences, most, seed) if any(map(is_phone, text)))
+    scripts = (text for text in spliced(sentences, most, seed) if any(map(is_phone, text)))
     random, lines = np.random.RandomState(seed), []
     with progress("Making speech") as show:
-        for number, tokens in enumerate(itertools.islice(texts, count)):
-            controls = Controls.even(len(tokens), random.uniform(*_SPEEDS))._replace(
-                speaker=next(rows)
-            )
-            frames, ends = model.plainly(tokens, controls)
+        for number, tokens in enumerate(itertools.islice(scripts, count)):
+            controls = Controls.even(len(tokens), random.uniform(*_SPEEDS))
+            frames, ends = model.plainly(tokens, controls._replace(speaker=next(rows)))
             mel = combed(frames, frames.octaves, codec.spec)
             ids = np.array([symbols.names.index(token) for token in tokens], np.int32)
             codes = codec.encode(mel / codec.spec.log_unit)
@@ -104,12 +105,38 @@ def make_speech(
     return made
 
 
-def _readers(teacher: Bundle, data: PreparedData) -> tuple[str, ...]:
+def _teacher_speakers(teacher: Bundle, data: PreparedData) -> tuple[str, ...]:
     """The data's speakers whom the teacher learned. A teacher of one speaker has no names."""
-    heard = {clip.speaker for clip in data.split("train")}
+    present = {clip.speaker for clip in data.split("train")}
     learned = [name for name in teacher.card.speakers if teacher.speaking_for(name) is teacher]
-    if len(heard) == 1 == len(learned):
+    if len(present) == 1 == len(learned):
         return tuple(learned)
-    if learned and heard.isdisjoint(learned):
+    if learned and present.isdisjoint(learned):
         raise InputError(f"{teacher.source} learned no speaker of {data.folder}. Train it there.")
-    return tuple(name for name in learned if name in heard)
+    return tuple(name for name in learned if name in present)
+
+
+def mix_in_made_speech(
+    recorded: Sequence[Line], made: MadeSpeech, dataset: TrainingData, lines: Lines, share: float
+) -> list[Line]:
+    """Made lines become that `share` of all lines. Whichever kind is too few is repeated."""
+    ids = np.array([lines.symbols.id_of(name) or 0 for name in made.symbols.names], np.int32)
+    added = _lines_with_speakers(made, dataset) if dataset.speakers else made.lines
+    added = [line._replace(symbols=ids[line.symbols]) for line in added if fits(line, lines.config)]
+    _log.info("Learning from %d recorded lines and %d made ones.", len(recorded), len(added))
+    repeats = len(added) * (1 - share) / (len(recorded) * share) or 1
+    return [*recorded] * max(round(repeats), 1) + added * max(round(1 / repeats), 1)
+
+
+def _lines_with_speakers(made: MadeSpeech, dataset: TrainingData) -> list[Line]:
+    """The made lines of the dataset's speakers, each with its speaker's name."""
+    present = sorted({clip.speaker for clip in dataset.training})
+    if len(present) > 1 and not made.speakers:
+        raise InputError(
+            f"The made speech of {dataset.data.folder} blends its speakers. Make it again with a "
+            "teacher that keeps them apart, or give --made_share=0 or --blend=true."
+        )
+    # A lone speaker may go by `speaker_name` here, whatever the teacher calls them.
+    is_lone = len(present) == 1 and len(made.speakers) <= 1
+    turns = zip(made.lines, itertools.cycle(present if is_lone else made.speakers))
+    return [line._replace(speaker=name) for line, name in turns if name in present]

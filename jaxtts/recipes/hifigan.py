@@ -1,15 +1,17 @@
-"""HiFi-GAN: `jaxtts train hifigan DATA --out RUN`."""
+"""HiFi-GAN: `jaxtts train hifigan DATA --out RUN`. Its losses are in `vocoder.py`."""
 
 import dataclasses
-import functools
-
-from flax import nnx
 
 from jaxtts.config import at_least
 from jaxtts.models import HifiGan, HifiGanConfig, HifiGanDiscriminator, HifiGanDiscriminatorConfig
 from jaxtts.recipes.recipe import Recipe, TrainingData
-from jaxtts.recipes.vocoder import VocoderSettings, discriminator_loss, generator_loss, vocoder_task
-from jaxtts.training.task import Phase, Task
+from jaxtts.recipes.vocoder import (
+    VocoderSettings,
+    discriminator_phase,
+    generator_phase,
+    vocoder_task,
+)
+from jaxtts.training.task import Task
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,23 +61,9 @@ PRESETS = {
 }
 
 
-def task(settings: HifiGanSettings, material: TrainingData) -> Task:
-    def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
-        generator = HifiGan(settings.model, settings.audio.n_mels, rngs=rngs)
-        discriminator = HifiGanDiscriminator(settings.discriminator, rngs=rngs)
-        if settings.start_open:  # The generator's own shortcuts already carry the signal.
-            discriminator._start_open()
-        return generator, discriminator
-
-    judging = Phase(
-        functools.partial(discriminator_loss, settings=settings),
-        {"discriminator": settings.optimizer(settings.discriminator_rate)},
-        late=True,
-    )
-    generating = Phase(
-        functools.partial(generator_loss, settings=settings), {"generator": settings.optimizer()}
-    )
-    return vocoder_task("hifigan", build, [judging, generating], settings, material)
+def task(settings: HifiGanSettings, dataset: TrainingData) -> Task:
+    phases = [discriminator_phase(settings), generator_phase(settings)]
+    return vocoder_task("hifigan", HifiGan, HifiGanDiscriminator, phases, settings, dataset)
 
 
 RECIPE = Recipe("hifigan", PRESETS, task, needs_text=False)

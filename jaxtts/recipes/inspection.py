@@ -62,10 +62,10 @@ def evaluate_clips(
 ) -> dict[str, float]:
     """Writes each clip's plots, and its figures in `clips.jsonl`. Returns the overall figures."""
     saved, settings = _open_run(recipe, model)
-    task = recipe.task(settings, _material(saved, data, clips))
+    task = recipe.task(settings, _dataset(saved, data, clips))
     terms, rows = [], {}
-    with _claim(out, "evaluation", "clips.jsonl", saved, data) as results:
-        for result in _results(task, saved, "Evaluating"):
+    with _results_folder(out, "evaluation", "clips.jsonl", saved, data) as results:
+        for result in _run_model(task, saved, "Evaluating"):
             terms.append(result.terms)
             figures = {"id": result.id} | means([result.terms])
             rows[result.id] = [json.dumps(figures, ensure_ascii=False)]
@@ -73,7 +73,7 @@ def evaluate_clips(
             for name, item in media.items():
                 with results.writing(f"{result.id}-{name}{media_suffix(item)}") as path:
                     save_media(item, path.with_suffix(""))
-        results.write_rows("clips.jsonl", rows, _id_in)
+        results.write_rows("clips.jsonl", rows, _row_id)
     return means(terms)
 
 
@@ -83,42 +83,39 @@ def export_gta(
     """Writes each clip's teacher-forced mel and the audio that matches it. Returns their number."""
     assert recipe.gta
     saved, settings = _open_run(recipe, model)
-    task = recipe.task(settings, _material(saved, data, clips))
-    predict, pair = recipe.gta(saved.bundle)
+    task = recipe.task(settings, _dataset(saved, data, clips))
+    predict, mel_and_wave = recipe.gta(saved.bundle)
     folder = GtaFolder(out, settings.audio)
-    with _claim(out, "gta", "gta.json", saved, data) as results:
+    with _results_folder(out, "gta", "gta.json", saved, data) as results:
         folder.begin()
         results.note("gta.json")
-    for result in _results(dataclasses.replace(task, phases=[], predict=predict), saved, "Mels"):
-        folder.write(result.id, *pair(result.arrays))
+    task = dataclasses.replace(task, phases=[], predict=predict)
+    for result in _run_model(task, saved, "Mels"):
+        folder.write(result.id, *mel_and_wave(result.arrays))
     folder.finish(clip.id for clip in data.clips)
     return len(task.validation)
 
 
-def _claim(out: Path, kind: str, name: str, saved: Saved, data: PreparedData) -> Results:
+def _results_folder(out: Path, kind: str, name: str, saved: Saved, data: PreparedData) -> Results:
     """The folder takes the results of one run on one set of data. `name` is its main file."""
     run = as_path(saved.bundle.source)
     check_folder(out, kind, [run, data.folder])
-    places = str(absolute(run)), str(absolute(data.folder))
-    return Results(
-        out, kind, {name: (digest(places), digest(saved.bundle.identity, data.identity))}
-    )
+    paths = digest((str(absolute(run)), str(absolute(data.folder))))
+    return Results(out, kind, {name: (paths, digest(saved.bundle.identity, data.identity))})
 
 
-def _id_in(row: str) -> str:
+def _row_id(row: str) -> str:
     with contextlib.suppress(ValueError, KeyError, TypeError):  # It may have been edited.
         return str(json.loads(row)["id"])
     return row
 
 
-def _material(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> TrainingData:
+def _dataset(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> TrainingData:
     card = saved.bundle.card
-    material = TrainingData(data, card.symbols or Symbols.of([]), [], clips, card.speakers)
-    _, clips = material.usable(
+    return TrainingData(data, card.symbols or Symbols.of([]), [], clips, card.speakers).filter(
         lambda clip: saved.bundle.speaking_for(clip.speaker) is saved.bundle,
         "a speaker whom an earlier run trained, and this one did not",
     )
-    return dataclasses.replace(material, validation=clips)
 
 
 def _open_run(recipe: Recipe, model: Path) -> tuple[Saved, Any]:
@@ -128,7 +125,7 @@ def _open_run(recipe: Recipe, model: Path) -> tuple[Saved, Any]:
     return saved, stored_settings(recipe, saved.run)
 
 
-def _results(task: Task, saved: Saved, label: str) -> Iterator[Result]:
+def _run_model(task: Task, saved: Saved, label: str) -> Iterator[Result]:
     weights = {name: under(f"weights/{name}/", saved.arrays) for name in task.networks}
     for name, network in task.networks.items():
         if misfit := first_misfit(weights[name], weights_of(network)):

@@ -1,16 +1,18 @@
-"""MelGAN: `jaxtts train melgan DATA --out RUN`."""
+"""MelGAN: `jaxtts train melgan DATA --out RUN`. Its losses are in `vocoder.py`."""
 
 import dataclasses
-import functools
-
-from flax import nnx
 
 from jaxtts.audio.spec import MELGAN, AudioSpec
 from jaxtts.config import at_least, fraction
 from jaxtts.models import MelGan, MelGanConfig, MelGanDiscriminator, MelGanDiscriminatorConfig
 from jaxtts.recipes.recipe import Recipe, TrainingData
-from jaxtts.recipes.vocoder import VocoderSettings, discriminator_loss, generator_loss, vocoder_task
-from jaxtts.training.task import Phase, Task
+from jaxtts.recipes.vocoder import (
+    VocoderSettings,
+    discriminator_phase,
+    generator_phase,
+    vocoder_task,
+)
+from jaxtts.training.task import Task
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,25 +67,9 @@ PRESETS = {
 }
 
 
-def task(settings: MelGanSettings, material: TrainingData) -> Task:
-    def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
-        generator = MelGan(settings.model, settings.audio.n_mels, rngs=rngs)
-        discriminator = MelGanDiscriminator(settings.discriminator, rngs=rngs)
-        if settings.start_open:
-            generator._start_open()
-            discriminator._start_open()
-        return generator, discriminator
-
-    generating = Phase(
-        functools.partial(generator_loss, settings=settings), {"generator": settings.optimizer()}
-    )
-    judging = Phase(
-        functools.partial(discriminator_loss, settings=settings),
-        {"discriminator": settings.optimizer(settings.discriminator_rate)},
-        late=True,
-        own_batches=settings.rep_discriminator,
-    )
-    return vocoder_task("melgan", build, [generating, judging], settings, material)
+def task(settings: MelGanSettings, dataset: TrainingData) -> Task:
+    phases = [generator_phase(settings), discriminator_phase(settings, settings.rep_discriminator)]
+    return vocoder_task("melgan", MelGan, MelGanDiscriminator, phases, settings, dataset)
 
 
 RECIPE = Recipe("melgan", PRESETS, task, needs_text=False)

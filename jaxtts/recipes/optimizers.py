@@ -9,6 +9,12 @@ import optax
 _BLOCK_MATRIX = re.compile(r"/(widen|narrow|project|merge)(/\d+)?/kernel$")
 
 
+def clipped(
+    optimizer: optax.GradientTransformation, norm: float | None
+) -> optax.GradientTransformation:
+    return optax.chain(optax.clip_by_global_norm(norm) if norm else optax.identity(), optimizer)
+
+
 def muon(weight_decay: float, clip_norm: float) -> optax.GradientTransformation:
     """Muon (Jordan, 2024) for the blocks' matrices, and Adam for the rest."""
 
@@ -24,7 +30,7 @@ def muon(weight_decay: float, clip_norm: float) -> optax.GradientTransformation:
         muon_weight_dimension_numbers=matrices,
         consistent_rms=0.2,
     )
-    return optax.chain(optax.clip_by_global_norm(clip_norm), optimizer)
+    return clipped(optimizer, clip_norm)
 
 
 def adamw(weight_decay: float, clip_norm: float) -> optax.GradientTransformation:
@@ -33,5 +39,4 @@ def adamw(weight_decay: float, clip_norm: float) -> optax.GradientTransformation
     def kernels(weights: Mapping[str, Any]) -> dict[str, bool]:
         return {name: name.endswith("/kernel") for name in weights}
 
-    optimizer = optax.adamw(1.0, weight_decay=weight_decay, mask=kernels)
-    return optax.chain(optax.clip_by_global_norm(clip_norm), optimizer)
+    return clipped(optax.adamw(1.0, weight_decay=weight_decay, mask=kernels), clip_norm)

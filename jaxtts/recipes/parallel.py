@@ -13,29 +13,33 @@ from jaxtyping import Array
 from jaxtts.audio.comb import Frames
 from jaxtts.audio.files import Recording
 from jaxtts.audio.harmonic import harmonic_vocoder
-from jaxtts.audio.mel import log_mel_of_padded
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
-from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import at_least, fraction
-from jaxtts.data.alignments import Alignments
 from jaxtts.data.examples import Batch
 from jaxtts.data.prosody import ProsodyData
-from jaxtts.layers import Mode, length_mask
+from jaxtts.layers import Mode
 from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots
-from jaxtts.recipes.measures import contours_of, fit_speakers, fit_statistics, usual_octaves
+from jaxtts.recipes.corpus_statistics import (
+    fit_speakers,
+    fit_statistics,
+    median_octaves,
+    pitch_contours,
+)
 from jaxtts.recipes.optimizers import muon
 from jaxtts.recipes.recipe import (
     Gta,
     Recipe,
     Stage,
     TrainingData,
+    fit_vocabulary,
     initialized,
     token_mask,
-    with_room_for,
+    window_mel_and_mask,
 )
 from jaxtts.recipes.sizes import choose_preset
-from jaxtts.recipes.speakers import SpeakerSettings, speaker_table_of
+from jaxtts.recipes.speakers import SpeakerSettings, load_aligned
 from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.training.task import Networks, Phase, Task, Term
 
@@ -88,8 +92,8 @@ PRESETS = {
 }
 
 
-class _Forced(NamedTuple):
-    """What the model makes of a batch, given its true prosody. Mels are natural logarithms."""
+class Outputs(NamedTuple):
+    """The predictions for a batch, decoded from its true prosody. Mels are natural logarithms."""
 
     prosody: Prosody
     frames: Frames
@@ -98,28 +102,35 @@ class _Forced(NamedTuple):
     frame_mask: Array
 
 
-def teacher_forced(model: ParallelModel, batch: Batch, mode: Mode) -> _Forced:
-    size, spec = batch["hz"].shape[1], model.spec
-    mask, frame_mask = token_mask(batch), length_mask(batch["hz_length"], size)
+def teacher_forced(model: ParallelModel, batch: Batch, mode: Mode) -> Outputs:
+    true_mel, frame_mask = window_mel_and_mask(batch, model.spec)
+    true_mel, mask = true_mel * model.spec.log_unit, token_mask(batch)
     x, prosody = model.encode(batch["tokens"], mask, mode, batch["speaker"])
     true = Prosody(batch["durations"], batch["token_octaves"], batch["token_energy"])
     frames = model.decode(x, true, mask, batch["first"], frame_mask, mode, batch["speaker"])
-    true_mel = log_mel_of_padded(batch["wave"], size, spec) * spec.log_unit
-    return _Forced(prosody, frames, model.mel(frames, batch["octaves"]), true_mel, frame_mask)
+    return Outputs(prosody, frames, model.mel(frames, batch["octaves"]), true_mel, frame_mask)
+
+
+def f0_terms(frames: Frames, batch: Batch, mask: Array, pitch_weight: float) -> dict[str, Term]:
+    """The pitch error over voiced frames, and the voicing's cross-entropy over all real ones."""
+    voiced = batch["hz"] > 0
+    voicing = optax.sigmoid_binary_cross_entropy(frames.voiced_logit, voiced)
+    return {
+        "pitch": Term.mean(jnp.abs(frames.octaves - batch["octaves"]), mask & voiced, pitch_weight),
+        "voicing": Term.mean(voicing, mask, 0.1),
+    }
 
 
 def loss(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Term]:
-    model = networks["parallel"]
+    """Each term is logged by its name and summed with its weight. Add a loss here."""
+    model, mask = networks["parallel"], token_mask(batch)
     prosody, frames, mel, true_mel, frame_mask = teacher_forced(model, batch, mode)
-    mask, voiced = token_mask(batch), batch["hz"] > 0
     mean = model.usual(batch["speaker"]).mel[..., None, :]
     model.spread.observe(true_mel - mean, mel - mean, frame_mask, mode)
     log_ratio = jnp.log1p(prosody.durations) - jnp.log1p(batch["durations"])
-    voicing = optax.sigmoid_binary_cross_entropy(frames.voiced_logit, voiced)
     return {
         "mel": Term.mean(jnp.abs(mel - true_mel).mean(axis=-1), frame_mask),
-        "pitch": Term.mean(jnp.abs(frames.octaves - batch["octaves"]), frame_mask & voiced, 0.8),
-        "voicing": Term.mean(voicing, frame_mask, 0.1),
+        **f0_terms(frames, batch, frame_mask, pitch_weight=0.8),
         "duration": Term.mean(jnp.square(log_ratio), mask, 0.2),
         "token_pitch": Term.mean(jnp.abs(prosody.octaves - batch["token_octaves"]), mask, 0.2),
         "token_energy": Term.mean(jnp.square(prosody.energy - batch["token_energy"]), mask, 0.1),
@@ -137,62 +148,59 @@ def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
 
 
 def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any]:
-    """With each token's true prosody, and before `say` restores the detail."""
+    """With each token's true prosody, and before the postfilter that `say` applies."""
     names = "predicted", "true", "predicted_hz", "hz"
     mel, true_mel, hz, true_hz = (arrays[name][: arrays["hz_length"]] for name in names)
-    figure, axes = plots.panels(clip_id, 3)
-    plots.heatmap(axes[0], "Predicted mel", mel, like=true_mel)
-    plots.heatmap(axes[1], "True mel", true_mel)
+    figure, axes = plots.compare_mels(clip_id, mel, true_mel, 3)
     plots.pitch(axes[2], hz, true_hz)
     return {"mel": figure, "speech": Recording(harmonic_vocoder(mel, hz, spec), spec.sample_rate)}
 
 
-def task(settings: ParallelSettings, material: TrainingData) -> Task:
-    data, symbols, spec = material.data, material.symbols, settings.audio
-    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    speakers, training, validation = cast = speaker_table_of(settings, material, splits)
-    contours = contours_of(data, settings.pitch)
-    usual = usual_octaves(contours, training or validation)
-    source = ProsodyData(data, alignments, contours, symbols, spec, usual, speakers)
-    network = initialized(
-        lambda rngs: ParallelModel(config, spec, speakers=len(speakers), rngs=rngs), settings.seed
-    )
-    if training:
-        fit_statistics(network, data, training, usual)
-    if training and speakers:
-        fit_speakers(network, speakers, data, training, contours)
+def task(settings: ParallelSettings, dataset: TrainingData) -> Task:
+    dataset, alignments = load_aligned(settings, dataset)
+    data, symbols, speakers, spec = dataset.data, dataset.symbols, dataset.speakers, settings.audio
+    contours = pitch_contours(data, settings.pitch)
+    octaves = median_octaves(contours, dataset.training or dataset.validation)
+    source = ProsodyData(data, alignments, contours, symbols, spec, octaves, speakers)
+    config = fit_vocabulary(symbols, settings.model)
+    build = functools.partial(ParallelModel, config, spec, speakers=len(speakers))
+    network = initialized(build, settings.seed)
+    if dataset.training:
+        fit_statistics(network, data, dataset.training, octaves)
+        if speakers:
+            fit_speakers(network, dataset, contours)
     return Task(
         networks={"parallel": network},
         phases=[Phase(loss, {"parallel": muon(settings.weight_decay, settings.clip_norm)})],
-        training=source.examples(training, settings.window_frames),
-        validation=source.examples(validation),
-        card=Card("parallel", dataclasses.asdict(config), spec, data.tokenizer, symbols, speakers),
+        training=source.examples(dataset.training, settings.window_frames),
+        validation=source.examples(dataset.validation),
+        card=dataset.card("parallel", config, spec),
         data=alignments.identity,
         watch="mel",
         predict=predict,
         present=functools.partial(present, spec=spec),
         _measured=("scale/", "room", "usual_octaves", "spread/", *_MEASURED_BY_SPEAKER),
         _symbol_table="embed/embedding",
-        _absent=cast.absent,
+        _absent=dataset.absent_speakers,
     )
 
 
 def gta(bundle: Bundle) -> Gta:
-    """At the true pitch, and with its detail restored, as a vocoder gets it from `say`."""
+    """At the true pitch, and through the postfilter, as a vocoder gets it from `say`."""
     spec = bundle.audio
 
-    def forced(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
-        found = teacher_forced(networks["parallel"], batch, mode)
-        return {"mel": found.mel, "envelope": found.frames.envelope}
+    def predict_mel(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+        outputs = teacher_forced(networks["parallel"], batch, mode)
+        return {"mel": outputs.mel, "envelope": outputs.frames.envelope}
 
     def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
-        parts = [arrays[name][: arrays["hz_length"]] for name in ("mel", "envelope", "octaves")]
-        detail = Postfilter.of(bundle, int(arrays["speaker"]))
-        mel = detail.restore(parts[0], parts[1], parts[2], int(arrays["index"])) / spec.log_unit
+        names = "mel", "envelope", "octaves"
+        mel, envelope, octaves = (arrays[name][: arrays["hz_length"]] for name in names)
+        postfilter = Postfilter.of(bundle, int(arrays["speaker"]))
+        mel = postfilter.restore(mel, envelope, octaves, int(arrays["index"])) / spec.log_unit
         return mel, arrays["wave"][spec.pad_length :][: len(mel) * spec.hop_length]
 
-    return Gta(forced, mel_and_wave)
+    return Gta(predict_mel, mel_and_wave)
 
 
 RECIPE = Recipe(

@@ -12,7 +12,7 @@ import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float
 
-from jaxtts.audio.mel import log_mel_of_padded
+from jaxtts.audio.contour import Contour
 from jaxtts.audio.pitch_metrics import CLOSE_CENTS
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.spec import DIFFSINGER, HIFIGAN, AudioSpec
@@ -25,10 +25,11 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
 from jaxtts.io.storage import digest
-from jaxtts.layers import Mode, length_mask
+from jaxtts.layers import Mode
 from jaxtts.models.pitch import Pitch, PitchConfig, PitchExtractor
 from jaxtts.recipes import plots
-from jaxtts.recipes.recipe import Recipe, TrainingData, initialized
+from jaxtts.recipes.optimizers import clipped
+from jaxtts.recipes.recipe import Recipe, TrainingData, initialized, window_mel_and_mask
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _TARGET_BLUR = 25 / 1200  # In octaves: the spread of the target over the bins.
@@ -66,7 +67,7 @@ class PitchSettings(TrainConfig):
 
     def optimizer(self) -> optax.GradientTransformation:
         adamw = optax.adamw(1.0, self.beta1, self.beta2, weight_decay=self.weight_decay)
-        return optax.chain(optax.clip_by_global_norm(self.clip_norm), adamw)
+        return clipped(adamw, self.clip_norm)
 
 
 PRESETS = {
@@ -127,25 +128,16 @@ def pitch_terms(
     }
 
 
-def _extract(
-    networks: Networks, batch: Batch, mode: Mode, spec: AudioSpec
-) -> tuple[Pitch, Array, Array]:
-    frames = batch["hz"].shape[1]
-    mel = log_mel_of_padded(batch["wave"], frames, spec)
-    mask = length_mask(batch["hz_length"], frames)
-    return networks["pitch"](mel, mask, mode), mel, mask
-
-
 def loss(
     networks: Networks, batch: Batch, mode: Mode, *, settings: PitchSettings
 ) -> dict[str, Term]:
-    pitch, _, mask = _extract(networks, batch, mode, settings.audio)
-    scale, hz = networks["pitch"].scale, batch["hz"]
+    mel, mask = window_mel_and_mask(batch, settings.audio)
+    pitch, scale, hz = networks["pitch"](mel, mask, mode), networks["pitch"].scale, batch["hz"]
     target, voiced = scale.target(hz, mask), mask & (hz > 0)
     if settings.model.bins:
         target = jnp.log2(jnp.maximum(scale.undo(target), 1.0))
-    found = jnp.clip(scale.undo(jax.lax.stop_gradient(pitch.value)), 1.0, 1e5)
-    cents = 1200 * jnp.abs(jnp.log2(found / jnp.maximum(hz, 1.0)))
+    predicted_hz = jnp.clip(scale.undo(jax.lax.stop_gradient(pitch.value)), 1.0, 1e5)
+    cents = 1200 * jnp.abs(jnp.log2(predicted_hz / jnp.maximum(hz, 1.0)))
     return pitch_terms(pitch, target, voiced, mask, settings) | {
         "error_cents": Term.mean(cents, voiced, 0),
         f"within_{CLOSE_CENTS}_cents": Term.mean(cents <= CLOSE_CENTS, voiced, 0),
@@ -154,8 +146,8 @@ def loss(
 
 
 def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:
-    pitch, mel, mask = _extract(networks, batch, mode, spec)
-    return {"mel": mel, "predicted": networks["pitch"].hz(pitch, mask)}
+    model, (mel, mask) = networks["pitch"], window_mel_and_mask(batch, spec)
+    return {"mel": mel, "predicted": model.hz(model(mel, mask, mode), mask)}
 
 
 def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
@@ -171,36 +163,34 @@ def _labels(settings: PitchSettings, data: PreparedData, clips: Sequence[Prepare
     if config.folder is not None:
         return supplied_contours(as_path(config.folder), clips)
 
-    def measure(clip: PreparedClip) -> Any:
+    def measure(clip: PreparedClip) -> Contour:
         return praat_contour(data.wave(clip, data.sample_rate), data.sample_rate, step, config)
 
     method = digest("praat", dataclasses.asdict(config), step)
     return measured_contours(data, method, functools.partial(map, measure))
 
 
-def task(settings: PitchSettings, material: TrainingData) -> Task:
-    data, spec, config = material.data, settings.audio, settings.model
+def task(settings: PitchSettings, dataset: TrainingData) -> Task:
+    data, spec, config = dataset.data, settings.audio, settings.model
     if spec.peak is not None:
         raise InputError("The pitch extractor reads audio in pieces. Leave --audio.peak unset.")
-    contours = _labels(settings, data, [*material.training, *material.validation])
-    hz = np.concatenate([np.zeros(0), *(contours[clip.id].hz for clip in material.training)])
+    contours = _labels(settings, data, dataset.clips)
+    hz = np.concatenate([np.zeros(0), *(contours[clip.id].hz for clip in dataset.training)])
     hz = hz[hz > 0]
     if config.bins and ((hz < config.low_hz) | (hz > config.high_hz)).any():
         raise InputError(
             f"The labels run from {hz.min():.0f} to {hz.max():.0f} Hz, beyond the model's bins. "
             "Widen --model.low_hz and --model.high_hz."
         )
-    network = initialized(
-        lambda rngs: PitchExtractor(config, spec.n_mels, rngs=rngs), settings.seed
-    )
+    network = initialized(functools.partial(PitchExtractor, config, spec.n_mels), settings.seed)
     network.scale.fit(hz)
     span = config.low_hz * 1.1, config.high_hz / 1.05
     windows = functools.partial(pitch_windows, data, contours, spec, span)
     return Task(
         networks={"pitch": network},
         phases=[Phase(functools.partial(loss, settings=settings), {"pitch": settings.optimizer()})],
-        training=windows(material.training, settings.window_frames, settings.distortion),
-        validation=windows(material.validation, max(settings.window_frames, 1024), Distortion()),
+        training=windows(dataset.training, settings.window_frames, settings.distortion),
+        validation=windows(dataset.validation, max(settings.window_frames, 1024), Distortion()),
         card=Card("pitch", dataclasses.asdict(config), spec),
         data=digest(data.identity, hz.tobytes() if settings.labels.folder else None),
         predict=functools.partial(predict, spec=spec),

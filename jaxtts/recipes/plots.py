@@ -18,15 +18,19 @@ def panels(title: str, count: int) -> tuple[Figure, Any]:
 def heatmap(axes: Any, title: str, values: np.ndarray, like: np.ndarray | None = None) -> None:
     """Draws `[time, rows]` values, in the colours of `like` if that is given."""
     like = values if like is None else like
-    axes.imshow(
-        values.T,
-        origin="lower",
-        aspect="auto",
-        interpolation="none",
-        vmin=like.min(),
-        vmax=like.max(),
-    )
+    limits = {"vmin": like.min(), "vmax": like.max()}
+    axes.imshow(values.T, origin="lower", aspect="auto", interpolation="none", **limits)
     axes.set_title(title, fontsize=10)
+
+
+def compare_mels(
+    title: str, predicted: np.ndarray, true: np.ndarray, count: int, label: str = "Predicted mel"
+) -> tuple[Figure, Any]:
+    """`count` panels, of which the first two hold these mels in the same colours."""
+    figure, axes = panels(title, count)
+    heatmap(axes[0], label, predicted, like=true)
+    heatmap(axes[1], "True mel", true)
+    return figure, axes
 
 
 def curves(axes: Any, lines: Mapping[str, np.ndarray], unit: str) -> None:

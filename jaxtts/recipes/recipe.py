@@ -10,9 +10,9 @@ import jax
 import numpy as np
 from flax import nnx
 
-from jaxtts.audio.mel import log_mel, mels_of
+from jaxtts.audio.mel import log_mel, log_mel_of_padded
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import flatten
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
@@ -25,8 +25,6 @@ T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
-_CLIPS_FOR_STATISTICS = 64
-
 
 @dataclasses.dataclass(frozen=True)
 class TrainingData:
@@ -36,25 +34,52 @@ class TrainingData:
     symbols: Symbols
     training: Sequence[PreparedClip]
     validation: Sequence[PreparedClip]
-    speakers: tuple[str, ...] = ()  # Those that the model has already.
+    speakers: tuple[str, ...] = ()  # The model's, in row order. A single-speaker model has none.
     resumes: bool = False  # Then a model that has no speakers cannot gain any.
 
-    def usable(
-        self, keep: Callable[[PreparedClip], bool], fault: str
-    ) -> tuple[list[PreparedClip], list[PreparedClip]]:
-        """The training and validation clips to `keep`. The others are named, with their `fault`."""
-        if dropped := sorted({c.id for c in [*self.training, *self.validation] if not keep(c)}):
+    @property
+    def clips(self) -> list[PreparedClip]:
+        return [*self.training, *self.validation]
+
+    @property
+    def absent_speakers(self) -> tuple[str, ...]:
+        """The model's speakers who have no training clip."""
+        present = {clip.speaker for clip in self.training}
+        return tuple(name for name in self.speakers if name not in present)
+
+    def speaker_index(self, clip: PreparedClip) -> np.int32:
+        return np.int32(self.speakers.index(clip.speaker) if self.speakers else 0)
+
+    def filter(self, keep: Callable[[PreparedClip], bool], fault: str) -> "TrainingData":
+        """Only the clips to `keep`. A warning names the others, with their `fault`."""
+        if dropped := sorted({clip.id for clip in self.clips if not keep(clip)}):
             clips = counted(len(dropped), "clip")
             _log.warning("Skipped %s with %s: %s", clips, fault, some(dropped, 100))
         training = list(filter(keep, self.training))
         validation = list(filter(keep, self.validation)) or training[:1]
         if not validation or (self.training and not training):
             raise InputError(f"Every clip of {self.data.folder} has {fault}. Check the data.")
-        return training, validation
+        return dataclasses.replace(self, training=training, validation=validation)
+
+    def examples(
+        self, load: Callable[[PreparedClip], Batch], **lengths: Callable[[PreparedClip], int]
+    ) -> tuple[Examples, Examples]:
+        """The training and validation examples. `lengths` has each array whose length varies."""
+
+        def split(clips: Sequence[PreparedClip]) -> Examples:
+            sizes = {name: list(map(length, clips)) for name, length in lengths.items()}
+            return Examples([clip.id for clip in clips], lambda index: load(clips[index]), sizes)
+
+        return split(self.training), split(self.validation)
+
+    def card(self, kind: str, config: Any, spec: AudioSpec | None) -> Card:
+        """For a model that reads the data's tokens."""
+        sizes = dataclasses.asdict(config)
+        return Card(kind, sizes, spec, self.data.tokenizer, self.symbols, self.speakers)
 
 
 class Gta(NamedTuple):
-    """How an acoustic model gives a clip's mel at the true timing, to fine-tune a vocoder on."""
+    """How an acoustic model makes ground-truth-aligned mels, to fine-tune a vocoder on."""
 
     predict: Callable[[Networks, Batch, Mode], Mapping[str, jax.Array]]  # As a task's.
     mel_and_wave: Callable[[Batch], tuple[np.ndarray, np.ndarray]]  # From one clip's rows.
@@ -102,7 +127,7 @@ class Recipe:
     task: Callable[[Any, TrainingData], Task]
     needs_text: bool = True
     gta: Callable[[Bundle], Gta] | None = None
-    # It is given the run's settings.
+    # Opens the data, given its path and the run's settings.
     open: Callable[[Path, Any], PreparedData] = lambda folder, _: PreparedData(folder)
     is_custom: bool = False  # A user's script. Only its task can tell which kind of model it makes.
     stages: Sequence[Stage] = ()  # For an acoustic model: all that a voice needs, in order.
@@ -113,25 +138,25 @@ class Recipe:
     upgrade: Callable[[Mapping[str, Any]], dict[str, Any]] = dict  # An earlier release's settings.
 
 
-def with_room_for(symbols: Symbols, model: Any) -> Any:
+def fit_vocabulary(symbols: Symbols, model: Any) -> Any:
     """The model's config, with a larger vocabulary if the data needs one."""
     return dataclasses.replace(model, vocab_size=max(model.vocab_size, len(symbols)))
 
 
-def initialized(build: Callable[[nnx.Rngs], T], seed: int) -> T:
-    """Builds networks in one compiled call, which is quicker than a call for each array."""
-    return nnx.jit(lambda key: build(nnx.Rngs(key)))(jax.random.key(seed))
-
-
-def sample_frames(examples: Examples, spec: AudioSpec) -> np.ndarray:
-    """Mel frames from all over the examples, for their mean and spread."""
-    indices = range(0, len(examples), -(-len(examples) // _CLIPS_FOR_STATISTICS))
-    return np.concatenate(list(mels_of((examples.load(i)["wave"] for i in indices), spec)))
+def initialized(build: Callable[..., T], seed: int) -> T:
+    """`build(rngs=...)` in one compiled call, which is quicker than a call for each array."""
+    return nnx.jit(lambda key: build(rngs=nnx.Rngs(key)))(jax.random.key(seed))
 
 
 def mel_and_mask(batch: Batch, spec: AudioSpec) -> tuple[jax.Array, jax.Array]:
     mel = log_mel(batch["wave"], batch["wave_length"], spec)
     return mel, length_mask(spec.frame_count(batch["wave_length"]), mel.shape[1])
+
+
+def window_mel_and_mask(batch: Batch, spec: AudioSpec) -> tuple[jax.Array, jax.Array]:
+    """For a batch of windows, whose waves are padded already and whose `hz` counts the frames."""
+    frames = batch["hz"].shape[1]
+    return log_mel_of_padded(batch["wave"], frames, spec), length_mask(batch["hz_length"], frames)
 
 
 def token_mask(batch: Batch) -> jax.Array:

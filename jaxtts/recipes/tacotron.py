@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import jax.numpy as jnp
@@ -12,28 +12,27 @@ from jaxtyping import Array, Bool, Float
 from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.spec import HIFIGAN, VIETTTS, AudioSpec
-from jaxtts.bundle.bundle import Bundle, Card
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
 from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.layers import Mode
-from jaxtts.models import Tacotron, TacotronConfig
-from jaxtts.models.tacotron import Mels
+from jaxtts.models.tacotron import Mels, Tacotron, TacotronConfig
 from jaxtts.recipes import plots
+from jaxtts.recipes.corpus_statistics import sample_frames
 from jaxtts.recipes.duration import VietTTSSettings
 from jaxtts.recipes.recipe import (
     Gta,
     Recipe,
     Stage,
     TrainingData,
+    fit_vocabulary,
     initialized,
     mel_and_mask,
-    sample_frames,
     token_mask,
-    with_room_for,
 )
-from jaxtts.recipes.speakers import SpeakerTable, speaker_table_of
+from jaxtts.recipes.speakers import load_aligned
 from jaxtts.text.tokens import Alignment, is_pause
 from jaxtts.training.task import Networks, Phase, Task, Term
 
@@ -100,25 +99,24 @@ def loss(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> di
 def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:
     mels, mel, mask = teacher_forced(networks, batch, mode, spec)
     text = batch["tokens"], token_mask(batch), batch["durations"]
-    spoken = networks["tacotron"].generate(*text, mask, mode, batch["speaker_index"]).after_postnet
-    return {"predicted": mels.after_postnet, "true": mel, "weights": mels.weights, "spoken": spoken}
+    generated = networks["tacotron"].generate(*text, mask, mode, batch["speaker_index"])
+    forced = {"predicted": mels.after_postnet, "true": mel, "weights": mels.weights}
+    return forced | {"generated": generated.after_postnet}
 
 
 def present(clip_id: str, arrays: Batch, *, settings: TacotronSettings) -> Mapping[str, Any]:
-    """The teacher-forced mel beside the true one, and the sound of the decoder left to itself."""
+    """The teacher-forced mel beside the true one, and the audio of free-running decoding."""
     spec = settings.audio
     frames = spec.frame_count(arrays["wave_length"])
     true, weights = arrays["true"][:frames], arrays["weights"][:, : arrays["tokens_length"]]
-    figure, axes = plots.panels(clip_id, 3)
-    plots.heatmap(axes[0], "Predicted mel", arrays["predicted"][:frames], like=true)
-    plots.heatmap(axes[1], "True mel", true)
+    figure, axes = plots.compare_mels(clip_id, arrays["predicted"][:frames], true, 3)
     weights = weights.repeat(settings.model.frames_per_step, axis=0)[:frames]
     plots.heatmap(axes[2], "Upsampling weights, by token", weights)
-    speech = Recording(griffin_lim(arrays["spoken"][:frames], spec), spec.sample_rate)
+    speech = Recording(griffin_lim(arrays["generated"][:frames], spec), spec.sample_rate)
     return {"mel": figure, "speech": speech}
 
 
-def without_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> np.ndarray:
+def zero_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> np.ndarray:
     """The wave with zeros under pauses and under speech that has no phones."""
     wave = wave.copy()
     tokens = alignment.utterance.tokens
@@ -128,54 +126,37 @@ def without_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> 
     return wave
 
 
-def aligned_cast(
-    settings: VietTTSSettings, material: TrainingData, alignments: Alignments
-) -> SpeakerTable:
-    splits = material.usable(lambda clip: clip.id in alignments.clips, "no alignment")
-    return speaker_table_of(settings, material, splits)
-
-
 def timed_examples(
-    material: TrainingData,
-    cast: SpeakerTable,
-    alignments: Alignments,
-    spec: AudioSpec,
-    *,
-    zero_silence: bool,
+    dataset: TrainingData, alignments: Alignments, spec: AudioSpec, *, zero_silence: bool
 ) -> tuple[Examples, Examples]:
     """To train and validate on: `wave`, `tokens`, their `durations` in frames, `speaker_index`."""
-    data, symbols = material.data, material.symbols
+    data, rate = dataset.data, spec.sample_rate
+    timed = {c.id: timed_tokens(alignments.clips[c.id], dataset.symbols) for c in dataset.clips}
 
-    def examples(clips: Sequence[PreparedClip]) -> Examples:
-        timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]
-        counts = [len(tokens) for tokens, _ in timed]
+    def load(clip: PreparedClip) -> Batch:
+        (tokens, ends), wave = timed[clip.id], data.wave(clip, rate)
+        if zero_silence:
+            wave = zero_pauses(wave, alignments.clips[clip.id], rate)
+        durations = frame_durations(ends, spec.frame_count(len(wave)), spec)
+        speaker = dataset.speaker_index(clip)
+        return {"wave": wave, "tokens": tokens, "durations": durations, "speaker_index": speaker}
 
-        def load(index: int) -> Batch:
-            (tokens, ends), wave = timed[index], data.wave(clips[index], spec.sample_rate)
-            if zero_silence:
-                wave = without_pauses(wave, alignments.clips[clips[index].id], spec.sample_rate)
-            durations = frame_durations(ends, spec.frame_count(len(wave)), spec)
-            text = {"tokens": tokens, "durations": durations}
-            return {"wave": wave, **text, "speaker_index": cast.row(clips[index])}
+    def count(clip: PreparedClip) -> int:
+        return len(timed[clip.id][0])
 
-        samples = [data.samples(clip, spec.sample_rate) for clip in clips]
-        lengths = {"wave": samples, "tokens": counts, "durations": counts}
-        return Examples([clip.id for clip in clips], load, lengths)
-
-    return examples(cast.training), examples(cast.validation)
+    return dataset.examples(
+        load, wave=lambda clip: data.samples(clip, rate), tokens=count, durations=count
+    )
 
 
-def task(settings: TacotronSettings, material: TrainingData) -> Task:
-    data, symbols, spec = material.data, material.symbols, settings.audio
-    alignments, config = Alignments.load(data), with_room_for(symbols, settings.model)
-    cast = aligned_cast(settings, material, alignments)
+def task(settings: TacotronSettings, dataset: TrainingData) -> Task:
+    dataset, alignments = load_aligned(settings, dataset)
+    spec, config = settings.audio, fit_vocabulary(dataset.symbols, settings.model)
     training, validation = timed_examples(
-        material, cast, alignments, spec, zero_silence=settings.zero_silence
+        dataset, alignments, spec, zero_silence=settings.zero_silence
     )
-    network = initialized(
-        lambda rngs: Tacotron(config, spec.n_mels, speakers=len(cast.names), rngs=rngs),
-        settings.seed,
-    )
+    build = functools.partial(Tacotron, config, spec.n_mels, speakers=len(dataset.speakers))
+    network = initialized(build, settings.seed)
     if settings.scale_mels and training:
         network.scale.fit(sample_frames(training, spec))
     return Task(
@@ -183,14 +164,12 @@ def task(settings: TacotronSettings, material: TrainingData) -> Task:
         phases=[Phase(functools.partial(loss, spec=spec), {"tacotron": settings.optimizer()})],
         training=training,
         validation=validation,
-        card=Card(
-            "tacotron", dataclasses.asdict(config), spec, data.tokenizer, symbols, cast.names
-        ),
+        card=dataset.card("tacotron", config, spec),
         data=alignments.identity,
         predict=functools.partial(predict, spec=spec),
         present=functools.partial(present, settings=settings),
         _symbol_table="encoder/embedding/embedding",
-        _absent=cast.absent,
+        _absent=dataset.absent_speakers,
     )
 
 
@@ -198,14 +177,14 @@ def gta(bundle: Bundle) -> Gta:
     """The audio has its pauses zeroed, if they were in training."""
     spec = bundle.audio
 
-    def forced(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
+    def predict_mel(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
         return {"mel": teacher_forced(networks, batch, mode, spec)[0].after_postnet}
 
     def mel_and_wave(arrays: Batch) -> tuple[np.ndarray, np.ndarray]:
         wave = arrays["wave"][: arrays["wave_length"]]
         return arrays["mel"][: spec.frame_count(len(wave))], wave
 
-    return Gta(forced, mel_and_wave)
+    return Gta(predict_mel, mel_and_wave)
 
 
 _STAGES = [

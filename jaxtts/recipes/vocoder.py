@@ -17,7 +17,6 @@ from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
 from jaxtts.data.examples import Batch
 from jaxtts.data.gta import GtaFolder
-from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.segments import Segments
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
@@ -25,6 +24,7 @@ from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gan import Wave, check_rates
 from jaxtts.recipes import plots
+from jaxtts.recipes.optimizers import clipped
 from jaxtts.recipes.recipe import TrainingData, initialized, mel_and_mask
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
@@ -66,7 +66,7 @@ class VocoderSettings(TrainConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_rates(self.model.rates, self.audio)
-        _ = self.loss_audio
+        _ = self.loss_audio  # Building it checks `mel_fmax`.
         if self.audio.peak is not None:
             raise InputError("A vocoder keeps the level of its mel. Set --audio.peak=none.")
         if self.segment_frames * self.audio.hop_length - self.segment_cut < self.audio.n_fft:
@@ -84,10 +84,9 @@ class VocoderSettings(TrainConfig):
         return dataclasses.replace(self.audio, fmax=top, power_offset=_TINY_POWER)
 
     def optimizer(self, rate: float = 1.0) -> optax.GradientTransformation:
-        clip = optax.clip_by_global_norm(self.clip_norm) if self.clip_norm else optax.identity()
         if not self.muon:
             adam = optax.adamw(rate, self.beta1, self.beta2, weight_decay=self.weight_decay)
-            return optax.chain(clip, adam)
+            return clipped(adam, self.clip_norm)
         muon = optax.contrib.muon(
             rate,
             ns_steps=4,
@@ -98,7 +97,7 @@ class VocoderSettings(TrainConfig):
             muon_weight_dimension_numbers=_wide_kernels,
             consistent_rms=0.2,
         )
-        return optax.chain(clip, muon)
+        return clipped(muon, self.clip_norm)
 
 
 def _wide_kernels(weights: Mapping[str, Any]) -> dict[str, Any]:
@@ -128,15 +127,15 @@ def generator_loss(
     real, fake = real_and_fake(networks, batch, settings)
     if "discriminator" not in networks:  # It has not joined yet.
         return spectral_terms(real, fake, settings)
-    of_real, of_fake = (networks["discriminator"](wave, mode) for wave in (real, fake))
-    gaps = [
-        jnp.abs(theirs - ours).reshape(len(real), -1).mean(axis=1)
-        for true, made in zip(of_real, of_fake, strict=True)
-        for theirs, ours in zip(true.features, made.features, strict=True)
+    real_outputs, fake_outputs = (networks["discriminator"](wave, mode) for wave in (real, fake))
+    distances = [
+        jnp.abs(real_map - fake_map).reshape(len(real), -1).mean(axis=1)
+        for real_output, fake_output in zip(real_outputs, fake_outputs, strict=True)
+        for real_map, fake_map in zip(real_output.features, fake_output.features, strict=True)
     ]
     return {
-        "adversarial": _squares([verdict.scores - 1 for verdict in of_fake], settings),
-        "features": Term(jnp.stack(gaps).sum(), len(real), settings.feature_weight),
+        "adversarial": _least_squares([output.scores - 1 for output in fake_outputs], settings),
+        "features": Term(jnp.stack(distances).sum(), len(real), settings.feature_weight),
         **(spectral_terms(real, fake, settings) if settings.keep_spectral else {}),
     }
 
@@ -145,14 +144,14 @@ def discriminator_loss(
     networks: Networks, batch: Batch, mode: Mode, *, settings: VocoderSettings
 ) -> dict[str, Term]:
     waves = real_and_fake(networks, batch, settings)
-    scores = [jnp.split(own, 2) for own in networks["discriminator"]._scores_of_all(waves, mode)]
+    scores = [jnp.split(both, 2) for both in networks["discriminator"]._batched_scores(waves, mode)]
     return {
-        "judging_real": _squares([of_real - 1 for of_real, _ in scores], settings),
-        "judging_fake": _squares([of_fake for _, of_fake in scores], settings),
+        "judging_real": _least_squares([real - 1 for real, _ in scores], settings),
+        "judging_fake": _least_squares([fake for _, fake in scores], settings),
     }
 
 
-def _squares(errors: Sequence[Array], settings: VocoderSettings) -> Term:
+def _least_squares(errors: Sequence[Array], settings: VocoderSettings) -> Term:
     over_time = jnp.sum if settings.sum_over_time else jnp.mean
     by_part = jnp.stack([over_time(jnp.square(part), axis=1) for part in errors])
     return Term(by_part.sum(), by_part.shape[1])
@@ -162,13 +161,13 @@ def spectral_terms(real: Wave, fake: Wave, settings: VocoderSettings) -> dict[st
     """The mel's error, and the STFT's at several sizes (Yamamoto, Song and Kim, 2020)."""
     terms, lengths = {}, jnp.full(len(real), real.shape[1])
     if settings.mel_weight:
-        true, made = (log_mel(wave, lengths, settings.loss_audio) for wave in (real, fake))
-        terms["mel"] = Term(jnp.abs(true - made).sum(), true.size, settings.mel_weight)
+        true, generated = (log_mel(wave, lengths, settings.loss_audio) for wave in (real, fake))
+        terms["mel"] = Term(jnp.abs(true - generated).sum(), true.size, settings.mel_weight)
     if settings.stft_weight:
-        true, made = _magnitudes(real), _magnitudes(fake)
-        ratios = jnp.log((true + _QUIET_MAGNITUDE) / (made + _QUIET_MAGNITUDE))
+        true, generated = _magnitudes(real), _magnitudes(fake)
+        ratios = jnp.log((true + _QUIET_MAGNITUDE) / (generated + _QUIET_MAGNITUDE))
         terms["log_stft"] = Term(jnp.abs(ratios).sum(), true.size, settings.stft_weight)
-        terms["stft"] = Term(jnp.abs(true - made).sum(), true.sum(), settings.stft_weight)
+        terms["stft"] = Term(jnp.abs(true - generated).sum(), true.sum(), settings.stft_weight)
     return terms
 
 
@@ -181,45 +180,63 @@ def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) ->
     mel, lengths = input_mel(batch, spec), batch["wave_length"]
     fake = networks["generator"](mel, length_mask(lengths // spec.hop_length, mel.shape[1]))
     true_mel, mask = mel_and_mask(batch, spec)
-    made_mel = log_mel(fake, lengths, spec)
-    return {"fake": fake, "made_mel": made_mel, "true_mel": true_mel, "mask": mask}
+    fake_mel = log_mel(fake, lengths, spec)
+    return {"fake": fake, "fake_mel": fake_mel, "true_mel": true_mel, "mask": mask}
 
 
 def mel_error(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Term]:
     """What validation watches. A discriminator's scores say little: it changes too."""
-    found = predict(networks, batch, mode, spec=spec)
-    errors = jnp.abs(found["made_mel"] - found["true_mel"]).mean(axis=-1)
-    return {"mel": Term.mean(errors, found["mask"])}
+    outputs = predict(networks, batch, mode, spec=spec)
+    errors = jnp.abs(outputs["fake_mel"] - outputs["true_mel"]).mean(axis=-1)
+    return {"mel": Term.mean(errors, outputs["mask"])}
 
 
 def present(clip_id: str, arrays: Batch, *, spec: AudioSpec) -> Mapping[str, Any]:
-    made, true = (arrays[name][arrays["mask"]] for name in ("made_mel", "true_mel"))
+    generated, true = (arrays[name][arrays["mask"]] for name in ("fake_mel", "true_mel"))
     fake, real = (arrays[name][: arrays["wave_length"]] for name in ("fake", "wave"))
-    figure, axes = plots.panels(clip_id, 3)
-    plots.heatmap(axes[0], "Mel of the generated wave", made, like=true)
-    plots.heatmap(axes[1], "Mel of the recording", true)
+    figure, axes = plots.compare_mels(clip_id, generated, true, 3, "Mel of the generated wave")
     plots.waves(axes[2], {"recording": real, "generated": fake}, spec.hop_length)
     rate = spec.sample_rate
     return {"mel": figure, "speech": Recording(fake, rate), "recording": Recording(real, rate)}
 
 
+def generator_phase(settings: VocoderSettings) -> Phase:
+    loss = functools.partial(generator_loss, settings=settings)
+    return Phase(loss, {"generator": settings.optimizer()})
+
+
+def discriminator_phase(settings: VocoderSettings, own_batches: int = 0) -> Phase:
+    loss = functools.partial(discriminator_loss, settings=settings)
+    optimizer = settings.optimizer(settings.discriminator_rate)
+    return Phase(loss, {"discriminator": optimizer}, late=True, own_batches=own_batches)
+
+
 def vocoder_task(
     kind: str,
-    build: Callable[[nnx.Rngs], tuple[nnx.Module, nnx.Module]],
+    generator_class: Callable[..., Any],
+    discriminator_class: Callable[..., Any],
     phases: Sequence[Phase],
     settings: VocoderSettings,
-    material: TrainingData,
+    dataset: TrainingData,
 ) -> Task:
-    """`build` makes the generator and the discriminator."""
     spec = settings.audio
-    segments, training, validation, identity = _segments(settings, material)
-    variety = settings.segment_frames, settings.gain_db, settings.dither
+
+    def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
+        generator = generator_class(settings.model, spec.n_mels, rngs=rngs)
+        discriminator = discriminator_class(settings.discriminator, rngs=rngs)
+        if settings.start_open:
+            generator._start_open()
+            discriminator._start_open()
+        return generator, discriminator
+
+    segments, dataset, identity = _segments(settings, dataset)
+    augmentation = settings.gain_db, settings.dither
     generator, discriminator = initialized(build, settings.seed)
     return Task(
         networks={"generator": generator, "discriminator": discriminator},
         phases=phases,
-        training=segments.at_random(training, *variety),
-        validation=segments.from_the_start(validation, settings.validation_frames),
+        training=segments.at_random(dataset.training, settings.segment_frames, *augmentation),
+        validation=segments.from_the_start(dataset.validation, settings.validation_frames),
         card=Card(kind, dataclasses.asdict(settings.model), spec),
         data=identity,
         watch="mel",
@@ -230,16 +247,16 @@ def vocoder_task(
 
 
 def _segments(
-    settings: VocoderSettings, material: TrainingData
-) -> tuple[Segments, Sequence[PreparedClip], Sequence[PreparedClip], str]:
-    """The source of segments, the training and validation clips, and the data's identity."""
-    data, spec = material.data, settings.audio
+    settings: VocoderSettings, dataset: TrainingData
+) -> tuple[Segments, TrainingData, str]:
+    """The source of segments, the clips that it has, and the data's identity."""
+    data, spec = dataset.data, settings.audio
     if settings.gta is None:
         frames = {c.id: data.samples(c, spec.sample_rate) // spec.hop_length for c in data.clips}
-        return Segments(data, spec, frames), material.training, material.validation, data.identity
+        return Segments(data, spec, frames), dataset, data.identity
     gta = GtaFolder(as_path(settings.gta), spec)
     gta.check()
-    training, validation = material.usable(lambda c: gta.has(c.id), f"no mel in {gta.folder}")
-    found = {clip.id: gta.survey(clip.id) for clip in [*training, *validation]}
-    frames = {name: count for name, (count, _) in found.items()}
-    return Segments(data, spec, frames, gta), training, validation, digest(data.identity, found)
+    dataset = dataset.filter(lambda clip: gta.has(clip.id), f"no mel in {gta.folder}")
+    surveys = {clip.id: gta.survey(clip.id) for clip in dataset.clips}
+    frames = {name: count for name, (count, _) in surveys.items()}
+    return Segments(data, spec, frames, gta), dataset, digest(data.identity, surveys)

@@ -11,7 +11,7 @@ from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.layers import Mode, length_mask
 from jaxtts.layers.codebook import Codebook
-from jaxtts.models.dvae import Dvae, DvaeConfig, _Double, _Halve
+from jaxtts.models.dvae import Dvae, DvaeConfig, _Downsample, _Upsample
 
 # The codebook's size and its width differ, which the original could not build.
 SMALL = DvaeConfig(codebook_size=24, code_width=5, width=8, encoder_blocks=1, decoder_blocks=1)
@@ -29,8 +29,8 @@ def test_the_conv_design_has_the_originals_parameters(halvings, width, blocks, c
 def test_halving_and_doubling_equal_torchs_convolutions():
     x = np.random.RandomState(0).normal(size=(2, 6, 3)).astype("f4")
     for kind, theirs, axes in [
-        (_Halve, torch.conv1d, (2, 1, 0)),
-        (_Double, torch.conv_transpose1d, (1, 2, 0)),
+        (_Downsample, torch.conv1d, (2, 1, 0)),
+        (_Upsample, torch.conv_transpose1d, (1, 2, 0)),
     ]:
         layer = kind(3, 5, nnx.Rngs(0))
         kernel = torch.tensor(np.transpose(np.array(layer.kernel[...]), axes))
@@ -59,9 +59,9 @@ def learned(book, batches, lengths):
     @jax.jit
     def run(weights):
         def step(weights, batch):
-            own, (x, seed) = with_weights(book, weights), batch
-            own(x, length_mask(lengths, x.shape[1]), Mode.seeded(seed, len(x), training=True))
-            return weights_of(own), None
+            copy, (x, seed) = with_weights(book, weights), batch
+            copy(x, length_mask(lengths, x.shape[1]), Mode.seeded(seed, len(x), training=True))
+            return weights_of(copy), None
 
         return jax.lax.scan(step, weights, (batches, jnp.arange(len(batches))))[0]
 

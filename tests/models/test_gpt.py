@@ -10,7 +10,7 @@ from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.bundle.weights import weights_of, with_weights
 from jaxtts.data.collation import Line, line_examples
 from jaxtts.layers import Mode, transformer
-from jaxtts.models.gpt import Gpt, GptConfig, Prompt, moved
+from jaxtts.models.gpt import Gpt, GptConfig, Prompt, advance_place
 from jaxtts.recipes.gpt import PRESETS, loss, teacher_forced
 from jaxtts.synthesis.acoustic.decoding import Sampling
 from jaxtts.synthesis.acoustic.gpt import CodeGenerator
@@ -58,7 +58,9 @@ def uncached(model, forward, text):
             return codes[0, 1 : number + 1].tolist(), True
         codes[0, number + 1] = scores.argmax()
         if config.guided:
-            places[:, number + 1] = moved(places[:, number], logits.moves[:, number], length + 2)
+            places[:, number + 1] = advance_place(
+                places[:, number], logits.moves[:, number], length + 2
+            )
     return codes[0, 1:-1].tolist(), False
 
 
@@ -66,9 +68,9 @@ def uncached(model, forward, text):
 def test_cached_generation_in_a_batch_equals_uncached_generation_alone(config):
     model, bundle = lively(config)
     forward = jax.jit(lambda *inputs: model(*inputs, Mode.seeded(0)))
-    found = CodeGenerator(bundle, Sampling(temperature=0))(TEXTS, 0, REFERENCE)
+    generated = CodeGenerator(bundle, Sampling(temperature=0))(TEXTS, 0, REFERENCE)
     wanted = [uncached(model, forward, text) for text in TEXTS]
-    assert [(codes.tolist(), stopped) for codes, stopped in found] == wanted
+    assert [(codes.tolist(), stopped) for codes, stopped in generated] == wanted
     assert len({code for codes, _ in wanted for code in codes}) > 3
 
 
@@ -85,7 +87,7 @@ def test_the_seed_and_the_reference_change_the_codes_and_the_batch_does_not():
     writer = CodeGenerator(lively(GUIDED)[1], Sampling())
 
     def codes(texts, seed, reference):
-        return [found.codes.tolist() for found in writer(texts, seed, reference)]
+        return [generated.codes.tolist() for generated in writer(texts, seed, reference)]
 
     usual = codes(TEXTS, 0, REFERENCE)
     assert usual == codes(TEXTS[::-1], 0, REFERENCE)[::-1] and max(map(max, usual)) < 30
@@ -111,5 +113,9 @@ def test_the_losses_count_each_real_id_and_its_stop_and_nothing_else():
     for part, ids, stop in [("text", "symbols", PLAIN.text_stop), ("codes", "codes", 31)]:
         scores = np.asarray(jax.nn.log_softmax(getattr(logits, part)))
         rows = [[*map(int, getattr(line, ids)), stop] for line in lines]
-        own = [-scores[r, step, id_] for r, row in enumerate(rows) for step, id_ in enumerate(row)]
-        assert terms[part].size == len(own) and terms[part].total == pytest.approx(sum(own), 1e-5)
+        losses = [
+            -scores[r, step, id_] for r, row in enumerate(rows) for step, id_ in enumerate(row)
+        ]
+        assert terms[part].size == len(losses) and terms[part].total == pytest.approx(
+            sum(losses), 1e-5
+        )

@@ -31,11 +31,13 @@ def test_numpy_speaks_as_flax_does(speakers, speaker):
     def speak(model):
         masks, mode, who = np.ones((1, count), bool), Mode.seeded(0), np.array([speaker])
         x, prosody = model.encode(tokens[None], masks[:, :17], mode, who)
-        told = prosody._replace(durations=durations[None])
-        return prosody.durations, *model.decode(x, told, masks[:, :17], 0 * who, masks, mode, who)
+        timed = prosody._replace(durations=durations[None])
+        return prosody.durations, *model.decode(x, timed, masks[:, :17], 0 * who, masks, mode, who)
 
     twin = NumpyParallel(CONFIG, weights, speaker)
     encoded, predicted = twin.encode(tokens)
-    found = predicted, *twin.decode(encoded, durations, count)
-    for own, wanted in zip(found, compiled(speak, with_weights(model, weights))(), strict=True):
-        np.testing.assert_allclose(own, wanted[0], rtol=1e-4, atol=1e-4)
+    outputs = predicted, *twin.decode(encoded, durations, count)
+    for actual, wanted in zip(
+        outputs, compiled(speak, with_weights(model, weights))(), strict=True
+    ):
+        np.testing.assert_allclose(actual, wanted[0], rtol=1e-4, atol=1e-4)

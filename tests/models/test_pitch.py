@@ -51,13 +51,13 @@ def test_normalisation_matches_diffsinger(reference):
         hz, real = np.array([case["f0_hz"]]), np.array([case["padding"]]) == 0
         value = scale.target(hz, real | True)
         pitch = Pitch(value, np.array([case["uv"]]) - 0.5, None)
-        found = {
+        actual = {
             "norm": value,
             "denorm_without_uv": scale.undo(value),
             "denorm": network.hz(pitch, real | True),
             "denorm_with_padding": network.hz(pitch, real),
         }
-        for name, values in found.items():
+        for name, values in actual.items():
             np.testing.assert_allclose(values[0], case[name], rtol=1e-5, atol=1e-5, err_msg=name)
 
 
@@ -74,9 +74,9 @@ def test_losses_match_diffsinger_and_no_voiced_frame_gives_0(reference):
         pitch = Pitch(*np.moveaxis(inputs["pitch_pred"], -1, 0), None)
         masks = inputs["uv"] == 0, inputs["nonpadding"] == 1
         terms = pitch_terms(pitch, inputs["f0"], *masks, settings)
-        found = {name: t.weight * t.total / max(t.size, 1) for name, t in terms.items()}
+        actual = {name: t.weight * t.total / max(t.size, 1) for name, t in terms.items()}
         wanted = {"voicing" if n == "uv" else n: v or 0 for n, v in case["losses"].items()}
-        assert found == pytest.approx(wanted, rel=1e-5)
+        assert actual == pytest.approx(wanted, rel=1e-5)
 
 
 def test_padding_changes_nothing_and_a_frame_of_zeros_is_not_padding():

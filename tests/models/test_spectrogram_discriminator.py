@@ -15,23 +15,23 @@ def noise_and_whistle(seed):
 
 
 def test_it_learns_to_tell_noise_from_noise_with_a_quiet_tone():
-    judge = SpectrogramDiscriminator(256, rngs=nnx.Rngs(0))
-    optimizer = nnx.Optimizer(judge, optax.adam(1e-3), wrt=nnx.Param)
+    network = SpectrogramDiscriminator(256, rngs=nnx.Rngs(0))
+    optimizer = nnx.Optimizer(network, optax.adam(1e-3), wrt=nnx.Param)
 
-    def loss(judge, real, fake):
-        return jnp.mean((judge(real).scores - 1) ** 2 + judge(fake).scores ** 2)
+    def loss(network, real, fake):
+        return jnp.mean((network(real).scores - 1) ** 2 + network(fake).scores ** 2)
 
     @nnx.jit
-    def step(judge, optimizer, real, fake):
-        optimizer.update(judge, nnx.grad(loss)(judge, real, fake))
+    def step(network, optimizer, real, fake):
+        optimizer.update(network, nnx.grad(loss)(network, real, fake))
 
     for seed in range(120):
-        step(judge, optimizer, *noise_and_whistle(seed))
-    real, fake = (judge(wave).scores.mean(axis=1) for wave in noise_and_whistle(1000))
+        step(network, optimizer, *noise_and_whistle(seed))
+    real, fake = (network(wave).scores.mean(axis=1) for wave in noise_and_whistle(1000))
     assert real.min() > fake.max() + 0.4
 
 
 def test_digital_silence_gives_a_finite_gradient():
-    judge = SpectrogramDiscriminator(256, rngs=nnx.Rngs(0))
-    gradient = jax.jit(jax.grad(lambda wave: judge(wave).scores.sum()))(jnp.zeros((1, 600)))
+    network = SpectrogramDiscriminator(256, rngs=nnx.Rngs(0))
+    gradient = jax.jit(jax.grad(lambda wave: network(wave).scores.sum()))(jnp.zeros((1, 600)))
     assert np.isfinite(gradient).all()

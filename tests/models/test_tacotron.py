@@ -9,7 +9,7 @@ from flax import nnx
 from jaxtts.bundle.weights import weights_of
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models import DurationModel, Tacotron, TacotronConfig
-from jaxtts.models.tacotron import Mels, delayed
+from jaxtts.models.tacotron import Mels, previous_frames
 from jaxtts.recipes import duration, tacotron
 from tests.support import shared, vectors
 
@@ -43,7 +43,7 @@ def test_the_loss_and_the_decoders_input_match_viettts():
     terms = tacotron.mel_terms(mels, target, length_mask(frames, 12)).values()
     loss = sum(term.weight * term.total / term.size for term in terms)
     assert loss == pytest.approx(reference["loss_value"], rel=1e-5)
-    np.testing.assert_allclose(delayed(target), reference["loss_decoder_input"], atol=1e-5)
+    np.testing.assert_allclose(previous_frames(target), reference["loss_decoder_input"], atol=1e-5)
 
 
 @pytest.mark.parametrize(("upsampling", "stride"), [("gaussian", 1), ("span", 1), ("span", 3)])

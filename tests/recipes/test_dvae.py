@@ -12,7 +12,7 @@ from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode
 from jaxtts.recipes import dvae
 from jaxtts.recipes.catalog import configure, training_data_of
-from jaxtts.recipes.measures import contours_of
+from jaxtts.recipes.corpus_statistics import pitch_contours
 from jaxtts.training.step import networks_with
 from tests.support import TINY, write_corpus
 
@@ -26,7 +26,7 @@ def unaligned(tmp_path_factory):
 
 
 def test_a_window_played_at_another_speed_keeps_its_pitch_true(unaligned):
-    contours, random = contours_of(unaligned, None), np.random.RandomState(0)
+    contours, random = pitch_contours(unaligned, None), np.random.RandomState(0)
     windows = sound_windows(unaligned, unaligned.clips, HIFIGAN, 100, contours, 7, None, 0.2)
     pitches = []
     for example in (windows.vary(0, random) for _ in range(6)):
@@ -43,26 +43,32 @@ def test_each_frame_is_labelled_with_the_phone_that_it_lies_in(data):
         frame_labeller(alignments, HIFIGAN, 128)(clip, frames),
         HIFIGAN.frame_times(frames),
     )
-    own, pairs = alignments.clips[clip.id], set()
-    for (start, end, _), phone in zip(own.phone_spans(), own.utterance.phones, strict=True):
+    alignment, pairs = alignments.clips[clip.id], set()
+    for (start, end, _), phone in zip(
+        alignment.phone_spans(), alignment.utterance.phones, strict=True
+    ):
         pairs |= {(phone, label) for label in labels[(start < times) & (times < end)]}
     assert (
-        len(pairs) == len({label for _, label in pairs} - {0, 1}) == len(set(own.utterance.phones))
+        len(pairs)
+        == len({label for _, label in pairs} - {0, 1})
+        == len(set(alignment.utterance.phones))
     )
 
 
-def test_the_judge_learns_only_from_true_mels_and_the_vae_only_from_its_verdict(data):
+def test_the_recognizer_learns_only_from_true_mels_and_the_vae_only_through_it(data):
     task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), training_data_of(data))
     batch = task.training.batch([0, 1], task.training.sizes([0, 1]))
 
     def terms(parameters):
-        weights = {name: weights_of(task.networks[name]) | own for name, own in parameters.items()}
-        found = task.phases[0].loss(networks_with(task, weights), batch, Mode.seeded(0, 2))
-        return found["judge"].total, found["features"].total + found["phones"].total
+        weights = {
+            name: weights_of(task.networks[name]) | part for name, part in parameters.items()
+        }
+        losses = task.phases[0].loss(networks_with(task, weights), batch, Mode.seeded(0, 2))
+        return losses["judge"].total, losses["features"].total + losses["phones"].total
 
     weights = {name: weights_of(network, nnx.Param) for name, network in task.networks.items()}
     reached = [
-        [name for name, own in gradient.items() if any(x.any() for x in own.values())]
+        [name for name, part in gradient.items() if any(x.any() for x in part.values())]
         for gradient in jax.device_get(jax.jit(jax.jacrev(terms))(weights))
     ]
     assert reached == [["judge"], ["dvae"]]

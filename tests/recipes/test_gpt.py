@@ -8,7 +8,7 @@ from tests.support import TINY, flags
 SPEAKERS = {"low": 0, "high": 4}
 
 
-def said(letters, speaker):
+def codes_for(letters, speaker):
     """In this language, a letter is one code, and each speaker has four of their own."""
     return [SPEAKERS[speaker] + "abcd".index(letter) for letter in letters]
 
@@ -23,7 +23,7 @@ def test_it_learns_to_read_unseen_text_as_the_reference_speaker_and_to_stop(cli,
             [*SPEAKERS][number % 2],
         )
         if text not in unseen:
-            np.save(tmp_path / "quantized_mels" / f"{number}.npy", said(text, speaker))
+            np.save(tmp_path / "quantized_mels" / f"{number}.npy", codes_for(text, speaker))
             rows.append(f"wavs/{number}.wav|{text}|{speaker}")
     (tmp_path / "list.txt").write_text("\n".join(rows))
     sizes = {"model.width": 16, "model.hidden": 16, "model.codebook_size": 8, "model.dropout": 0}
@@ -34,9 +34,9 @@ def test_it_learns_to_read_unseen_text_as_the_reference_speaker_and_to_stop(cli,
     )
 
     bundle = Bundle.load(tmp_path / "run" / "bundle")
-    writer = CodeGenerator(bundle, Sampling(temperature=0))
+    generate = CodeGenerator(bundle, Sampling(temperature=0))
     for speaker in SPEAKERS:
         texts = [bundle.tokenizer(text).tokens for text in unseen]
-        found = writer(texts, 0, np.array(said("abba", speaker)))
-        wanted = [(said(text, speaker), True) for text in unseen]
-        assert [(codes.tolist(), stopped) for codes, stopped in found] == wanted
+        generated = generate(texts, 0, np.array(codes_for("abba", speaker)))
+        wanted = [(codes_for(text, speaker), True) for text in unseen]
+        assert [(codes.tolist(), stopped) for codes, stopped in generated] == wanted

@@ -56,9 +56,11 @@ def test_a_window_is_the_same_as_that_part_of_the_whole_clip(data, model):
     batch = max(batches, key=lambda batch: batch["first"][0])
     first, wanted = batch["first"][0], forced(whole.batch([0], whole.sizes([0])))
     assert len({batch["first"][0] for batch in batches}) > 4
-    found = forced(batch)
-    np.testing.assert_allclose(found.true_mel, wanted.true_mel[:, first : first + 40], atol=1e-3)
-    np.testing.assert_allclose(found.mel[0, 3:-3], wanted.mel[0, first + 3 : first + 37], atol=1e-3)
+    window = forced(batch)
+    np.testing.assert_allclose(window.true_mel, wanted.true_mel[:, first : first + 40], atol=1e-3)
+    np.testing.assert_allclose(
+        window.mel[0, 3:-3], wanted.mel[0, first + 3 : first + 37], atol=1e-3
+    )
 
 
 def test_init_takes_what_was_learned_and_measures_the_new_speaker(runs, tmp_path):

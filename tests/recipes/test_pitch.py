@@ -79,13 +79,13 @@ def test_a_distorted_example_has_the_pitch_of_its_labels(sounds, change):
         pitch.task(settings, training_data_of(sounds)).training,
         np.random.RandomState(0),
     )
-    found, labels = [], []
+    measured, labels = [], []
     for index in [i for i, name in enumerate(examples.ids) if "hiss" not in name] * 6:
         example = examples.vary(index, random)
         assert len(example["wave"]) == examples.lengths["wave"][index]
         praat = praat_contour(example["wave"], 22050, 0.01, LabelConfig(48, 1300, 0.45))
-        found.extend(praat.at((np.arange(len(example["hz"])) * 256 + 512) / 22050))
+        measured.extend(praat.at((np.arange(len(example["hz"])) * 256 + 512) / 22050))
         labels.extend(example["hz"])
-    found, labels = np.array(found), np.array(labels)
-    assert is_close(found, labels)[(found > 0) & (labels > 0)].mean() > 0.85
+    measured, labels = np.array(measured), np.array(labels)
+    assert is_close(measured, labels)[(measured > 0) & (labels > 0)].mean() > 0.85
     assert len(set(labels.round(-1))) > 15

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
+from flax import nnx
 from tensorboardX.proto.event_pb2 import Event
 
 from jaxtts.audio.mel import mels_of
@@ -63,9 +64,9 @@ def test_durations_add_up_to_the_frames_and_pauses_are_zeroed(data, spec):
 
 def test_text_that_ctc_cannot_fit_is_named_and_left_out(tmp_path, caplog):
     corpus = write_corpus(tmp_path / "in", {"fine": "A.", "crowded": "Seventeen strong men."})
-    material = training_data_of(prepare(Source([corpus]), tmp_path / "data"))
+    dataset = training_data_of(prepare(Source([corpus]), tmp_path / "data"))
     coarse = TINY["aligner"] | {"audio.n_fft": 4096, "audio.hop_length": 2048}
-    task = aligner.task(configure(aligner.RECIPE, None, coarse), material)
+    task = aligner.task(configure(aligner.RECIPE, None, coarse), dataset)
     assert task.training.ids == ["fine"] and "too long for CTC: crowded" in caplog.text
 
 
@@ -80,17 +81,23 @@ def test_the_aligner_logs_each_term_and_exports_without_tinytts(runs):
     assert not any("lower" in name for name in Bundle.load(run / "bundle").weights)
 
 
-def test_supplied_speaker_vectors_and_a_batch_of_one(cli, refused, data, tmp_path):
-    changes = {"batch_size": 1, "steps": 2, "speaker_vectors": tmp_path / "v.npz"}
+def test_supplied_speaker_vectors_and_a_batch_of_one(refused, data, tmp_path):
+    changes = {"speaker_vectors": str(tmp_path / "v.npz")}
     words = ["train", "aligner", data.folder, "--out", tmp_path / "run"]
     words += flags(TINY["aligner"] | changes)
     np.savez(tmp_path / "v.npz", practice_001=np.ones(5))
     assert "has no vector for practice_002" in refused(*words)
     np.savez(tmp_path / "v.npz", practice_001=np.ones(5), default=np.arange(5))
-    assert cli(*words).code == 0
-    arrays = Checkpoints(tmp_path / "run").restore(2)
-    assert arrays["weights/tts/input/kernel"].shape == (145 + 5, 8)
-    assert "weights/tts/speakers/embedding" not in arrays
+    settings = configure(aligner.RECIPE, None, TINY["aligner"] | changes)
+    task = aligner.task(settings, training_data_of(data))
+    tts, batch = task.networks["tts"], task.training.batch([1], task.training.sizes([1]))
+    assert tts.speakers is None and tts.input.kernel.shape == (145 + 5, 8)
+    assert batch["speaker"].tolist() == [[0, 1, 2, 3, 4]]
+    terms = nnx.eval_shape(
+        lambda networks: task.phases[0].loss(networks, batch, Mode.seeded(0, training=True)),
+        task.networks,
+    )
+    assert terms.keys() == {"ctc", "reconstruction"}
 
 
 def test_init_keeps_old_symbols_rows_and_the_models_size(cli, refused, runs, tmp_path):
@@ -112,16 +119,17 @@ def test_a_run_refuses_another_shape_and_a_diverged_one_exits_1(cli, refused, da
     assert outcome.code == 1 and f"last good checkpoint is {tmp_path}/checkpoints/0" in outcome.err
 
 
-def test_tensorboard_gets_scalars_plots_and_audio_from_step_0(runs):
-    raw, found = next((runs("tacotron") / "tensorboard").iterdir()).read_bytes(), set()
+@pytest.mark.parametrize("name", ["tacotron", "melgan"])
+def test_tensorboard_gets_scalars_plots_and_audio_from_step_0(runs, name):
+    raw, tags = next((runs(name) / "tensorboard").iterdir()).read_bytes(), set()
     while raw:
         size = int.from_bytes(raw[:8], "little")
         event, raw = Event.FromString(raw[12 : 12 + size]), raw[16 + size :]
-        found |= {(event.step, v.tag, v.WhichOneof("value")) for v in event.summary.value}
+        tags |= {(event.step, v.tag, v.WhichOneof("value")) for v in event.summary.value}
     for step in (0, 8):
         kinds = {"validation/loss": "simple_value", "mel": "image", "speech": "audio"}
-        assert {(step, *pair) for pair in kinds.items()} <= found
-        assert (runs("tacotron") / "plots" / f"mel-{step:07d}.png").exists()
+        assert {(step, *pair) for pair in kinds.items()} <= tags
+        assert (runs(name) / "plots" / f"mel-{step:07d}.png").exists()
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ from jaxtts.layers import Mode
 from jaxtts.recipes import custom
 from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
 from jaxtts.recipes.gpt_data import make_speech
-from jaxtts.recipes.speakers import SpeakerSettings, speaker_table_of
+from jaxtts.recipes.recipe import TrainingData
+from jaxtts.recipes.speakers import SpeakerSettings, assign_speakers
 from jaxtts.synthesis.acoustic.custom import _module_of
 from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.voice_models import VoiceModels
@@ -66,7 +67,7 @@ def mels(parts):
 
 
 @pytest.mark.parametrize(
-    ("known", "heard", "options", "names", "absent"),
+    ("known", "present", "options", "names", "absent"),
     [
         ("", "default", {}, "", ""),
         ("", "bob ann", {}, "ann bob", ""),
@@ -79,15 +80,13 @@ def mels(parts):
         ("bob cy", "default", {"speaker_name": "cy"}, "bob cy", "bob"),
     ],
 )
-def test_who_a_model_speaks_as_and_who_is_absent(data, known, heard, options, names, absent):
-    clips, options = (
-        [dataclasses.replace(data.clips[0], speaker=n) for n in heard.split()],
-        {**options},
-    )
-    material = training_data_of(data, (), known.split())
-    material = dataclasses.replace(material, resumes=options.pop("resumes", False))
-    cast = speaker_table_of(SpeakerSettings(**options), material, (clips, clips))
-    assert (" ".join(cast.names), " ".join(cast.absent)) == (names, absent)
+def test_who_a_model_speaks_as_and_who_is_absent(data, known, present, options, names, absent):
+    clips = [dataclasses.replace(data.clips[0], speaker=name) for name in present.split()]
+    options = {**options}
+    resumes = options.pop("resumes", False)
+    dataset = TrainingData(data, None, clips, clips, tuple(known.split()), resumes)
+    dataset = assign_speakers(SpeakerSettings(**options), dataset)
+    assert (" ".join(dataset.speakers), " ".join(dataset.absent_speakers)) == (names, absent)
 
 
 def test_each_absent_speaker_keeps_the_model_that_last_learned_them():
@@ -106,8 +105,8 @@ def test_training_tells_the_model_who_speaks(tasks, duet, name):
     task, speakers = tasks(name), {clip.id: clip.speaker for clip in duet.clips}
     batch = task.training.batch(range(6), task.training.sizes(range(6)))
     assert task.card.speakers == NAMES
-    found = [NAMES[row] for row in batch["speaker_index"]]
-    assert found == [speakers[clip] for clip in task.training.ids[:6]] and len(set(found)) == 2
+    actual = [NAMES[row] for row in batch["speaker_index"]]
+    assert actual == [speakers[clip] for clip in task.training.ids[:6]] and len(set(actual)) == 2
 
     def loss(batch):
         return task.phases[0].loss(task.networks, batch, Mode.seeded(0, 6))
@@ -146,8 +145,8 @@ def test_gpt_speaks_as_each_and_a_kept_one_has_the_vae_of_its_codes(tasks, runs,
     new = dataclasses.replace(gpt, card=card, kept=(dataclasses.replace(gpt, kept_for=("ann",)),))
     VoiceModels({"acoustic": new, "dvae": new_dvae}).save(tmp_path)
     parts = VoiceModels.load(tmp_path)
-    found = [parts.for_speaker(name).bundles["dvae"].identity for name in NAMES]
-    assert found == [dvae.identity, new_dvae.identity] and len(parts.bundles["dvae"].kept) == 1
+    actual = [parts.for_speaker(name).bundles["dvae"].identity for name in NAMES]
+    assert actual == [dvae.identity, new_dvae.identity] and len(parts.bundles["dvae"].kept) == 1
     with pytest.raises(InputError, match="codes of another VAE"):
         VoiceModels({"acoustic": new, "dvae": tuned(1)})
 

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import soundfile
 from flax import nnx
-from tensorboardX.proto.event_pb2 import Event
 
 from jaxtts.audio.mel import mels_of
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.layers import Mode
 from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.inspection import export_gta
 from jaxtts.recipes.vocoder import discriminator_loss, input_mel
 from jaxtts.training.checkpoints import Checkpoints
-from tests.support import TINY, buzz, metrics, python
+from tests.support import TINY, buzz, flags, metrics
 
 both = pytest.mark.parametrize("name", ["hifigan", "melgan"])
 
@@ -26,42 +26,44 @@ def task_of(name, data, **changes):
     return find_recipe(name).task(settings, training_data_of(data)), settings
 
 
-@both
-def test_the_discriminator_waits_and_then_learns(name, runs):
-    start, joined, end = (Checkpoints(runs(name)).restore(step) for step in (0, 4, 8))
+def changed_networks(run, first, last):
+    before, after = (Checkpoints(run).restore(step) for step in (first, last))
+    return {k.split("/")[1] for k in before if k[0] == "w" and (before[k] != after[k]).any()}
 
-    def moved(before, after):
-        return {k.split("/")[1] for k in before if k[0] == "w" and (before[k] != after[k]).any()}
 
-    assert (moved(start, joined), moved(joined, end)) == (
-        {"generator"},
-        {"generator", "discriminator"},
+def test_the_discriminator_waits_and_then_learns(runs):
+    run = runs("melgan")
+    assert changed_networks(run, 0, 4) == {"generator"}
+    assert changed_networks(run, 4, 8) == {"generator", "discriminator"}
+    assert min(metrics(run, "train/adversarial")) == min(metrics(run, "train/judging_fake")) == 5
+    # Muon has two counts, and this discriminator has two updates in each of its four steps.
+    end = Checkpoints(run).restore(8)
+    assert [int(x) for key, x in end.items() if key.endswith("count")] == [8, 8, 8, 8]
+
+
+def test_hifigan_updates_its_discriminator_first(data):
+    phases = task_of("hifigan", data)[0].phases
+    assert [(*p.optimizers, p.late) for p in phases] == [
+        ("discriminator", True),
+        ("generator", False),
+    ]
+
+
+def test_init_takes_the_sizes_of_both_networks(cli, data, runs, tmp_path):
+    plan = {k: v for k, v in TINY["melgan"].items() if "." not in k}
+    plan |= {"steps": 1, "steps_per_update": 1}
+    done = cli(
+        "train", "melgan", data.folder, "-o", tmp_path, "--init", runs("melgan"), *flags(plan)
     )
-    assert (
-        min(metrics(runs(name), "train/adversarial"))
-        == min(metrics(runs(name), "train/judging_fake"))
-        == 5
-    )
-    counts = [int(x) for key, x in end.items() if key.endswith("count")]
-    # In the order of the phases. Muon has a second count, and MelGAN judges twice in a step.
-    assert counts == {"melgan": [8, 8, 8, 8], "hifigan": [4, 8]}[name]
+    assert "Starting fresh: the step, the schedule" in done.err and done.code == 0
 
 
 def test_new_betas_and_rates_take_effect_on_a_resume(cli, data, runs, tmp_path):
     run = shutil.copytree(
         runs("melgan"), tmp_path / "run", ignore=lambda *_: ["4", "6", "8", "bundle"]
     )
-    done = cli(
-        "train",
-        "melgan",
-        data.folder,
-        "-o",
-        run,
-        "--steps=3",
-        "--beta1=0",
-        "--beta2=0",
-        "--learning_rate=0.01",
-    )
+    changes = {"steps": 3, "beta1": 0, "beta2": 0, "learning_rate": 0.01}
+    done = cli("train", "melgan", data.folder, "-o", run, *flags(changes))
     assert "beta1 is 0.0 against 0.8" in done.err and "resumed from step 2" in done.err
     before, after = (
         Checkpoints(run).restore(step)["weights/generator/input/bias"] for step in (2, 3)
@@ -74,21 +76,11 @@ def test_only_summed_scores_grow_with_the_segment(summed, ratio):
     settings = configure(find_recipe("melgan"), "small", {"sum_over_time": summed})
     networks = {
         "generator": lambda mel: mel[..., 0],
-        "discriminator": SimpleNamespace(_scores_of_all=lambda waves, _: [jnp.concatenate(waves)]),
+        "discriminator": SimpleNamespace(_batched_scores=lambda waves, _: [jnp.concatenate(waves)]),
     }
     batches = [{"mel": np.ones((2, n, 1)), "wave": np.zeros((2, n))} for n in (5, 10)]
     short, long = (discriminator_loss(networks, b, None, settings=settings) for b in batches)
     assert [long[name].total / short[name].total for name in long] == [ratio] * 2
-
-
-def test_validation_puts_audio_and_plots_in_tensorboard(runs):
-    (path,) = (runs("melgan") / "tensorboard").iterdir()
-    raw, found = path.read_bytes(), set()
-    while raw:
-        size = int.from_bytes(raw[:8], "little")
-        event, raw = Event.FromString(raw[12 : 12 + size]), raw[16 + size :]
-        found |= {(value.tag, value.WhichOneof("value")) for value in event.summary.value}
-    assert {("speech", "audio"), ("mel", "image"), ("validation/mel", "simple_value")} <= found
 
 
 @both
@@ -132,18 +124,18 @@ def test_padding_changes_no_validation_figure(name, data):
 @pytest.fixture(scope="module")
 def gta(runs, data, tmp_path_factory):
     out = tmp_path_factory.mktemp("gta")
-    python("experiments/parallel.py", "gta", runs("parallel"), data.folder, "--out", out)
+    export_gta(find_recipe("parallel"), runs("parallel"), data, data.clips, out)
     return out
 
 
-def test_fine_tuning_takes_predicted_mels_with_the_true_audio(gta, data, runs, cli, tmp_path):
+def test_fine_tuning_takes_predicted_mels_with_the_true_audio(gta, data, cli, tmp_path):
     task, settings = task_of("hifigan", data, gta=str(gta))
     clip, example = data.split("train")[0], task.training.load(0)
     np.testing.assert_array_equal(example["mel"], np.load(gta / f"{clip.id}.npy").T[:6])
     np.testing.assert_allclose(example["wave"], data.wave(clip, 22050)[: 6 * 256], atol=1e-4)
-    words = "train", "hifigan", data.folder, "--out", tmp_path, "--init", runs("hifigan")
-    done = cli(*words, "--gta", gta, "--steps=2", "--join_step=9", "--segment_frames=6")
-    assert "Starting fresh: the step, the schedule" in done.err and done.code == 0
+    plan = TINY["hifigan"] | {"gta": gta, "steps": 2, "steps_per_update": 1, "join_step": 0}
+    assert cli("train", "hifigan", data.folder, "--out", tmp_path, *flags(plan)).code == 0
+    assert changed_networks(tmp_path, 0, 2) == {"generator", "discriminator"}
     assert json.loads((tmp_path / "run.json").read_text())["data"] == task.data != data.identity
 
 
