@@ -7,16 +7,18 @@ import os
 import sys
 from collections.abc import Iterator
 
-# On a CPU, these keep a product's packed right side for as long as its address stays the same. So
-# a new array in a freed one's place is multiplied as if it were the old one.
-_STALE_PRODUCTS = "0.7.2", "0.8.0", "0.8.1"
+# On a CPU, these versions cache a product's right operand by its address. So a new array in a freed
+# one's place is multiplied as if it were the old one.
+_JAXLIBS_WITH_STALE_PRODUCTS = "0.7.2", "0.8.0", "0.8.1"
 
 
 def apply() -> None:
+    try:
+        has_fault = importlib.metadata.version("jaxlib") in _JAXLIBS_WITH_STALE_PRODUCTS
+    except importlib.metadata.PackageNotFoundError:  # A parallel voice speaks without JAX.
+        return
     # libtpu may read these flags too, and an unknown one is fatal.
-    if importlib.metadata.version("jaxlib") in _STALE_PRODUCTS and not importlib.util.find_spec(
-        "libtpu"
-    ):
+    if has_fault and not importlib.util.find_spec("libtpu"):
         os.environ["XLA_FLAGS"] = f"--xla_cpu_use_xnnpack=false {os.environ.get('XLA_FLAGS', '')}"
 
 
