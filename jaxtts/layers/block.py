@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
+from jaxtts.layers.cpu.plain_conv import depthwise
 from jaxtts.layers.mode import Mode
 from jaxtts.layers.precision import dot_general
 from jaxtts.layers.remat import recomputable
@@ -15,8 +16,8 @@ from jaxtts.layers.remat import recomputable
 
 def projection(inputs: int, outputs: int, gain: float = 1.0, *, rngs: nnx.Rngs) -> nnx.Linear:
     """A dense layer whose outputs start at `gain` times the size of its inputs."""
-    start = nnx.initializers.variance_scaling(gain**2, "fan_in", "uniform")
-    return nnx.Linear(inputs, outputs, kernel_init=start, dot_general=dot_general, rngs=rngs)
+    init = nnx.initializers.variance_scaling(gain**2, "fan_in", "uniform")
+    return nnx.Linear(inputs, outputs, kernel_init=init, dot_general=dot_general, rngs=rngs)
 
 
 def unit_length(x: Float[Array, "... channels"]) -> Float[Array, "... channels"]:
@@ -31,9 +32,9 @@ class Blocks(nnx.Module):
         self, count: int, width: int, kernel_size: int, *, dropout: float = 0.0, rngs: nnx.Rngs
     ) -> None:
         self.dropout = dropout
-        start = nnx.initializers.variance_scaling(1.0, "fan_in", "uniform")
+        init = nnx.initializers.variance_scaling(1.0, "fan_in", "uniform")
         self.taps = nnx.data(
-            [nnx.Param(start(rngs.params(), (kernel_size, width))) for _ in range(count)]
+            [nnx.Param(init(rngs.params(), (kernel_size, width))) for _ in range(count)]
         )
         self.widen = nnx.data([projection(width, 2 * width, rngs=rngs) for _ in range(count)])
         self.narrow = nnx.data([projection(2 * width, width, 0.3, rngs=rngs) for _ in range(count)])
@@ -42,20 +43,13 @@ class Blocks(nnx.Module):
         self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"], mode: Mode
     ) -> Float[Array, "batch time channels"]:
         for parts in zip(self.taps, self.widen, self.narrow, strict=True):
-            x += _change(parts, x, mask, mode, self.dropout)
+            x += _residual(parts, x, mask, mode, self.dropout)
         return x
 
 
 @recomputable
-def _change(parts: tuple, x: Array, mask: Array, mode: Mode, dropout: float) -> Array:
+def _residual(parts: tuple, x: Array, mask: Array, mode: Mode, dropout: float) -> Array:
     taps, widen, narrow = parts
-    mixed = unit_length(_depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
+    mixed = unit_length(depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
     change = narrow(nnx.relu(widen(mixed.reshape(-1, x.shape[-1]))))
     return mode._quick_dropout(change.reshape(x.shape), dropout)
-
-
-def _depthwise(x: Array, taps: Array) -> Array:
-    """As shifted products: on a CPU, XLA's own depthwise convolution is tens of times slower."""
-    size, time = len(taps), x.shape[1]
-    padded = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
-    return jnp.asarray(sum(padded[:, tap : tap + time] * taps[tap] for tap in range(size)))

@@ -23,7 +23,7 @@ class Codebook(nnx.Module):
     def __init__(self, size: int, width: int, *, rngs: nnx.Rngs) -> None:
         self.vectors = nnx.BatchStat(jax.random.normal(rngs.params(), (size, width)))
         self.shares = nnx.BatchStat(jnp.zeros(size))  # 1 is an even share of the recent data.
-        self.uses = nnx.BatchStat(jnp.zeros(size))  # The same, without the gift of a restart.
+        self.uses = nnx.BatchStat(jnp.zeros(size))  # The same, but a restart does not raise it.
 
     def __call__(
         self, x: Vectors, mask: Bool[Array, "batch codes"], mode: Mode
@@ -33,10 +33,10 @@ class Codebook(nnx.Module):
         if mode.training:
             self._restart(x, mask, mode)
         vectors = self.vectors[...]
-        nearness = jnp.matmul(x, vectors.T, precision="highest") - jnp.square(vectors).sum(1) / 2
-        codes = nearness.argmax(axis=-1)
+        similarity = jnp.matmul(x, vectors.T, precision="highest") - jnp.square(vectors).sum(1) / 2
+        codes = similarity.argmax(axis=-1)
         if mode.training:
-            self._follow(*self._totals(x, codes, mask, mode))
+            self._update(*self._totals(x, codes, mask, mode))
         return codes
 
     def look_up(self, codes: Int[Array, "batch codes"]) -> Vectors:
@@ -48,8 +48,8 @@ class Codebook(nnx.Module):
 
     def perplexity(self) -> Float[Array, ""]:
         """How many codes, evenly used, would carry as much as recent batches did."""
-        chances = self.uses[...] / jnp.maximum(self.uses[...].sum(), 1e-9)
-        return jnp.exp(jax.scipy.special.entr(chances).sum())
+        probabilities = self.uses[...] / jnp.maximum(self.uses[...].sum(), 1e-9)
+        return jnp.exp(jax.scipy.special.entr(probabilities).sum())
 
     def _restart(self, x: Vectors, mask: Array, mode: Mode) -> None:
         """Each step draws a code to stand for, so no device needs to see another's vectors."""
@@ -61,7 +61,7 @@ class Codebook(nnx.Module):
         self.vectors[...] = jnp.where(restarted[:, None], sums, self.vectors[...])
         self.shares[...] = jnp.where(restarted, 1.0, self.shares[...])
 
-    def _follow(self, counts: Array, sums: Array) -> None:
+    def _update(self, counts: Array, sums: Array) -> None:
         weight = (1 - _DECAY) * len(counts) / jnp.maximum(counts.sum(), 1)
         self.shares[...] = _DECAY * self.shares[...] + weight * counts
         self.uses[...] = _DECAY * self.uses[...] + weight * counts

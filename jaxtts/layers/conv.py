@@ -18,9 +18,9 @@ def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
 
 
 def dense(inputs: int, outputs: int, *, bias: bool = True, rngs: nnx.Rngs) -> nnx.Linear:
-    start = nnx.initializers.lecun_uniform()
+    init = nnx.initializers.lecun_uniform()
     return nnx.Linear(
-        inputs, outputs, use_bias=bias, kernel_init=start, dot_general=dot_general, rngs=rngs
+        inputs, outputs, use_bias=bias, kernel_init=init, dot_general=dot_general, rngs=rngs
     )
 
 
@@ -28,7 +28,7 @@ class Conv(nnx.Module):
     """A 1-D convolution that keeps the length and reads padded steps as zeros.
 
     A batch norm straight after it cancels its bias, whose gradient is then only rounding noise,
-    which Adam would follow at full speed. `before_norm` makes that gradient the 0 that it is.
+    which Adam would follow at full speed. `before_norm` sets that gradient to exactly 0.
     """
 
     def __init__(

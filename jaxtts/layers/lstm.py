@@ -19,7 +19,7 @@ from jaxtts.layers.precision import product
 from jaxtts.layers.remat import recomputable
 
 State = tuple[Array, Array]  # Hidden and cell.
-# Multiplies the inputs by a kernel. Where they are a product themselves, another order is cheaper.
+# Gives `inputs @ kernel`. It is a function, since inputs that are a product allow a cheaper order.
 Drive = Callable[[Float[Array, "inputs gates"]], Float[Array, "time batch gates"]]
 
 
@@ -79,7 +79,7 @@ class LSTM(nnx.Module):
         """One step outside training, for a decoder that reads its own output."""
         gates = product(x, self.input_kernel[...]) + self._biases()
         gates += product(state[0], self.hidden_kernel[...])
-        return _cell(state, _opened(gates), jnp.full((1, 2, 1), self.zoneout))
+        return _cell(state, _activate(gates), jnp.full((1, 2, 1), self.zoneout))
 
     def _biases(self) -> Array:
         if self.hidden_bias is None:
@@ -102,19 +102,19 @@ class BiLSTM(nnx.Module):
         return self._driven(drive_of(x, mask), mask, mode)
 
     def _driven(self, drive: Drive, mask: Array, mode: Mode) -> Array:
-        ahead = self.forward._driven(drive, mask, mode)
-        return jnp.concatenate([ahead, self.backward._driven(drive, mask, mode, True)], axis=-1)
+        forward = self.forward._driven(drive, mask, mode)
+        return jnp.concatenate([forward, self.backward._driven(drive, mask, mode, True)], axis=-1)
 
 
-def _opened(gates: Array) -> Array:
+def _activate(gates: Array) -> Array:
     """A sigmoid is half a tanh, so all four gates are one operation."""
     half = _halves(gates.shape[-1])
     return half * jnp.tanh(half * gates) + (1 - half)
 
 
-def _slopes(opened: Array) -> Array:
-    half = _halves(opened.shape[-1])
-    return (1 - opened) * (opened + (2 * half - 1))
+def _activation_slopes(activated: Array) -> Array:
+    half = _halves(activated.shape[-1])
+    return (1 - activated) * (activated + (2 * half - 1))
 
 
 def _halves(size: int) -> np.ndarray:
@@ -122,13 +122,13 @@ def _halves(size: int) -> np.ndarray:
 
 
 def _cell(
-    state: State, opened: Array, kept: Shaped[Array, "batch 2 #width"]
+    state: State, activated: Array, kept: Shaped[Array, "batch 2 #width"]
 ) -> tuple[State, Array]:
     """The state to carry, in which `kept` shares stay as they were, and the output."""
-    (hidden, cell), kept = state, kept.astype(opened.dtype)
-    admit, forget, candidate, emit = jnp.split(opened, 4, axis=-1)
-    new_cell = forget * cell + admit * candidate
-    output = emit * jnp.tanh(new_cell)
+    (hidden, cell), kept = state, kept.astype(activated.dtype)
+    input_gate, forget_gate, candidate, output_gate = jnp.split(activated, 4, axis=-1)
+    new_cell = forget_gate * cell + input_gate * candidate
+    output = output_gate * jnp.tanh(new_cell)
     hidden = kept[:, 0] * hidden + (1 - kept[:, 0]) * output
     return (hidden, kept[:, 1] * cell + (1 - kept[:, 1]) * new_cell), output
 
@@ -139,29 +139,28 @@ def _forward(
     """The outputs for time-major inputs, and what the gradient needs."""
 
     def step(state: State, inputs: tuple[Array, Array]) -> tuple[State, tuple]:
-        opened = _opened(inputs[0] + bias + product(state[0], kernel))
-        carried, output = _cell(state, opened, inputs[1])
-        return carried, (output, state, opened)
+        activated = _activate(inputs[0] + bias + product(state[0], kernel))
+        carried, output = _cell(state, activated, inputs[1])
+        return carried, (output, state, activated)
 
     zeros = jnp.zeros((drive.shape[1], len(kernel)), drive.dtype)
-    _, (outputs, states, opened) = jax.lax.scan(
-        step, (zeros, zeros), (drive, kept), reverse=reverse
-    )
-    return outputs, (kernel, states, opened, kept)
+    _, steps = jax.lax.scan(step, (zeros, zeros), (drive, kept), reverse=reverse)
+    outputs, states, activated = steps
+    return outputs, (kernel, states, activated, kept)
 
 
 def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array, None]:
-    kernel, states, opened, kept = saved
+    kernel, states, activated, kept = saved
     transposed = kernel.T
 
     def step(d_carried: State, inputs: tuple) -> tuple[State, Array]:
-        state, opened, kept, d_output = inputs
-        _, pull_back = jax.vjp(lambda state, opened: _cell(state, opened, kept), state, opened)
-        (d_hidden, d_cell), d_opened = pull_back((d_carried, d_output))
-        d_gates = d_opened * _slopes(opened)
+        state, activated, kept, d_output = inputs
+        _, pull_back = jax.vjp(functools.partial(_cell, kept=kept), state, activated)
+        (d_hidden, d_cell), d_activated = pull_back((d_carried, d_output))
+        d_gates = d_activated * _activation_slopes(activated)
         return (d_hidden + product(d_gates, transposed), d_cell), d_gates
 
-    zeros, steps = jnp.zeros_like(d_outputs[0]), (states, opened, kept, d_outputs)
+    zeros, steps = jnp.zeros_like(d_outputs[0]), (states, activated, kept, d_outputs)
     _, d_gates = jax.lax.scan(step, (zeros, zeros), steps, reverse=not reverse)
     rows = d_gates.reshape(-1, kernel.shape[1])
     return product(states[0].reshape(len(rows), -1).T, rows), rows.sum(axis=0), d_gates, None

@@ -30,8 +30,8 @@ class Mode:
 
     def chance(self, probability: ArrayLike, shape: tuple[int, ...]) -> Bool[Array, "batch ..."]:
         """A fresh mask that is true with this probability. `shape` starts with the batch."""
-        below = jnp.ceil(jnp.float32(probability) * 2**23).astype(jnp.uint32)  # As in `bernoulli`.
-        return self._draw(shape[1:], lambda bits: bits >> 9 < below)
+        threshold = jnp.ceil(jnp.float32(probability) * 2**23).astype(jnp.uint32)  # As JAX does.
+        return self._draw(shape[1:], lambda bits: bits >> 9 < threshold)
 
     def _draw(self, shape: tuple[int, ...], use: Callable[[Array], Array]) -> Array:
         """For each example, what `use` makes of fresh random bits of this shape."""
@@ -48,11 +48,11 @@ class Mode:
         return jnp.where(self.chance(rate, x.shape), 0.0, x / (1 - rate))
 
     def _quick_dropout(self, x: Array, rate: float) -> Array:
-        """Dropout at the 256th below `rate`, from a quarter of the random numbers."""
+        """Dropout with `rate` rounded down to 256ths, which needs a quarter of the random bits."""
         if not self.training or (dropped := int(256 * rate)) == 0:
             return x
-        words = self._draw((*x.shape[1:-1], -(-x.shape[-1] // 4)), lambda bits: bits)
-        octets = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(*x.shape[:-1], -1)
+        bits = self._draw((*x.shape[1:-1], -(-x.shape[-1] // 4)), lambda x: x)
+        octets = jax.lax.bitcast_convert_type(bits, jnp.uint8).reshape(*x.shape[:-1], -1)
         return jnp.where(octets[..., : x.shape[-1]] < dropped, 0.0, x * (256 / (256 - dropped)))
 
     def total(self, values: Any) -> Any:

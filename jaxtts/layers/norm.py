@@ -1,7 +1,9 @@
-"""Normalisation whose statistics leave padding out."""
+"""Normalisation and running statistics, which leave padding out."""
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+import scipy.fft
 from flax import nnx
 from jaxtyping import Array, ArrayLike, Bool, Float
 
@@ -9,13 +11,14 @@ from jaxtts.layers.mode import Mode
 
 _DECAY = 0.9
 _EPSILON = 1e-5
+_MIN_SPREAD_RATE = 0.005
 
 
 class BatchNorm(nnx.Module):
     """Batch normalisation over the real steps on all devices.
 
-    The running statistics follow Haiku, which removes the pull of their starting values. With
-    `like_torch` they keep that pull and store the unbiased variance.
+    The running statistics follow Haiku, which corrects the bias towards their starting values.
+    With `like_torch` they keep that bias and store the unbiased variance.
     """
 
     def __init__(self, channels: int, *, like_torch: bool = False) -> None:
@@ -35,10 +38,10 @@ class BatchNorm(nnx.Module):
             count = jnp.maximum(mode.total(mask.sum()), 1)
             mean = mode.total(jnp.where(real, x, 0.0).sum((0, 1))) / count
             variance = mode.total(jnp.square(jnp.where(real, x - mean, 0.0)).sum((0, 1))) / count
-            self._remember(mean, variance, count)
+            self._update_running(mean, variance, count)
         return (x - mean) * (jax.lax.rsqrt(variance + _EPSILON) * self.scale[...]) + self.bias[...]
 
-    def _remember(self, mean: Array, variance: Array, count: Array) -> None:
+    def _update_running(self, mean: Array, variance: Array, count: Array) -> None:
         self.updates[...] += 1
         rate: ArrayLike = 1 - _DECAY
         if self.like_torch:
@@ -87,3 +90,40 @@ class MelScale(nnx.Module):
 
     def undo(self, scaled: Float[Array, "... mels"]) -> Float[Array, "... mels"]:
         return scaled * self.spread[...] + self.mean[...]
+
+
+class CepstralSpread(nnx.Module):
+    """Tracks how much smoother a model's mels are than the true ones.
+
+    It holds the running variance of each cepstral coefficient: true, predicted, and of the error.
+    """
+
+    def __init__(self, n_mels: int) -> None:
+        self.true = nnx.BatchStat(jnp.zeros(n_mels))
+        self.predicted = nnx.BatchStat(jnp.zeros(n_mels))
+        self.error = nnx.BatchStat(jnp.zeros(n_mels))
+        self.updates = nnx.BatchStat(jnp.zeros(()))
+
+    def observe(
+        self,
+        true: Float[Array, "batch frames mels"],
+        predicted: Float[Array, "batch frames mels"],
+        mask: Bool[Array, "batch frames"],
+        mode: Mode,
+    ) -> None:
+        """Takes mels less the corpus's mean. Recent steps count most, even in a short run."""
+        if not mode.training:
+            return
+        basis = scipy.fft.dct(np.eye(true.shape[-1], dtype=np.float32), norm="ortho")
+
+        def to_cepstra(mel: Array) -> Array:
+            cepstra = jnp.matmul(jax.lax.stop_gradient(mel), basis, precision="highest")
+            return jnp.where(mask[..., None], cepstra, 0.0)
+
+        true, predicted = to_cepstra(true), to_cepstra(predicted)
+        count = jnp.maximum(mode.total(mask.sum()), 1)
+        self.updates[...] += 1
+        rate = jnp.maximum(10 / (self.updates[...] + 9), _MIN_SPREAD_RATE)
+        pairs = (self.true, true), (self.predicted, predicted), (self.error, true - predicted)
+        for stat, cepstra in pairs:
+            stat[...] += rate * (mode.total(jnp.square(cepstra).sum((0, 1))) / count - stat[...])

@@ -29,12 +29,12 @@ def in_bfloat16() -> bool:
 
 
 def mixed(operation: Callable[..., Array]) -> Callable[..., Array]:
-    """The operation, on its first two arguments in the format that is in force."""
+    """Makes the operation compute on its first two arguments in the current precision."""
 
-    def call(a: Array, b: Array, *rest: Any, **named: Any) -> Array:
+    def call(a: Array, b: Array, *args: Any, **kwargs: Any) -> Array:
         if not in_bfloat16():
-            return operation(a, b, *rest, **named)
-        result = operation(a.astype(jnp.bfloat16), b.astype(jnp.bfloat16), *rest, **named)
+            return operation(a, b, *args, **kwargs)
+        result = operation(a.astype(jnp.bfloat16), b.astype(jnp.bfloat16), *args, **kwargs)
         return result.astype(a.dtype)
 
     return call

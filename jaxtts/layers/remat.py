@@ -15,32 +15,32 @@ from flax import nnx
 F = TypeVar("F", bound=Callable[..., Any])
 
 # None inside a block that is computed again.
-_wanted = contextvars.ContextVar[bool | None]("remat", default=False)
+_enabled = contextvars.ContextVar[bool | None]("remat", default=False)
 
 
 @contextlib.contextmanager
-def recomputing(wanted: bool | None) -> Iterator[None]:
+def recomputing(enabled: bool | None) -> Iterator[None]:
     """Applies to what is traced inside."""
-    token = _wanted.set(wanted)
+    token = _enabled.set(enabled)
     try:
         yield
     finally:
-        _wanted.reset(token)
+        _enabled.reset(token)
 
 
-def cheap(function: F) -> F:
-    """Marks work that is quicker to do again than to keep. Its block may do that already."""
-    return function if _wanted.get() is None else cast(F, jax.checkpoint(function))
+def always_remat(function: F) -> F:
+    """For work that is quicker to do again than to keep. A recomputed block does that already."""
+    return function if _enabled.get() is None else cast(F, jax.checkpoint(function))
 
 
 def recomputable(function: F) -> F:
     """Marks a block. Its first argument holds every module whose state it changes."""
 
     @functools.wraps(function)
-    def call(modules: Any, *args: Any, **named: Any) -> Any:
-        if not _wanted.get():
-            return function(modules, *args, **named)
+    def call(modules: Any, *args: Any, **kwargs: Any) -> Any:
+        if not _enabled.get():
+            return function(modules, *args, **kwargs)
         with recomputing(None):  # A block inside a block would be computed a third time.
-            return nnx.remat(lambda own: function(own, *args, **named))(modules)
+            return nnx.remat(lambda inner: function(inner, *args, **kwargs))(modules)
 
     return cast(F, call)

@@ -14,17 +14,17 @@ from flax import nnx
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxtts.layers.conv import dense
+from jaxtts.layers.cpu.dense import apply_dense
 from jaxtts.layers.precision import mixed, product
-from jaxtts.layers.remat import cheap, recomputable
+from jaxtts.layers.remat import always_remat, recomputable
 
 Steps = Float[Array, "batch steps channels"]
 
-_FIRST_SCALE = 0.1
-_BEYOND_CACHE = 2**18  # Weights in a kernel. A model with smaller ones stays in the cache.
+_INITIAL_SCALE = 0.1
 
 
 class Past(NamedTuple):
-    """With the heads in an axis of their own, XLA would copy it all at every step on a CPU."""
+    """The key-value cache. With an axis for the heads, a CPU would copy it all at every step."""
 
     keys: Float[Array, "batch*heads steps channels"]
     values: Float[Array, "batch*heads steps channels"]
@@ -40,12 +40,12 @@ class TransformerBlock(nnx.Module):
         self.attention_norm = layer_norm(width, rngs)
         self.project = dense(width, 3 * width, bias=False, rngs=rngs)
         self.merge = dense(width, width, rngs=rngs)
-        self.attention_scale = nnx.Param(jnp.full(width, _FIRST_SCALE, jnp.float32))
+        self.attention_scale = nnx.Param(jnp.full(width, _INITIAL_SCALE, jnp.float32))
 
         self.gate_norm = layer_norm(width, rngs)
         self.widen = dense(width, 2 * hidden, rngs=rngs)
         self.narrow = dense(hidden, width, rngs=rngs)
-        self.gate_scale = nnx.Param(jnp.full(width, _FIRST_SCALE, jnp.float32))
+        self.gate_scale = nnx.Param(jnp.full(width, _INITIAL_SCALE, jnp.float32))
 
     @recomputable
     def __call__(
@@ -61,43 +61,31 @@ class TransformerBlock(nnx.Module):
         With a `past`, the keys and values of `x` are written into it from step `at` on.
         """
         batch, steps, _ = x.shape
-        projected = _each_step(self.project, self.attention_norm(x))
+        projected = apply_dense(self.project, self.attention_norm(x))
         by_head = projected.reshape(batch, steps, 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
         queries, keys, values = by_head.reshape(3, batch * self.heads, steps, -1)
         if past is not None:
             keys = jax.lax.dynamic_update_slice_in_dim(past.keys, keys, at, axis=1)
             values = jax.lax.dynamic_update_slice_in_dim(past.values, values, at, axis=1)
-        heard = _attention(queries, keys, values, bias).reshape(batch, self.heads, steps, -1)
-        heard = heard.swapaxes(1, 2).reshape(x.shape)
-        x += self.attention_scale[...] * dropout(_each_step(self.merge, heard))
+        attended = _attention(queries, keys, values, bias).reshape(batch, self.heads, steps, -1)
+        attended = attended.swapaxes(1, 2).reshape(x.shape)
+        x += self.attention_scale[...] * dropout(apply_dense(self.merge, attended))
 
-        @cheap
-        def narrowed(wide: Steps) -> Steps:
+        @always_remat
+        def gated(wide: Steps) -> Steps:
             signal, gate = jnp.split(wide, 2, axis=-1)
-            return _each_step(self.narrow, dropout(signal * nnx.gelu(gate)))
+            return apply_dense(self.narrow, dropout(signal * nnx.gelu(gate)))
 
-        change = narrowed(_each_step(self.widen, self.gate_norm(x)))
+        change = gated(apply_dense(self.widen, self.gate_norm(x)))
         return x + self.gate_scale[...] * change, Past(keys, values)
 
 
 def _attention(queries: Array, keys: Array, values: Array, bias: Array) -> Array:
     scores = _scores(queries * queries.shape[-1] ** -0.5, keys)
-    shares = nnx.softmax(scores.reshape(len(bias), -1, *scores.shape[1:]) + bias)
-    return product(shares.reshape(scores.shape), values)
+    weights = nnx.softmax(scores.reshape(len(bias), -1, *scores.shape[1:]) + bias)
+    return product(weights.reshape(scores.shape), values)
 
 
 @mixed
 def _scores(queries: Array, keys: Array) -> Array:
     return jnp.einsum("hqc,hkc->hqk", queries, keys)
-
-
-def _each_step(layer: nnx.Linear, x: Steps) -> Steps:
-    """As one matrix product, whose gradient is the quicker on a CPU.
-
-    A single step waits for memory, and XLA would read that with one thread. So it is two products.
-    """
-    kernel, inputs = layer.kernel[...], x.shape[-1]
-    if x.size > inputs or kernel.size < _BEYOND_CACHE or inputs % 2:
-        return layer(x.reshape(-1, inputs)).reshape(*x.shape[:2], -1)
-    y = (x.reshape(2, 1, -1) @ kernel.reshape(2, inputs // 2, -1)).sum(axis=0, keepdims=True)
-    return y if layer.bias is None else y + layer.bias[...]

@@ -48,11 +48,11 @@ def place_in_token(
     """How far through its token each frame is, how long that is, and how near its two ends."""
     ends = jnp.cumsum(durations, axis=1)[:, None]
     durations = durations[:, None]
-    gone = jnp.clip(times[:, None] - (ends - durations), 0.0, durations)
+    elapsed = jnp.clip(times[:, None] - (ends - durations), 0.0, durations)
     features = (
-        2 * gone / jnp.maximum(durations, 1.0) - 1,
+        2 * elapsed / jnp.maximum(durations, 1.0) - 1,
         jnp.log1p(durations) - 2,
-        2 / (1 + gone / 2) - 1,
-        2 / (1 + (durations - gone) / 2) - 1,
+        2 / (1 + elapsed / 2) - 1,
+        2 / (1 + (durations - elapsed) / 2) - 1,
     )
     return jnp.stack([(weights * feature).sum(axis=-1) for feature in features], axis=-1)

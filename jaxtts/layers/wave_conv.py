@@ -27,34 +27,34 @@ FrameMask = Bool[Array, "batch frames"] | None
 Edges = Literal["zeros", "reflect"]
 
 
-class _Normalized(nnx.Module):
-    direction: nnx.Param
-    gain: nnx.Param
-    _is_fixed = False
+class _WeightNormConv(nnx.Module):
+    """Its kernel is a direction, times a gain for each channel of the last axis."""
+
+    def __init__(self, shape: tuple[int, int, int], outputs: int, rngs: nnx.Rngs) -> None:
+        direction, bias = _init_weights(rngs.params(), shape, outputs)
+        self.direction, self.bias = nnx.Param(direction), nnx.Param(bias)
+        self.gain = nnx.Param(_norms(direction))
+        self._is_fixed = False
 
     def _kernel(self) -> Array:
         direction = self.direction[...]
-        if self._is_fixed:
-            return direction
-        return self._arranged(direction * (self.gain[...] / _lengths(direction)))
+        return direction if self._is_fixed else self._combine(direction, self.gain[...])
 
-    def _arranged(self, kernel: Any) -> Any:
-        """As `convolve` takes it. The kernel may be NumPy's."""
-        return kernel
+    def _combine(self, direction: Any, gain: Any) -> Any:
+        """The kernel as `convolve` takes it. The arrays may be NumPy's."""
+        return direction * (gain / _norms(direction))
 
 
 def fix_kernels(network: nnx.Module) -> None:
     """Makes each kernel once, in a network that will neither train nor be saved."""
-    layers = [own for _, own in nnx.iter_graph(network) if isinstance(own, _Normalized)]
+    layers = [node for _, node in nnx.iter_graph(network) if isinstance(node, _WeightNormConv)]
     for layer in layers:
-        direction, gain = np.asarray(layer.direction[...]), np.asarray(layer.gain[...])
-        lengths = np.sqrt(np.square(direction).sum(axis=(0, 1)))
-        kernel = layer._arranged(direction * (gain / lengths))
+        kernel = layer._combine(np.asarray(layer.direction[...]), np.asarray(layer.gain[...]))
         layer.direction, layer._is_fixed = nnx.Param(jax.device_put(kernel)), True
 
 
-class WaveConv(_Normalized):
-    """Its kernel is a direction and a gain for each output. It pads both ends by half its reach."""
+class WaveConv(_WeightNormConv):
+    """It has a gain for each output, and pads both ends by half its receptive field."""
 
     def __init__(
         self,
@@ -69,22 +69,20 @@ class WaveConv(_Normalized):
         rngs: nnx.Rngs,
     ) -> None:
         self.stride, self.dilation, self.edges = stride, dilation, edges
-        direction, bias = _drawn(rngs.params(), (size, inputs // groups, outputs), outputs)
-        self.direction, self.bias = nnx.Param(direction), nnx.Param(bias)
-        self.gain = nnx.Param(_lengths(direction))
+        super().__init__((size, inputs // groups, outputs), outputs, rngs)
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
         kernel = self._kernel()
         margin = (len(kernel) - 1) * self.dilation // 2
         if margin and self.edges == "reflect":
-            x, margin = _mirrored(x, mask, margin), 0
+            x, margin = _reflect_pad(x, mask, margin), 0
         elif margin:
-            x = _silenced(x, mask)
+            x = _zero_padding(x, mask)
         y = convolve(x, kernel, stride=self.stride, dilation=self.dilation, margin=margin)
         return y + self.bias[...]
 
 
-class WaveUpsample(_Normalized):
+class WaveUpsample(_WeightNormConv):
     """A transposed convolution that gives exactly `rate` steps for each one.
 
     It has a gain for each input. Each of the `rate` phases is an ordinary convolution, and they
@@ -93,17 +91,16 @@ class WaveUpsample(_Normalized):
 
     def __init__(self, inputs: int, outputs: int, size: int, rate: int, *, rngs: nnx.Rngs) -> None:
         self.rate, self._size = rate, size
-        direction, bias = _drawn(rngs.params(), (size, outputs, inputs), outputs)
-        self.direction, self.bias = nnx.Param(direction), nnx.Param(bias)
-        self.gain = nnx.Param(_lengths(direction))
+        super().__init__((size, outputs, inputs), outputs, rngs)
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
         phases, bias = self._kernel(), self.bias[...]
-        y = convolve(_silenced(x, mask), phases, margin=len(phases) - 1)
+        y = convolve(_zero_padding(x, mask), phases, margin=len(phases) - 1)
         y = y.reshape(len(x), -1, len(bias))[:, (self._size - self.rate) // 2 :]
         return y[:, : self.rate * x.shape[1]] + bias
 
-    def _arranged(self, kernel: Any) -> Any:
+    def _combine(self, direction: Any, gain: Any) -> Any:
+        kernel = super()._combine(direction, gain)
         size, outputs, inputs = kernel.shape
         whole = kernel.__array_namespace__().pad(kernel, ((0, -size % self.rate), (0, 0), (0, 0)))
         return whole.reshape(-1, self.rate * outputs, inputs)[::-1].swapaxes(1, 2)
@@ -116,7 +113,7 @@ class SpectralConv(nnx.Module):
         self, inputs: int, outputs: int, size: int, *, stride: int, groups: int, rngs: nnx.Rngs
     ) -> None:
         self.stride = stride
-        kernel, bias = _drawn(rngs.params(), (size, inputs // groups, outputs), outputs)
+        kernel, bias = _init_weights(rngs.params(), (size, inputs // groups, outputs), outputs)
         self.kernel, self.bias = nnx.Param(kernel), nnx.Param(bias)
         # The singular vectors start one round from the bias, which is as good as any random one.
         self.right = nnx.BatchStat(_unit(kernel @ bias))
@@ -142,22 +139,23 @@ def leaky(x: Array, slope: float) -> Array:
 
 
 @leaky.defjvp
-def _leaky_change(slope: float, x: tuple[Array], change: tuple[Array]) -> tuple[Array, Array]:
+def _leaky_jvp(slope: float, x: tuple[Array], d_x: tuple[Array]) -> tuple[Array, Array]:
     """From the output, which the next layer keeps anyway."""
     y = leaky(x[0], slope)
-    return y, jnp.where(y > 0, change[0], slope * change[0])
+    return y, jnp.where(y > 0, d_x[0], slope * d_x[0])
 
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
-def _drawn(key: Array, shape: tuple[int, int, int], outputs: int) -> tuple[Array, Array]:
+def _init_weights(key: Array, shape: tuple[int, int, int], outputs: int) -> tuple[Array, Array]:
     """A kernel and a bias as PyTorch draws them. One draw for both compiles in half the time."""
     bound = 1 / math.sqrt(shape[0] * shape[1])
     values = jax.random.uniform(key, (outputs + math.prod(shape),), minval=-bound, maxval=bound)
     return values[outputs:].reshape(shape), values[:outputs]
 
 
-def _lengths(kernel: Array) -> Array:
-    return jnp.sqrt(jnp.square(kernel).sum(axis=(0, 1)))
+def _norms(kernel: Any) -> Any:
+    xp = kernel.__array_namespace__()
+    return xp.sqrt(xp.square(kernel).sum(axis=(0, 1)))
 
 
 def _unit(vector: Array) -> Array:
@@ -168,13 +166,13 @@ def _real_steps(x: Signal, mask: Bool[Array, "batch frames"]) -> Array:
     return mask.sum(axis=1) * (x.shape[1] // mask.shape[1])
 
 
-def _silenced(x: Signal, mask: FrameMask) -> Signal:
+def _zero_padding(x: Signal, mask: FrameMask) -> Signal:
     if mask is None:
         return x
     return jnp.where(length_mask(_real_steps(x, mask), x.shape[1])[..., None], x, 0.0)
 
 
-def _mirrored(x: Signal, mask: FrameMask, size: int) -> Signal:
+def _reflect_pad(x: Signal, mask: FrameMask, size: int) -> Signal:
     """Pads each example at its own end."""
     if mask is None:
         return jnp.pad(x, ((0, 0), (size, size), (0, 0)), "reflect")

@@ -6,6 +6,7 @@ import torch
 from flax import nnx
 
 from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Mode, length_mask
+from jaxtts.layers.cpu.dense import apply_dense
 from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.lstm import _forward, _recur
 from jaxtts.layers.upsample import gaussian_weights, span_weights
@@ -22,6 +23,12 @@ def test_only_a_cpu_convolves_in_tiles(platform, native):
     gradient = jax.jit(jax.grad(lambda x: jnp.square(convolve(x, kernel)).sum()))
     program = gradient.trace(x).lower(lowering_platforms=(platform,)).as_text()
     assert ("stablehlo.convolution" in program) == native
+
+
+def test_a_single_step_through_a_large_dense_layer_is_the_layers_output():
+    layer, x = nnx.Linear(512, 512, rngs=nnx.Rngs(0)), noise(1, 1, 512)
+    layer.bias[...] = noise(512)
+    np.testing.assert_allclose(apply_dense(layer, x), layer(x), atol=1e-4)
 
 
 @pytest.mark.parametrize("probability", [0.1, 0.5, 1.0])
@@ -58,8 +65,8 @@ def test_the_lstm_equals_torchs_in_outputs_and_gradients():
     def outputs(layer):
         return layer(x, length_mask(np.array(lengths), 7), Mode.seeded(0, 2))
 
-    np.testing.assert_allclose(outputs(ours), wanted.detach(), atol=1e-5)
-    gradients = nnx.grad(lambda layer: jnp.sin(outputs(layer)).sum())(ours)
+    np.testing.assert_allclose(nnx.jit(outputs)(ours), wanted.detach(), atol=1e-5)
+    gradients = nnx.jit(nnx.grad(lambda layer: jnp.sin(outputs(layer)).sum()))(ours)
     for side, name, tensor in pairs:
         np.testing.assert_allclose(gradients[side][name][...], tensor.grad.numpy().T, atol=1e-4)
 

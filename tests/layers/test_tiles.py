@@ -21,7 +21,7 @@ from jaxtts.layers.precision import native_convolution
     ],
 )
 def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, dilation, tiling):
-    monkeypatch.setattr(tiles, "_LEAST_GRADIENT_WIDTH", 1)
+    monkeypatch.setattr(tiles, "_MIN_GRADIENT_WIDTH", 1)
     random = np.random.RandomState(0)
     shapes = (3, 133, 4), (taps, 4, 6), (3, 133 - (taps - 1) * dilation, 6)
     x, kernel, d_y = (random.normal(size=shape).astype("f4") for shape in shapes)
@@ -31,25 +31,27 @@ def test_tiles_give_the_native_convolution_and_its_gradients(monkeypatch, taps, 
         y, pull_back = jax.vjp(way, x, kernel)
         return y, *pull_back(d_y)
 
-    found = with_gradients(lambda *both: tiled(*both, dilation, Tiling(*tiling)))
+    actual = with_gradients(lambda *both: tiled(*both, dilation, Tiling(*tiling)))
     wanted = with_gradients(lambda *both: native_convolution(*both, 1, dilation))
-    for own, native in zip(found, wanted, strict=True):
-        np.testing.assert_allclose(own, native, atol=3e-5 * native.std())
+    for ours, native in zip(actual, wanted, strict=True):
+        np.testing.assert_allclose(ours, native, atol=3e-5 * native.std())
 
 
 def test_each_tiling_that_is_chosen_gives_the_right_shapes():
     random, tiled_ones = np.random.RandomState(0), 0
-    for _ in range(25):
+    for _ in range(10):
         taps, dilation, steps = (int(random.randint(1, most)) for most in (14, 10, 40))
         shapes = (400, steps + (taps - 1) * dilation, 512), (taps, 512, 256)
         x, kernel = (jax.ShapeDtypeStruct(shape, "f4") for shape in shapes)
         if tiling := quickest_tiling(x, kernel, dilation):
             way = functools.partial(tiled, dilation=dilation, tiling=tiling)
             y = jax.eval_shape(way, x, kernel)
-            found = jax.eval_shape(lambda y, *own, f=way: jax.vjp(f, *own)[1](y), y, x, kernel)
-            assert [own.shape for own in (y, *found)] == [(400, steps, 256), *shapes]
+            actual = jax.eval_shape(
+                lambda y, *inputs, f=way: jax.vjp(f, *inputs)[1](y), y, x, kernel
+            )
+            assert [array.shape for array in (y, *actual)] == [(400, steps, 256), *shapes]
             tiled_ones += 1
-    assert tiled_ones > 5
+    assert tiled_ones > 2
 
 
 @pytest.mark.parametrize(

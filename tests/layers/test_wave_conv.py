@@ -37,10 +37,10 @@ def test_the_cpu_kernels_equal_the_native_one(
         return y, *pull_back(noise(*y.shape))
 
     ways = kernels._rearranged, kernels.native_convolution
-    for found, wanted in zip(
+    for actual, wanted in zip(
         *(jax.jit(with_gradients, static_argnums=0)(w) for w in ways), strict=True
     ):
-        np.testing.assert_allclose(found, wanted, atol=1e-4, rtol=1e-4)
+        np.testing.assert_allclose(actual, wanted, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -59,13 +59,13 @@ def test_one_signal_through_a_thin_kernel_is_torchs_convolution(
 ):
     x, kernel = noise(1, time, inputs), noise(size, inputs, outputs)
     way = functools.partial(kernels.convolve, dilation=dilation, margin=margin)
-    theirs = [torch.tensor(own, requires_grad=True) for own in (x, kernel)]
+    theirs = [torch.tensor(array, requires_grad=True) for array in (x, kernel)]
     wanted = torch.conv1d(theirs[0].mT, theirs[1].permute(2, 1, 0), None, 1, margin, dilation).mT
     assert kernels._is_thin(x, kernel, dilation)
     np.testing.assert_allclose(way(x, kernel), wanted.detach(), atol=1e-4)
     wanted.backward(torch.tensor(d_y := noise(*wanted.shape)))
-    for found, own in zip(jax.vjp(way, x, kernel)[1](d_y), theirs, strict=True):
-        np.testing.assert_allclose(found, own.grad, atol=1e-3)
+    for actual, tensor in zip(jax.vjp(way, x, kernel)[1](d_y), theirs, strict=True):
+        np.testing.assert_allclose(actual, tensor.grad, atol=1e-3)
 
 
 @pytest.mark.parametrize(("size", "rate"), [(16, 8), (4, 4), (11, 5), (10, 5), (7, 3)])

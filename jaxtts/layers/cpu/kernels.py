@@ -12,12 +12,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxtts.layers.cpu.plain_conv import plain
+from jaxtts.layers.cpu.plain_conv import plain_convolution
 from jaxtts.layers.cpu.thin_conv import folds_for, thin_convolution
 from jaxtts.layers.cpu.tiles import quickest_tiling, tiled
 from jaxtts.layers.precision import in_bfloat16, native_convolution
 
-Way = Callable[[Array, Array], Array]
+Convolution = Callable[[Array, Array], Array]
 
 _THIN, _THIN_WITHOUT_TILES = 32, 64  # The most outputs of a thin kernel.
 
@@ -33,26 +33,26 @@ def convolve(
 ) -> Float[Array, "batch steps outputs"]:
     """Cross-correlation, with `margin` zeros at each end. The kernel's shape gives the groups."""
 
-    def padding(way: Callable[..., Array]) -> Way:
+    def padded(conv: Callable[..., Array]) -> Convolution:
         ends = (0, 0), (margin, margin), (0, 0)
-        return lambda x, kernel: way(jnp.pad(x, ends), kernel, stride, dilation)
+        return lambda x, kernel: conv(jnp.pad(x, ends), kernel, stride, dilation)
 
-    cpu, default = padding(_rearranged), padding(native_convolution)
+    cpu, default = padded(_rearranged), padded(native_convolution)
     if stride == 1 and _is_thin(x, kernel, dilation):
-        cpu = _either(lambda *both: thin_convolution(*both, dilation, margin), cpu)
+        cpu = _either(lambda x, kernel: thin_convolution(x, kernel, dilation, margin), cpu)
     return jax.lax.platform_dependent(x, kernel, cpu=cpu, default=default)
 
 
 def _is_thin(x: Array, kernel: Array, dilation: int) -> bool:
     taps, inputs, outputs = kernel.shape
-    most = _THIN if quickest_tiling(x, kernel, dilation) else _THIN_WITHOUT_TILES
-    return len(x) == 1 and taps > 1 and inputs == x.shape[-1] and outputs <= most
+    max_outputs = _THIN if quickest_tiling(x, kernel, dilation) else _THIN_WITHOUT_TILES
+    return len(x) == 1 and taps > 1 and inputs == x.shape[-1] and outputs <= max_outputs
 
 
-def _either(without_gradient: Way, with_gradient: Way) -> Way:
-    way = jax.custom_vjp(without_gradient)
-    way.defvjp(lambda *both: jax.vjp(with_gradient, *both), lambda pull_back, d_y: pull_back(d_y))
-    return way
+def _either(without_gradient: Convolution, with_gradient: Convolution) -> Convolution:
+    conv = jax.custom_vjp(without_gradient)
+    conv.defvjp(lambda x, w: jax.vjp(with_gradient, x, w), lambda pull_back, d_y: pull_back(d_y))
+    return conv
 
 
 def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
@@ -67,10 +67,9 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
         return _dense(x, kernel, dilation)
     rows, taps = -(-steps // (folds * dilation)), -(-(span - stride + size) // span)
 
-    # A dilated kernel sees every so many steps, so those are dealt out as examples of their own.
-    x = jax.lax.pad(
-        x, 0.0, [(0, 0, 0), (0, (rows + taps - 1) * span * dilation - time, 0), (0,) * 3]
-    )
+    # A dilated kernel sees every so many steps, so those are split into separate examples.
+    missing = (rows + taps - 1) * span * dilation - time  # Below 0, it crops.
+    x = jax.lax.pad(x, 0.0, [(0, 0, 0), (0, missing, 0), (0, 0, 0)])
     x = x.reshape(batch, -1, span, dilation, groups, inputs).transpose(4, 0, 3, 1, 2, 5)
     x = x.reshape(groups, batch * dilation, -1, span * inputs)
     shifts = np.stack([np.eye(taps * span, size, -fold * stride, "f4") for fold in range(folds)])
@@ -88,4 +87,4 @@ def _dense(x: Array, kernel: Array, dilation: int) -> Array:
     # Tiles would magnify the rounding of bfloat16 too much.
     if not in_bfloat16() and (tiling := quickest_tiling(x, kernel, dilation)):
         return tiled(x, kernel, dilation, tiling)
-    return plain(x, kernel, dilation)
+    return plain_convolution(x, kernel, dilation)

@@ -15,15 +15,15 @@ from jaxtts.layers.cpu.plain_conv import Kernel, Signal
 from jaxtts.layers.precision import mixed
 
 _GOOD_WIDTH = 32  # A matrix product with fewer columns leaves the processor idle.
-_MOST_FOLDS = 16
-_planar = functools.partial(
+_MAX_FOLDS = 16
+_conv_2d = functools.partial(
     jax.lax.conv_general_dilated, dimension_numbers=("NHWC", "HWIO", "NHWC")
 )
 
 
 def folds_for(outputs: int, steps: int) -> int:
     """How many steps to make at once. The kernel grows as their square, which few cannot repay."""
-    return max(min(_GOOD_WIDTH // outputs, _MOST_FOLDS, math.isqrt(steps // _GOOD_WIDTH)), 1)
+    return max(min(_GOOD_WIDTH // outputs, _MAX_FOLDS, math.isqrt(steps // _GOOD_WIDTH)), 1)
 
 
 @mixed
@@ -36,9 +36,9 @@ def thin_convolution(x: Signal, kernel: Kernel, dilation: int, margin: int) -> S
     shifted = [jnp.pad(kernel, ((fold, folds - 1 - fold), (0, 0), (0, 0))) for fold in range(folds)]
     banded = jnp.concatenate(shifted, axis=-1)
     if folds == 1 or dilation == 1:
-        y = _planar(x[:, None], banded[None], (1, folds), [(0, 0), ends], None, (1, dilation))
+        y = _conv_2d(x[:, None], banded[None], (1, folds), [(0, 0), ends], None, (1, dilation))
     else:  # The steps that a dilated kernel sees together become a column.
         columns = jnp.pad(x, ((0, 0), ends, (0, 0))).reshape(batch, -1, dilation, inputs)
-        y = _planar(columns, banded[:, None], (folds, 1), "VALID")
+        y = _conv_2d(columns, banded[:, None], (folds, 1), "VALID")
         y = y.reshape(batch, -1, dilation, folds, outputs).swapaxes(2, 3)
     return y.reshape(batch, -1, outputs)[:, :steps]

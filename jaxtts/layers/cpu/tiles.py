@@ -1,4 +1,4 @@
-"""Convolution with fewer multiplications, for large layers on a CPU.
+"""Winograd convolution, with fewer multiplications, for large layers on a CPU.
 
 Lavin and Gray, "Fast algorithms for convolutional neural networks" (2016). A tile of the signal
 and the kernel are both taken as polynomials and evaluated at a few points. There, convolution is
@@ -20,15 +20,15 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxtts.layers.cpu.plain_conv import Kernel, Signal, plain
+from jaxtts.layers.cpu.plain_conv import Kernel, Signal, plain_convolution
 
 _POINTS = 0, np.inf, 1, -1, 2, -0.5, -2, 0.5  # More would magnify rounding too much.
 _PIECE = 4  # Taps, of a kernel that is too long for the points.
 # A narrower layer waits for memory, and a shorter signal for the kernel's own transform.
-_LEAST_WIDTH, _LEAST_GRADIENT_WIDTH, _LEAST_STEPS = 32, 128, 384
-_LEAST_ROW = 256  # The width times one more than the taps.
-_LEAST_WORK = 10**8  # Multiplications. Fewer do not repay the longer compilation.
-_WORTH_IT = 0.7  # The most multiplications, as a share of a plain convolution's.
+_MIN_WIDTH, _MIN_GRADIENT_WIDTH, _MIN_STEPS = 32, 128, 384
+_MIN_ROW = 256  # The width times one more than the taps.
+_MIN_WORK = 10**8  # Multiplications. Fewer do not repay the longer compilation.
+_MAX_SHARE = 0.7  # The most multiplications, as a share of a plain convolution's.
 
 
 class Tiling(NamedTuple):
@@ -56,9 +56,9 @@ class _Transforms(NamedTuple):
 def quickest_tiling(x: Signal, kernel: Kernel, dilation: int) -> Tiling | None:
     """For `tiled`, unless a plain convolution would be as quick."""
     taps, steps = len(kernel), x.shape[1] - (len(kernel) - 1) * dilation
-    if min(kernel.shape[1:]) < max(_LEAST_WIDTH, _LEAST_ROW / (taps + 1)):
+    if min(kernel.shape[1:]) < max(_MIN_WIDTH, _MIN_ROW / (taps + 1)):
         return None
-    if len(x) * steps < max(_LEAST_STEPS, _LEAST_WORK / kernel.size):
+    if len(x) * steps < max(_MIN_STEPS, _MIN_WORK / kernel.size):
         return None
 
     def products(tiling: Tiling) -> int:
@@ -66,16 +66,16 @@ def quickest_tiling(x: Signal, kernel: Kernel, dilation: int) -> Tiling | None:
 
     whole = [Tiling(size, taps) for size in range(max(taps - 1, 1), len(_POINTS) - taps + 2)]
     best = min([*whole, Tiling(_PIECE, _PIECE)], key=products)
-    return best if products(best) < _WORTH_IT * taps * steps else None
+    return best if products(best) < _MAX_SHARE * taps * steps else None
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
 def tiled(x: Signal, kernel: Kernel, dilation: int, tiling: Tiling) -> Signal:
     """Cross-correlation without padding."""
     steps = x.shape[1] - (len(kernel) - 1) * dilation
-    both = zip(*_at_points(x, kernel, dilation, tiling), strict=True)
-    points = [plain(signal, weights, dilation) for signal, weights in both]
-    return _interpolated(points, _transforms(tiling).result, dilation, tiling)[:, :steps]
+    pairs = zip(*_at_points(x, kernel, dilation, tiling), strict=True)
+    points = [plain_convolution(signal, weights, dilation) for signal, weights in pairs]
+    return _interpolate(points, _transforms(tiling).result, dilation, tiling)[:, :steps]
 
 
 def _forward(x: Signal, kernel: Kernel, dilation: int, tiling: Tiling) -> tuple[Signal, tuple]:
@@ -86,18 +86,18 @@ def _backward(dilation: int, tiling: Tiling, saved: tuple, d_y: Signal) -> tuple
     """The same transforms, each the other way round."""
 
     def gradients(x: Signal, kernel: Kernel, d_y: Signal) -> tuple[Signal, Kernel]:
-        return jax.vjp(functools.partial(plain, dilation=dilation), x, kernel)[1](d_y)
+        return jax.vjp(functools.partial(plain_convolution, dilation=dilation), x, kernel)[1](d_y)
 
     x, kernel = map(jnp.asarray, saved)  # jax 0.7.2 may give constants of a type of its own.
-    if len(kernel) > tiling.taps or min(kernel.shape[1:]) < _LEAST_GRADIENT_WIDTH:
+    if len(kernel) > tiling.taps or min(kernel.shape[1:]) < _MIN_GRADIENT_WIDTH:
         return gradients(x, kernel, d_y)  # It would have more transforms to pay for.
     # Without the 0, XLA would see that it has made these points before, and keep them all along.
-    x, kernel = (own + 0 * d_y[0, 0].sum() for own in (x, kernel))
+    x, kernel = (array + 0 * d_y[0, 0].sum() for array in (x, kernel))
     transforms, tiles = _transforms(tiling), tiling.tiles(d_y.shape[1], dilation)
-    d_points = _evaluated(d_y, transforms.result, tiles, dilation, tiling)
-    found = map(gradients, *_at_points(x, kernel, dilation, tiling), d_points)
-    d_signals, d_weights = zip(*found, strict=True)
-    d_x = _interpolated(d_signals, transforms.signal, dilation, tiling)
+    d_points = _evaluate(d_y, transforms.result, tiles, dilation, tiling)
+    pairs = map(gradients, *_at_points(x, kernel, dilation, tiling), d_points)
+    d_signals, d_weights = zip(*pairs, strict=True)
+    d_x = _interpolate(d_signals, transforms.signal, dilation, tiling)
     d_kernel = _spread(d_weights, transforms.kernel[..., None, None])
     return d_x[:, : x.shape[1]], d_kernel[: len(kernel)]
 
@@ -112,11 +112,11 @@ def _at_points(
     tiles = tiling.tiles(x.shape[1] - (len(kernel) - 1) * dilation, dilation)
     kernel = jnp.pad(kernel, ((0, -len(kernel) % tiling.taps), (0, 0), (0, 0)))
     kernel = kernel.reshape(pieces, tiling.taps, *kernel.shape[1:])
-    signals = _evaluated(x, transforms.signal, tiles + pieces - 1, dilation, tiling)
+    signals = _evaluate(x, transforms.signal, tiles + pieces - 1, dilation, tiling)
     return signals, _sums([kernel[:, tap] for tap in range(tiling.taps)], transforms.kernel)
 
 
-def _evaluated(
+def _evaluate(
     x: Signal, transform: np.ndarray, tiles: int, dilation: int, tiling: Tiling
 ) -> list[Signal]:
     """A step for each tile, and `dilation` tiles interleaved. A tile may read into the next."""
@@ -125,15 +125,15 @@ def _evaluated(
     x = jnp.pad(x, ((0, 0), (0, rows * steps * dilation - time), (0, 0)))
     x = x.reshape(batch, rows, steps, dilation * channels)
     terms = [x[:, n // steps : n // steps + tiles, n % steps] for n in range(span)]
-    return [own.reshape(batch, -1, channels) for own in _sums(terms, transform)]
+    return [point.reshape(batch, -1, channels) for point in _sums(terms, transform)]
 
 
-def _interpolated(
+def _interpolate(
     points: Sequence[Signal], transform: np.ndarray, dilation: int, tiling: Tiling
 ) -> Signal:
-    """The transpose of `_evaluated`."""
+    """The transpose of `_evaluate`."""
     (batch, _, channels), steps = points[0].shape, tiling.steps
-    points = [own.reshape(batch, -1, 1, dilation * channels) for own in points]
+    points = [point.reshape(batch, -1, 1, dilation * channels) for point in points]
     x = _spread(points, transform[:, :steps, None])
     if (span := transform.shape[1]) > steps:
         beyond = _spread(points, transform[:, steps:, None])
