@@ -13,7 +13,7 @@ from jaxtts.errors import InputError, suggest
 
 C = TypeVar("C")
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def at_least(low: float, default: Any) -> Any:
@@ -23,7 +23,7 @@ def at_least(low: float, default: Any) -> Any:
 
 def below(high: float, default: Any) -> Any:
     """A field above zero that has a limit."""
-    return dataclasses.field(default=default, metadata={"limit": high})
+    return dataclasses.field(default=default, metadata={"range": (None, high)})
 
 
 def fraction(default: float) -> Any:
@@ -37,30 +37,27 @@ class Config:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, tuple):
-                for item in _leaves(value):
-                    if item == ():
-                        raise InputError(f"{field.name} is empty. Give it at least one number.")
-                    check_positive(field.name, item)
-            if isinstance(value, bool) or not isinstance(value, int | float):
-                continue
-            if "range" not in field.metadata:
-                check_positive(field.name, value, field.metadata.get("limit", math.inf))
-                continue
-            low, high = field.metadata["range"]
-            if not low <= value < high:
-                under = f" and below {high}" if high < math.inf else ""
-                raise InputError(f"{field.name} is {value}, but must be at least {low}{under}.")
+            for value in _leaves(getattr(self, field.name)):
+                if isinstance(value, tuple):
+                    raise InputError(f"{field.name} is empty. Give it at least one number.")
+                if isinstance(value, int | float) and not isinstance(value, bool):
+                    _check_range(field.name, value, *field.metadata.get("range", (None, math.inf)))
+
+
+def _check_range(name: str, value: float, low: float | None, high: float) -> None:
+    """Without `low`, the value must be above zero."""
+    if not (0 < value < high if low is None else low <= value < high):
+        lower = "a number above 0" if low is None else f"at least {low}"
+        upper = f" and below {high}" if high < math.inf else ""
+        raise InputError(f"{name} is {value}, but must be {lower}{upper}.")
 
 
 def check_positive(name: str, value: float, limit: float = math.inf) -> None:
-    if not 0 < value < limit:
-        under = f" and below {limit}" if limit < math.inf else ""
-        raise InputError(f"{name} is {value}, but must be a number above 0{under}.")
+    _check_range(name, value, None, limit)
 
 
 def _leaves(value: Any) -> list[Any]:
+    """The items of nested tuples. An empty tuple counts as one."""
     is_nested = isinstance(value, tuple) and value
     return [leaf for item in value for leaf in _leaves(item)] if is_nested else [value]
 
@@ -80,7 +77,7 @@ def parse(name: str, value: Any, kind: Any) -> Any:
         return tuple(parse(name, item, options[0]) for item in _items(name, value))
     try:
         if kind is bool:
-            return _TRUTH[str(value).lower()]
+            return _BOOLEANS[str(value).lower()]
         if value is None or isinstance(value, bool | list | tuple | dict):
             raise TypeError(value)
         if kind is int and float(value) != int(float(value)):
@@ -93,20 +90,20 @@ def parse(name: str, value: Any, kind: Any) -> Any:
 
 def _items(name: str, value: Any) -> list | tuple:
     """The items of a list, which may be text such as `8,8,4` or `[1,2],[2,6]`."""
-    found = value
+    items = value
     if isinstance(value, str):
         plain = re.sub(r",\s*(?=\]|$)", "", value.replace("(", "[").replace(")", "]"))
         try:
-            found = json.loads(f"[{plain}]")
+            items = json.loads(f"[{plain}]")
         except (ValueError, RecursionError):
             raise InputError(f"{name} is {value!r}, but must be a list such as 8,8,4.") from None
-        found = found[0] if len(found) == 1 and not value.rstrip().endswith(",") else found
-    return found if isinstance(found, list | tuple) else [found]
+        items = items[0] if len(items) == 1 and not value.rstrip().endswith(",") else items
+    return items if isinstance(items, list | tuple) else [items]
 
 
-def _frozen(value: Any) -> Any:
+def _lists_to_tuples(value: Any) -> Any:
     """JSON gives lists back for tuples."""
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+    return tuple(map(_lists_to_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 def flatten(settings: Any) -> dict[str, Any]:
@@ -117,7 +114,7 @@ def flatten(settings: Any) -> dict[str, Any]:
         if isinstance(value, Mapping):
             flat.update({f"{name}.{inner}": item for inner, item in flatten(value).items()})
         else:
-            flat[name] = _frozen(value)
+            flat[name] = _lists_to_tuples(value)
     return flat
 
 
@@ -148,11 +145,11 @@ def from_dict(kind: type[C], stored: Mapping[str, Any]) -> C:
 
 
 def check_sizes(config: C) -> C:
-    """Refuses a network from a file that would take an age to build before it proved a misfit."""
+    """Refuses stored sizes so large that the network could not be built, to check its weights."""
     for name, value in flatten(config).items():
-        most = 256 if name.endswith(("blocks", "layers")) else 1 << 20
-        if any(isinstance(size, int) and size > most for size in _leaves(value)):
-            raise InputError(f"{name} is {value}, but must be at most {most}.")
+        limit = 256 if name.endswith(("blocks", "layers")) else 1 << 20
+        if any(isinstance(size, int) and size > limit for size in _leaves(value)):
+            raise InputError(f"{name} is {value}, but must be at most {limit}.")
     return config
 
 

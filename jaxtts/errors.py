@@ -40,7 +40,7 @@ def suggest(name: str, known: Iterable[str], prefix: str = "") -> str:
 
 def counted(count: int, noun: str) -> str:
     """As in "1 clip" and "2 clips"."""
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def some(items: Iterable[str], limit: int = 8) -> str:

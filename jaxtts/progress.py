@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_LINES = 20.0
 def progress(label: str) -> Iterator[Callable[[int, int, str], None]]:
     """Yields a function to call with the work done, the total and a note."""
     if not (sys.stderr.isatty() and _log.isEnabledFor(logging.INFO)):
-        yield _lines(label)
+        yield _log_lines(label)
         return
     from rich import console
     from rich import progress as bars
@@ -47,7 +47,7 @@ def track(items: Iterable[T], total: int, label: str) -> Iterator[T]:
             show(done, total, "")
 
 
-def _lines(label: str) -> Callable[[int, int, str], None]:
+def _log_lines(label: str) -> Callable[[int, int, str], None]:
     last = time.monotonic()
 
     def show(done: int, total: int, note: str) -> None:
