@@ -13,11 +13,9 @@ from jaxtts.training.task import Task, TrainConfig
 def lowered_for_tpu(task: Task, config: TrainConfig) -> jax.export.Exported:
     """With every phase, and the longest clips. `jax.export` refuses a call back to the host."""
     order, update = batch_order(task, config), Update(task, config)
-    batch = task.training.batch(
-        order.indices(0), task.training.sizes(range(len(task.training))), (0, 0)
-    )
-    batches = stacked([batch], task, config)
-    inputs = devices.copies(first_state(task)), batches, update.plan(0, batches, [1.0])
+    sizes = task.training.sizes(range(len(task.training)))
+    batches = stacked([task.training.batch(order.indices(0), sizes, (0, 0))], task, config)
+    inputs = devices.broadcast(first_state(task)), batches, update.plan(0, batches, [1.0])
     shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(np.shape(x), x.dtype), inputs)
     leaves, tree = jax.tree.flatten(shapes)
 

@@ -26,7 +26,7 @@ from jaxtts.training.step import State
 _log = logging.getLogger(__name__)
 
 _CHECKSUM = "checksum"  # TensorStore checks its index, but not the arrays.
-_MARK = "commit_success.txt"
+_COMMIT_FILE = "commit_success.txt"
 
 
 def to_arrays(state: State) -> Arrays:
@@ -48,33 +48,33 @@ class Checkpoints:
 
     def steps(self) -> list[int]:
         """Those that are whole. Orbax renames them into place, or in a bucket marks them."""
-        found = [path for path in self.folder.glob("*") if path.name.isdigit()]
+        paths = [path for path in self.folder.glob("*") if path.name.isdigit()]
         if is_remote(self.folder):
-            found = [path for path in found if (path / _MARK).exists()]
-        return sorted(int(path.name) for path in found)
+            paths = [path for path in paths if (path / _COMMIT_FILE).exists()]
+        return sorted(int(path.name) for path in paths)
 
     def save(self, step: int, arrays: Arrays) -> None:
         """Every process takes part."""
         _ignore_late_writes()
-        tree = devices.everywhere(arrays | {_CHECKSUM: _checksum(arrays)})
+        tree = devices.to_global(arrays | {_CHECKSUM: _checksum(arrays)})
         try:
-            with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+            with _mute_orbax(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
                 checkpointer.save(absolute(self.path(step)), tree, force=True)
             if jax.process_index() == 0:  # Orbax writes the folder's whole path in its mark.
-                (self.path(step) / _MARK).write_text("")
+                (self.path(step) / _COMMIT_FILE).write_text("")
         except ValueError as error:  # TensorStore's, with the system's number deep in its text.
-            found = re.search(r"os_error_code='(\d+)'", str(error))
-            number = int(found[1]) if found else errno.EIO
-            cause = os.strerror(number) if found else str(error).partition(" [")[0]
+            match = re.search(r"os_error_code='(\d+)'", str(error))
+            number = int(match[1]) if match else errno.EIO
+            cause = os.strerror(number) if match else str(error).partition(" [")[0]
             raise OSError(number, cause, str(self.path(step))) from None
 
     def restore(self, step: int) -> Arrays:
         """Each process reads all of it by itself, whatever devices wrote it."""
-        me, path = jax.process_index(), absolute(self.path(step))
-        alone = ocp.options.MultiprocessingOptions(me, {me}, f"process{me}")
+        process, path = jax.process_index(), absolute(self.path(step))
+        alone = ocp.options.MultiprocessingOptions(process, {process}, f"process{process}")
         handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
         try:
-            with _quietly(), contextlib.closing(handler):
+            with _mute_orbax(), contextlib.closing(handler):
                 wanted = dict.fromkeys(handler.metadata(path), ocp.RestoreArgs(np.ndarray))
                 arrays = handler.restore(path, args=ocp.args.PyTreeRestore(restore_args=wanted))
             arrays = {name: np.asarray(array) for name, array in arrays.items()}
@@ -99,12 +99,13 @@ class Checkpoints:
     def drop_after(self, step: int) -> None:
         """Removes later checkpoints, which are damaged or diverged, and half-written ones."""
         for path in list(self.folder.glob("*")):
-            if "orbax-checkpoint-tmp" in path.name or path.name.isdigit() and int(path.name) > step:
+            is_later = path.name.isdigit() and int(path.name) > step
+            if is_later or "orbax-checkpoint-tmp" in path.name:
                 remove(path)
 
-    def prune(self, last: int, every: int, marked: Container[int | None]) -> None:
+    def prune(self, last: int, every: int, protected: Container[int | None]) -> None:
         for step in self.steps()[:-last]:
-            if step not in marked and (step == 0 or step % every):
+            if step not in protected and (step == 0 or step % every):
                 remove(self.path(step))
 
 
@@ -118,19 +119,15 @@ def _checksum(arrays: Arrays) -> np.ndarray:
 @functools.cache
 def _ignore_late_writes() -> None:
     """The other writes of a failed save end later, and each would print a traceback."""
-    usual = sys.unraisablehook
-    sys.unraisablehook = lambda x: None if "loop is closed" in str(x.exc_value) else usual(x)
+    hook = sys.unraisablehook
+    sys.unraisablehook = lambda x: None if "loop is closed" in str(x.exc_value) else hook(x)
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def _mute_orbax() -> Iterator[None]:
     """Orbax logs the traceback of each error that it raises."""
-    logs = [logging.getLogger(name) for name in ("absl", "asyncio")]
-    levels = [log.level for log in logs]
-    for log in logs:
-        log.setLevel(logging.CRITICAL)
-    try:
+    with contextlib.ExitStack() as stack:
+        for log in map(logging.getLogger, ("absl", "asyncio")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         yield
-    finally:
-        for log, level in zip(logs, levels, strict=True):
-            log.setLevel(level)

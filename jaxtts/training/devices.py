@@ -35,29 +35,29 @@ def check_batch_size(batch_size: int, parts: int = 1) -> None:
 
 
 def whole_rows(rows: int) -> int:
-    """The least batch of at least this size that divides among the devices."""
+    """The smallest batch of at least this size that divides among the devices."""
     return -(-rows // jax.device_count()) * jax.device_count()
 
 
-def own_rows(rows: int, parts: int = 1) -> np.ndarray:
+def process_rows(rows: int, parts: int = 1) -> np.ndarray:
     """Which rows this process reads, in each of `parts` batches that lie end to end."""
     return np.arange(rows).reshape(parts, jax.process_count(), -1)[:, jax.process_index()]
 
 
-def parallel(function: Callable[..., Any], *, donate_first: bool = False) -> Any:
+def pmap(function: Callable[..., Any], *, donate_first: bool = False) -> Any:
     return jax.pmap(function, axis_name=AXIS, donate_argnums=(0,) if donate_first else ())
 
 
-def copies(tree: Any) -> Any:
+def broadcast(tree: Any) -> Any:
     """Host arrays with a copy for each device."""
     count = jax.local_device_count()
     return jax.tree.map(lambda x: np.broadcast_to(x, (count, *np.shape(x))), tree)
 
 
 def replicate(tree: Any) -> Any:
-    """Copies placed as a parallel function's results are, so that it compiles only once."""
-    placed = jax.tree.map(lambda x: place(np.array(x)).block_until_ready(), copies(tree))
-    return parallel(lambda same: same, donate_first=True)(placed)
+    """Copies placed as `pmap`'s results are, so that the update compiles only once."""
+    placed = jax.tree.map(lambda x: place(np.array(x)).block_until_ready(), broadcast(tree))
+    return pmap(lambda same: same, donate_first=True)(placed)
 
 
 def unreplicate(tree: Any) -> Any:
@@ -66,14 +66,14 @@ def unreplicate(tree: Any) -> Any:
 
 
 def shard(tree: Any, axis: int = 0) -> Any:
-    """Deals the examples along `axis` out to the devices."""
+    """Splits the examples along `axis` among the devices."""
 
-    def deal(x: np.ndarray) -> np.ndarray:
+    def split(x: np.ndarray) -> np.ndarray:
         count = jax.local_device_count()
         parts = x.reshape(*x.shape[:axis], count, x.shape[axis] // count, *x.shape[axis + 1 :])
         return np.moveaxis(parts, axis, 0)
 
-    return jax.tree.map(deal, tree)
+    return jax.tree.map(split, tree)
 
 
 def place(sharded: Any) -> Any:
@@ -86,7 +86,7 @@ def unshard(tree: Any) -> Any:
     return jax.tree.map(lambda x: np.asarray(x).reshape(-1, *x.shape[2:]), tree)
 
 
-def everywhere(tree: Any) -> Any:
+def to_global(tree: Any) -> Any:
     """Host arrays that every process holds, as arrays of them all. Orbax then shares the work."""
     if jax.process_count() == 1:
         return tree

@@ -1,4 +1,4 @@
-"""Reads a run's figures. It imports no JAX, so that a notebook's kernel can use it."""
+"""Reads a run's metrics. It imports no JAX, so that a notebook's kernel can use it."""
 
 import logging
 from pathlib import Path
@@ -12,7 +12,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_metrics(run: Path) -> list[dict[str, Any]]:
-    """The sound lines of `metrics.jsonl`. A kill cuts the last short; a power cut spoils more."""
+    """The intact lines of `metrics.jsonl`. A kill cuts the last short; a power cut spoils more."""
     path = run / "metrics.jsonl"
     rows, lines = [], path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     for number, line in enumerate(lines, start=1):

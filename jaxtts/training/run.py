@@ -1,8 +1,9 @@
-"""A run's record, `run.json`: what was asked for, with what, and how far it got."""
+"""A run's record, `run.json`: what was requested for, with what, and how far it got."""
 
 import dataclasses
 import importlib.metadata
 import logging
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -51,7 +52,7 @@ class Run:
     card: StoredCard
     data: str
     network: str  # The one that is exported.
-    starts: Annotated[list[_Start], msgspec.Meta(min_length=1)]  # One a command.
+    starts: Annotated[list[_Start], msgspec.Meta(min_length=1)]  # One for each command.
     plans: list[_Plan]  # From `minutes`.
     seconds: Amount
     best: _Best | None
@@ -72,20 +73,10 @@ class Run:
         return cls.load(folder) if (folder / "run.json").exists() else None
 
     @classmethod
-    def of(cls, folder: Path, task: Task, config: TrainConfig) -> "Run":
+    def new(cls, folder: Path, task: Task, config: TrainConfig) -> "Run":
         card, network = task.card.to_json(), next(iter(task.networks))
-        return cls(
-            dataclasses.asdict(config),
-            card,
-            task.data,
-            network,
-            [],
-            [],
-            0.0,
-            None,
-            None,
-            folder=folder,
-        )
+        empty: Any = {"starts": [], "plans": [], "seconds": 0.0, "best": None, "finished_at": None}
+        return cls(dataclasses.asdict(config), card, task.data, network, folder=folder, **empty)
 
     def save(self) -> None:
         fields = {name: value for name, value in vars(self).items() if name != "folder"}
@@ -96,9 +87,9 @@ class Run:
             start["changes"] = list(map(without_folders, start["changes"]))
         write_record(self.folder / "run.json", "run", fields, fixed)
 
-    def check_same_model(self, asked: "Run") -> None:
+    def check_same_model(self, requested: "Run") -> None:
         """Refuses to go on with another model, other symbols or audio settings, or other data."""
-        clashes = list(differences(_fixed(self), _fixed(asked)).values())
+        clashes = list(differences(_identity(self), _identity(requested)).values())
         if clashes:
             raise InputError(
                 f"{self.folder} holds a different run: {'; '.join(clashes[:6])}. "
@@ -107,43 +98,44 @@ class Run:
 
     def begin(self, step: int, config: TrainConfig) -> None:
         """Records a start or a restart, and says which settings it changes."""
-        settings = (anchored(own, self.folder) for own in (self.config, dataclasses.asdict(config)))
-        changes = list(differences(*settings).values())
-        if changes:
-            _log.info("Changed settings: %s.", "; ".join(changes))
-        self.config, self.finished_at = dataclasses.asdict(config), None
-        versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+        before, self.config, self.finished_at = self.config, dataclasses.asdict(config), None
+        changed = differences(anchored(before, self.folder), anchored(self.config, self.folder))
+        if changed:
+            _log.info("Changed settings: %s.", "; ".join(changed.values()))
         revision = _revision()
         if self.starts:
             last = self.starts[-1]
-            before, now = last["revision"] or last["versions"].get("jaxtts"), revision or VERSION
-            if before != now:
-                _log.warning(
-                    "The code has changed from %s to %s since the last start.", before, now
-                )
-        self.starts.append(
-            {
-                "step": step,
-                "command": sys.argv,
-                "changes": changes,
-                "devices": devices.describe(),
-                "revision": revision,
-                "versions": {"jaxtts": VERSION, **versions},
-            }
+            old, new = last["revision"] or last["versions"].get("jaxtts"), revision or VERSION
+            if old != new:
+                _log.warning("The code has changed from %s to %s since the last start.", old, new)
+        versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+        start = _Start(
+            step=step,
+            command=sys.argv,
+            changes=list(changed.values()),
+            devices=devices.describe(),
+            revision=revision,
+            versions={"jaxtts": VERSION, **versions},
         )
+        self.starts.append(start)
         self.save()
+
+    def update_best(self, step: int, value: float) -> bool:
+        """Returns whether this validation value is the best so far."""
+        is_best = value < (self.best["value"] if self.best else math.inf)
+        if is_best:
+            self.best = {"step": step, "value": value}
+        return is_best
 
     def bundle(self, step: int, arrays: Arrays) -> Bundle:
         """The model in one of this run's checkpoints."""
         origin = {"step": step, "data": self.data, "jaxtts": VERSION}
         weights = under(f"weights/{self.network}/", arrays)
-        kept = load_kept(self.folder, self.kept)
-        return Bundle(
-            Card.from_json(self.card), weights, origin, str(self.folder), kept, record="run.json"
-        )
+        card, kept = Card.from_json(self.card), load_kept(self.folder, self.kept)
+        return Bundle(card, weights, origin, str(self.folder), kept, record="run.json")
 
 
-def _fixed(run: Run) -> dict[str, Any]:
+def _identity(run: Run) -> dict[str, Any]:
     # Lexicons may differ in any word. The data's identity covers them.
     text = {**(run.card["text"] or {}), "lexicon": None, "corrections": None}
     return {**run.card, "text": text, "the data": run.data}

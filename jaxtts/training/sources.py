@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -18,20 +17,20 @@ from jaxtts.training.checkpoints import Checkpoints, from_arrays, to_arrays
 from jaxtts.training.run import Run
 from jaxtts.training.step import State
 from jaxtts.training.task import Task
-from jaxtts.training.warm_start import adopted
+from jaxtts.training.warm_start import extend_weights
 
 _log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class Saved:
-    """A model. From a run, also the run and all of its checkpoint; from PyTorch, what that had."""
+    """A model, and whatever training state was stored with it."""
 
     bundle: Bundle
     run: Run | None = None
     step: int = 0
-    arrays: Arrays = dataclasses.field(default_factory=dict)
-    training: Training = Training()
+    arrays: Arrays = dataclasses.field(default_factory=dict)  # All of a run's checkpoint.
+    training: Training = Training()  # From a PyTorch checkpoint.
 
     def helper(self, name: str) -> Arrays:
         """The weights of a network that only training needs. They may be missing."""
@@ -49,29 +48,24 @@ def open_model(path: Path, whole: bool = True) -> Saved:
     if (path / "bundle.json").exists() or (path / "weights.safetensors").exists():
         training = (whole and Training.find(path)) or Training()
         return Saved(Bundle.load(path), step=training.step or 0, training=training)
-    if (path / "run.json").exists():
-        run, newest = Run.load(path), Checkpoints(path).newest()
+    if run := Run.find(path):
+        newest = Checkpoints(path).newest()
         if newest is None:  # Checkpoints are large, and get deleted.
             return Saved(Bundle.load(path / "bundle"))
         step, arrays = newest
-    elif (_above(path) / "run.json").exists():
-        run = Run.load(_above(path))
+    elif run := Run.find((path if is_remote(path) else path.absolute()).parent.parent):
         checkpoints = Checkpoints(run.folder)
-        kept = {str(step): step for step in checkpoints.steps()}
-        kept |= {"best": run.best["step"]} if run.best else {}
-        if path.name not in kept:
-            raise InputError(f"There is no checkpoint {path}. Choose from: {', '.join(kept)}.")
-        step, arrays = kept[path.name], checkpoints.restore(kept[path.name])
+        steps = {str(step): step for step in checkpoints.steps()}
+        steps |= {"best": run.best["step"]} if run.best else {}
+        if path.name not in steps:
+            raise InputError(f"There is no checkpoint {path}. Choose from: {', '.join(steps)}.")
+        step, arrays = steps[path.name], checkpoints.restore(steps[path.name])
     else:
         problem = "holds no model" if path.exists() else "does not exist"
         raise InputError(
             f"{path} {problem}. Give a bundle, a run, RUN/checkpoints/STEP or a PyTorch file."
         )
     return Saved(run.bundle(step, arrays), run, step, arrays)
-
-
-def _above(checkpoint: Path) -> Path:
-    return (checkpoint if is_remote(checkpoint) else checkpoint.absolute()).parent.parent
 
 
 def started_from(saved: Saved, task: Task, fresh: State) -> State:
@@ -90,67 +84,69 @@ def continued_from(saved: Saved, task: Task, fresh: State) -> State:
             f"{source} holds no optimiser moments and no step. "
             "Give its run or its whole checkpoint, or use --init."
         )
-    _check_same_meaning(saved.bundle, task)
+    _check_compatible(saved.bundle, task)
     if task.card.speakers != saved.bundle.card.speakers:
         blend = "" if saved.bundle.card.speakers else ", or --blend=true to take them for one"
         raise InputError(f"{source} has other speakers than this run. Use --init{blend}.")
     _log.info("Continuing from step %d of %s.", saved.step, source)
     if saved.run:
-        return restored(saved.arrays, fresh, source)
+        return restore_state(saved.arrays, fresh, source)
     state, new = _with_weights(saved, task, fresh)
     moments = [dict(by_network) for by_network in state.moments]
-    for by_network, name in ((own, name) for own in moments for name in own):
-        found = None if name in new else saved.training.moments.get(name)
-        if found and (filled := _with_moments(by_network[name], found)):
-            by_network[name] = filled
-        else:
-            new.append(f"the moments of {name}")
-    if new:
-        _log.warning(
-            "%s has nothing that fits these, which start fresh: %s.", source, ", ".join(new)
-        )
+    for by_network in moments:
+        for name in by_network:
+            stored = None if name in new else saved.training.moments.get(name)
+            if stored and (filled := _with_moments(by_network[name], stored)):
+                by_network[name] = filled
+            else:
+                new.append(f"the moments of {name}")
+    if names := ", ".join(new):
+        _log.warning("%s has nothing that fits these, which start fresh: %s.", source, names)
     return state._replace(moments=moments)
 
 
-def _with_moments(fresh: optax.OptState, found: Moments) -> optax.OptState | None:
+def _with_moments(fresh: optax.OptState, stored: Moments) -> optax.OptState | None:
     """None unless the optimiser is a plain Adam or RAdam over these parameters."""
-    firsts = [moment for _, moment in optax.tree.get_all_with_path(fresh, "mu")]
-    if len(firsts) != 1 or not _is_part_of(found.first, firsts[0]):
+    mus = [moment for _, moment in optax.tree.get_all_with_path(fresh, "mu")]
+    if len(mus) != 1 or not _is_subset(stored.first, mus[0]):
         return None
-    first, second = firsts[0] | found.first, firsts[0] | found.second
-    return optax.tree.set(fresh, count=np.int32(found.updates), mu=first, nu=second)
+    first, second = mus[0] | stored.first, mus[0] | stored.second
+    return optax.tree.set(fresh, count=np.int32(stored.updates), mu=first, nu=second)
 
 
 def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[str]]:
     """Also returns the names of the networks and arrays that keep their fresh values."""
-    _check_same_meaning(saved.bundle, task)
+    _check_compatible(saved.bundle, task)
     main, *helpers = task.networks
-    found = adopted(saved.bundle, task, fresh.weights[main])
-    if misfit := first_misfit(found, fresh.weights[main]):
-        raise InputError(f"{saved.bundle.source} has another size: {misfit}. Use its settings.")
-    taken = {n: x for n, x in found.items() if not n.startswith(task._measured)}
+    stored = extend_weights(saved.bundle, task, fresh.weights[main])
+    _check_shapes(stored, fresh.weights[main], saved.bundle.source)
+    taken = {n: x for n, x in stored.items() if not n.startswith(task._measured)}
     weights, new = fresh.weights | {main: fresh.weights[main] | taken}, []
     for name in helpers:
         # Toucan's TinyTTS is given speaker vectors, so it lacks the table that ours learns.
-        if (found := saved.helper(name)) and _is_part_of(found, weights[name]):
-            new += [f"{name}/{key}" for key in weights[name] if key not in found]
-            weights[name] = weights[name] | found
+        if (stored := saved.helper(name)) and _is_subset(stored, weights[name]):
+            new += [f"{name}/{key}" for key in weights[name] if key not in stored]
+            weights[name] = weights[name] | stored
         else:
             new.append(name)
     return fresh._replace(weights=weights), new
 
 
-def _is_part_of(found: Mapping[str, np.ndarray], wanted: Mapping[str, np.ndarray]) -> bool:
-    return first_misfit(found, {name: wanted[name] for name in found if name in wanted}) is None
+def _is_subset(stored: Arrays, wanted: Arrays) -> bool:
+    return first_misfit(stored, {name: wanted[name] for name in stored if name in wanted}) is None
 
 
-def restored(arrays: Arrays, fresh: State, source: str) -> State:
-    if misfit := first_misfit(arrays, to_arrays(fresh)):
-        raise InputError(f"{source} has another size: {misfit}. Use its settings.")
+def restore_state(arrays: Arrays, fresh: State, source: str) -> State:
+    _check_shapes(arrays, to_arrays(fresh), source)
     return from_arrays(arrays, fresh)._replace(skips_in_a_row=fresh.skips_in_a_row)
 
 
-def _check_same_meaning(bundle: Bundle, task: Task) -> None:
+def _check_shapes(stored: Arrays, wanted: Arrays, source: str) -> None:
+    if misfit := first_misfit(stored, wanted):
+        raise InputError(f"{source} has another size: {misfit}. Use its settings.")
+
+
+def _check_compatible(bundle: Bundle, task: Task) -> None:
     """Weights of the right shape may still be for other mels, or for other symbols."""
     old, new = bundle.card, task.card
     bundle.check_kind(new.kind)

@@ -1,4 +1,4 @@
-"""Where a run begins: fresh, from another model, or at its own last good checkpoint."""
+"""Where a run begins: fresh, from another model, or at its last good checkpoint."""
 
 import dataclasses
 import logging
@@ -11,9 +11,10 @@ from jaxtts.config import parse
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
 from jaxtts.io.storage import digest
-from jaxtts.training import devices, hosts, sources
+from jaxtts.training import devices, hosts
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.run import Run
+from jaxtts.training.sources import Saved, continued_from, open_model, restore_state, started_from
 from jaxtts.training.step import State, first_state
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.training.warm_start import kept_models
@@ -31,14 +32,12 @@ class Start(NamedTuple):
     kept: tuple[Bundle, ...] = ()  # The earlier models that a new run is to store.
 
 
-def open_start(
-    out: Path, init: AnyPath | None, continue_from: AnyPath | None
-) -> sources.Saved | None:
+def open_start(out: Path, init: AnyPath | None, continue_from: AnyPath | None) -> Saved | None:
     """The model that a new run starts from. A run that resumes needs none."""
     if init and continue_from:
         raise InputError("--init and --continue-from both say where to start. Give only one.")
     source = init or continue_from
-    return sources.open_model(as_path(source)) if source and not Checkpoints(out).steps() else None
+    return open_model(as_path(source)) if source and not Checkpoints(out).steps() else None
 
 
 def check_task(task: Task, config: TrainConfig) -> None:
@@ -52,36 +51,36 @@ def check_task(task: Task, config: TrainConfig) -> None:
 
 
 def find_start(
-    task: Task, config: TrainConfig, out: Path, saved: sources.Saved | None, with_moments: bool
+    task: Task, config: TrainConfig, out: Path, saved: Saved | None, continues: bool
 ) -> Start:
     """It writes nothing, and returns only when every process has found the same."""
-    with hosts.together():
-        start = _own_start(task, config, out, saved, with_moments)
-    own = {
+    with hosts.barrier():
+        start = _read_start(task, config, out, saved, continues)
+    summary = {
         "settings": digest(dataclasses.asdict(config)),
         "data": digest(task.data),
         "last checkpoint": start.step,
     }
-    first, *others = hosts.gathered(own)
-    if odd := [name for name in own if any(other[name] != first[name] for other in others)]:
+    summaries = hosts.all_gather(summary)
+    if differing := [key for key in summary if any(s[key] != summary[key] for s in summaries)]:
         raise InputError(
-            f"The processes differ in their {' and '.join(odd)}. "
+            f"The processes differ in their {' and '.join(differing)}. "
             "Give each the same command, on the same folders."
         )
     return start
 
 
-def _own_start(
-    task: Task, config: TrainConfig, out: Path, saved: sources.Saved | None, with_moments: bool
+def _read_start(
+    task: Task, config: TrainConfig, out: Path, saved: Saved | None, continues: bool
 ) -> Start:
-    run, old, checkpoints = Run.of(out, task, config), Run.find(out), Checkpoints(out)
+    run, old, checkpoints = Run.new(out, task, config), Run.find(out), Checkpoints(out)
     state, step = first_state(task), 0
     if old and (newest := checkpoints.newest()):
         old.check_same_model(run)
         step, arrays = newest
         if old.best and (old.best["step"] > step or old.best["step"] not in checkpoints.steps()):
             old.best = None
-        return Start(old, sources.restored(arrays, state, str(out)), step, True)
+        return Start(old, restore_state(arrays, state, str(out)), step, True)
     if old and (out / "bundle").exists():
         raise InputError(
             f"{out} has a model but no checkpoints, so it cannot resume. "
@@ -91,13 +90,13 @@ def _own_start(
         raise InputError(
             f"{out} has checkpoints but no run.json. Put it back, or choose a new --out."
         )
-    if saved and with_moments:
-        state, step = sources.continued_from(saved, task, state), saved.step
+    if saved and continues:
+        state, step = continued_from(saved, task, state), saved.step
         run.joined_at = saved.run.joined_at if saved.run else None
         if config.steps is not None and config.steps <= step:
             raise InputError(f"{saved.bundle.source} is at step {step}. Give more --steps.")
     elif saved:
-        state = sources.started_from(saved, task, state)
+        state = started_from(saved, task, state)
     kept = kept_models(saved.bundle, task) if saved else ()
     run.kept = len(kept)
     return Start(run, state, step, False, kept)

@@ -23,9 +23,9 @@ from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 Weights = dict[str, dict[str, Any]]  # By network, then by name.
 Figures = dict[str, Any]
-Part = tuple[Batch, Array]  # Rows, and a key for each.
+Part = tuple[Batch, Array]  # Some rows of a batch, and a random key for each.
 
-_LARGEST_LOSS = 1e8
+_MAX_LOSS = 1e8
 
 
 class State(NamedTuple):
@@ -53,7 +53,7 @@ def first_state(task: Task) -> State:
 
 
 def networks_with(task: Task, weights: Weights) -> Networks:
-    return {name: with_weights(task.networks[name], own) for name, own in weights.items()}
+    return {name: with_weights(task.networks[name], arrays) for name, arrays in weights.items()}
 
 
 def example_keys(seed: Any, step: Any, phase: int, places: Array) -> Array:
@@ -70,24 +70,24 @@ class Update:
     def __init__(self, task: Task, config: TrainConfig, joined: bool = True) -> None:
         self._task, self._config = task, config
         self._compiled: dict[tuple, Callable[..., Any]] = {}  # By the batches' shapes.
-        self.program = devices.parallel(self._scan, donate_first=True)
+        self.program = devices.pmap(self._scan, donate_first=True)
         self._phases = {n: phase for n, phase in enumerate(task.phases) if joined or not phase.late}
         running = {name for phase in self._phases.values() for name in phase.optimizers}
-        self._waiting = {name for phase in task.phases for name in phase.optimizers} - running
+        self._not_joined = {name for phase in task.phases for name in phase.optimizers} - running
 
     def __call__(
         self, state: State, first: int, batches: Batch, rates: Sequence[float]
     ) -> tuple[State, Figures]:
-        """The state after a step for each rate, and each figure's value in each step."""
+        """The state after a step for each rate, and each metric's value in each step."""
         inputs = state, batches, self.plan(first, batches, rates)
         if (shapes := tuple(x.shape for x in jax.tree.leaves(batches))) not in self._compiled:
             self._compiled[shapes] = frugal(self.program, *inputs)
-        state, figures = self._compiled[shapes](*inputs)
+        state, metrics = self._compiled[shapes](*inputs)
         count = len(rates)
-        return state, {name: row[:count] for name, row in devices.unreplicate(figures).items()}
+        return state, {name: row[:count] for name, row in devices.unreplicate(metrics).items()}
 
     def plan(self, first: int, batches: Batch, rates: Sequence[float]) -> Figures:
-        """What else each step needs. `batches` are `stacked`."""
+        """Each step's number, rate and seed, and its rows' places. `batches` are `stacked`."""
         config, length = self._config, batches["index"].shape[1]
         plan = {
             "step": np.arange(first, first + length, dtype=np.int32),
@@ -95,31 +95,32 @@ class Update:
             "seed": np.full(length, config.seed, np.int32),
             "active": np.arange(length) < len(rates),
         }
-        places = devices.own_rows(config.batch_size, config.accumulate).astype(np.int32)
-        return devices.copies(plan) | {"places": devices.shard(np.stack([places] * length), 2)}
+        places = devices.process_rows(config.batch_size, config.accumulate).astype(np.int32)
+        return devices.broadcast(plan) | {"places": devices.shard(np.stack([places] * length), 2)}
 
     def _scan(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
         step: Callable[..., Any] = jax.jit(self._step)  # So that it is traced only once.
 
-        def rest(state: State, batch: Batch, plan: Figures) -> tuple[State, Figures]:
+        def idle(state: State, batch: Batch, plan: Figures) -> tuple[State, Figures]:
             shapes = jax.eval_shape(step, state, batch, plan)[1]
             return state, jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), shapes)
 
         def body(state: State, inputs: tuple[Batch, Figures]) -> tuple[State, Figures]:
-            going = inputs[1]["active"] & (state.skips_in_a_row < self._config.max_skips)
-            return jax.lax.cond(going, step, rest, state, *inputs)
+            is_active = inputs[1]["active"] & (state.skips_in_a_row < self._config.max_skips)
+            return jax.lax.cond(is_active, step, idle, state, *inputs)
 
         return jax.lax.scan(body, state, (batches, plan))
 
     def _step(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
-        weights = {name: own for name, own in state.weights.items() if name not in self._waiting}
+        weights = {name: x for name, x in state.weights.items() if name not in self._not_joined}
         moments, reports = list(state.moments), []
-        turns, unused = itertools.count(), itertools.count(1)
+        key_indices, unused_batches = itertools.count(), itertools.count(1)
         for index, phase in self._phases.items():
             repeats = []
-            for draw in list(itertools.islice(unused, phase.own_batches)) or [0]:
-                parts = {name: rows[draw] for name, rows in batches.items()}
-                keys = example_keys(plan["seed"], plan["step"], next(turns), plan["places"])
+            # Batch 0 is the one that the phases share.
+            for batch in list(itertools.islice(unused_batches, phase.own_batches)) or [0]:
+                parts = {name: rows[batch] for name, rows in batches.items()}
+                keys = example_keys(plan["seed"], plan["step"], next(key_indices), plan["places"])
                 weights, moments[index], report = self._run_phase(
                     phase, weights, moments[index], (parts, keys), plan
                 )
@@ -130,27 +131,22 @@ class Update:
         running = np.array(list(self._phases))
         losses = jnp.stack([report["loss"] for report in reports])
         norms = jnp.stack([report["gradient_norm"] for report in reports])
-        usual = state.usual_loss[running]
-        limit = self._config.explosion * jnp.maximum(usual, 1.0)
-        sound = (jnp.abs(losses) < jnp.minimum(limit, _LARGEST_LOSS)).all()
-        sound &= jnp.isfinite(norms).all() & jnp.isfinite(optax.tree.norm(weights))
-        usual = 0.9 * jnp.where(jnp.isinf(usual), losses, usual) + 0.1 * jnp.abs(losses)
-        usual = state.usual_loss.at[running].set(usual)
-        taken = State(state.weights | weights, moments, usual, 0, state.skips)
+        mean_loss = state.usual_loss[running]
+        limit = self._config.explosion * jnp.maximum(mean_loss, 1.0)
+        is_good = (jnp.abs(losses) < jnp.minimum(limit, _MAX_LOSS)).all()
+        is_good &= jnp.isfinite(norms).all() & jnp.isfinite(optax.tree.norm(weights))
+        mean_loss = 0.9 * jnp.where(jnp.isinf(mean_loss), losses, mean_loss) + 0.1 * jnp.abs(losses)
+        mean_loss = state.usual_loss.at[running].set(mean_loss)
+        taken = State(state.weights | weights, moments, mean_loss, 0, state.skips)
         skipped = state._replace(skips_in_a_row=state.skips_in_a_row + 1, skips=state.skips + 1)
-        state = jax.tree.map(functools.partial(jnp.where, sound), taken, skipped)
+        state = jax.tree.map(functools.partial(jnp.where, is_good), taken, skipped)
 
-        figures = {name: value for report in reports for name, value in report.items()}
+        metrics = {name: value for report in reports for name, value in report.items()}
         totals = {"loss": losses.sum(), "gradient_norm": jnp.linalg.norm(norms)}
-        return state, figures | totals | {"taken": sound, "skipped": ~sound}
+        return state, metrics | totals | {"taken": is_good, "skipped": ~is_good}
 
     def _run_phase(
-        self,
-        phase: Phase,
-        weights: Weights,
-        moments: Mapping[str, Any],
-        parts: Part,
-        plan: Figures,
+        self, phase: Phase, weights: Weights, moments: dict[str, Any], parts: Part, plan: Figures
     ) -> tuple[Weights, dict[str, Any], Figures]:
         parameters = {
             name: {key: weights[name][key] for key in weights_of(network, nnx.Param)}
@@ -158,60 +154,58 @@ class Update:
             if name in phase.optimizers
         }
 
-        def terms_of(weights: Weights, part: Part) -> tuple[Mapping[str, Term], Weights]:
+        def forward(weights: Weights, part: Part) -> tuple[Mapping[str, Term], Weights]:
             networks = networks_with(self._task, weights)
             mode = Mode(part[1], training=True, step=plan["step"], _axis=devices.AXIS)
             terms = phase.loss(networks, part[0], mode)
             return terms, {name: weights_of(network) for name, network in networks.items()}
 
         with computing_in(self._config.precision), recomputing(self._config.remat):
-            gradients, after, figures = _gradients(terms_of, parameters, weights, parts)
+            gradients, updated, metrics = _gradients(forward, parameters, weights, parts)
         moved = {}
         for name, optimizer in phase.optimizers.items():
-            changes, moved[name] = optimizer.update(
-                gradients[name], moments[name], parameters[name]
-            )
-            changes = optax.tree.scale(plan["rate"], changes)
-            after[name] |= optax.apply_updates(parameters[name], changes)
-        return after, moved, figures | {"gradient_norm": optax.tree.norm(gradients)}
+            change, moved[name] = optimizer.update(gradients[name], moments[name], parameters[name])
+            change = optax.tree.scale(plan["rate"], change)
+            updated[name] |= optax.apply_updates(parameters[name], change)
+        return updated, moved, metrics | {"gradient_norm": optax.tree.norm(gradients)}
 
 
 def _gradients(
-    terms_of: Callable[[Weights, Part], tuple[Mapping[str, Term], Weights]],
+    forward: Callable[[Weights, Part], tuple[Mapping[str, Term], Weights]],
     parameters: Weights,
     weights: Weights,
     parts: Part,
 ) -> tuple[Weights, Weights, Figures]:
-    """The whole batch's gradients, the weights with their new statistics, and the figures."""
+    """The whole batch's gradients, the weights with their new statistics, and the metrics."""
 
-    def sizes_of(terms: Mapping[str, Term]) -> Figures:
+    def total_sizes(terms: Mapping[str, Term]) -> Figures:
         return jax.lax.psum({name: term.size for name, term in terms.items()}, devices.AXIS)
 
     def share(
         parameters: Weights, weights: Weights, part: Part, sizes: Figures | None
     ) -> tuple[Array, tuple[Weights, Figures]]:
         """One part's share of the loss, on one device. The shares' gradients add up."""
-        terms, after = terms_of({n: weights[n] | parameters.get(n, {}) for n in weights}, part)
-        sizes = sizes or sizes_of(terms)
+        terms, updated = forward({n: weights[n] | parameters.get(n, {}) for n in weights}, part)
+        sizes = sizes or total_sizes(terms)
         shares = {n: term.total / jnp.maximum(sizes[n], 1) for n, term in terms.items()}
         loss = jnp.asarray(sum(terms[name].weight * value for name, value in shares.items()))
-        return loss, (after, shares | {"loss": loss})
+        return loss, (updated, shares | {"loss": loss})
 
     gradient = jax.grad(share, has_aux=True)
     if len(parts[1]) == 1:
         part = jax.tree.map(lambda x: x[0], parts)
-        gradients, (after, shares) = gradient(parameters, weights, part, None)
+        gradients, (updated, shares) = gradient(parameters, weights, part, None)
     else:
         # Each share is of the whole batch's counts. These come from masks, so XLA drops the rest.
-        sizes = jax.lax.map(lambda part: sizes_of(terms_of(weights, part)[0]), parts)
+        sizes = jax.lax.map(lambda part: total_sizes(forward(weights, part)[0]), parts)
         sizes = jax.tree.map(jnp.sum, sizes)
 
         def add(carry: tuple[Weights, Weights], part: Part) -> tuple[tuple, Figures]:
-            gradients, (after, shares) = gradient(parameters, carry[1], part, sizes)
-            return (optax.tree.add(carry[0], gradients), after), shares
+            gradients, (updated, shares) = gradient(parameters, carry[1], part, sizes)
+            return (optax.tree.add(carry[0], gradients), updated), shares
 
         start = optax.tree.zeros_like(parameters), weights
-        (gradients, after), shares = jax.lax.scan(add, start, parts)
+        (gradients, updated), shares = jax.lax.scan(add, start, parts)
         shares = jax.tree.map(jnp.sum, shares)
-    gradients, figures = jax.lax.psum((gradients, shares), devices.AXIS)
-    return gradients, after, figures
+    gradients, metrics = jax.lax.psum((gradients, shares), devices.AXIS)
+    return gradients, updated, metrics

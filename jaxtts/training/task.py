@@ -45,9 +45,9 @@ class Phase:
     Build the optimisers with a learning rate of 1. The loop multiplies their updates by the
     scheduled rate, so that a new plan for the time left needs no new compilation.
 
-    A `late` phase joins when `join_step` or `join_share` says. Until then, the networks that only
-    it updates are left out of those that the other losses get. With `own_batches`, a phase runs
-    that many times in a step, each on a batch that no other phase sees.
+    A `late` phase joins when `join_step` or `join_share` says. Until then, the other losses do not
+    get the networks that only it updates. With `own_batches`, a phase runs that many times in a
+    step, each time on a batch that no other phase sees.
     """
 
     loss: Loss
@@ -61,7 +61,7 @@ class Task:
     """Networks by name, and the phases that each step runs in order. The first network is exported.
 
     `predict` runs on the devices with each validation batch. `present` gets the first clip's id,
-    and its rows of the batch and the prediction, and returns figures and recordings by name.
+    and its rows of the batch and the prediction, and returns plots and recordings by name.
     """
 
     networks: Mapping[str, nnx.Module]
@@ -70,13 +70,13 @@ class Task:
     validation: Examples
     card: Card = Card("custom", {})
     data: str = ""  # An identity for the data. A run refuses to resume on another.
-    watch: str = "loss"  # The validation figure whose lowest value marks the best checkpoint.
+    watch: str = "loss"  # The validation metric whose lowest value marks the best checkpoint.
     predict: Callable[[Networks, Batch, Mode], Mapping[str, Array]] | None = None
     present: Callable[[str, Batch], Mapping[str, Any]] | None = None
     validation_loss: Loss | None = None  # In place of the phases' losses.
-    # How the names start of the first network's arrays that describe the data. `init` skips them.
+    # Name prefixes of the first network's arrays that are measured on the data. `init` skips them.
     _measured: tuple[str, ...] = ()
-    _symbol_table: str = ""  # Its array that has a row for each symbol. `init` adds rows to it.
+    _symbol_table: str = ""  # Its array with a row for each symbol. `init` adds rows to it.
     _absent: tuple[str, ...] = ()  # Speakers with no clips. The model of `init` is kept for them.
     _keeps_init: bool = False  # That model is kept in any case.
 
@@ -127,12 +127,12 @@ class TrainConfig(Config):
             raise InputError(f"epoch_decay is {self.epoch_decay}, but must be at most 1.")
 
     def rate(self, step: int, planned: float) -> float:
-        """The learning rate of the step that follows `step` others, in a run of `planned`."""
+        """The learning rate at `step`, counted from 0, in a run of `planned` steps."""
         rate = self.learning_rate * min((step + 1) / (self.warmup_steps + 1), 1.0)
         if self.half_life_steps:
             rate *= 0.5 ** (step // self.half_life_steps)
         if self.epoch_steps:
             rate *= self.epoch_decay ** (step // self.epoch_steps)
         # Steps slow down when late phases join, so the end cannot be foreseen before they have.
-        turn = max(planned * (1 - self.anneal), self.warmup_steps, self.join_step or 0)
-        return rate if step <= turn else rate * (planned - step) / (planned - turn)
+        anneal_from = max(planned * (1 - self.anneal), self.warmup_steps, self.join_step or 0)
+        return rate if step <= anneal_from else rate * (planned - step) / (planned - anneal_from)

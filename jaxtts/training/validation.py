@@ -2,6 +2,7 @@
 
 import collections
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -26,46 +27,43 @@ class Validator:
 
     def __init__(self, task: Task, examples: Examples, batch_size: int) -> None:
         self._task, self._examples = task, examples
+        training_losses = [phase.loss for phase in task.phases]
+        self._losses = [task.validation_loss] if task.validation_loss else training_losses
         self._sizes = examples.sizes(range(len(examples)))
-        self._rows = devices.whole_rows(min(batch_size, len(examples)))
-        self._call = devices.parallel(self._share)
+        self._batch_size = devices.whole_rows(min(batch_size, len(examples)))
+        self._call = devices.pmap(self._on_device)
 
     def __call__(self, weights: Weights, step: int) -> Iterator[Result]:
         """`weights` are replicated."""
-        own = devices.own_rows(self._rows)[0]
-        for first in range(0, len(self._examples), self._rows):
-            places = np.arange(first, first + self._rows, dtype=np.int32)
+        local = devices.process_rows(self._batch_size)[0]
+        for first in range(0, len(self._examples), self._batch_size):
+            places = np.arange(first, first + self._batch_size, dtype=np.int32)
             indices = np.where(places < len(self._examples), places, FILLER)
-            batch = self._examples.batch(indices[own], self._sizes)
-            inputs = devices.shard((batch, own)), devices.copies(np.int32(step))
+            batch = self._examples.batch(indices[local], self._sizes)
+            inputs = *devices.shard((batch, local)), devices.broadcast(np.int32(step))
             terms, predictions = self._call(weights, *inputs)
             terms, batch = devices.unreplicate(terms), batch | devices.unshard(predictions)
             for row, index in enumerate(indices[indices != FILLER]):
-                arrays = {name: x[row - own[0]] for name, x in batch.items() if row in own}
-                yield Result(self._examples.ids[index], _row(terms, row), arrays)
+                arrays = {name: x[row - local[0]] for name, x in batch.items() if row in local}
+                row_terms = jax.tree.map(itemgetter(row), terms)
+                yield Result(self._examples.ids[index], row_terms, arrays)
 
-    def _share(self, weights: Weights, share: tuple[Batch, Any], step: Any) -> tuple[Any, Batch]:
+    def _on_device(self, weights: Weights, batch: Batch, rows: Any, step: Any) -> tuple[Any, Batch]:
         """The terms of all the devices' rows, and the predictions for this one's."""
-        batch, rows = share
-        terms, predictions = jax.vmap(self._one, (None, 0, None))(weights, batch, step)
-        spread = jax.tree.map(lambda x: jnp.zeros(self._rows).at[rows].set(x), terms)
-        return jax.lax.psum(spread, devices.AXIS), predictions
+        terms, predictions = jax.vmap(self._on_example, (None, 0, None))(weights, batch, step)
+        scattered = jax.tree.map(lambda x: jnp.zeros(self._batch_size).at[rows].set(x), terms)
+        return jax.lax.psum(scattered, devices.AXIS), predictions
 
-    def _one(self, weights: Weights, example: Batch, step: Any) -> tuple[dict[str, Term], Batch]:
+    def _on_example(self, weights: Weights, example: Batch, step: Any) -> tuple[Any, Batch]:
         networks = networks_with(self._task, weights)
         batch = jax.tree.map(lambda x: x[None], example)
         keys = example_keys(0, 0, 0, batch["index"])  # The same in every validation.
         terms: dict[str, Term] = {}
-        own = self._task.validation_loss
-        for loss in [own] if own else [phase.loss for phase in self._task.phases]:
+        for loss in self._losses:
             terms |= loss(networks, batch, Mode(keys, step=step))
         predict = self._task.predict
         predictions = predict(networks, batch, Mode(keys, step=step)) if predict else {}
         return jax.tree.map(jnp.asarray, terms), {name: x[0] for name, x in predictions.items()}
-
-
-def _row(tree: Any, row: int) -> Any:
-    return jax.tree.map(lambda x: x[row], tree)
 
 
 def means(results: Iterable[Mapping[str, Term]]) -> dict[str, float]:
@@ -76,5 +74,5 @@ def means(results: Iterable[Mapping[str, Term]]) -> dict[str, float]:
         for name, term in terms.items():
             sums[name] += np.array([term.total, term.size])
             weights[name] = np.asarray(term.weight).item()
-    figures = {name: float(total / max(size, 1)) for name, (total, size) in sums.items()}
-    return figures | {"loss": sum(weights[name] * value for name, value in figures.items())}
+    metrics = {name: float(total / max(size, 1)) for name, (total, size) in sums.items()}
+    return metrics | {"loss": sum(weights[name] * value for name, value in metrics.items())}

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 _BY_SPEAKER = "speakers/"
 
 
-def adopted(old: Bundle, task: Task, fresh: Mapping[str, Any]) -> dict[str, Any]:
+def extend_weights(old: Bundle, task: Task, fresh: Mapping[str, Any]) -> dict[str, Any]:
     """The old weights, with a row for each new symbol and speaker. Old rows stay as they are."""
     weights = {name: x for name, x in old.weights.items() if not name.startswith(_BY_SPEAKER)}
     if task._symbol_table in weights:

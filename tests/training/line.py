@@ -1,4 +1,6 @@
-"""A task that fits a line, and uses only what `jaxtts` exports."""
+"""A task that fits a line, and a clock for runs that are given minutes."""
+
+import types
 
 import jax.numpy as jnp
 import numpy as np
@@ -6,7 +8,9 @@ import optax
 from flax import nnx
 
 import jaxtts
+from jaxtts.training import budget, loop, run_writer
 from jaxtts.training.sources import open_model
+from jaxtts.training.step import Update
 
 X = np.random.RandomState(0).normal(size=(16, 3)).astype(np.float32)
 SLOPE = np.array([1.0, -2.0, 3.0], np.float32)
@@ -33,3 +37,17 @@ def config(**changes):
 
 def kernel(source):
     return open_model(source).bundle.weights["kernel"][:, 0]
+
+
+def fake_clock(monkeypatch, seconds):
+    """Stops the clock. An update then moves it on by `seconds(first_step, steps)`."""
+    clock, update = types.SimpleNamespace(now=0.0), Update.__call__
+
+    def timed(self, state, first, batches, rates):
+        clock.now += seconds(first, len(rates))
+        return update(self, state, first, batches, rates)
+
+    monkeypatch.setattr(Update, "__call__", timed)
+    for module in (loop, budget, run_writer):
+        monkeypatch.setattr(module, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+    return clock

@@ -1,6 +1,7 @@
 """What an accelerator needs: precision, accumulation, rematerialisation, and a view of its pace."""
 
 import dataclasses
+import functools
 import re
 import time
 
@@ -57,36 +58,40 @@ def ragged_task(has_norm=False):
     return jaxtts.Task({"net": Network(has_norm)}, phases, examples, examples)
 
 
-def trained(folder, has_norm=False, **changes):
-    jaxtts.train(ragged_task(has_norm), config(steps=8, batch_size=8, **changes), folder)
-    return Checkpoints(folder).restore(8)
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """Gives the last checkpoint of a run with these settings, and its losses."""
+
+    @functools.cache
+    def train(has_norm=False, **changes):
+        folder = tmp_path_factory.mktemp("run")
+        jaxtts.train(ragged_task(has_norm), config(steps=8, batch_size=8, **changes), folder)
+        return Checkpoints(folder).restore(8), metrics(folder, "train/loss")
+
+    return train
 
 
 @pytest.mark.parametrize(
     ("change", "has_norm"), [({"accumulate": 4}, False), ({"remat": True}, True)]
 )
-def test_accumulation_and_rematerialisation_change_no_result(tmp_path, change, has_norm):
-    plain, found = trained(tmp_path / "a", has_norm), trained(tmp_path / "b", has_norm, **change)
+def test_accumulation_and_rematerialisation_change_no_result(trained, change, has_norm):
+    (plain, plain_losses), (arrays, losses) = trained(has_norm), trained(has_norm, **change)
     for name in plain:
-        np.testing.assert_allclose(found[name], plain[name], atol=2e-6, err_msg=name)
-    losses = [metrics(tmp_path / run, "train/loss") for run in "ab"]
-    assert losses[0] == pytest.approx(losses[1], rel=1e-5)
+        np.testing.assert_allclose(arrays[name], plain[name], atol=2e-6, err_msg=name)
+    assert losses == pytest.approx(plain_losses, rel=1e-5)
 
 
-def test_each_part_of_a_batch_updates_the_statistics(tmp_path):
-    assert trained(tmp_path, True, accumulate=2)["weights/net/norm/updates"] == 16
+def test_each_part_of_a_batch_updates_the_statistics(trained):
+    assert trained(True, accumulate=2)[0]["weights/net/norm/updates"] == 16
     with pytest.raises(jaxtts.InputError, match=r"8 in 3 parts \(--accumulate\).* 6 or 9"):
-        trained(tmp_path, accumulate=3)
+        trained(accumulate=3)
 
 
-def test_bfloat16_rounds_the_products_and_keeps_the_state_in_float32(tmp_path):
-    plain, half = trained(tmp_path / "a", True), trained(tmp_path / "b", True, precision="bfloat16")
+def test_bfloat16_rounds_the_products_and_keeps_the_state_in_float32(trained):
+    plain, half = trained(True)[0], trained(True, precision="bfloat16")[0]
     assert {name: x.dtype for name, x in half.items()} == {n: x.dtype for n, x in plain.items()}
-    assert (
-        1e-5
-        < np.abs(half["weights/net/conv/kernel"] - plain["weights/net/conv/kernel"]).max()
-        < 1e-2
-    )
+    name = "weights/net/conv/kernel"
+    assert 1e-5 < np.abs(half[name] - plain[name]).max() < 1e-2
 
 
 @pytest.mark.parametrize(("precision", "operands"), [("bfloat16", "bf16"), ("float32", "f32")])
@@ -119,21 +124,19 @@ def test_each_bucket_compiles_once_and_an_update_takes_no_batch_from_the_host(
 
 def test_the_log_shows_the_pace_the_wait_and_the_padding(tmp_path):
     task = ragged_task()
-    jaxtts.train(task, config(steps=4, batch_size=16), tmp_path / "a")
-    padding = 1 - np.mean(LENGTHS) / max(LENGTHS)
-    assert metrics(tmp_path / "a", "train/padding_share") == {4: pytest.approx(padding)}
 
     def slowly(index, random):
-        time.sleep(0.01)
+        time.sleep(0.005)
         return task.training.load(index)
 
-    task = dataclasses.replace(task, training=dataclasses.replace(task.training, vary=slowly))
-    jaxtts.train(task, config(steps=48, batch_size=16, log_every=24), tmp_path / "b")
-    waits, paces = (
-        metrics(tmp_path / "b", f"train/{name}")
-        for name in ("input_wait_share", "steps_per_second")
+    slow = dataclasses.replace(task, training=dataclasses.replace(task.training, vary=slowly))
+    jaxtts.train(slow, config(steps=48, batch_size=16, log_every=24), tmp_path)
+    padding, wait, pace = (
+        metrics(tmp_path, f"train/{name}")[48]
+        for name in ("padding_share", "input_wait_share", "steps_per_second")
     )
-    assert 0.5 < waits[48] <= 1 and paces[48] > 0
+    assert padding == pytest.approx(1 - np.mean(LENGTHS) / max(LENGTHS))
+    assert 0.5 < wait <= 1 and pace > 0
 
 
 def test_tensorboard_reads_the_events_and_profile_writes_a_trace(tmp_path):
@@ -147,7 +150,7 @@ def test_tensorboard_reads_the_events_and_profile_writes_a_trace(tmp_path):
     events = map(
         tf.compat.v1.Event.FromString, tf.data.TFRecordDataset(str(path)).as_numpy_iterator()
     )
-    found = {
+    losses = {
         e.step: v.simple_value for e in events for v in e.summary.value if v.tag == "train/loss"
     }
-    assert found == pytest.approx(metrics(tmp_path, "train/loss"))
+    assert losses == pytest.approx(metrics(tmp_path, "train/loss"))

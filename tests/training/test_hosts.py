@@ -15,6 +15,7 @@ import pytest
 
 from jaxtts.bundle.arrays import under
 from jaxtts.io.outputs import claim_folder
+from jaxtts.training import devices
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.history import read_metrics
 from tests.support import ROOT, TINY, assert_same_checkpoint, flags, metrics, python
@@ -41,20 +42,20 @@ def command(data):
 
 
 @contextlib.contextmanager
-def pair(command, out, second=None, **changes):
+def pair(command, out, second=None, settings=SETTINGS):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    shared = SETTINGS | {"out": out, "coordinator": address, "processes": 2} | changes
+    shared = settings | {"out": out, "coordinator": address, "processes": 2}
     processes = [
         subprocess.Popen(
-            [sys.executable, *command, *flags(own | {"process": number})],
+            [sys.executable, *command, *flags(options | {"process": number})],
             cwd=ROOT,
             env=os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
         )
-        for number, own in enumerate([shared, shared | (second or {})])
+        for number, options in enumerate([shared, shared | (second or {})])
     ]
     try:
         yield processes
@@ -65,10 +66,10 @@ def pair(command, out, second=None, **changes):
 
 
 def ended(processes, code=0):
-    said = [process.communicate(timeout=600)[1] for process in processes]
-    assert [process.returncode for process in processes] == [code] * len(processes), said
-    assert not any("Traceback" in text for text in said), said
-    return said
+    messages = [process.communicate(timeout=600)[1] for process in processes]
+    assert [process.returncode for process in processes] == [code] * len(processes), messages
+    assert not any("Traceback" in text for text in messages), messages
+    return messages
 
 
 def wait_for(step, run, processes):
@@ -85,16 +86,16 @@ def whole(command, tmp_path_factory):
     return run
 
 
-def assert_close(found, wanted):
+def assert_close(actual, wanted):
     first, ours, theirs = (
         under("weights/", Checkpoints(run).restore(step))
-        for run, step in [(wanted, 0), (found, STEPS), (wanted, STEPS)]
+        for run, step in [(wanted, 0), (actual, STEPS), (wanted, STEPS)]
     )
     assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01
     for key in theirs:
         np.testing.assert_allclose(ours[key], theirs[key], atol=1e-4, rtol=1e-4, err_msg=key)
     for figure in ("train/loss", "validation/loss"):
-        assert metrics(found, figure) == pytest.approx(metrics(wanted, figure), rel=1e-4)
+        assert metrics(actual, figure) == pytest.approx(metrics(wanted, figure), rel=1e-4)
 
 
 @pytest.mark.slow
@@ -111,9 +112,11 @@ def test_killing_or_stopping_one_and_restarting_both_changes_no_bit(command, who
     with pair(command, tmp_path) as (first, second):
         wait_for(6, tmp_path, [first, second])
         second.kill()
-        said = first.communicate(timeout=600)[1]
+        error = first.communicate(timeout=600)[1]
         # If it was waiting for the other in a save, JAX ends it before we can.
-        assert first.returncode == (1 if "Another process has stopped" in said else -signal.SIGABRT)
+        assert first.returncode == (
+            1 if "Another process has stopped" in error else -signal.SIGABRT
+        )
     with pair(command, tmp_path) as processes:
         wait_for(14, tmp_path, processes)
         processes[1].terminate()
@@ -123,27 +126,32 @@ def test_killing_or_stopping_one_and_restarting_both_changes_no_bit(command, who
     assert_same_checkpoint(tmp_path, whole, STEPS)
 
 
-def test_a_run_goes_from_one_device_to_four_and_back(command, cli, tmp_path):
-    alone = [*command[2:], *flags(SETTINGS | {"out": tmp_path / "a", "steps": 10})]
-    assert cli(*alone).code == 0
-    run = shutil.copytree(tmp_path / "a", tmp_path / "b", ignore=lambda *_: ["8", "10", "bundle"])
-    with pair(command, run, steps=8, minutes=600, save_minutes=1e-9) as processes:
-        assert "resumed from step 4" in ended(processes)[1]
-    assert Checkpoints(run).steps() == [0, 4, 6, 8]  # By the first process's clock.
-    assert "resumed from step 8" in cli(*command[2:], "--out", run, "--steps=10").err
+def test_a_run_goes_from_one_device_to_four_and_back(cli, data, runs, tmp_path):
+    alone, words = runs("duration"), ["train", "duration", str(data.folder)]
+    run = shutil.copytree(alone, tmp_path / "run", ignore=lambda *_: ["4", "6", "8", "bundle"])
+    settings = {"steps": 5, "minutes": 600, "save_minutes": 1e-9}
+    with pair(["-m", "jaxtts", *words], run, settings=settings) as processes:
+        assert "resumed from step 2" in ended(processes)[1]
+    assert Checkpoints(run).steps() == [0, 2, 3, 4, 5]  # By the first process's clock.
+    assert "resumed from step 5" in cli(*words, "--out", run, "--steps=8").err
     starts = json.loads((run / "run.json").read_text())["starts"]
     assert [start["devices"][:5] for start in starts] == ["1 cpu", "4 cpu", "1 cpu"]
-    losses = [metrics(folder, "train/loss") for folder in (run, tmp_path / "a")]
-    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
+    assert metrics(run, "train/loss") == pytest.approx(metrics(alone, "train/loss"), rel=1e-4)
+
+
+def test_a_process_reads_its_share_of_each_part_of_a_batch(monkeypatch):
+    monkeypatch.setattr(devices.jax, "process_count", lambda: 2)
+    monkeypatch.setattr(devices.jax, "process_index", lambda: 1)
+    assert devices.process_rows(8, parts=2).tolist() == [[2, 3], [6, 7]]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["seed", "out"])
 def test_processes_that_differ_are_both_refused(command, tmp_path, name):
-    own = {"seed": 1, "out": tmp_path / "other"}[name]
-    said = {"seed": "differ in their settings", "out": "not the folder that process 0 sees"}[name]
-    with pair(command, tmp_path / "run", {name: own}) as processes:
-        assert all(said in text for text in ended(processes, 2))
+    value = {"seed": 1, "out": tmp_path / "other"}[name]
+    words = {"seed": "differ in their settings", "out": "not the folder that process 0 sees"}[name]
+    with pair(command, tmp_path / "run", {name: value}) as processes:
+        assert all(words in text for text in ended(processes, 2))
 
 
 @pytest.mark.slow
@@ -155,7 +163,7 @@ def test_a_disk_fault_of_the_first_is_one_line_in_both(command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("given", "said"),
+    ("given", "words"),
     [
         ({"processes": 2}, "together"),
         ({"coordinator": "auto", "process": 0}, "together"),
@@ -163,5 +171,5 @@ def test_a_disk_fault_of_the_first_is_one_line_in_both(command, tmp_path):
         ({"coordinator": "localhost:1", "processes": 2, "process": 2}, "below --processes"),
     ],
 )
-def test_wrong_flags_are_refused_before_any_connection(refused, tmp_path, given, said):
-    assert said in refused("train", "pitch", "data", "--out", tmp_path, *flags(given))
+def test_wrong_flags_are_refused_before_any_connection(refused, tmp_path, given, words):
+    assert words in refused("train", "pitch", "data", "--out", tmp_path, *flags(given))

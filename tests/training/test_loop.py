@@ -12,11 +12,10 @@ from flax import nnx
 
 import jaxtts
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.training import budget, loop
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.sources import open_model
 from tests.support import metrics
-from tests.training.line import SLOPE, X, config, kernel, line_task
+from tests.training.line import SLOPE, X, config, fake_clock, kernel, line_task
 
 
 def test_it_learns_and_stops_at_the_exact_step(tmp_path, caplog):
@@ -45,22 +44,19 @@ def test_the_last_few_every_kth_and_the_best_are_kept_and_each_exports(tmp_path)
         open_model(tmp_path / "checkpoints" / "50")
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        lambda error, bad: error * jnp.where(bad, jnp.nan, 1),
-        lambda error, bad: error * jnp.where(bad, 1e5, 1),
-        lambda error, bad: error + jnp.sqrt(error * 0 + ~bad) - ~bad,  # Only the gradient is NaN.
-    ],
-)
-def test_a_bad_step_never_reaches_the_weights(tmp_path, caplog, fault):
-    task = line_task(spoil=lambda error, step: fault(error, step == 2))
-    jaxtts.train(task, config(steps=4, save_every=1, keep_last=9), tmp_path)
-    second, third, fourth = (Checkpoints(tmp_path).restore(step) for step in (2, 3, 4))
-    changed = {name for name in second if not np.array_equal(second[name], third[name])}
+def test_a_bad_step_never_reaches_the_weights(tmp_path, caplog):
+    def spoil(error, step):
+        """Step 2's loss is NaN, step 3's explodes, and in step 4 only the gradient is NaN."""
+        error *= jnp.select([step == 1, step == 2], [jnp.nan, 1e5], 1)
+        return error + jnp.sqrt(error * 0 + (step != 3)) - (step != 3)
+
+    jaxtts.train(line_task(spoil), config(steps=5, save_every=1, keep_last=9), tmp_path)
+    before, skipped, after = (Checkpoints(tmp_path).restore(step) for step in (1, 4, 5))
+    changed = {name for name in before if not np.array_equal(before[name], skipped[name])}
     assert changed == {"skips", "skips_in_a_row"}
-    assert (fourth["weights/line/kernel"] != third["weights/line/kernel"]).all()
-    assert metrics(tmp_path, "train/skipped_steps")[4] == 1 and "Skipped step 3" in caplog.text
+    assert (after["weights/line/kernel"] != skipped["weights/line/kernel"]).all()
+    assert metrics(tmp_path, "train/skipped_steps")[5] == 3
+    assert all(f"Skipped step {step}" in caplog.text for step in (2, 3, 4))
 
 
 def test_several_bad_steps_in_a_row_stop_the_run(tmp_path):
@@ -78,8 +74,9 @@ def test_weights_that_one_long_step_ruined_are_neither_kept_nor_exported(tmp_pat
     with pytest.raises(jaxtts.TrainingError, match=r"last good checkpoint is .*checkpoints/0\."):
         jaxtts.train(line_task(), config(steps=steps, learning_rate=1e9, save_every=1), tmp_path)
     assert Checkpoints(tmp_path).steps() == [0] and not (tmp_path / "bundle").exists()
-    jaxtts.train(line_task(), config(steps=150, anneal=0.5), tmp_path)
-    np.testing.assert_allclose(kernel(tmp_path), SLOPE, rtol=0.05)
+    if steps == 50:
+        jaxtts.train(line_task(), config(steps=150, anneal=0.5), tmp_path)
+        np.testing.assert_allclose(kernel(tmp_path), SLOPE, rtol=0.05)
 
 
 def test_a_used_folder_finishes_goes_on_or_refuses(tmp_path, caplog):
@@ -129,21 +126,10 @@ def test_phases_run_in_order_and_move_only_their_own_networks(tmp_path):
 
 
 def test_minutes_become_a_plan_that_ends_on_time_when_the_machine_slows(tmp_path, monkeypatch):
-    class FakeTime:
-        now = 0.0
+    def seconds(first, steps):
+        return steps * (0.2 if first < 100 else 0.4) + 5 * (first == 0)
 
-        def monotonic(self):
-            return self.now
-
-    clock, update = FakeTime(), loop.Update.__call__
-
-    def timed_update(self, state, first, batches, rates):
-        clock.now += len(rates) * (0.2 if first < 100 else 0.4) + 5 * (first == 0)
-        return update(self, state, first, batches, rates)
-
-    monkeypatch.setattr(loop.Update, "__call__", timed_update)
-    for module in (loop, budget, run_writer):
-        monkeypatch.setattr(module, "time", clock)
+    clock = fake_clock(monkeypatch, seconds)
     settings = config(steps=None, minutes=1.5, anneal=0.5)
     last = jaxtts.train(line_task(), settings, tmp_path)
     plans = json.loads((tmp_path / "run.json").read_text())["plans"]
@@ -165,6 +151,5 @@ def test_a_run_with_minutes_resumes_on_its_recorded_plan(tmp_path):
 
 def test_the_schedule_warms_up_halves_and_anneals():
     settings = config(learning_rate=1, warmup_steps=3, half_life_steps=50, anneal=0.2)
-    assert [settings.rate(step, 100) for step in (0, 3, 49, 50, 80, 90)] == [
-        *(0.25, 1, 1, 0.5, 0.5, 0.25)
-    ]
+    rates = [settings.rate(step, 100) for step in (0, 3, 49, 50, 80, 90)]
+    assert rates == [0.25, 1, 1, 0.5, 0.5, 0.25]

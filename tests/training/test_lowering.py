@@ -1,3 +1,5 @@
+import re
+
 import jax
 import pytest
 
@@ -23,15 +25,13 @@ def test_each_paper_preset_lowers_for_a_tpu(name, coded):
 
 
 @pytest.mark.parametrize("name", ["tacotron", "gpt", "dvae", "hifigan"])
-def test_the_savers_of_memory_lower_together(name, data, runs):
-    if name == "gpt":
-        runs(name)
-    savers = {"precision": "bfloat16", "remat": True, "accumulate": 2}
-    settings = configure(find_recipe(name), None, TINY[name] | savers)
-    text = lowered_for_tpu(
-        find_recipe(name).task(settings, training_data_of(data)), settings
-    ).mlir_module()
-    assert "xbf16>" in text and "optimization_barrier" in text  # The second comes of remat.
+def test_the_savers_of_memory_lower_together(name, coded):
+    recipe, savers = find_recipe(name), {"precision": "bfloat16", "remat": True, "accumulate": 2}
+    settings = configure(recipe, None, TINY[name] | savers)
+    text = lowered_for_tpu(recipe.task(settings, training_data_of(coded)), settings).mlir_module()
+    assert "xbf16>" in text
+    # An operation's location names the transforms around it. Only `remat` repeats a product.
+    assert re.search(r'rematted_computation/[^"]*(dot_general|convolve)', text)
     assert_stays_on_the_device(text)
 
 

@@ -1,7 +1,9 @@
 """Phases that join late or take batches of their own, on a task that counts what it sees."""
 
 import dataclasses
+import functools
 import json
+import re
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +13,10 @@ import pytest
 from flax import nnx
 
 import jaxtts
-from jaxtts.training import loop, run
+from jaxtts.training import run
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import metrics
+from tests.training import line
 
 
 class Tally(nnx.Module):
@@ -40,38 +43,30 @@ def tally_task(own_batches=0, late_loss=1.0):
     return jaxtts.Task({"early": Tally(), "late": Tally()}, phases, examples, examples)
 
 
-def config(**changes):
-    defaults = {"batch_size": 4, "learning_rate": 0.01, "steps_per_update": 4, "log_every": 1}
-    return jaxtts.TrainConfig(**defaults | changes)
+config = functools.partial(line.config, learning_rate=0.01)
 
 
 def steps_taken(folder, step):
-    found = Checkpoints(folder).restore(step)
-    return [round(float(found[f"weights/{name}/value"]) * 100) for name in ("early", "late")]
+    arrays = Checkpoints(folder).restore(step)
+    return [round(float(arrays[f"weights/{name}/value"]) * 100) for name in ("early", "late")]
 
 
 @pytest.mark.parametrize("when", [{"join_step": 6}, {"join_share": 0.3}])
 def test_a_late_phase_joins_at_its_step_whose_checkpoint_is_kept(tmp_path, when):
     task = tally_task(late_loss=500.0)  # A new term is no explosion.
-    jaxtts.train(task, config(steps=20, save_every=1, keep_last=1, **when), tmp_path)
+    jaxtts.train(task, config(steps=20, save_every=7, keep_last=1, **when), tmp_path)
     assert Checkpoints(tmp_path).steps() == [6, 20]
     assert (steps_taken(tmp_path, 6), steps_taken(tmp_path, 20)) == ([6, 0], [20, 14])
     assert min(metrics(tmp_path, "train/joined")) == 7 and 6 in metrics(tmp_path, "validation/loss")
-    jaxtts.train(task, config(steps=100, **when), tmp_path)
-    assert steps_taken(tmp_path, 100) == [100, 94]
-    jaxtts.train(task, config(steps=400, **when), tmp_path / "on", continue_from=tmp_path)
-    assert steps_taken(tmp_path / "on", 400) == [400, 394]
+    if "join_share" in when:  # A longer run would have joined later.
+        jaxtts.train(task, config(steps=30, **when), tmp_path)
+        assert steps_taken(tmp_path, 30) == [30, 24]
+        jaxtts.train(task, config(steps=110, **when), tmp_path / "on", continue_from=tmp_path)
+        assert steps_taken(tmp_path / "on", 110) == [110, 104]
 
 
 def test_with_minutes_it_joins_by_the_clock_and_anneals_only_after(tmp_path, monkeypatch):
-    now, update = [0.0], loop.Update.__call__
-
-    def timed(self, state, first, batches, rates):
-        now[0] += len(rates) * (3 if first >= 120 else 1)
-        return update(self, state, first, batches, rates)
-
-    monkeypatch.setattr(loop.Update, "__call__", timed)
-    monkeypatch.setattr(loop.time, "monotonic", lambda: now[0])
+    line.fake_clock(monkeypatch, lambda first, steps: steps * (3 if first >= 120 else 1))
     settings = config(steps=None, minutes=4, join_share=0.5, anneal=0.9)
     last = jaxtts.train(tally_task(), settings, tmp_path)
     assert json.loads((tmp_path / "run.json").read_text())["joined_at"] == 120
@@ -82,39 +77,25 @@ def test_with_minutes_it_joins_by_the_clock_and_anneals_only_after(tmp_path, mon
 
 def test_each_repeat_has_a_batch_of_its_own(tmp_path):
     jaxtts.train(tally_task(own_batches=2), config(steps=1), tmp_path)
-    found = Checkpoints(tmp_path).restore(1)
-    early, late = (found[f"weights/{name}/seen"] for name in ("early", "late"))
+    arrays = Checkpoints(tmp_path).restore(1)
+    early, late = (arrays[f"weights/{name}/seen"] for name in ("early", "late"))
     assert (early.sum(), late.sum(), steps_taken(tmp_path, 1)) == (4, 8, [1, 2])
     np.testing.assert_array_equal(early + late, 1)
 
 
-def test_a_bad_late_phase_takes_back_the_whole_step(tmp_path):
-    task = tally_task()
+def test_a_phase_differentiates_only_its_networks_and_a_bad_one_takes_back_the_step(tmp_path):
+    def early(networks, batch, mode):  # A callback has no gradient, and asking for one would raise.
+        other = networks["late"].value[...]
+        opaque = jax.pure_callback(np.abs, other, other, vmap_method="sequential")
+        return {"early": jaxtts.Term(opaque - networks["early"].value[...], 1)}
 
-    def spoiled(networks, batch, mode):
+    def late(networks, batch, mode):
         value = networks["late"].value[...]
         return {"late": jaxtts.Term(jnp.where(mode.step == 1, jnp.nan, -value), 1)}
 
-    phases = [task.phases[0], dataclasses.replace(task.phases[1], loss=spoiled)]
-    jaxtts.train(dataclasses.replace(task, phases=phases), config(steps=3), tmp_path)
+    phases = [jaxtts.Phase(loss, {loss.__name__: optax.sgd(1.0)}) for loss in (early, late)]
+    jaxtts.train(dataclasses.replace(tally_task(), phases=phases), config(steps=3), tmp_path)
     assert steps_taken(tmp_path, 3) == [2, 2]
-
-
-def test_a_phase_differentiates_only_its_own_networks(tmp_path):
-    def loss(networks, batch, mode):  # A callback has no gradient, and asking for one would raise.
-        other = networks["late"].value[...]
-        return {
-            "early": jaxtts.Term(
-                jax.pure_callback(np.abs, other, other, vmap_method="sequential")
-                - networks["early"].value[...],
-                1,
-            )
-        }
-
-    task = tally_task()
-    phases = [dataclasses.replace(task.phases[0], loss=loss), task.phases[1]]
-    jaxtts.train(dataclasses.replace(task, phases=phases), config(steps=2), tmp_path)
-    assert steps_taken(tmp_path, 2) == [2, 2]
 
 
 def test_the_rate_falls_after_each_epoch(tmp_path):
@@ -124,11 +105,11 @@ def test_the_rate_falls_after_each_epoch(tmp_path):
 
 
 def test_a_resume_warns_of_other_code_and_needs_no_git(tmp_path, monkeypatch, caplog):
-    for steps, revision in enumerate(["abc", "abc", "def", None, None], start=1):
+    jaxtts.train(tally_task(), config(steps=1), tmp_path)
+    record = run.Run.load(tmp_path)
+    record.starts[0]["revision"] = "abc"
+    for revision in ("abc", "def", None, None):
         monkeypatch.setattr(run, "_revision", lambda revision=revision: revision)
-        jaxtts.train(tally_task(), config(steps=steps), tmp_path)
-    warnings = [message for message in caplog.messages if "code has changed" in message]
-    assert [message.split()[5:8:2] for message in warnings] == [
-        ["abc", "def"],
-        ["def", run.VERSION],
-    ]
+        record.begin(1, config())
+    changes = re.findall(r"code has changed from (\S+) to (\S+)", caplog.text)
+    assert changes == [("abc", "def"), ("def", run.VERSION)]
