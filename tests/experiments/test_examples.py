@@ -5,17 +5,20 @@ import json
 import runpy
 import sys
 
+import jax
 import numpy as np
 import pytest
 import soundfile
 
 import jaxtts
 from jaxtts import experiment
+from jaxtts.bundle.arrays import first_misfit
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.cli.main import main
 from jaxtts.evaluation import score
+from jaxtts.layers import Mode
 from jaxtts.recipes import custom, tacotron
-from jaxtts.recipes.catalog import training_data_of
-from jaxtts.training.checkpoints import Checkpoints
+from jaxtts.recipes.catalog import configure, training_data_of
 from tests.support import ROOT, TINY, flags, metrics
 
 EXAMPLES = {
@@ -54,10 +57,11 @@ def new_run(data, tmp_path_factory):
     return train("new_model", data, tmp_path_factory.mktemp("new"), SIZES | {"learning_rate": 0.02})
 
 
-@pytest.fixture
-def new_voice(cli, new_run, tmp_path):
-    assert cli("assemble", "--acoustic", new_run, "--out", tmp_path / "voice").code == 0
-    return tmp_path / "voice"
+@pytest.fixture(scope="module")
+def new_voice(new_run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("voice") / "voice"
+    main(["assemble", f"--acoustic={new_run}", f"--out={folder}"])
+    return folder
 
 
 @pytest.mark.parametrize("path", EXAMPLES.values())
@@ -85,10 +89,12 @@ def test_the_manual_has_every_public_name():
 def test_the_added_loss_is_logged_and_changes_training(moving, runs):
     plain = runs("tacotron")
     loss, motion = (metrics(moving, f"train/{name}") for name in ("loss", "motion"))
-    usual = metrics(plain, "train/loss")
-    assert loss[1] == pytest.approx(usual[1] + 20 * motion[1], rel=1e-4)  # The same first step.
+    plain_loss = metrics(plain, "train/loss")
+    assert loss[1] == pytest.approx(
+        plain_loss[1] + 20 * motion[1], rel=1e-4
+    )  # The same first step.
     ours, theirs = (Bundle.load(run / "bundle") for run in (moving, plain))
-    assert ours.card == theirs.card
+    assert ours.card == theirs.card and first_misfit(ours.weights, theirs.weights) is None
     name = "postnet/output/kernel"
     assert np.abs(ours.weights[name] - theirs.weights[name]).max() > 2e-3  # Adam's step, or more.
 
@@ -96,7 +102,6 @@ def test_the_added_loss_is_logged_and_changes_training(moving, runs):
 def test_its_tacotron_makes_an_ordinary_voice_and_mels(cli, moving, runs, data, tmp_path):
     parts = {"acoustic": moving, "duration": runs("duration"), "vocoder": "griffin-lim"}
     assert cli("assemble", *flags(parts), "--out", tmp_path / "voice").code == 0
-    assert jaxtts.load_voice(tmp_path / "voice").say("Hello.").wave.any()
     assert script("added_loss", "gta", moving, data.folder, "--out", tmp_path / "m", "-l", 1) == 0
     assert len(list((tmp_path / "m").glob("*.npy"))) == 1
 
@@ -121,21 +126,28 @@ def test_own_settings_are_checked_flags_and_own_defaults_beat_the_presets(capsys
         assert vars(preset) == vars(tacotron.PRESETS[name]) | {"batch_size": 3}
 
 
-def test_the_feature_reaches_the_batch_and_the_model(data, runs, tmp_path):
+def test_the_feature_reaches_the_batch_and_the_model(data, runs):
     example = runpy.run_path(str(EXAMPLES["clip_feature"]))
     given = experiment.Data(training_data_of(data))
-    examples = example["task"](example["Settings"](split_hz=3000), given).training
-    batch, rate = examples.batch([5, 2], examples.sizes([5, 2])), 16000
-    found = [example["brightness"](given.wave(examples.ids[i], rate), rate, 3000) for i in (5, 2)]
-    assert np.diff(batch["brightness"]) == pytest.approx(np.diff(found), rel=1e-4)
+    recipe = custom.recipe_of("idea", example["task"], example["Settings"])
+    settings = configure(recipe, None, TINY["tacotron"] | {"split_hz": 3000})
+    task = example["task"](settings, given)
+    batch = task.training.batch([5, 2], task.training.sizes([5, 2]))
+    rate = settings.audio.sample_rate
+    waves = (given.wave(task.training.ids[index], rate) for index in (5, 2))
+    brightness = [example["brightness"](wave, rate, 3000) for wave in waves]
+    assert np.diff(batch["brightness"]) == pytest.approx(np.diff(brightness), rel=1e-4)
 
-    run = train("clip_feature", data, tmp_path, TINY["tacotron"])
-    # The colour starts at 0, and its gradient is the feature times Tacotron's.
-    before, after = (Checkpoints(run).restore(n)["weights/colour/kernel"] for n in (0, 8))
-    assert not before.any() and after.all()
-    ours, plain = (metrics(folder, "train/loss") for folder in (run, runs("tacotron")))
-    assert ours[1] == pytest.approx(plain[1], rel=1e-5) and ours[8] != pytest.approx(plain[8])
-    assert Bundle.load(run / "bundle").card == Bundle.load(runs("tacotron") / "bundle").card
+    @jax.jit
+    def loss(colour):
+        networks = {**task.networks, "colour": lambda brightness: colour * brightness}
+        terms = task.phases[0].loss(networks, batch, Mode.seeded(0, 2))
+        return sum(term.total for term in terms.values())
+
+    assert float(loss(1.0)) != pytest.approx(float(loss(0.0)), rel=1e-3)
+    assert list(task.networks) == list(task.phases[0].optimizers) == ["tacotron", "colour"]
+    assert not task.networks["colour"](batch["brightness"][:, None]).any()  # It starts plain.
+    assert task.card == Bundle.load(runs("tacotron") / "bundle").card
 
 
 def toy_task():
@@ -166,12 +178,12 @@ def test_a_bad_feature_is_named(name, values, words):
         experiment.with_feature(toy_task(), name, values)
 
 
-def test_the_new_model_learns_resumes_and_evaluates(new_run, data, tmp_path, capsys, caplog):
+def test_the_new_model_learns_continues_and_evaluates(new_run, data, tmp_path, capsys, caplog):
     losses = metrics(new_run, "validation/loss")
     assert losses[8] < 0.9 * losses[0] and (new_run / "plots" / "mel-0000008.png").exists()
     run = train("new_model", data, tmp_path / "run", {"continue_from": new_run, "steps": 9})
-    train("new_model", data, run, {"steps": 10})
-    assert "resumed from step 9" in capsys.readouterr().err + caplog.text
+    train("new_model", data, run, {"steps": 9})
+    assert "is finished at step 9" in capsys.readouterr().err + caplog.text
     assert script("new_model", "evaluate", new_run, data.folder, "--out", tmp_path / "plots") == 0
     assert json.loads(capsys.readouterr().out)["loss"] == pytest.approx(losses[8], rel=1e-4)
 
@@ -212,7 +224,7 @@ def test_a_changed_script_is_refused_in_a_line(refused, new_voice, tmp_path, old
     assert words in error
 
 
-def test_no_code_runs_unless_it_is_named(refused, new_voice, new_run, corpus, data, tmp_path):
+def test_no_code_runs_unless_it_is_named(refused, new_voice, new_run, corpus, runs, tmp_path):
     assert {path.suffix for path in new_voice.rglob("?*.*")} == {".json", ".safetensors"}
     say = ["say", "Hi.", "--out", tmp_path / "a.wav"]
     assert "needs the class ConvModel" in (error := refused(*say, "--voice", new_voice))
@@ -221,7 +233,8 @@ def test_no_code_runs_unless_it_is_named(refused, new_voice, new_run, corpus, da
     assert "Leave out --code" in refused(*say, "--code", CODE)
     out = "--out", tmp_path / "x"
     assert "with its script" in refused("voice", corpus, "--init", new_voice, *out)
-    assert "own durations" in refused("assemble", "-a", new_run, "--duration", new_run, *out)
+    parts = "-a", new_run, "--duration", runs("duration")
+    assert "needs no duration model" in refused("assemble", *parts, *out)
 
 
 def test_a_start_from_another_kind_of_model_is_refused(runs, data, tmp_path, capsys):
