@@ -40,12 +40,13 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
     )
 
     def on_one_device(weights, batch, keys):
-        networks, means = networks_with(task, weights), {}
+        networks, sums = networks_with(task, weights), {}
         mode = Mode(keys, training=True, step=100, _axis=devices.AXIS)
         for phase in task.phases:
             for key, term in phase.loss(networks, batch, mode).items():
-                means[key] = mode.total(term.total) / mode.total(term.size)
-        return means, {key: weights_of(net, nnx.BatchStat) for key, net in networks.items()}
+                if key not in ("usage", "perplexity"):  # These describe the codebook, not a batch.
+                    sums[key] = mode.total((term.total, term.size))
+        return sums, {key: weights_of(net, nnx.BatchStat) for key, net in networks.items()}
 
     def divided(batch, count):
         """`vmap` stands in for `count` devices."""
