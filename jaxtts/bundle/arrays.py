@@ -1,6 +1,6 @@
 """Flat dictionaries of arrays, and the safetensors files that hold them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,19 +30,9 @@ def write_array(path: Path, array: np.ndarray) -> None:
         np.save(partial, array)
 
 
-def read_rows(path: Path, lengths: Iterable[int], cure: str) -> list[np.ndarray]:
-    """The rows that lie end to end in a `.npy` file."""
-    ends = np.cumsum([0, *lengths])
-    try:
-        return np.split(np.load(fetched(path)).reshape(ends[-1]), ends[1:-1])
-    except Exception:  # NumPy reads the header as Python, which fails in many ways.
-        cause = "is missing or damaged, or has another size than the JSON file beside it says"
-        raise InputError(f"{path} {cause}. {cure}") from None
-
-
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    in_order = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    path.write_bytes(safetensors.numpy.save(in_order))
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    path.write_bytes(safetensors.numpy.save(contiguous))
 
 
 def read_arrays(path: Path, cure: str) -> Arrays:
@@ -54,11 +44,11 @@ def read_arrays(path: Path, cure: str) -> Arrays:
         raise InputError(f"{path} is damaged or incomplete. {cure}") from None
 
 
-def first_misfit(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+def first_misfit(arrays: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
     """Describes the first array that is missing, left over or of another shape."""
     for name, array in wanted.items():
-        if name not in found:
+        if name not in arrays:
             return f"it lacks {name}"
-        if found[name].shape != array.shape:
-            return f"{name} has shape {found[name].shape}, not {array.shape}"
-    return next((f"{name} is left over" for name in found if name not in wanted), None)
+        if arrays[name].shape != array.shape:
+            return f"{name} has shape {arrays[name].shape}, not {array.shape}"
+    return next((f"{name} is left over" for name in arrays if name not in wanted), None)

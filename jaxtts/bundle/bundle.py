@@ -3,13 +3,12 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict, TypeVar
+from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import numpy as np
 
 from jaxtts.audio.spec import AudioSpec, stored_spec
-from jaxtts.bundle.arrays import first_misfit, read_arrays, write_arrays
-from jaxtts.bundle.training import Training
+from jaxtts.bundle.arrays import Arrays, first_misfit, prefixed, read_arrays, under, write_arrays
 from jaxtts.config import check_sizes, flatten, from_dict
 from jaxtts.errors import InputError
 from jaxtts.io.records import Count, blamed, read_record, write_record
@@ -20,6 +19,7 @@ from jaxtts.text.tokens import PAD, SILENCE
 
 CUSTOM = "custom:"  # The kind of a user's own model is this and the name of its class.
 _CURE = "Copy the whole folder again, or export the model from its run."
+_TRAINING_CURE = "Convert the checkpoint again."
 _WEIGHTS = "weights.safetensors"
 
 C = TypeVar("C")
@@ -41,7 +41,7 @@ class _StoredBundle(StoredCard):
 
 
 def fixed_keys(card: StoredCard) -> list[str]:
-    """Those that the weights were trained with. Names, the language and words may be edited."""
+    """The keys that the weights depend on. Speakers' names, language and words may be edited."""
     settings = flatten({"model": card["model"], "audio": card["audio"]})
     return ["kind", *settings, "text.kind", "symbols"]
 
@@ -74,8 +74,8 @@ class Card:
     @classmethod
     def from_json(cls, stored: StoredCard) -> "Card":
         text, names = stored["text"], stored["symbols"]
-        has_own_table = not text or text["kind"] == "english" or stored["model"].get("phones")
-        if names is not None and not has_own_table and names[:2] != [PAD, SILENCE]:
+        has_fixed_table = not text or text["kind"] == "english" or stored["model"].get("phones")
+        if names is not None and not has_fixed_table and names[:2] != [PAD, SILENCE]:
             raise ValueError(f"`symbols` must start with {PAD} and {SILENCE}")
         return cls(
             stored["kind"],
@@ -87,14 +87,63 @@ class Card:
         )
 
 
+class _StoredTraining(TypedDict):
+    step: Count | None
+    settings: dict[str, Any]
+    helpers: list[str]
+    updates: dict[str, Count]
+
+
+class Moments(NamedTuple):
+    """The state of Adam or RAdam, by the names of the parameters."""
+
+    updates: int
+    first: Arrays
+    second: Arrays
+
+
+@dataclasses.dataclass(frozen=True)
+class Training:
+    """What only training needs of a converted checkpoint. It adds two files to the bundle."""
+
+    step: int | None = None
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # By their flags' names.
+    helpers: Mapping[str, Arrays] = dataclasses.field(default_factory=dict)  # These two by network.
+    moments: Mapping[str, Moments] = dataclasses.field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        arrays: Arrays = {}
+        for name, weights in self.helpers.items():
+            arrays |= prefixed(f"weights/{name}/", weights)
+        for name, (_, first, second) in self.moments.items():
+            arrays |= prefixed(f"first/{name}/", first) | prefixed(f"second/{name}/", second)
+        write_arrays(folder / "training.safetensors", arrays)
+        fields = {"step": self.step, "settings": dict(self.settings), "helpers": list(self.helpers)}
+        fields["updates"] = {name: moments.updates for name, moments in self.moments.items()}
+        write_record(folder / "training.json", "training", fields, fields, ["training.safetensors"])
+
+    @classmethod
+    def find(cls, folder: Path) -> "Training | None":
+        if not any((folder / f"training.{end}").exists() for end in ("json", "safetensors")):
+            return None
+        stored = read_record(folder / "training.json", "training", _TRAINING_CURE, _StoredTraining)
+        arrays = read_arrays(folder / "training.safetensors", _TRAINING_CURE)
+        moments = {
+            name: Moments(count, under(f"first/{name}/", arrays), under(f"second/{name}/", arrays))
+            for name, count in stored["updates"].items()
+        }
+        helpers = {name: under(f"weights/{name}/", arrays) for name in stored["helpers"]}
+        return cls(stored["step"], stored["settings"], helpers, moments)
+
+
 @dataclasses.dataclass(frozen=True)
 class Bundle:
     card: Card
     weights: Mapping[str, np.ndarray] = dataclasses.field(repr=False)
     origin: Mapping[str, Any]  # The data or file, the step and the code that made it.
     source: str = "the model"  # Where it was read from, for messages.
-    kept: tuple["Bundle", ...] = ()  # Earlier models that travel with it.
-    kept_for: tuple[str, ...] = ()  # If it is such a model, the speakers whom it speaks for.
+    kept: tuple["Bundle", ...] = ()  # Earlier models, for the speakers that it has not trained on.
+    kept_for: tuple[str, ...] = ()  # If it is such a model, its speakers.
     record: str = "bundle.json"  # The file in `source` that holds the card.
 
     # A card may lack these, but the kinds of model that are asked for them have them.
@@ -125,7 +174,7 @@ class Bundle:
         return "converted_from" in self.origin
 
     def speaking_for(self, speaker: str) -> "Bundle":
-        """This model, or the earlier one that it keeps for a speaker whom it has not trained on."""
+        """This model, or the earlier one that it keeps for this speaker."""
         return next((old for old in self.kept if speaker in old.kept_for), self)
 
     def config(self, kind: type[C]) -> C:
@@ -141,27 +190,21 @@ class Bundle:
             )
 
     def check_fit(
-        self,
-        wanted: Mapping[str, Any],
-        design: str = "",
-        cure: str = "Export it again.",
+        self, wanted: Mapping[str, Any], design: str = "", cure: str = "Export it again."
     ) -> None:
-        """That it has arrays of just these names and shapes. `design` is what shaped them."""
+        """Refuses weights of other names or shapes. `design` says where `wanted` comes from."""
         if misfit := first_misfit(self.weights, wanted):
             design = design or f"its settings (`model`, `audio` and `speakers` in {self.record})"
             raise InputError(f"The weights in {self.source} do not fit {design}: {misfit}. {cure}")
 
     def save(self, folder: Path, training: Training | None = None) -> None:
+        card, extras = self.card.to_json(), {"kept": len(self.kept), "kept_for": self.kept_for}
+        extras = {name: value for name, value in extras.items() if value}
+        fields = {**card, "origin": dict(self.origin), **extras}
+        fixed = [*fixed_keys(card), *extras]
         with replacing(folder) as partial:
-            fields = {**self.card.to_json(), "origin": dict(self.origin)}
-            fields |= {"kept": len(self.kept)} if self.kept else {}
-            fields |= {"kept_for": self.kept_for} if self.kept_for else {}
             partial.mkdir(exist_ok=True)
             write_arrays(partial / _WEIGHTS, self.weights)
-            fixed = [
-                *fixed_keys(self.card.to_json()),
-                *sorted(fields.keys() & {"kept", "kept_for"}),
-            ]
             write_record(partial / "bundle.json", "bundle", fields, fixed, [_WEIGHTS])
             if training:
                 training.save(partial)

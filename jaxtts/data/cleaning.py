@@ -1,9 +1,11 @@
 """Turns one recording into a levelled, trimmed wave with its tokens, or says why it cannot."""
 
+import collections
 import dataclasses
 import logging
 import math
-from collections.abc import Mapping
+import statistics
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from jaxtts.audio.files import AudioReader, Recording, resample
 from jaxtts.audio.hearing import hear
 from jaxtts.audio.level import levelled, span_of, speech_blocks
 from jaxtts.audio.quality import Clarity, clarity, other_than_speech
-from jaxtts.corpus.clips import Clip
+from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH, words_of
 from jaxtts.data.prepared import FULL_SCALE, utterance_from_json, utterance_to_json
@@ -27,21 +29,22 @@ from jaxtts.text.tokens import Alignment, Utterance
 _log = logging.getLogger(__name__)
 
 MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
-SHORTEST_SECONDS = 0.1
+_SHORTEST_SECONDS = 0.1
 LONGEST_SECONDS = 30.0  # With text, after trimming.
 TEXT_TOO_LONG = "is too long, with"  # Stored reasons are searched for it.
-MOST_BYTES = 4 << 30
-MOST_CHARACTERS = 5000  # For each `LONGEST_SECONDS` that a clip lasts.
-MOST_PHONES_A_SECOND = 30  # Fast speech has about 20.
+MAX_BYTES = 4 << 30
+_MAX_CHARACTERS = 5000  # For each `LONGEST_SECONDS` that a clip lasts.
+_MAX_PHONES_PER_SECOND = 30  # Fast speech has about 20.
 LONGEST_TO_ALIGN_SECONDS = 1800.0  # The search's time grows with the square of this.
 _LONGEST_FILE_SECONDS = 600.0  # With text. Trimming may yet bring a shorter one within the limit.
 _LONGEST_ALONE_SECONDS = 4 * 3600.0
 _END_SLACK_SECONDS = 0.1  # How far a TextGrid's end may be from its audio's.
+_MIN_CLIPS_TO_COMPARE = 5
 
 
 @dataclasses.dataclass(frozen=True)
 class Cleaned:
-    """All that cleaning finds but the wave. It names no file, so it holds when they move."""
+    """The results of cleaning, apart from the wave. They name no file, so files may move."""
 
     sound: str  # A hash of the wave.
     samples: int
@@ -83,21 +86,15 @@ class Cleaned:
             )
 
 
-def clean(
-    clip: Clip, sample_rate: int, tokenizer: Tokenizer, longest: float = LONGEST_SECONDS
-) -> tuple[Cleaned, np.ndarray]:
-    return clean_recording(clip, read_recording(clip, longest), sample_rate, tokenizer, longest)
-
-
 def read_recording(clip: Clip, longest: float = LONGEST_SECONDS) -> Recording:
-    """What is past a limit is refused without being decoded."""
+    """A file over a size or length limit is refused without being decoded."""
     if not isinstance(clip.audio, Path):
         return clip.audio.recording()
-    if clip.audio.is_file() and clip.audio.stat().st_size > MOST_BYTES:
+    if clip.audio.is_file() and clip.audio.stat().st_size > MAX_BYTES:
         raise InputError(f"{clip.audio} is over the limit of 4 GB. Cut it into parts.")
     has_text = clip.text or clip.textgrid
-    most = max(_LONGEST_FILE_SECONDS, longest) if has_text else _LONGEST_ALONE_SECONDS
-    return AudioReader(clip.audio, longest=most, warn=False).recording()
+    limit = max(_LONGEST_FILE_SECONDS, longest) if has_text else _LONGEST_ALONE_SECONDS
+    return AudioReader(clip.audio, longest=limit, warn=False).recording()
 
 
 def clean_recording(
@@ -109,13 +106,14 @@ def clean_recording(
 ) -> tuple[Cleaned, np.ndarray]:
     if not len(recording.wave) or np.ptp(recording.wave) == 0:
         raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
-    if recording.seconds < SHORTEST_SECONDS:
+    if recording.seconds < _SHORTEST_SECONDS:
         raise InputError(f"{clip.audio} lasts only {recording.seconds:.3f} s. Record it again.")
     wave = recording.wave
     if abs(offset := wave.mean()) > 0.1 * wave.std():  # Resampling would make it click at the ends.
         wave = wave - offset
     wave = resample(wave, recording.sample_rate, sample_rate)
-    blocks = speech_blocks(heard := hear(wave, sample_rate))
+    analysis = hear(wave, sample_rate)
+    blocks = speech_blocks(analysis)
     grid = read_textgrid(clip.textgrid, clip.encoding) if clip.textgrid else None
     if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:
         lengths = f"it lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s"
@@ -124,29 +122,32 @@ def clean_recording(
     first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
     wave = wave[first : round((end + MARGIN_SECONDS) * sample_rate)]
     trimmed, seconds = first / sample_rate, len(wave) / sample_rate
-    if seconds < SHORTEST_SECONDS or np.ptp(wave) == 0:
+    if seconds < _SHORTEST_SECONDS or np.ptp(wave) == 0:
         raise InputError(f"{clip.audio} is silent where its speech should be. Check the file.")
     if (grid or clip.text) and seconds > longest:
-        raise _too_long(clip, seconds, longest)
-    if (grid or clip.text) and (other := other_than_speech(heard, blocks)):
+        cure = "Cut it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
+        cause = f"lasts {seconds:.0f} s, and the limit is {longest:.0f} s"
+        raise InputError(f"{clip.audio} {cause}. {cure}")
+    if (grid or clip.text) and (other := other_than_speech(analysis, blocks)):
         raise InputError(f"{clip.audio} holds {other}, and no speech. Record it again.")
-    most = MOST_CHARACTERS * math.ceil(seconds / LONGEST_SECONDS)
-    if (count := len(clip.text or "")) > most:
-        cause = f"has {count:,} characters, and the limit is {most:,}"
+    limit = _MAX_CHARACTERS * math.ceil(seconds / LONGEST_SECONDS)
+    if (count := len(clip.text or "")) > limit:
+        cause = f"has {count:,} characters, and the limit is {limit:,}"
         raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
 
-    utterance, alignment, words, notes = Utterance((), (), ()), None, [], Notes()
+    utterance, alignment, readings, notes = Utterance((), (), ()), None, [], Notes()
     if grid:
         words = words_of(grid, clip.text, tokenizer.language)
+        readings = [(w.text, w.spoken[0]) for w in words if w.text]
         spans = [(min(a - trimmed, seconds), min(b - trimmed, seconds)) for a, b, _ in grid.phones]
         alignment = Alignment.of(Utterance.of(words), spans, seconds)
         utterance = alignment.utterance
     elif clip.text:
         utterance = tokenizer(clip.text, notes)
     if utterance.tokens:
-        _check_fit(clip, len(utterance.phones), seconds)
+        _check_phone_rate(clip, len(utterance.phones), seconds)
     pcm = np.round(levelled(wave, sample_rate) * FULL_SCALE).astype(np.int16)
-    sizes = np.abs(recording.wave)
+    amplitudes = np.abs(recording.wave)
     cleaned = Cleaned(
         sound=digest(pcm.tobytes()),
         samples=len(pcm),
@@ -155,22 +156,20 @@ def clean_recording(
         source_rate=recording.sample_rate,
         utterance=utterance,
         ends=alignment.ends if alignment else (),
-        readings=[
-            (w.text, w.spoken[0]) for w in words if w.text and UNKNOWN_SPEECH not in w.spoken[0]
-        ],
+        readings=[(word, phones) for word, phones in readings if UNKNOWN_SPEECH not in phones],
         left_out=sorted(notes.left_out),
         guessed=sorted(notes.guessed),
-        is_clipped=bool(np.mean(sizes >= 0.999) > 0.001 or sizes.max() > 1),
+        is_clipped=bool(np.mean(amplitudes >= 0.999) > 0.001 or amplitudes.max() > 1),
         channels_cancel=recording.channels_cancel,
-        clarity=clarity(heard, blocks),
+        clarity=clarity(analysis, blocks),
     )
     return cleaned, pcm
 
 
-def _check_fit(clip: Clip, phones: int, seconds: float) -> None:
+def _check_phone_rate(clip: Clip, phones: int, seconds: float) -> None:
     if not phones:
         raise _text_error(clip, f"has nothing to say: {(clip.text or '')[:80]!r}. Correct it.")
-    if phones > seconds * MOST_PHONES_A_SECOND:
+    if phones > seconds * _MAX_PHONES_PER_SECOND:
         cause = f"{TEXT_TOO_LONG} {phones} sounds for {seconds:.2f} s"
         raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
 
@@ -181,8 +180,24 @@ def _text_error(clip: Clip, predicate: str) -> InputError:
     return InputError(f"{clip.audio}: its text {predicate}")
 
 
-def _too_long(clip: Clip, seconds: float, longest: float) -> InputError:
-    return InputError(
-        f"{clip.audio} lasts {seconds:.0f} s, and the limit is {longest:.0f} s. "
-        "Cut it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
-    )
+def far_worse(clips: Sequence[tuple[Clip, Clarity]]) -> dict[str, Skip]:
+    """By id, the clips that are so much noisier or more reverberant than the rest that they harm.
+
+    Each is compared with its speaker's median, or with that of all if the speaker has few clips.
+    """
+    by_speaker = collections.defaultdict(list)
+    for clip, measured in clips:
+        by_speaker[clip.speaker].append(measured)
+    medians = {k: _median(v) for k, v in by_speaker.items() if len(v) >= _MIN_CLIPS_TO_COMPARE}
+    overall = _median([measured for _, measured in clips]) if clips else None
+    skips = {}
+    for clip, measured in clips:
+        if (median := medians.get(clip.speaker, overall)) and measured.is_far_worse_than(median):
+            cause = f"{measured.describe(median)}. Record it again."
+            skips[clip.id] = Skip.about(clip.id, clip.audio, cause)
+    return skips
+
+
+def _median(clips: Sequence[Clarity]) -> Clarity:
+    snr = statistics.median_high(clip.snr_db for clip in clips)
+    return Clarity(snr, statistics.median_high(clip.fall_db for clip in clips))

@@ -31,10 +31,10 @@ def is_code_file(path: Path) -> bool:
 def read_codes(path: Path) -> np.ndarray:
     """One clip's codes, from `numpy.save` or `torch.save`."""
     try:
-        is_array, local = path.suffix.lower() == ".npy", fetched(path)
-        codes = (
-            np.array(np.lib.format.open_memmap(local, "r")) if is_array else read_torch_file(local)
-        )
+        if path.suffix.lower() == ".npy":
+            codes = np.array(np.lib.format.open_memmap(fetched(path), "r"))
+        else:
+            codes = read_torch_file(fetched(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the file.") from None
     except (ValueError, EOFError):
@@ -55,40 +55,37 @@ def check_codes(codes: np.ndarray, size: int, source: object, cure: str) -> None
 
 
 class CodeList(PreparedData):
-    """A list whose clips have a text and codes. They have no sound, and no tokens yet."""
+    """A list whose clips have a text and codes. They have no audio, and no tokens yet."""
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.folder, self.clips, self.skipped = path, [], []
         self.files: dict[str, Path] = {}
         self.codes: dict[str, np.ndarray] = {}
-        spellings: dict[str, str] = {}
-        for row in read_table(
-            path, lambda name: _code_file(path, name) is not None, None, encoding
-        ):
-            file = _code_file(path, row.name)
-            name = _clip_id(path, file) if file else ""
-            fault = row.fault or ("it has no text" if not row.text else None)
-            fault = "it has no codes" if file is None else fault
-            if fault or file is None or name in self.files:
-                reason = fault or "it is listed twice"
-                self.skipped.append({"id": f"line {row.line}", "reason": reason})
-                continue
-            self.files[name], self.codes[name] = file, read_codes(file)
-            speaker = row.speaker or ONLY_SPEAKER
-            clip = (
-                name,
-                spellings.setdefault(folded(speaker), speaker),
-                split_by_name(name),
-                row.text,
-            )
-            self.clips.append(PreparedClip(*clip, Utterance((), (), ()), 0, 0, 0, 0.0, 0.0))
+        spellings: dict[str, str] = {}  # The first of each speaker's name.
+        rows = read_table(path, lambda name: _code_file(path, name) is not None, None, encoding)
+        for row in rows:
+            if (file := _code_file(path, row.name)) is None:
+                self._skip(row.line, "it has no codes")
+            elif row.fault or not row.text:
+                self._skip(row.line, row.fault or "it has no text")
+            elif (name := _clip_id(path, file)) in self.files:
+                self._skip(row.line, "it is listed twice")
+            else:
+                self.files[name], self.codes[name] = file, read_codes(file)
+                speaker = row.speaker or ONLY_SPEAKER
+                speaker = spellings.setdefault(folded(speaker), speaker)
+                labels = name, speaker, split_by_name(name), row.text
+                self.clips.append(PreparedClip(*labels, Utterance((), (), ()), 0, 0, 0, 0.0, 0.0))
         self._report()
         self.speakers = sorted({clip.speaker for clip in self.clips})
-        rows = [(clip.id, clip.speaker, clip.text) for clip in self.clips]
-        self.identity = digest(rows, *(codes.tobytes() for codes in self.codes.values()))
+        texts = [(clip.id, clip.speaker, clip.text) for clip in self.clips]
+        self.identity = digest(texts, *(codes.tobytes() for codes in self.codes.values()))
 
     def check_has_text(self) -> None:
         """A clip without one was skipped."""
+
+    def _skip(self, line: int | None, reason: str) -> None:
+        self.skipped.append({"id": f"line {line}", "reason": reason})
 
     def _report(self) -> None:
         faults = some((f"{row['id']} ({row['reason']})" for row in self.skipped), 100)
@@ -110,15 +107,15 @@ def open_clips(path: Path, encoding: str | None = None) -> PreparedData:
 
 
 def _clip_id(listing: Path, file: Path) -> str:
-    """It names files of plots too, so it never leaves its folder."""
+    """An id also names plot files, so it must not lead out of a folder."""
     parts = Path(os.path.relpath(str(file), str(listing.parent))).with_suffix("").parts
     return "/".join(part for part in parts if part not in ("..", _FOLDER)).removesuffix(".wav")
 
 
 def _code_file(listing: Path, name: str) -> Path | None:
-    """Only the last `wavs` folder is swapped. A path from another machine is tried by its end."""
+    """Swaps the last `wavs` folder for that of the codes, with or without the folders above it."""
     parts = list(PurePosixPath(name.replace("\\", "/")).parts)
-    split = max((place for place, part in enumerate(parts[:-1]) if part == "wavs"), default=None)
+    split = max((index for index, part in enumerate(parts[:-1]) if part == "wavs"), default=None)
     head, tail = ([], parts) if split is None else (parts[:split], parts[split + 1 :])
     for start in (head, []) if tail else ():
         stem = str(listing.parent.joinpath(*start, _FOLDER, *tail)).removesuffix(".wav")

@@ -1,28 +1,31 @@
-"""The annotations that GPT learns from: the codes of each clip, and speech that a voice made."""
+"""The annotations that GPT learns from: the codes of each clip, and synthetic speech."""
 
 import dataclasses
 import math
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec, stored_spec
-from jaxtts.bundle.arrays import read_rows, write_array
-from jaxtts.data.collation import Line
+from jaxtts.data.annotations import (
+    StoredAnnotation,
+    annotation_path,
+    read_annotation,
+    read_rows,
+    write_rows,
+)
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
-from jaxtts.io.records import Count, Name, blamed, read_record, write_record
-from jaxtts.io.storage import digest, replacing
+from jaxtts.io.records import Count, Name, blamed
+from jaxtts.io.storage import digest
 from jaxtts.text.symbols import Symbols
 
 
-class _StoredCodes(msgspec.Struct):
-    data: str
+class _StoredCodes(StoredAnnotation):
     clips: dict[Name, Count]
     dvae: str
     codebook: tuple[Count, Count]
@@ -30,8 +33,7 @@ class _StoredCodes(msgspec.Struct):
     audio: dict[str, Any]
 
 
-class _StoredSpeech(msgspec.Struct):
-    data: str
+class _StoredSpeech(StoredAnnotation):
     dvae: str
     teacher: str
     lines: Count
@@ -39,7 +41,14 @@ class _StoredSpeech(msgspec.Struct):
     speakers: tuple[str, ...] = ()
 
 
-_S = TypeVar("_S", _StoredCodes, _StoredSpeech)
+class Line(NamedTuple):
+    """A text and the codes that say it."""
+
+    id: str
+    symbols: np.ndarray  # Ids, without start and stop.
+    codes: np.ndarray
+    ends: np.ndarray | None = None  # When each symbol ends, in codes.
+    speaker: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,25 +56,21 @@ class Codes:
     clips: Mapping[str, np.ndarray]  # By clip id.
     dvae: str  # The identity of the VAE.
     codebook: Float[np.ndarray, "codes channels"]
-    stride: int  # Frames a code.
+    stride: int  # Frames per code.
     audio: AudioSpec
 
     def save(self, data: PreparedData) -> None:
         fields = vars(self) | {"data": data.identity, "audio": dataclasses.asdict(self.audio)}
         fields["clips"] = {name: len(codes) for name, codes in self.clips.items()}
         fields["codebook"] = self.codebook.shape
-        with replacing(_folder(data, "codes")) as partial:
-            write_array(partial / "codes.npy", np.concatenate(list(self.clips.values())))
-            write_array(partial / "codebook.npy", self.codebook.ravel())
-            write_record(
-                partial / "codes.json", "codes", fields, fields, ["codes.npy", "codebook.npy"]
-            )
+        files = {"codes.npy": list(self.clips.values()), "codebook.npy": [self.codebook.ravel()]}
+        write_rows(annotation_path(data.folder, "codes"), "codes", fields, fields, files)
 
     @classmethod
     def load(cls, data: PreparedData) -> "Codes":
-        folder = _folder(data, "codes")
+        folder = annotation_path(data.folder, "codes")
         cure = f"Make the codes with `experiments/dvae.py encode DVAE {_quoted(data)}`."
-        stored = _record(folder / "codes.json", "codes", data, cure, _StoredCodes)
+        stored = read_annotation(folder / "codes.json", "codes", data, cure, _StoredCodes)
         rows = read_rows(folder / "codes.npy", stored.clips.values(), cure)
         (vectors,) = read_rows(folder / "codebook.npy", [math.prod(stored.codebook)], cure)
         clips = dict(zip(stored.clips, rows, strict=True))
@@ -76,9 +81,11 @@ class Codes:
 
 @dataclasses.dataclass(frozen=True)
 class MadeSpeech:
+    """Lines that another model, the teacher, synthesised as extra training data."""
+
     lines: Sequence[Line]  # Their symbols are ids in `symbols`.
     symbols: Symbols
-    dvae: str  # The identities of the VAE and of the model that spoke.
+    dvae: str  # The identities of the VAE and of the teacher.
     teacher: str
     speakers: tuple[str, ...] = ()  # If the teacher has several. They read the lines by turns.
 
@@ -91,20 +98,17 @@ class MadeSpeech:
         fields |= {"speakers": self.speakers} if self.speakers else {}
         fields |= {"lines": len(self.lines), "symbols": self.symbols.names}
         parts = ("symbols", "ends", "codes")
-        arrays = {f"{part}.npy": [getattr(line, part) for line in self.lines] for part in parts}
-        arrays["lengths.npy"] = [np.array([len(x.symbols), len(x.codes)], "i4") for x in self.lines]
-        with replacing(_folder(data, "made")) as partial:
-            for name, rows in arrays.items():
-                write_array(partial / name, np.concatenate(rows))
-            write_record(partial / "made.json", "made", fields, fields, arrays)
+        files = {f"{part}.npy": [getattr(line, part) for line in self.lines] for part in parts}
+        files["lengths.npy"] = [np.array([len(x.symbols), len(x.codes)], "i4") for x in self.lines]
+        write_rows(annotation_path(data.folder, "made"), "made", fields, fields, files)
 
     @classmethod
     def find(cls, data: PreparedData, dvae: str) -> "MadeSpeech | None":
         """None if no speech was made. It must be in the codes of this VAE."""
-        if not (folder := _folder(data, "made")).exists():
+        if not (folder := annotation_path(data.folder, "made")).exists():
             return None
         cure = f"Delete {folder}, or run `experiments/gpt.py augment {_quoted(data)}` again."
-        stored = _record(folder / "made.json", "made", data, cure, _StoredSpeech)
+        stored = read_annotation(folder / "made.json", "made", data, cure, _StoredSpeech)
         if stored.dvae != dvae:
             raise InputError(f"{folder} is in the codes of another VAE than the clips. {cure}")
         (lengths,) = read_rows(folder / "lengths.npy", [2 * stored.lines], cure)
@@ -112,20 +116,9 @@ class MadeSpeech:
             read_rows(folder / f"{part}.npy", lengths[column::2], cure)
             for part, column in [("symbols", 0), ("codes", 1), ("ends", 0)]
         )
-        lines = [Line(f"made-{n}", *own) for n, own in enumerate(zip(*parts, strict=True))]
+        lines = [Line(f"made-{n}", *arrays) for n, arrays in enumerate(zip(*parts, strict=True))]
         return cls(lines, Symbols(stored.symbols), dvae, stored.teacher, stored.speakers)
-
-
-def _folder(data: PreparedData, name: str) -> Path:
-    return data.folder / "annotations" / name
 
 
 def _quoted(data: PreparedData) -> str:
     return shlex.quote(str(data.folder))
-
-
-def _record(path: Path, kind: str, data: PreparedData, cure: str, shape: type[_S]) -> _S:
-    stored = read_record(path, kind, cure, shape)
-    if stored.data != data.identity:
-        raise InputError(f"{path} was made for other data. {cure}")
-    return stored

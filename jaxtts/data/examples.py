@@ -18,7 +18,7 @@ class Examples:
 
     `load(index)` returns an example's arrays by name. Those named in `lengths` vary along their
     first axis, and buckets are formed on the first name. A batch holds each array, padded with
-    zeros; `NAME_length` for each that varies; and `index`, each row's place in `ids`.
+    zeros; `NAME_length` for each that varies; and `index`, each row's index in `ids`.
 
     If there is a `vary(index, random)`, training calls it in place of `load`, for a random crop or
     distortion that is no longer than `lengths` says. `random` is seeded by the run, step and row.
@@ -28,7 +28,7 @@ class Examples:
     load: Callable[[int], Mapping[str, Any]]
     lengths: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
     vary: Callable[[int, np.random.RandomState], Mapping[str, Any]] | None = None
-    _collate: Callable[[Batch], Batch] | None = None  # Has the last word on each batch.
+    _collate: Callable[[Batch], Batch] | None = None  # Applied last to each batch.
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,19 +1,21 @@
-"""Settles how a corpus's text is read, from the flags, from what came before, and from the text."""
+"""Chooses a corpus's language, code page and tokeniser, from flags, earlier runs and its text."""
 
+import collections
 import contextlib
 import dataclasses
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from jaxtts.bundle import shipped
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.textgrid import TextGrid, read_textgrid
-from jaxtts.data.corrections import with_corrections
-from jaxtts.data.prepared import Head
-from jaxtts.data.source import Source, choose_tokenizer
+from jaxtts.data.prepared import find_head
+from jaxtts.data.source import TWO_SYMBOL_SETS, Source, choose_tokenizer
 from jaxtts.errors import InputError
 from jaxtts.io.codepages import code_pages, encoding_for
-from jaxtts.io.records import read_record
 from jaxtts.io.textfile import TextFileError
 from jaxtts.text import espeak
 from jaxtts.text.detection import Survey, foreign_language
@@ -25,15 +27,21 @@ from jaxtts.text.language_choice import (
     named,
     told_language,
 )
-from jaxtts.text.lexicon import read_lexicon
+from jaxtts.text.lexicon import Entry, read_entries, read_lexicon
+from jaxtts.text.pronouncing import Pronouncer
+from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Kind, Tokenizer
 
-_MOST_TEXTGRIDS = 300  # Enough to show the language and the phones.
+_log = logging.getLogger(__name__)
+
+_SAMPLE_SIZE = 300  # Of texts or TextGrids: enough to show the language and the phones.
+_MAX_LETTERS = 48
+_MIN_DICTIONARY_ENTRIES = 20  # A shorter lexicon cannot be meant as a whole dictionary.
 
 
 @dataclasses.dataclass(frozen=True)
 class TextFlags:
-    """The flags of these names."""
+    """The command-line flags of these names."""
 
     language: str | None = None
     force_language: bool = False
@@ -43,9 +51,7 @@ class TextFlags:
 
     def __post_init__(self) -> None:
         if self.dictionary and self.characters:
-            raise InputError(
-                "--dictionary and --characters each define the symbols. Give only one."
-            )
+            raise InputError(TWO_SYMBOL_SETS)
 
     def kind(self, model: Tokenizer | None) -> Kind:
         """That of the model to build on, unless a flag chooses the front end."""
@@ -63,18 +69,18 @@ def with_front_end(
 ) -> Source:
     """The source with its tokeniser, and with its text read in its language's code page.
 
-    `earlier` is that of the command that this one repeats, whose language stays. `model` is that of
-    a model to build on, which holds for whatever the flags leave open and the text allows.
-    `origin` names `earlier` in an error.
+    `earlier` is the tokeniser of an earlier run of this command, whose language is kept. `origin`
+    names it in an error. `model` is the tokeniser of a model to build on. It decides what the
+    flags leave open, if the text allows.
     """
     language = flags.language or (earlier.language if earlier else None)
     kind = flags.kind(model)
     if flags.language and kind == "espeak" and not (flags.lexicon or source.textgrids):
-        espeak.language_code(flags.language)  # A slip is named before the corpus is read.
+        espeak.language_code(flags.language)  # A typo is refused before the corpus is read.
     source = dataclasses.replace(source, tokenizer=Tokenizer(kind))  # Letters may be IPA's.
-    source = _read_as(source, language or (model.language if model else None))
+    source = _read_in_language(source, language or (model.language if model else None))
     clips = [item for item in source.items if isinstance(item, Clip)]
-    grids = list(_some_textgrids(clips))
+    grids = list(_sample_textgrids(clips))
     texts = [clip.text for clip in clips if clip.text]
     texts = texts or [" ".join(word for _, _, word in grid.words) for grid in grids]
     if grids and model and model is earlier and model.kind == "lexicon":  # It is learned again.
@@ -91,40 +97,40 @@ def with_front_end(
     elif not language:
         language = model.language if model else ENGLISH
         language = told_language(survey, language) if any(texts) else language
-        source = _read_as(source, language)
+        source = _read_in_language(source, language)
     assert language
 
     tokenizer = _tokenizer(flags, language, model, source.hints.encoding, bool(grids))
     if flags.lexicon:
-        lexicon = flags.lexicon, source.hints.encoding
-        tokenizer = with_corrections(tokenizer, *lexicon, texts, grids)
+        tokenizer = with_corrections(tokenizer, flags.lexicon, source.hints.encoding, texts, grids)
     items = source.items
     if others := languages_beside(survey, language):
-        items = [_unless_foreign(item, language, others) for item in items]
+        items = [_skip_if_foreign(item, language, others) for item in items]
     return dataclasses.replace(source, tokenizer=tokenizer, read=items)
 
 
 def stored_tokenizer(data: Path) -> Tokenizer | None:
-    """That of the prepared data in this folder, if there is any."""
+    """The tokeniser of the prepared data in this folder, if there is any."""
     with contextlib.suppress(InputError):
-        text = read_record(data / "data.json", "data", "", Head).text
-        return Tokenizer.from_json(text) if text else None
+        if (head := find_head(data)) and head.text:
+            return Tokenizer.from_json(head.text)
     return None
 
 
 def _tokenizer(
-    flags: TextFlags, language: str, model: Tokenizer | None, encoding: str, is_gridded: bool
+    flags: TextFlags, language: str, model: Tokenizer | None, encoding: str, has_textgrids: bool
 ) -> Tokenizer:
     if model and not (flags.language or flags.characters or flags.dictionary):
         if model.language == language:
             return model
         if model.kind == "characters":
             return Tokenizer("characters", language)
-    if is_gridded and not (flags.characters or flags.dictionary or espeak.language_name(language)):
+    if has_textgrids and not (
+        flags.characters or flags.dictionary or espeak.language_name(language)
+    ):
         return Tokenizer("espeak", language.lower())  # The phone tier takes espeak's place.
     fresh = choose_tokenizer(language, flags.dictionary, flags.characters, encoding)
-    is_alike = model and dataclasses.replace(model, corrections={}) == fresh
-    return model if model and is_alike else fresh
+    return model if model and dataclasses.replace(model, corrections={}) == fresh else fresh
 
 
 def _was_dictionary(flags: TextFlags, earlier: Tokenizer, encoding: str) -> bool:
@@ -134,19 +140,21 @@ def _was_dictionary(flags: TextFlags, earlier: Tokenizer, encoding: str) -> bool
     return read_lexicon(flags.lexicon, encoding) == earlier.lexicon
 
 
-def _read_as(source: Source, language: str | None) -> Source:
+def _read_in_language(source: Source, language: str | None) -> Source:
     """Text that was read before its language was known is read again, if it could then differ."""
     before, encoding = source.hints.encoding, encoding_for(source.hints.encoding, language)
-    changed = dataclasses.replace(
-        source, hints=dataclasses.replace(source.hints, encoding=encoding)
-    )
+    hints = dataclasses.replace(source.hints, encoding=encoding)
+    changed = dataclasses.replace(source, hints=hints)
     if source.read is None:
         return dataclasses.replace(changed, read=changed.items)
-    is_ascii = all(map(_is_plain_ascii, source.read))
+    is_ascii = all(
+        isinstance(item, Clip) and not item.textgrid and (item.text or "").isascii()
+        for item in source.read
+    )
     are_files = all(path.is_dir() or path.is_file() for path in source.folders)
     if is_ascii or not are_files or code_pages(before) == code_pages(encoding):
         return changed
-    log = logging.getLogger("jaxtts.corpus")  # It has said all that it has to say.
+    log = logging.getLogger("jaxtts.corpus")  # The first reading gave its warnings.
     log.setLevel(logging.ERROR)
     try:
         return dataclasses.replace(changed, read=dataclasses.replace(changed, read=None).items)
@@ -154,21 +162,66 @@ def _read_as(source: Source, language: str | None) -> Source:
         log.setLevel(logging.NOTSET)
 
 
-def _is_plain_ascii(item: Clip | Skip) -> bool:
-    return isinstance(item, Clip) and not item.textgrid and (item.text or "").isascii()
-
-
-def _some_textgrids(clips: Sequence[Clip]) -> Iterator[TextGrid]:
-    for clip in clips[:: len(clips) // _MOST_TEXTGRIDS + 1]:
+def _sample_textgrids(clips: Sequence[Clip]) -> Iterator[TextGrid]:
+    for clip in clips[:: len(clips) // _SAMPLE_SIZE + 1]:
         with contextlib.suppress(InputError):  # Cleaning will name the file.
             if clip.textgrid:
                 yield read_textgrid(clip.textgrid, clip.encoding)
 
 
-def _unless_foreign(item: Clip | Skip, language: str, others: Sequence[str]) -> Clip | Skip:
-    if isinstance(item, Skip) or not (found := foreign_language(item.text or "", language, others)):
+def _skip_if_foreign(item: Clip | Skip, language: str, others: Sequence[str]) -> Clip | Skip:
+    if isinstance(item, Skip) or not (other := foreign_language(item.text or "", language, others)):
         return item
-    cause = f"the text is in {named([found])}, not {named([language])}"
+    cause = f"the text is in {named([other])}, not {named([language])}"
     cure = "Prepare that language apart, or add --force_language."
     file = item.text_file or item.audio
     return Skip.of(item.id, TextFileError(file, item.line, f"{cause}. {cure}"), file)
+
+
+def with_corrections(
+    tokenizer: Tokenizer,
+    path: Path,
+    encoding: str,
+    texts: Sequence[str],
+    grids: Sequence[TextGrid] = (),
+) -> Tokenizer:
+    """Adds a `--lexicon`. No voice lists its phones yet, so `texts` and `grids` show them."""
+    entries, sample = read_entries(path, encoding), texts[:: len(texts) // _SAMPLE_SIZE + 1]
+    if grids and tokenizer.kind == "espeak":
+        pronouncer = Pronouncer(Tokenizer("lexicon"), Symbols.of(_grid_phones(grids, entries)))
+    else:
+        pronouncer = Pronouncer(tokenizer, Symbols.of(_all_phones(tokenizer, sample, entries)))
+    hint = f"To train on the file's own phones, give it as --dictionary {path}."
+    try:
+        corrections = pronouncer.corrections(entries)
+    except InputError as error:
+        raise InputError(f"{error} {hint}") from None
+    words = [word for text in sample for word in text.lower().split() if word.isalpha()]
+    covers_most = 2 * sum(word in corrections for word in words) > len(words)
+    looks_whole = covers_most or len(entries) >= _MIN_DICTIONARY_ENTRIES
+    if looks_whole and tokenizer.kind == "espeak" and not grids:
+        _log.info("%s corrects espeak-ng's reading of its words. %s", path, hint)
+    return dataclasses.replace(tokenizer, corrections=corrections)
+
+
+def _all_phones(tokenizer: Tokenizer, texts: Sequence[str], entries: Sequence[Entry]) -> set[str]:
+    """All that the front end can make. A small corpus lacks many, so pairs of letters add more."""
+    if tokenizer.kind == "lexicon":
+        return {phone for phones in tokenizer.lexicon.values() for phone in phones}
+    if tokenizer.kind == "espeak" and tokenizer.language == "en-us":
+        return set(Bundle.load(shipped.VOICE / "acoustic").symbols.names)
+    words = [entry.word for entry in entries[:_SAMPLE_SIZE]]
+    counts = collections.Counter(filter(str.isalpha, "".join(texts).lower()))
+    block = ord(max(counts, key=counts.__getitem__, default="a")) // 128 * 128  # In Unicode.
+    counts.update(filter(str.isalpha, "".join(map(chr, range(block, block + 128))).lower()))
+    letters = [letter for letter, _ in counts.most_common(_MAX_LETTERS)]
+    pairs = [f"{a}{b} {a}{b}{a}" for a, b in itertools.product(letters, repeat=2)]
+    plain = dataclasses.replace(tokenizer, corrections={})
+    return {token for text in (*texts, *words, *pairs) for token in plain(text).tokens}
+
+
+def _grid_phones(grids: Sequence[TextGrid], entries: Sequence[Entry]) -> set[str]:
+    """The TextGrids' phones, and the lexicon's too if it is clearly in the same phone set."""
+    known = {phone for grid in grids for _, _, phone in grid.phones}
+    listed = [phone for entry in entries for phone in entry.phones]
+    return known | set(listed) if 2 * sum(p in known for p in listed) > len(listed) else known

@@ -1,4 +1,4 @@
-"""Gathers what `data.json` says of the clips, and writes it."""
+"""Collects the clips for `data.json`, and writes it."""
 
 import collections
 import dataclasses
@@ -12,7 +12,7 @@ import msgspec
 
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
-from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.annotations import FROM_TEXTGRIDS, Alignments
 from jaxtts.data.cleaning import Cleaned
 from jaxtts.data.prepared import Head, PreparedClip, PreparedData
 from jaxtts.errors import some
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 class Manifest:
-    """Holds each clip as a line of JSON, since `write_record` would need several times that."""
+    """Holds each clip as a line of JSON, which needs far less memory than `write_record`."""
 
     def __init__(self, sample_rate: int) -> None:
         self._sample_rate = self._lowest_rate = sample_rate
@@ -36,9 +36,8 @@ class Manifest:
         self._symbols: set[str] = set()
         self._speakers: set[str] = set()
         self._notes = Notes()
-        self._alignments: dict[str, Alignment] = {}  # These three come from TextGrids.
+        self._alignments: dict[str, Alignment] = {}  # These two come from TextGrids.
         self._readings: collections.Counter[tuple[str, tuple[str, ...]]] = collections.Counter()
-        self._vague: list[str] = []
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -59,7 +58,7 @@ class Manifest:
         )
         self._content = digest(self._content, prepared.to_json(), cleaned.sound)
         placed = dataclasses.replace(prepared, split=split, shard=shard, start=start)
-        self._lines.append(_encoded(placed.to_json()))
+        self._lines.append(_json_bytes(placed.to_json()))
         self._splits.append(split)
         self._symbols.update(utterance.tokens)
         self._speakers.add(clip.speaker)
@@ -69,7 +68,6 @@ class Manifest:
         if cleaned.ends:
             self._alignments[clip.id] = Alignment(utterance, cleaned.ends)
             self._readings.update(cleaned.readings)
-            self._vague += [clip.id] * (UNKNOWN_SPEECH in utterance.tokens)
 
     def write(
         self, folder: Path, tokenizer: Tokenizer, source: str, skipped: Sequence[Skip]
@@ -82,7 +80,7 @@ class Manifest:
         if "train" not in self._splits:
             _log.warning("No clip fell in the training split, so all of them go there.")
             self._splits = ["train"] * len(self)
-            self._lines = [_encoded(json.loads(line) | {"split": "train"}) for line in self._lines]
+            self._lines = [_json_bytes(json.loads(x) | {"split": "train"}) for x in self._lines]
         if self._alignments:
             tokenizer = self._textgrid_tokenizer(tokenizer)
         if not self._symbols:
@@ -102,7 +100,7 @@ class Manifest:
         fields = {"identity": identity, "source": source, "skipped": skips} | content
         head = headed("data", fields, fixed=["identity", "sample_rate", "text.kind"])
         with replacing(folder / "data.json") as partial, partial.open("wb") as file:
-            file.write(_encoded(head, indent=1).removesuffix(b"\n}") + b',\n "clips": [')
+            file.write(_json_bytes(head, indent=1).removesuffix(b"\n}") + b',\n "clips": [')
             for index, line in enumerate(self._lines):
                 file.write((b",\n  " if index else b"\n  ") + line)
             file.write(b"\n ]\n}")
@@ -112,14 +110,14 @@ class Manifest:
 
     def _textgrid_tokenizer(self, given: Tokenizer) -> Tokenizer:
         """The phone tier defines the symbols, so speaking needs a lexicon that uses them."""
-        if self._vague:
-            _log.warning("Words without phones (%r) are in: %s", UNKNOWN_SPEECH, some(self._vague))
+        if ids := [k for k, a in self._alignments.items() if UNKNOWN_SPEECH in a.utterance.tokens]:
+            _log.warning("Words without phones (%r) are in: %s", UNKNOWN_SPEECH, some(ids))
         if given.kind == "characters":
             return given
         if given.kind == "lexicon":
             listed = {phone for phones in given.lexicon.values() for phone in phones}
-            if strange := sorted(filter(is_phone, self._symbols - listed - {UNKNOWN_SPEECH})):
-                _log.warning("The TextGrids use phones that the lexicon lacks: %s", some(strange))
+            if missing := sorted(filter(is_phone, self._symbols - listed - {UNKNOWN_SPEECH})):
+                _log.warning("The TextGrids use phones that the lexicon lacks: %s", some(missing))
             return given
         corrected = {word: sum(spoken, ()) for word, spoken in given.corrections.items()}
         lexicon = {**commonest(self._readings.elements()), **corrected}
@@ -128,5 +126,5 @@ class Manifest:
         return Tokenizer("lexicon", given.language, lexicon, given.corrections)
 
 
-def _encoded(fields: Mapping[str, Any], indent: int | None = None) -> bytes:
+def _json_bytes(fields: Mapping[str, Any], indent: int | None = None) -> bytes:
     return json.dumps(fields, ensure_ascii=False, indent=indent).encode()

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtts.data.examples import Examples
 
 BLOCK_STEPS = 20  # This many steps in a row share a bucket, so that one scan can run them.
-_LEAST_BATCHES_A_BUCKET = 4
+_MIN_BATCHES_PER_BUCKET = 4
 
 
 class BatchOrder:
@@ -19,24 +19,24 @@ class BatchOrder:
     def __init__(self, examples: Examples, batch_size: int, buckets: int, seed: int) -> None:
         self.batch_size, self.seed = batch_size, seed
         lengths = next(iter(examples.lengths.values()), [0] * len(examples))
-        count = min(buckets, max(len(examples) // (_LEAST_BATCHES_A_BUCKET * batch_size), 1))
+        count = min(buckets, max(len(examples) // (_MIN_BATCHES_PER_BUCKET * batch_size), 1))
         self._buckets = np.array_split(np.argsort(lengths, kind="stable"), count)
         self.sizes = [examples.sizes(bucket) for bucket in self._buckets]
 
     def bucket(self, step: int) -> int:
         round_, turn = divmod(step // BLOCK_STEPS, len(self._buckets))
-        return int(_shuffled(len(self._buckets), self.seed, 0, round_)[turn])
+        return int(_permutation(len(self._buckets), self.seed, 0, round_)[turn])
 
     def indices(self, step: int) -> np.ndarray:
         bucket = self.bucket(step)
         members = self._buckets[bucket]
         batches = step // (BLOCK_STEPS * len(self._buckets)) * BLOCK_STEPS + step % BLOCK_STEPS
-        places = range(batches * self.batch_size, (batches + 1) * self.batch_size)
-        passes = (divmod(place, len(members)) for place in places)
-        return members[[_shuffled(len(members), self.seed, 1 + bucket, n)[i] for n, i in passes]]
+        draws = range(batches * self.batch_size, (batches + 1) * self.batch_size)
+        passes = (divmod(draw, len(members)) for draw in draws)
+        return members[[_permutation(len(members), self.seed, 1 + bucket, n)[i] for n, i in passes]]
 
 
 @functools.lru_cache(maxsize=64)
-def _shuffled(count: int, *seed: int) -> np.ndarray:
+def _permutation(count: int, *seed: int) -> np.ndarray:
     # NumPy promises that RandomState's streams never change, which a resumed run relies on.
     return np.random.RandomState([part % 2**32 for part in seed]).permutation(count)

@@ -1,6 +1,7 @@
 """Prepared data on disk: a manifest, and shards of levelled, trimmed waveforms."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import math
@@ -25,7 +26,7 @@ SPLITS = ("train", "validation", "test")
 FULL_SCALE = 32768
 
 _DAY = 86400
-_RESAMPLING_ROOM = 256  # Samples on each side, for the filter to settle.
+_FILTER_MARGIN = 256  # Samples on each side, for the resampling filter to settle.
 
 
 class StoredUtterance(TypedDict):
@@ -57,16 +58,16 @@ def utterance_from_json(stored: StoredUtterance) -> Utterance:
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class PreparedClip:
-    id: str
+    id: Name
     speaker: str
     split: str
     text: str
     utterance: Utterance  # Without tokens, if the corpus is audio alone.
-    shard: int
-    start: int  # Samples into the shard.
-    samples: int
-    trimmed_seconds: float  # What was cut from the start of the recording.
-    source_seconds: float  # The whole recording.
+    shard: Count
+    start: Count  # Samples into the shard.
+    samples: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
+    trimmed_seconds: Annotated[float, msgspec.Meta(ge=0, le=_DAY)]  # Cut from the start.
+    source_seconds: Annotated[float, msgspec.Meta(gt=0, le=_DAY)]  # The whole recording.
 
     def to_json(self) -> dict[str, Any]:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -80,17 +81,9 @@ class PreparedClip:
         return cls(**row)
 
 
-class _Row(msgspec.Struct):
-    id: Name
-    speaker: str
-    split: Literal["train", "validation", "test"]
-    text: str
-    utterance: StoredUtterance
-    shard: Count
-    start: Count
-    samples: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
-    trimmed_seconds: Annotated[float, msgspec.Meta(ge=0, le=_DAY)]
-    source_seconds: Annotated[float, msgspec.Meta(gt=0, le=_DAY)]
+# A clip as it is stored. Decoding checks the ranges in the annotations.
+_STORED_TYPES = {"split": Literal["train", "validation", "test"], "utterance": StoredUtterance}
+_Row = msgspec.defstruct("_Row", (PreparedClip.__annotations__ | _STORED_TYPES).items())
 
 
 class Skipped(TypedDict):
@@ -110,17 +103,21 @@ class Head(msgspec.Struct):
     clips: Annotated[list[msgspec.Raw], msgspec.Meta(min_length=1)]
 
 
+def find_head(folder: Path) -> Head | None:
+    with contextlib.suppress(InputError):
+        return read_record(folder / "data.json", "data", CURE, Head)
+    return None
+
+
 class PreparedData:
     """Reads prepared data. Waves stay on disk until they are asked for."""
 
     def __init__(self, folder: Path, _head: Head | None = None) -> None:
         head = _head or read_record(folder / "data.json", "data", CURE, Head)
-        self.folder, self.identity, self.source = folder, head.identity, head.source
+        self.folder, self.identity = folder, head.identity
         self.sample_rate, self.speakers = head.sample_rate, head.speakers
         # An earlier release stored whole paths, and a voice's report shows these.
-        self.skipped = [
-            {key: without_folders(str(own)) for key, own in skip.items()} for skip in head.skipped
-        ]
+        self.skipped = [{k: without_folders(str(v)) for k, v in s.items()} for s in head.skipped]
         self._text, self.clips = head.text, list[PreparedClip]()
         ids, speakers = set[str](), set(head.speakers)
         edges = collections.defaultdict[int, list[int]](list)  # Of the clips in each shard.
@@ -136,12 +133,12 @@ class PreparedData:
             ids.add(clip.id)
             edges[clip.shard] += [clip.start, clip.start + clip.samples]
         self._shards = {
-            n: Shard(shard_path(folder, n), max(own), np.unique([0, *own]))
-            for n, own in edges.items()
+            n: Shard(shard_path(folder, n), max(offsets), np.unique([0, *offsets]))
+            for n, offsets in edges.items()
         }
 
     def check_shards(self) -> None:
-        """Each is otherwise checked when it is first read."""
+        """Checks every shard now. Otherwise each is checked when it is first read."""
         for shard in self._shards.values():
             shard.read(0, 0)
 
@@ -157,7 +154,7 @@ class PreparedData:
         self.check_has_text()
         assert self._text
         # A TextGrid's label of many words, which `_` joins, would put a transcript in the voice.
-        words = {word: own for word, own in self._text["lexicon"].items() if word.count("_") < 3}
+        words = {k: phones for k, phones in self._text["lexicon"].items() if k.count("_") < 3}
         with blamed(self.folder / "data.json", CURE, "text"):
             return Tokenizer.from_json(self._text | {"lexicon": words})
 
@@ -168,16 +165,16 @@ class PreparedData:
         pcm = self._shards[clip.shard].read(clip.start, clip.samples)
         return resample(np.asarray(pcm, np.float32) / FULL_SCALE, self.sample_rate, sample_rate)
 
-    def stretch(self, clip: PreparedClip, start: int, samples: int, rate: float) -> np.ndarray:
+    def read_samples(self, clip: PreparedClip, start: int, samples: int, rate: float) -> np.ndarray:
         """Part of the wave at `rate`, with silence beyond its ends. It reads only that part."""
-        ratio, room = self.sample_rate / rate, 0 if rate == self.sample_rate else _RESAMPLING_ROOM
-        first = round((start - room) * ratio)
-        last = first + math.ceil((samples + 2 * room) * ratio)
+        ratio, margin = self.sample_rate / rate, 0 if rate == self.sample_rate else _FILTER_MARGIN
+        first = round((start - margin) * ratio)
+        last = first + math.ceil((samples + 2 * margin) * ratio)
         low, high = np.clip([first, last], 0, clip.samples)
         part = np.zeros(last - first, np.float32)
         pcm = self._shards[clip.shard].read(clip.start + low, high - low)
         part[low - first : low - first + len(pcm)] = pcm / np.float32(FULL_SCALE)
-        return (soxr.resample(part, self.sample_rate, rate) if room else part)[room:][:samples]
+        return (soxr.resample(part, self.sample_rate, rate) if margin else part)[margin:][:samples]
 
     def samples(self, clip: PreparedClip, sample_rate: int) -> int:
         """The length of `wave`, without reading it."""

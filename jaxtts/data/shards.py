@@ -16,16 +16,16 @@ CURE = "Make prepared data with `jaxtts prepare CORPUS --out DATA`."
 
 _PCM = np.dtype("<i2")
 _BLOCK_SAMPLES = 1 << 22
-_MOST_COUNTED = 100_000  # A repeated shard takes the next number. The oldest data counts from 0.
+_MAX_COUNT = 100_000  # A repeated shard takes the next number. The oldest data counts from 0.
 
 
 def shard_path(folder: Path, number: int) -> Path:
     return folder / "shards" / f"{number:05d}.npy"
 
 
-def shard_number(sounds: Sequence[str]) -> int:
-    """It is named after the digests of its waves, so its name is its checksum."""
-    return int(digest(sounds)[:12], 16)
+def shard_number(digests: Sequence[str]) -> int:
+    """A shard is named after the digests of its waves, so its name is its checksum."""
+    return int(digest(digests)[:12], 16)
 
 
 def write_shard(path: Path, waves: Sequence[np.ndarray]) -> None:
@@ -44,28 +44,29 @@ class Shard:
 
     def __init__(self, path: Path, samples: int, edges: Iterable[int] = ()) -> None:
         self._path, self._samples, self._lock = path, samples, threading.Lock()
-        self._place, self._unchecked = None if is_remote(path) else self._locate(), edges
+        self._location = None if is_remote(path) else self._locate()
+        self._unchecked = edges if int(path.stem) >= _MAX_COUNT else ()
 
     def read(self, start: int, samples: int) -> np.ndarray:
         with self._lock:
-            self._place = self._place or self._locate()
+            self._location = self._location or self._locate()
             self._check()
         return self._read(start, samples)
 
     def _check(self) -> None:
-        sounds, number = [], int(self._path.stem)
-        for start, end in itertools.pairwise(self._unchecked if number >= _MOST_COUNTED else ()):
+        digests = []
+        for start, end in itertools.pairwise(self._unchecked):
             state = hashlib.sha256()
             for first in range(start, end, _BLOCK_SAMPLES):
                 state.update(self._read(first, min(end - first, _BLOCK_SAMPLES)).data)
-            sounds.append(state.hexdigest()[: len(digest())])
-        if sounds and not 0 <= number - shard_number(sounds) < _MOST_COUNTED:
+            digests.append(state.hexdigest()[: len(digest())])
+        if digests and not 0 <= int(self._path.stem) - shard_number(digests) < _MAX_COUNT:
             raise self._damaged()
         self._unchecked = ()
 
     def _read(self, start: int, samples: int) -> np.ndarray:
-        assert self._place
-        local, offset = self._place
+        assert self._location
+        local, offset = self._location
         try:
             pcm = np.fromfile(local, _PCM, samples, offset=offset + start * _PCM.itemsize)
             return pcm.reshape(samples)

@@ -1,4 +1,4 @@
-"""A corpus, and how its text is to be read."""
+"""A corpus, how its text is to be read, and which of its clips are used."""
 
 import dataclasses
 import functools
@@ -22,11 +22,11 @@ from jaxtts.text.tokenizer import Tokenizer
 
 _log = logging.getLogger(__name__)
 
+TWO_SYMBOL_SETS = "--dictionary and --characters each define the symbols. Give only one."
+
 
 @dataclasses.dataclass(frozen=True)
 class Source:
-    """A corpus, and how to read it."""
-
     folders: Sequence[Path]  # Or lists, or names such as `tfds:ljspeech`.
     tokenizer: Tokenizer = Tokenizer()
     textgrids: Path | None = None
@@ -35,9 +35,7 @@ class Source:
     hints: Hints = Hints()
     longest_seconds: float = LONGEST_SECONDS  # Of a clip with text. Only `align` takes more.
     may_be_one_recording: bool = False
-    read: list[Clip | Skip] | None = dataclasses.field(
-        default=None, repr=False
-    )  # Its items, if known.
+    read: list[Clip | Skip] | None = dataclasses.field(default=None, repr=False)  # Its `items`.
 
     @functools.cached_property
     def items(self) -> list[Clip | Skip]:
@@ -58,7 +56,7 @@ class Source:
         ]
 
     def relative(self, text: str) -> str:
-        """A message or a path as it may be stored or shown to others: from the corpus's folder."""
+        """The text with its paths made relative to the corpus, so that it can be shared."""
         named = [path for path in (*self.folders, self.textgrids, self.splits) if path]
         roots = [path.parent if path.is_file() else path for path in named]
         return without_folders(text, [root.parent for root in roots] if self.folders[1:] else roots)
@@ -68,12 +66,12 @@ def choose_tokenizer(
     language: str, dictionary: Path | None, characters: bool, encoding: str | None = None
 ) -> Tokenizer:
     if dictionary and characters:
-        raise InputError("--dictionary and --characters each define the symbols. Give only one.")
-    plain = language.lower().replace("_", "-")
+        raise InputError(TWO_SYMBOL_SETS)
+    code = language.lower().replace("_", "-")
     if dictionary:
-        return Tokenizer("lexicon", plain, read_lexicon(dictionary, encoding))
+        return Tokenizer("lexicon", code, read_lexicon(dictionary, encoding))
     if characters:
-        return Tokenizer("characters", plain)
+        return Tokenizer("characters", code)
     return Tokenizer("espeak", espeak.language_code(language))
 
 
@@ -93,12 +91,11 @@ def gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
         if clip.id not in splits
     ]
     clips = [clip for clip in clips if clip.id in splits]
-    kinds = {(bool(clip.textgrid), bool(clip.text or clip.textgrid)): clip for clip in clips}
-    if len(kinds) > 1:
-        raise InputError(
-            f"{' and '.join(str(clip.audio) for clip in kinds.values())} are labelled in different "
-            "ways. Give all the corpora transcripts, or all TextGrids, or prepare them apart."
-        )
+    by_labelling = {(bool(clip.textgrid), bool(clip.text or clip.textgrid)): clip for clip in clips}
+    if len(by_labelling) > 1:
+        examples = " and ".join(str(clip.audio) for clip in by_labelling.values())
+        cure = "Give all the corpora transcripts, or all TextGrids, or prepare them apart."
+        raise InputError(f"{examples} are labelled in different ways. {cure}")
     language = source.tokenizer.language
     if not has_rules(language) and any(c.isdigit() for clip in clips for c in clip.text or ""):
         _log.warning("There are no number rules for %s. Write numbers out in words.", language)

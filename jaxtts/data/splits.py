@@ -19,20 +19,20 @@ _LIST_NAMES = {
 
 
 def split_by_name(clip_id: str) -> str:
-    """The split follows from the clip's own name, so other clips' coming and going never moves it.
+    """The split follows from the clip's name alone, so adding other clips never changes it.
 
     Its folder is left out: speakers who read the same prompts then hold the same ones back.
     """
-    place = int(digest(clip_id.rpartition("/")[2]), 16) % 100
-    if place < _VALIDATION_PERCENT:
+    percentile = int(digest(clip_id.rpartition("/")[2]), 16) % 100
+    if percentile < _VALIDATION_PERCENT:
         return "validation"
-    return "test" if place < _VALIDATION_PERCENT + _TEST_PERCENT else "train"
+    return "test" if percentile < _VALIDATION_PERCENT + _TEST_PERCENT else "train"
 
 
 def read_splits(
     folder: Path, clip_ids: Collection[str], encoding: str | None = None
 ) -> dict[str, str]:
-    """Each clip's split by the user's lists. Without a training list, it is all the rest."""
+    """Each clip's split by the user's lists. With no training list, the rest is trained on."""
     paths = sorted(path for path in folder.glob("*") if not path.is_dir())
     if not (files := [path for path in paths if path.stem.lower() in _LIST_NAMES]):
         raise InputError(
@@ -49,20 +49,18 @@ def read_splits(
             raise InputError(f"{path} is empty. Write one clip id on each line, or remove it.")
         for number, line in lines:
             first = re.split("[|\t,;]", line)[0].strip('" ')
-            found = index.find(line.strip('" ')) or index.find(first)
-            if len(found) > 1:
-                cause = f"{first} may be {some(sorted(found), 3)}. Write the whole id."
+            matches = index.find(line.strip('" ')) or index.find(first)
+            if len(matches) > 1:
+                cause = f"{first} may be {some(sorted(matches), 3)}. Write the whole id."
                 raise TextFileError(path, number, cause)
-            if not found:
+            if not matches:
                 if not line.startswith("#") and (has_begun or role_of(first) != "id"):
                     unknown.append(f"line {number}: {line[:40]}")
                 continue
-            name, has_begun = found[0], True
+            name, has_begun = matches[0], True
             if splits.setdefault(name, split) != split:
-                raise InputError(
-                    f"{path}, line {number}: {name} is in the {splits[name]} list too. "
-                    "Keep it in one."
-                )
+                cause = f"{name} is in the {splits[name]} list too. Keep it in one."
+                raise TextFileError(path, number, cause)
         if unknown:
             raise InputError(
                 f"{path} names clips that the corpus lacks ({some(unknown, 3)}). Correct the ids."

@@ -37,9 +37,9 @@ def stream(
             batch = first
         return [batch[name] for name in first]
 
-    kinds = [array.dtype for array in first.values()]
+    dtypes = [array.dtype for array in first.values()]
     dataset = tf.data.Dataset.range(start, _NO_END).map(
-        lambda step: tf.numpy_function(fetch_flat, [step], kinds, stateful=False),
+        lambda step: tf.numpy_function(fetch_flat, [step], dtypes, stateful=False),
         num_parallel_calls=min(max((os.cpu_count() or 1) // 2, 1), 8),
         deterministic=True,
     )

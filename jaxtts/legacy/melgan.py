@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 import yaml
 
-from jaxtts.audio.spec import MELGAN, AudioSpec
+from jaxtts.audio.spec import MELGAN
 from jaxtts.bundle.arrays import Arrays
-from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.bundle.training import Training
-from jaxtts.config import from_dict, parse
+from jaxtts.bundle.bundle import Bundle, Card, Training
+from jaxtts.config import parse
 from jaxtts.errors import InputError
 from jaxtts.io.codepages import FOR_NUMBERS
 from jaxtts.io.textfile import read_text
-from jaxtts.legacy.checkpoint import Checkpoint
-from jaxtts.legacy.layout import Entry, shapes_of, state_dict, weight_normed
-from jaxtts.legacy.settings import Settings, audio_of, their_audio
+from jaxtts.legacy.checkpoint import Checkpoint, Entry, shapes_of, state_dict, weight_normed
+from jaxtts.legacy.settings import Settings, their_audio
 from jaxtts.models import MelGan, MelGanConfig, MelGanDiscriminator, MelGanDiscriminatorConfig
 from jaxtts.models.gan import check_rates
 
@@ -36,7 +34,7 @@ _TRAINING = {
     "feature_weight": "model.feat_match",
     "segment": "audio.segment_length",
 }
-_CONFIG, _DISCRIMINATOR_CONFIG = MelGanConfig(), MelGanDiscriminatorConfig()  # It has no others.
+_CONFIG, _DISCRIMINATOR_CONFIG = MelGanConfig(), MelGanDiscriminatorConfig()  # The only sizes.
 
 
 def _generator_layout() -> list[Entry]:
@@ -54,23 +52,20 @@ def _generator_layout() -> list[Entry]:
 
 def _discriminator_layout() -> list[Entry]:
     layers = {"0.1": "convs/0", **{f"{n}.0": f"convs/{n}" for n in range(1, 6)}, "6": "output"}
-    return [
-        entry
-        for scale in range(3)
-        for key, ours in layers.items()
-        for entry in weight_normed(
-            f"discriminators.{scale}.discriminator.{key}", f"scales/{scale}/{ours}"
-        )
-    ]
+    layout = []
+    for scale in range(3):
+        for key, ours in layers.items():
+            theirs = f"discriminators.{scale}.discriminator.{key}"
+            layout += weight_normed(theirs, f"scales/{scale}/{ours}")
+    return layout
 
 
 GENERATOR, DISCRIMINATOR = _generator_layout(), _discriminator_layout()
 
 
 def recognises(file: Checkpoint) -> bool:
-    if any(f".{key}".endswith(".generator.0.bias") for key in file.arrays) and any(
-        ".layers." in key for key in file.arrays
-    ):
+    has_old_input = any(f".{key}".endswith(".generator.0.bias") for key in file.arrays)
+    if has_old_input and any(".layers." in key for key in file.arrays):
         raise InputError(
             f"{file.path} is from MelGAN v0.1 or v0.2, which was another network. "
             "Give a checkpoint of v0.3 or later."
@@ -80,9 +75,8 @@ def recognises(file: Checkpoint) -> bool:
 
 def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arrays, Training]:
     settings = _settings(file, config)
-    fields = audio_of(settings, _AUDIO, MELGAN)
+    spec = settings.audio_spec(_AUDIO, MELGAN)
     with settings.blamed(_AUDIO):
-        spec = from_dict(AudioSpec, fields)
         check_rates(_CONFIG.rates, spec)
     card = Card("melgan", dataclasses.asdict(_CONFIG), spec)
     shapes = shapes_of(lambda rngs: MelGan(_CONFIG, spec.n_mels, rngs=rngs))
@@ -91,59 +85,57 @@ def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arra
     if not whole:
         return card, weights, Training()
 
-    helpers, moments = {}, {"generator": file.moments("optim_g", GENERATOR, shapes)}
-    carried: dict[str, Any] = settings.optional(_TRAINING) | file.optimizer_settings("optim_g")
-    if "segment" in carried:
+    helpers, moments = {}, file.moments("optim_g", "generator", GENERATOR, shapes)
+    flags: dict[str, Any] = settings.optional(_TRAINING) | file.optimizer_settings("optim_g")
+    if "segment" in flags:
         with settings.blamed(_TRAINING):
-            samples = parse("segment_length", carried.pop("segment"), int)
+            samples = parse("segment_length", flags.pop("segment"), int)
         frames = samples // spec.hop_length + 2
-        carried |= {"segment_frames": frames, "segment_cut": frames * spec.hop_length - samples}
-    if (found := file.find("model_d", DISCRIMINATOR)) is not None:
-        own = shapes_of(lambda rngs: MelGanDiscriminator(_DISCRIMINATOR_CONFIG, rngs=rngs))
-        helpers["discriminator"] = file.weights(found, DISCRIMINATOR, own, "MelGAN's discriminator")
-        moments["discriminator"] = file.moments("optim_d", DISCRIMINATOR, own)
-        carried |= {f"discriminator.{k}": v for k, v in vars(_DISCRIMINATOR_CONFIG).items()}
-    kept = {name: own for name, own in moments.items() if own}
-    return card, weights, Training(file.count("step"), carried, helpers, kept)
+        flags |= {"segment_frames": frames, "segment_cut": frames * spec.hop_length - samples}
+    if (where := file.find("model_d", DISCRIMINATOR)) is not None:
+        shapes = shapes_of(lambda rngs: MelGanDiscriminator(_DISCRIMINATOR_CONFIG, rngs=rngs))
+        title = "MelGAN's discriminator"
+        helpers["discriminator"] = file.weights(where, DISCRIMINATOR, shapes, title)
+        moments |= file.moments("optim_d", "discriminator", DISCRIMINATOR, shapes)
+        flags |= {f"discriminator.{k}": v for k, v in vars(_DISCRIMINATOR_CONFIG).items()}
+    return card, weights, Training(file.count("step"), flags, helpers, moments)
 
 
 def _settings(file: Checkpoint, config: Path | None) -> Settings:
     if config:
-        return Settings.of_yaml(read_text(config, FOR_NUMBERS), str(config))
+        return Settings.from_yaml(read_text(config, FOR_NUMBERS), str(config))
     if not isinstance(text := file.fields.get("hp_str"), str):
         raise InputError(
             f"{file.path} has no hp_str, so its audio settings are unknown. "
             "Convert it with --config and the YAML file that it was trained with."
         )
-    return Settings.of_yaml(text, f"The hp_str in {file.path}")
+    return Settings.from_yaml(text, f"The hp_str in {file.path}")
 
 
-def content(bundle: Bundle) -> dict[str, Any]:
+def to_checkpoint(bundle: Bundle) -> dict[str, Any]:
     config, spec = bundle.config(MelGanConfig), bundle.audio
     if config.rates != _CONFIG.rates or config.width > _CONFIG.width:
         raise InputError(
             f"{bundle.source} has rates {config.rates} and width {config.width}, and the original "
             f"code only {_CONFIG.rates} and {_CONFIG.width}. Train it with those, or narrower."
         )
-    audio = their_audio(spec, _AUDIO, MELGAN, bundle.source)
+    names = {ours: theirs.removeprefix("audio.") for ours, theirs in _AUDIO.items()}
+    audio = their_audio(spec, names, MELGAN, bundle.source)
     shapes = shapes_of(lambda rngs: MelGan(_CONFIG, spec.n_mels, rngs=rngs))
     return {
-        "model_g": state_dict(_widened(dict(bundle.weights), shapes), GENERATOR),
-        "hp_str": yaml.safe_dump(
-            {"audio": {k.removeprefix("audio."): v for k, v in audio.items()}}
-        ),
+        "model_g": state_dict(_widen(dict(bundle.weights), shapes), GENERATOR),
+        "hp_str": yaml.safe_dump({"audio": audio}),
         # The original names its output after this. A run here counts steps, and no epochs.
         "epoch": bundle.origin.get("step") or 0,
     }
 
 
-def _widened(weights: Arrays, shapes: dict[str, tuple[int, ...]]) -> Arrays:
+def _widen(weights: Arrays, shapes: dict[str, tuple[int, ...]]) -> Arrays:
     """The same function at the original's width. The channels that are added stay at zero."""
     wide = {}
     for name, array in weights.items():
-        wide[name] = np.pad(
-            array, [(0, a - b) for a, b in zip(shapes[name], array.shape, strict=True)]
-        )
+        padding = [(0, a - b) for a, b in zip(shapes[name], array.shape, strict=True)]
+        wide[name] = np.pad(array, padding)
         if name.endswith("/direction"):
             wide[name][..., array.shape[-1] :] = 1  # It must have a length. Its gain is zero.
     return wide

@@ -20,12 +20,12 @@ def is_mel_file(path: Path) -> bool:
 
 
 def with_folders_opened(paths: Sequence[Path]) -> list[Path]:
-    """A folder of mels stands for them, and not for the recordings that lie beside them."""
-    opened = []
+    """Replaces each folder that holds mels by those mels, without any recordings beside them."""
+    files = []
     for path in paths:
         inside = sorted(path.iterdir()) if path.is_dir() else []
-        opened += [own for own in inside if is_mel_file(own) and own.name[0] != "."] or [path]
-    return opened
+        files += [file for file in inside if is_mel_file(file) and file.name[0] != "."] or [path]
+    return files
 
 
 def read_any_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.config import differences, flatten
+from jaxtts.config import differences, flatten, from_dict
 from jaxtts.errors import InputError
 
 
@@ -20,7 +20,7 @@ class Settings:
     source: str
 
     @classmethod
-    def of_json(cls, text: str, source: str) -> "Settings":
+    def from_json(cls, text: str, source: str) -> "Settings":
         try:
             return cls(flatten(dict(json.loads(text))), source)
         except (ValueError, TypeError, RecursionError) as error:
@@ -28,7 +28,7 @@ class Settings:
             raise InputError(f"{source}{place}: not a JSON object. Give the model's own.") from None
 
     @classmethod
-    def of_yaml(cls, text: str, source: str) -> "Settings":
+    def from_yaml(cls, text: str, source: str) -> "Settings":
         """Its documents are merged."""
         merged: dict[str, Any] = {}
         try:
@@ -37,24 +37,32 @@ class Settings:
         except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             place = f", line {mark.line + 1}" if mark else ""
-            raise InputError(
-                f"{source}{place}: not YAML settings. Give --config the model's own."
-            ) from None
+            cure = "Give --config the model's own."
+            raise InputError(f"{source}{place}: not YAML settings. {cure}") from None
         return cls(flatten(merged), source)
 
     def required(self, names: Mapping[str, str]) -> dict[str, Any]:
-        """Their values by our names, where `names` gives theirs for each of ours."""
+        """The values by our names. `names` maps each of ours to the original's."""
         if missing := [theirs for theirs in names.values() if theirs not in self.values]:
             raise InputError(f"{self.source} lacks {missing[0]}. Give --config the model's own.")
         return {ours: self.values[theirs] for ours, theirs in names.items()}
 
     def optional(self, names: Mapping[str, str]) -> dict[str, Any]:
-        found = {ours: self.values.get(theirs) for ours, theirs in names.items()}
-        return {name: value for name, value in found.items() if value is not None}
+        values = {ours: self.values.get(theirs) for ours, theirs in names.items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def audio_spec(self, names: Mapping[str, str], base: AudioSpec) -> AudioSpec:
+        """The original code fixes the fields that `names` leaves out, as `base` has them."""
+        fields = self.required(names)
+        fields["fmin"] = fields["fmin"] or 0
+        with contextlib.suppress(ValueError, TypeError):  # The spec will name a wrong rate.
+            fields["fmax"] = fields["fmax"] or float(fields["sample_rate"]) / 2
+        with self.blamed(names):
+            return from_dict(AudioSpec, dataclasses.asdict(base) | fields)
 
     @contextlib.contextmanager
     def blamed(self, names: Mapping[str, str]) -> Iterator[None]:
-        """Names the file in an error about one of its values, and the value by their name."""
+        """Makes an error about a value name this file, and the value as the original does."""
         try:
             yield
         except InputError as error:
@@ -63,16 +71,8 @@ class Settings:
             raise InputError(f"{self.source}: {cause}") from None
 
 
-def audio_of(settings: Settings, names: Mapping[str, str], base: AudioSpec) -> dict[str, Any]:
-    """The fields of an `AudioSpec`. The original code fixes those that `names` leaves out."""
-    found = settings.required(names)
-    with contextlib.suppress(ValueError, TypeError):  # The spec will name a wrong rate.
-        found["fmax"] = found["fmax"] or float(found["sample_rate"]) / 2
-    return dataclasses.asdict(base) | found | {"fmin": found["fmin"] or 0}
-
-
 def their_audio(spec: AudioSpec, names: Mapping[str, str], base: AudioSpec, source: str) -> dict:
-    """The inverse of `audio_of`."""
+    """The inverse of `Settings.audio_spec`."""
     if fixed := [text for name, text in differences(base, spec).items() if name not in names]:
         raise InputError(
             f"{source} has mels that the original code cannot make: {'; '.join(fixed)}. "

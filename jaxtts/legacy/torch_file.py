@@ -26,9 +26,9 @@ _ZIP = b"PK\x03\x04"
 _MAGIC_NUMBER = 0x1950A86A20F9469CFC6C.to_bytes(10, "little")  # It opens the older container.
 _UNKNOWN_NAME = re.compile(r"GLOBAL (\S+) was not an allowed global")
 _BLOCKED_NAME = re.compile(r"GLOBAL (\S+) whose module")
-_MOST_STAND_INS = 100
+_MAX_STAND_INS = 100
 _AGAIN = "Download or copy it again."
-_LOOKS = [
+_SIGNATURES = [
     (rb"$", f"is empty. {_AGAIN}"),
     (rb"version https://git-lfs", "is a Git LFS pointer, not the checkpoint. Run `git lfs pull`."),
     (rb"(\.\./)*(\.git|/)\S*annex/objects", "is a git-annex pointer. Run `git annex get`."),
@@ -61,11 +61,11 @@ class _DictionaryStandIn:
 
 
 def read_torch_file(path: Path) -> Any:
-    _check_looks(path)
+    _check_signature(path)
     check_safe_torch(path)
     torch = _torch(path)
     stand_ins: dict[str, type] = {}
-    for _ in range(_MOST_STAND_INS):
+    for _ in range(_MAX_STAND_INS):
         allowed = [(kind, name) for name, kind in stand_ins.items()]
         allowed += [(kind, f"builtins.{name}") for name, kind in stand_ins.items()]
         try:
@@ -80,7 +80,7 @@ def read_torch_file(path: Path) -> Any:
             continue
         if stand_ins:
             _log.info("%s: left out its Python objects, unrun: %s.", path, some(stand_ins))
-        return _plain(content, torch)
+        return _to_numpy(content, torch)
     raise InputError(f"{path} is mostly Python objects. Save its state dicts alone.")
 
 
@@ -117,7 +117,7 @@ def _torch(path: Path | str) -> Any:
     return torch
 
 
-def _check_looks(path: Path) -> None:
+def _check_signature(path: Path) -> None:
     if not path.is_file():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise InputError(f"{path} {problem}. Give a checkpoint file.")
@@ -126,7 +126,8 @@ def _check_looks(path: Path) -> None:
     if head.startswith(_ZIP):
         _check_zip(path)
     elif not (head.startswith(b"\x80") and _MAGIC_NUMBER in head[:32]):
-        raise InputError(f"{path} {next(text for look, text in _LOOKS if re.match(look, head))}")
+        cause = next(text for pattern, text in _SIGNATURES if re.match(pattern, head))
+        raise InputError(f"{path} {cause}")
 
 
 def _check_zip(path: Path) -> None:
@@ -134,9 +135,8 @@ def _check_zip(path: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             names = {name.rpartition("/")[2] for name in archive.namelist()}
             # torch's reader checks no sums. Its writer can be told to leave them at 0.
-            damaged = (
-                all(part.CRC for part in archive.filelist if part.file_size) and archive.testzip()
-            )
+            has_sums = all(part.CRC for part in archive.filelist if part.file_size)
+            damaged = archive.testzip() if has_sums else None
     except (zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError):
         raise InputError(f"{path} is cut short or damaged. {_AGAIN}") from None
     if damaged:
@@ -166,14 +166,14 @@ def _add_stand_in(path: Path, error: Exception, stand_ins: dict[str, type]) -> N
         raise InputError(f"{path} is cut short or damaged. {_AGAIN}")
 
 
-def _plain(item: Any, torch: Any) -> Any:
+def _to_numpy(item: Any, torch: Any) -> Any:
     if isinstance(item, torch.Tensor):
         tensor = item.detach()
         if tensor.is_meta or tensor.is_quantized or tensor.layout != torch.strided:
             return None
         return (tensor.float() if tensor.is_floating_point() else tensor).numpy()
     if isinstance(item, dict):
-        return {key: _plain(value, torch) for key, value in item.items()}
+        return {key: _to_numpy(value, torch) for key, value in item.items()}
     if isinstance(item, list | tuple):
-        return [_plain(value, torch) for value in item]
+        return [_to_numpy(value, torch) for value in item]
     return None if isinstance(item, _StandIn) else item

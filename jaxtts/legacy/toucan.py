@@ -12,20 +12,20 @@ from flax import nnx
 
 from jaxtts.audio.spec import TOUCAN
 from jaxtts.bundle.arrays import Arrays
-from jaxtts.bundle.bundle import Bundle, Card, StoredCard
-from jaxtts.bundle.training import Training
-from jaxtts.bundle.weights import weights_of
+from jaxtts.bundle.bundle import Bundle, Card, StoredCard, Training
+from jaxtts.bundle.networks import weights_of
 from jaxtts.config import differences
 from jaxtts.errors import InputError
-from jaxtts.legacy.checkpoint import Checkpoint
-from jaxtts.legacy.layout import Entry, Layout, shapes_of, state_dict
+from jaxtts.legacy.checkpoint import Checkpoint, Entry, Layout, shapes_of, state_dict
 from jaxtts.models import Aligner, AlignerConfig, TinyTTS, TinyTTSConfig
 from jaxtts.text.toucan import UNKNOWN
 
 _log = logging.getLogger(__name__)
 
-_CONFIG = AlignerConfig(phones=UNKNOWN)  # It has no other sizes.
+_CONFIG = AlignerConfig(phones=UNKNOWN)  # The original has no other sizes.
 _CARD = "jaxtts_card"  # An export keeps its symbols under this key, which the original ignores.
+_N_MELS = TOUCAN.n_mels
+_NO_SCALING = {"scale/mean": np.zeros(_N_MELS, "f4"), "scale/spread": np.ones(_N_MELS, "f4")}
 
 
 def _linear(theirs: str, ours: str) -> list[Entry]:
@@ -72,41 +72,30 @@ def recognises(file: Checkpoint) -> bool:
 
 def read(file: Checkpoint, config: Path | None, whole: bool) -> tuple[Card, Arrays, Training]:
     if config:
-        raise InputError(
-            f"{file.path} is an aligner, whose settings are fixed. Leave out --config."
-        )
-    shapes = shapes_of(lambda rngs: Aligner(_CONFIG, TOUCAN.n_mels, rngs=rngs))
-    weights = file.weights(
-        file.find("asr_model", ALIGNER) or "", ALIGNER, shapes, "Toucan's aligner"
-    )
-    weights |= _no_scaling()
+        cause = "is an aligner, whose settings are fixed"
+        raise InputError(f"{file.path} {cause}. Leave out --config.")
+    shapes = shapes_of(lambda rngs: Aligner(_CONFIG, _N_MELS, rngs=rngs))
+    prefix = file.find("asr_model", ALIGNER) or ""
+    weights = file.weights(prefix, ALIGNER, shapes, "Toucan's aligner") | _NO_SCALING
     weights |= {f"norms/{n}/updates": np.zeros((), "f4") for n in range(_CONFIG.conv_layers)}
     if not whole:
         return _card(file), weights, Training()
 
-    helpers, moments = {}, {"aligner": file.moments("optimizer", ALIGNER, shapes)}
+    helpers, moments = {}, file.moments("optimizer", "aligner", ALIGNER, shapes)
     rate = file.optimizer_settings("optimizer").get("learning_rate")
-    carried: dict[str, Any] = {"learning_rate": rate} if rate else {}
-    if (prefix := file.find("tts_model", TINY_TTS)) is not None:
-        own = shapes_of(_tiny_tts)
-        helpers["tts"] = file.weights(prefix, TINY_TTS, own, "Toucan's TinyTTS")
-        moments["tts"] = file.moments("tts_optimizer", TINY_TTS, own)
-        carried |= {f"tts.{name}": value for name, value in vars(TinyTTSConfig()).items()}
+    flags: dict[str, Any] = {"learning_rate": rate} if rate else {}
+    if (tts_prefix := file.find("tts_model", TINY_TTS)) is not None:
+        shapes = shapes_of(_tiny_tts)
+        helpers["tts"] = file.weights(tts_prefix, TINY_TTS, shapes, "Toucan's TinyTTS")
+        moments |= file.moments("tts_optimizer", "tts", TINY_TTS, shapes)
+        flags |= {f"tts.{name}": value for name, value in vars(TinyTTSConfig()).items()}
     else:
-        carried["reconstruction"] = 0
-    kept = {name: own for name, own in moments.items() if own}
-    return _card(file), weights, Training(file.count("step_counter"), carried, helpers, kept)
+        flags["reconstruction"] = 0
+    return _card(file), weights, Training(file.count("step_counter"), flags, helpers, moments)
 
 
 def _tiny_tts(rngs: nnx.Rngs) -> TinyTTS:
-    return TinyTTS(TinyTTSConfig(), _CONFIG.vocab_size + 1, TOUCAN.n_mels, 0, rngs=rngs)
-
-
-def _no_scaling() -> Arrays:
-    return {
-        "scale/mean": np.zeros(TOUCAN.n_mels, "f4"),
-        "scale/spread": np.ones(TOUCAN.n_mels, "f4"),
-    }
+    return TinyTTS(TinyTTSConfig(), _CONFIG.vocab_size + 1, _N_MELS, 0, rngs=rngs)
 
 
 def _card(file: Checkpoint) -> Card:
@@ -118,20 +107,16 @@ def _card(file: Checkpoint) -> Card:
         raise InputError(f"{file.path}: its {_CARD} is damaged. Export it again.") from None
 
 
-def content(bundle: Bundle, tts: Arrays) -> dict[str, Any]:
+def to_checkpoint(bundle: Bundle, tts: Arrays) -> dict[str, Any]:
     """`tts` is the TinyTTS that the aligner was trained with. It may be empty."""
-    sizes = {
-        name: value for name, value in vars(_CONFIG).items() if name not in ("dropout", "phones")
-    }
-    odd = [
-        *differences(sizes, bundle.card.model).values(),
-        *differences(TOUCAN, bundle.audio).values(),
-    ]
-    if not odd and any((bundle.weights[name] != x).any() for name, x in _no_scaling().items()):
-        odd = ["it scales its mels"]
-    if odd:
+    sizes = {k: v for k, v in vars(_CONFIG).items() if k not in ("dropout", "phones")}
+    mismatches = [*differences(sizes, bundle.card.model).values()]
+    mismatches += differences(TOUCAN, bundle.audio).values()
+    if not mismatches and any((bundle.weights[name] != x).any() for name, x in _NO_SCALING.items()):
+        mismatches = ["it scales its mels"]
+    if mismatches:
         raise InputError(
-            f"{bundle.source} does not fit Toucan's code: {'; '.join(odd)}. "
+            f"{bundle.source} does not fit Toucan's code: {'; '.join(mismatches)}. "
             "Train it with --preset paper."
         )
     if not bundle.card.model.get("phones"):
