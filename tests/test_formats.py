@@ -14,16 +14,13 @@ import pytest
 import jaxtts
 from jaxtts.alignment.align import align_data
 from jaxtts.audio.mel import mels_of
-from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.training import Training
-from jaxtts.data.alignments import Alignments
+from jaxtts.bundle.bundle import Bundle, Training
+from jaxtts.data.annotations import Alignments, left_out, measured_contours
 from jaxtts.data.codes import Codes, MadeSpeech
-from jaxtts.data.contours import measured_contours
-from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
-from jaxtts.data.suspects import left_out
+from jaxtts.data.vocoder_examples import GtaFolder
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.records import VERSIONS
 from jaxtts.io.results import Results
@@ -60,7 +57,7 @@ def test_version_1_data_and_aligners():
 
 
 def test_the_clips_that_stored_shards_list_are_reused(tmp_path, monkeypatch):
-    monkeypatch.delattr("jaxtts.data.prepare.clean")
+    monkeypatch.delattr("jaxtts.data.prepare.clean_recording")
     folder = shutil.copytree(V1 / "listed" / "data", tmp_path / "data")
     stored = PreparedData(folder)
     source = Source([V1 / "listed" / "corpus"], Tokenizer("characters"), sample_rate=8000)
@@ -132,13 +129,8 @@ def test_a_parallel_run_resumes(cli, tmp_path):
 
 @pytest.mark.parametrize("kind", ["hifigan", "melgan"])
 def test_a_stored_generator_makes_the_wave_that_it_made(kind):
-    wave = np.concatenate(
-        list(
-            GanVocoder((bundle := Bundle.load(V2 / kind)).audio, bundle)(
-                [AcousticOutput(np.load(V2 / "gta" / "a.npy").T)]
-            )
-        )
-    )
+    bundle, mel = Bundle.load(V2 / kind), np.load(V2 / "gta" / "a.npy").T
+    wave = np.concatenate(list(GanVocoder(bundle.audio, bundle)([AcousticOutput(mel)])))
     np.testing.assert_allclose(wave, np.load(V2 / f"{kind}.npy"), atol=1e-4)
 
 
@@ -159,7 +151,8 @@ def test_stored_moments_and_gta_mels():
     gta = GtaFolder(V2 / "gta", jaxtts.AudioSpec())
     gta.check()
     assert gta.survey("a")[0] == 6
-    np.testing.assert_array_equal(gta.segment("a", 2, 4)[0], np.load(V2 / "gta" / "a.npy").T[2:6])
+    mel = np.load(V2 / "gta" / "a.npy").T
+    np.testing.assert_array_equal(gta.segment("a", 2, 4)["mel"], mel[2:6])
 
 
 def test_a_version_3_voice_writes_the_codes_and_mel_that_it_did(monkeypatch):

@@ -14,15 +14,12 @@ import pytest
 
 import jaxtts
 from jaxtts.bundle import shipped
-from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.training import Training
-from jaxtts.data.alignments import Alignments
+from jaxtts.bundle.bundle import Bundle, Training
+from jaxtts.data.annotations import Alignments, left_out, measured_contours
 from jaxtts.data.codes import Codes, MadeSpeech
-from jaxtts.data.contours import measured_contours
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
-from jaxtts.data.suspects import left_out
 from jaxtts.pipeline.clock import Clock
 from jaxtts.recipes.catalog import find_recipe, stored_settings
 from jaxtts.synthesis.voice_models import VoiceModels
@@ -172,8 +169,8 @@ def test_edited_codes_and_made_speech_are_refused(annotated):
 
 def test_edited_pitch_is_found_again(annotated):
     def contours():
-        found = measured_contours(annotated, "stored", lambda clips: map(right.get, "ab"))
-        return {name: contour.hz.tolist() for name, contour in found.items()}
+        measured = measured_contours(annotated, "stored", lambda clips: map(right.get, "ab"))
+        return {name: contour.hz.tolist() for name, contour in measured.items()}
 
     path, right = annotated.folder / "annotations" / "pitch-stored" / "pitch.json", {}
     right |= measured_contours(annotated, "stored", None)

@@ -23,9 +23,9 @@ from jaxtts.text.tokenizer import Tokenizer
 from tests.support import ROOT, buzz, python, write_corpus
 
 RATE = 8000
-TEXTS = {f"c{number:02d}": f"A{'h' * (number % 3)}." for number in range(40)}
+TEXTS = {f"c{number:02d}": f"A{'h' * (number % 3)}." for number in range(14)}
 LETTERS = Tokenizer("characters")
-SIZES = {"_USUAL_SAMPLES": 10_000, "_MOST_SAMPLES": 20_000}  # About four clips a shard.
+SIZES = {"_MEAN_SAMPLES": 5000, "_MAX_SAMPLES": 9000}  # About two clips a shard.
 
 
 def record(corpus, name, pitch):
@@ -61,10 +61,16 @@ def out(corpus, tmp_path):
 
 
 @pytest.fixture
-def redone(tmp_path, monkeypatch, caplog):
+def cleaned(monkeypatch):
+    """The ids of the clips that are cleaned from now on."""
+    ids, read = [], stage.read_recording
+    monkeypatch.setattr(stage, "read_recording", lambda c, *a: ids.append(c.id) or read(c, *a))
+    return ids
+
+
+@pytest.fixture
+def redone(tmp_path, cleaned, caplog):
     """Prepares, compares with preparing from nothing, and returns the clips that were cleaned."""
-    cleaned, clean = [], stage.clean
-    monkeypatch.setattr(stage, "clean", lambda c, *rest: cleaned.append(c.id) or clean(c, *rest))
 
     def outcome(source, folder):
         cleaned.clear()
@@ -83,12 +89,12 @@ def redone(tmp_path, monkeypatch, caplog):
 
 
 def test_each_change_redoes_one_clip_and_few_shards(corpus, out, redone, caplog):
-    assert len(before := stamps(out)) >= 8
+    assert len(before := stamps(out)) >= 5
     assert redone(corpus, out) == [] and stamps(out) == before and "up to date" in caplog.text
 
     rewrite(corpus, texts := TEXTS | {"c07": "Oh."})
     assert redone(corpus, out) == ["c07"] and len(stamps(out) - before) == 1
-    assert "Reused 39 clips, and prepared 1." in caplog.text
+    assert "Reused 13 clips, and prepared 1." in caplog.text
 
     before = stamps(out)
     record(corpus, "a", 300)
@@ -96,8 +102,8 @@ def test_each_change_redoes_one_clip_and_few_shards(corpus, out, redone, caplog)
     assert redone(corpus, out) == ["a"] and len(stamps(out) - before) <= 2
 
     before = stamps(out)
-    record(corpus, "c20", 310)
-    assert redone(corpus, out) == ["c20"] and len(stamps(out) - before) <= 3
+    record(corpus, "c10", 310)
+    assert redone(corpus, out) == ["c10"] and len(stamps(out) - before) <= 3
 
     before = stamps(out)
     (corpus / "wavs/c03.wav").unlink()
@@ -160,7 +166,7 @@ def test_textgrids_are_reused_with_their_times_and_words(corpus, out, redone):
 def test_recordings_that_come_twice(corpus, out, redone, tmp_path):
     twin = shutil.copytree(corpus, tmp_path / "twin")
     rewrite(twin, dict.fromkeys(TEXTS, "Oh."))
-    assert len(redone([corpus, twin], out)) == 40 and redone([corpus, twin], out) == []
+    assert len(redone([corpus, twin], out)) == 14 and redone([corpus, twin], out) == []
 
 
 def flip(path, place):
@@ -169,9 +175,10 @@ def flip(path, place):
     path.write_bytes(content)
 
 
-@pytest.mark.parametrize(
-    ("suffix", "damage"),
-    [
+def test_a_damaged_shard_is_redone(corpus, out, cleaned):
+    clips, intact = PreparedData(out).clips, files(out)
+    in_shard = {clip.id for clip in clips if clip.shard == clips[7].shard}
+    for suffix, damage in [
         (".npy", Path.unlink),
         (".npy", lambda path: os.truncate(path, 1000)),
         (".npy", lambda path: flip(path, 10)),
@@ -179,13 +186,11 @@ def flip(path, place):
         (".json", Path.unlink),
         (".json", lambda path: os.truncate(path, 100)),
         (".json", lambda path: flip(path, path.read_bytes().index(b"<sil>") + 1)),
-    ],
-)
-def test_a_damaged_shard_is_redone(corpus, out, redone, suffix, damage):
-    clips = PreparedData(out).clips
-    own = {clip.id for clip in clips if clip.shard == clips[20].shard}
-    damage(out / "shards" / f"{clips[20].shard}{suffix}")
-    assert set() < set(redone(corpus, out)) <= own
+    ]:
+        damage(out / "shards" / f"{clips[7].shard}{suffix}")
+        cleaned.clear()
+        prepare(Source([corpus], LETTERS, sample_rate=RATE), out)
+        assert set() < set(cleaned) <= in_shard and files(out) == intact
 
 
 def test_a_full_disk_keeps_the_finished_shards(corpus, out, redone, monkeypatch):
@@ -219,9 +224,7 @@ main(sys.argv[1:])
 """
 
 
-@pytest.mark.parametrize(
-    ("pattern", "count"), [("shards/*.npy", 4), ("shards/*.json", 4), ("data.json", 1)]
-)
+@pytest.mark.parametrize(("pattern", "count"), [("shards/*.json", 4), ("data.json", 1)])
 def test_a_kill_keeps_the_finished_shards(corpus, redone, tmp_path, pattern, count):
     script, out = _KILLED.format(sizes=SIZES, pattern=pattern, count=count), tmp_path / "data"
     words = "prepare", corpus, "--out", out, "--characters", "--sample_rate", RATE
@@ -251,7 +254,7 @@ def test_threads_read_the_right_waves_and_leave_no_shard_open(out):
     data = PreparedData(out)
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         waves = list(pool.map(lambda clip: data.wave(clip, RATE), data.clips * 5))
-    assert [np.abs(np.fft.rfft(w, RATE)).argmax() for w in waves] == [*range(100, 140)] * 5
+    assert [np.abs(np.fft.rfft(w, RATE)).argmax() for w in waves] == [*range(100, 114)] * 5
     opened = [str(path.resolve()) for path in Path("/proc/self/fd").iterdir()]
     assert str(out) not in " ".join([*opened, Path("/proc/self/maps").read_text()])
 

@@ -35,9 +35,9 @@ def folder(tmp_path):
 )
 def test_a_list_reads_the_same_however_it_was_saved(folder, save):
     (folder / "list.txt").write_bytes(save(LINES, folder))
-    found = CodeList(folder / "list.txt")
-    assert [clip.text for clip in found.clips] == [line.partition("|")[2] for line in LINES]
-    assert {name: codes.tolist() for name, codes in found.codes.items()} == {
+    listed = CodeList(folder / "list.txt")
+    assert [clip.text for clip in listed.clips] == [line.partition("|")[2] for line in LINES]
+    assert {name: codes.tolist() for name, codes in listed.codes.items()} == {
         "a": [0, 5, 8191],
         "sub/b": [7, 7],
     }

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from jaxtts.data.collation import Line, fits, line_examples
+from jaxtts.data.gpt_examples import Line, fits, line_examples
 from jaxtts.data.order import BatchOrder
 from jaxtts.data.stream import stream
 from jaxtts.models import GptConfig
@@ -85,7 +85,7 @@ def test_the_reference_is_another_clip_by_the_same_speaker():
         line_examples(lines, GptConfig(speaker_prefix=True)),
         np.random.RandomState(0),
     )
-    heard = [
+    references = [
         {c for _ in range(30) for c in examples.vary(n, random)["reference"]} for n in range(6)
     ]
-    assert heard == [{1}, {0}, {3, 4}, {2, 4}, {2, 3}, set()]
+    assert references == [{1}, {0}, {3, 4}, {2, 4}, {2, 3}, set()]

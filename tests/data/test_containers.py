@@ -1,5 +1,7 @@
 """The same speech, however it is stored, gives the same prepared data."""
 
+import functools
+
 import numpy as np
 import pytest
 import soundfile
@@ -18,13 +20,19 @@ def prepared(tmp_path_factory):
     wave, _ = soundfile.read(shared("speech/kathleen/wavs/arctic_a0002.flac"), dtype="int16")
     wave = wave / 32768
 
+    @functools.cache
+    def original():
+        return run()
+
     def run(kind="WAV", subtype="PCM_16", rate=22050, channels=1, gain=1, files=None):
         folder = make(tmp_path_factory.mktemp("in"), files or {"metadata.csv": f"a|{TEXT}"})
-        own = np.stack([soxr.resample(wave, 22050, rate) if rate != 22050 else wave] * channels, 1)
-        soundfile.write(folder / "a.wav", own * gain, rate, subtype, format=kind)
+        mono = soxr.resample(wave, 22050, rate) if rate != 22050 else wave
+        soundfile.write(
+            folder / "a.wav", np.stack([mono * gain] * channels, 1), rate, subtype, format=kind
+        )
         return prepare(Source([folder]), tmp_path_factory.mktemp("data"))
 
-    return run
+    return lambda **form: run(**form) if form else original()
 
 
 @pytest.mark.parametrize(
@@ -64,11 +72,11 @@ def band_levels(data, start, seconds):
     ],
 )
 def test_lossy_and_resampled_forms_match_within_the_stated_tolerance(prepared, form, decibels):
-    found, wanted = prepared(**form), prepared()
-    (mine,), (clean,) = found.clips, wanted.clips
+    data, wanted = prepared(**form), prepared()
+    (mine,), (clean,) = data.clips, wanted.clips
     assert (mine.id, mine.text, mine.utterance) == (clean.id, clean.text, clean.utterance)
     assert mine.trimmed_seconds == pytest.approx(clean.trimmed_seconds, abs=0.1)
-    assert found.seconds(mine) == pytest.approx(wanted.seconds(clean), abs=0.1)
+    assert data.seconds(mine) == pytest.approx(wanted.seconds(clean), abs=0.1)
     span = clean.trimmed_seconds + 0.1, wanted.seconds(clean) - 0.3
-    levels, reference = band_levels(found, *span), band_levels(wanted, *span)
+    levels, reference = band_levels(data, *span), band_levels(wanted, *span)
     assert np.abs(levels - reference)[reference > reference.max() - 30].mean() < decibels

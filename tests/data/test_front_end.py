@@ -47,7 +47,7 @@ TEXTS = {
 
 
 def sentences(*languages):
-    return [own for code in languages for own in TEXTS[code].replace("? ", "?. ").split(". ")]
+    return [text for code in languages for text in TEXTS[code].replace("? ", "?. ").split(". ")]
 
 
 @pytest.fixture
@@ -106,16 +106,16 @@ def test_short_english_and_foreign_names_are_english(texts):
 )
 def test_real_corpora_get_their_language_and_lose_no_clip(name, language):
     source = Source([shared(f"speech/{name}")])
-    settled = with_front_end(source, TextFlags())
-    assert settled.tokenizer == Tokenizer("espeak", language) and settled.items == source.items
+    read = with_front_end(source, TextFlags())
+    assert read.tokenizer == Tokenizer("espeak", language) and read.items == source.items
 
 
 @pytest.mark.parametrize(
     ("language", "page"), [("de", "cp1252"), ("es", "cp1252"), ("cs", "cp1250")]
 )
 def test_the_language_that_is_found_gives_the_code_page(corpus_of, prepared, language, page):
-    data, said = prepared(corpus_of(sentences(language), page))
-    assert data.tokenizer.language == language and f"({language})" in said
+    data, messages = prepared(corpus_of(sentences(language), page))
+    assert data.tokenizer.language == language and f"({language})" in messages
     assert [clip.text for clip in data.clips] == sentences(language)
 
 
@@ -146,9 +146,9 @@ def test_a_doubt_stops_the_command_before_it_writes(
 
 def test_of_two_languages_the_named_one_is_kept_unless_it_is_forced(corpus_of, prepared):
     corpus = corpus_of(sentences("en-us", "de"))
-    data, said = prepared(corpus, "--language=de")
+    data, messages = prepared(corpus, "--language=de")
     assert [clip.text for clip in data.clips] == sentences("de")
-    assert "line 1: the text is in English" in said
+    assert "line 1: the text is in English" in messages
     assert len(prepared(corpus, "--language=de", "--force_language")[0].clips) == 6
 
 
@@ -166,8 +166,8 @@ def test_letters_need_no_espeak(corpus_of, monkeypatch):
 
 def test_a_rerun_keeps_its_language_until_the_text_is_in_another(corpus_of, prepared, refused):
     first, _ = prepared(corpus := corpus_of(sentences("es")), "--language=es-419")
-    again, said = prepared(corpus)
-    assert again.identity == first.identity and "up to date" in said
+    again, messages = prepared(corpus)
+    assert again.identity == first.identity and "up to date" in messages
     message = refused("prepare", corpus_of(sentences("nl")), "--out", first.folder)
     assert "but the text is in Dutch" in message
 
@@ -198,7 +198,7 @@ def test_a_lexicon_corrects_its_words_in_training_and_the_voice_keeps_them(
     path.write_text(json.dumps(record | {"text": data.tokenizer.to_json()}))
     assert Bundle.load(path.parent).tokenizer == data.tokenizer
     voice, other = (
-        jaxtts.load_voice(tmp_path / "V", lexicon=own) for own in ({}, {"nguyen": "wɛn"})
+        jaxtts.load_voice(tmp_path / "V", lexicon=words) for words in ({}, {"nguyen": "wɛn"})
     )
     assert script_of(voice, "Nguyen")[0].tokens == script_of(voice, "win")[0].tokens
     assert script_of(other, "Nguyen")[0].tokens == script_of(voice, "wen")[0].tokens

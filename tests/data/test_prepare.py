@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from jaxtts.corpus.textgrid import write_textgrid
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source, choose_tokenizer
 from jaxtts.data.splits import split_by_name
@@ -70,9 +70,9 @@ def test_identity_is_by_content_and_stale_or_partial_data_is_rebuilt(tmp_path, c
 
 
 def test_splits_stay_when_clips_are_added(tmp_path):
-    names = [f"clip{number}" for number in range(80)]
+    names = sorted((f"clip{number}" for number in range(80)), key=split_by_name)  # "test" first.
     splits = []
-    for count in (50, 80):
+    for count in (6, 9):
         corpus = write_corpus(tmp_path / "in", dict.fromkeys(names[:count], "A."), seconds=0.2)
         splits.append({c.id: c.split for c in prepare(Source([corpus]), tmp_path / "data").clips})
     assert splits[0].items() <= splits[1].items() and len(set(splits[0].values())) > 1

@@ -1,4 +1,4 @@
-"""Levels rest on the speech, noise is not speech, and unclear clips are found."""
+"""Levels rest on the speech, noise is not speech, and unclear clips are result."""
 
 import numpy as np
 import pytest
@@ -53,16 +53,16 @@ def test_a_bump_changes_neither_the_level_nor_the_trim(waves, name, place):
     wave = np.pad(waves[0] * 0.03 / np.abs(waves[0]).max(), RATE)
     (wanted, wanted_pcm), start = cleaned(wave), round(place * RATE)
     wave[start : start + len(BUMPS[name])] += BUMPS[name]
-    found, pcm = cleaned(wave)
-    assert found.trimmed_seconds == pytest.approx(wanted.trimmed_seconds, abs=0.05)
-    assert found.samples == pytest.approx(wanted.samples, abs=0.1 * RATE)
+    result, pcm = cleaned(wave)
+    assert result.trimmed_seconds == pytest.approx(wanted.trimmed_seconds, abs=0.05)
+    assert result.samples == pytest.approx(wanted.samples, abs=0.1 * RATE)
     assert pcm[: RATE // 2].std() == pytest.approx(wanted_pcm[: RATE // 2].std(), rel=0.12)
     assert pcm.max() < 2.3 * wanted_pcm.max() and pcm.std() < 1.6 * wanted_pcm.std()
 
 
 def test_an_offset_changes_nothing_when_resampled(waves):
-    wanted, found = (cleaned(waves[0] / 10 + offset, 24000)[1] for offset in (0, 0.4))
-    np.testing.assert_allclose(found, wanted, atol=20)
+    wanted, result = (cleaned(waves[0] / 10 + offset, 24000)[1] for offset in (0, 0.4))
+    np.testing.assert_allclose(result, wanted, atol=20)
 
 
 def test_a_whisper_is_speech_and_is_kept_whole(waves):

@@ -1,14 +1,18 @@
 """Checkpoints as the original projects write them, made by the reference material's own script."""
 
+import copy
+import dataclasses
 import functools
 import importlib.util
 import json
 
 import torch
 
+from jaxtts.bundle.bundle import Bundle
 from jaxtts.legacy import hifigan, melgan, toucan
+from jaxtts.legacy.convert import export
 from jaxtts.models import HifiGanConfig
-from tests.support import shared
+from tests.support import ROOT, shared
 
 LAYOUTS = {
     "asr_model": toucan.ALIGNER,
@@ -34,8 +38,15 @@ def manifest(name):
     return json.loads(shared(f"reference/legacy/{name}.manifest.json").read_text())
 
 
+@functools.lru_cache(4)
+def _drawn(name):
+    return maker().build_checkpoint(manifest(name))
+
+
 def content(name, spelling="legacy", prefix=""):
-    return maker().build_checkpoint(manifest(name), spelling, prefix)
+    held = copy.deepcopy(_drawn(name))
+    parts = manifest(name)["state_dicts"]
+    return held | {part: maker().respell(held[part], spelling, prefix) for part in parts}
 
 
 def save(name, held, folder, as_zip=True):
@@ -51,6 +62,13 @@ def save(name, held, folder, as_zip=True):
 
 def checkpoint(name, folder, spelling="legacy", prefix="", as_zip=True):
     return save(name, content(name, spelling, prefix), folder, as_zip)
+
+
+def tiny_generator(path, **audio):
+    """The stored HiFi-GAN as the original's file, with these changes to its audio settings."""
+    bundle = Bundle.load(ROOT / "tests" / "fixtures" / "v2" / "hifigan")
+    card = dataclasses.replace(bundle.card, audio=dataclasses.replace(bundle.audio, **audio))
+    return export(dataclasses.replace(bundle, card=card), path)[0]
 
 
 def in_their_order(arrays, part, their_names):

@@ -15,20 +15,27 @@ import pytest
 import torch
 
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import load_network
 from jaxtts.legacy.convert import convert
 from jaxtts.recipes.catalog import configure, find_recipe
-from tests.legacy.originals import checkpoint, content, save
+from jaxtts.synthesis.acoustic.base import AcousticOutput
+from jaxtts.synthesis.vocoders.gan import GanVocoder
+from tests.legacy.originals import content, save, tiny_generator
 from tests.support import ROOT, python, shared
 
 FIXTURES = ROOT / "tests" / "fixtures" / "v2"
 
 
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    tiny_generator(folder / "g_00000001")
+    return folder
+
+
 @pytest.fixture
-def small(cli, tmp_path):
+def small(exported, tmp_path):
     """A small HiFi-GAN's file, and its state dict."""
-    path = tmp_path / "model" / "g_00000001"
-    assert cli("export", FIXTURES / "hifigan", "--out", path).code == 0
+    path = shutil.copytree(exported, tmp_path / "model") / "g_00000001"
     return path, torch.load(path, weights_only=True)["generator"]
 
 
@@ -190,6 +197,7 @@ def test_the_config_gives_the_audio_settings(small, tmp_path):
 
 def test_melgans_settings_and_early_releases(refused, tmp_path):
     held = content("melgan")
+    del held["model_d"]
     text = (
         held.pop("hp_str")
         .replace("22050", "16000")
@@ -223,26 +231,27 @@ def test_melgans_settings_and_early_releases(refused, tmp_path):
     ],
 )
 def test_convert_export_and_convert_again_gives_identical_weights(cli, tmp_path, name, part):
-    original, back = checkpoint(name, tmp_path), tmp_path / "back" / "model.pt"
+    held = {key: value for key, value in content(name).items() if key != "model_d"}
+    original, back = save(name, held, tmp_path), tmp_path / "back" / "model.pt"
     phones = ["--phones=v2.3"] * (part == "asr_model")
     assert cli("convert", original, "--out", tmp_path / "first", *phones).code == 0
     assert cli("export", tmp_path / "first", "--out", back).code == 0
     assert cli("convert", back, "--out", tmp_path / "second").code == 0
     assert Bundle.load(tmp_path / "first").identity == Bundle.load(tmp_path / "second").identity
-    wanted, found = (torch.load(path, weights_only=True)[part] for path in (original, back))
-    assert list(found) == list(wanted)
+    wanted, returned = (torch.load(path, weights_only=True)[part] for path in (original, back))
+    assert list(returned) == list(wanted)
     for key, tensor in wanted.items():
-        assert (found[key].shape, found[key].dtype) == (tensor.shape, tensor.dtype)
-        assert key.endswith("num_batches_tracked") or torch.equal(found[key], tensor)
+        assert (returned[key].shape, returned[key].dtype) == (tensor.shape, tensor.dtype)
+        assert key.endswith("num_batches_tracked") or torch.equal(returned[key], tensor)
 
 
 def test_a_narrow_melgan_is_exported_at_the_originals_width(cli, tmp_path):
     assert cli("export", FIXTURES / "melgan", "--out", tmp_path / "wide.pt").code == 0
     narrow, wide = Bundle.load(FIXTURES / "melgan"), convert(tmp_path / "wide.pt")[0]
     assert (narrow.card.model["width"], wide.card.model["width"]) == (16, 512)
-    mel = np.random.RandomState(0).normal(-5, 2, (1, 4, 80)).astype(np.float32)
-    wanted, found = (load_network(bundle, "melgan")(mel) for bundle in (narrow, wide))
-    np.testing.assert_allclose(found, wanted, atol=1e-5)
+    mel = np.load(FIXTURES / "gta" / "a.npy").T  # The narrow one made `melgan.npy` of it.
+    wave = np.concatenate(list(GanVocoder(wide.audio, wide)([AcousticOutput(mel)])))
+    np.testing.assert_allclose(wave, np.load(FIXTURES / "melgan.npy"), atol=1e-5)
 
 
 def test_export_refuses_what_the_original_cannot_load_and_replaces_nothing(

@@ -8,7 +8,7 @@ import optax
 import pytest
 import torch
 
-from jaxtts.legacy.layout import to_ours
+from jaxtts.legacy.checkpoint import to_ours
 from jaxtts.recipes import catalog
 from jaxtts.training.sources import continued_from
 from jaxtts.training.step import first_state
@@ -40,20 +40,12 @@ def start(cli, data, tmp_path, monkeypatch):
     """Converts a file, and gives what `train --continue-from` would begin its loop with."""
 
     def call(path, kind, *flags):
-        found = []
-        monkeypatch.setattr(catalog, "run_task", lambda *parts: found.extend(parts))
+        arguments = []
+        monkeypatch.setattr(catalog, "run_task", lambda *parts: arguments.extend(parts))
         assert cli("convert", path, "--out", tmp_path / "b", *flags).code == 0
-        words = (
-            "train",
-            kind,
-            data.folder,
-            "-o",
-            tmp_path / "run",
-            "--continue-from",
-            tmp_path / "b",
-        )
-        assert cli(*words).code == 0
-        task, settings, _, saved = found[:4]
+        words = "train", kind, data.folder, "-o", tmp_path / "run"
+        assert cli(*words, "--continue-from", tmp_path / "b").code == 0
+        task, settings, _, saved = arguments[:4]
         return task, settings, saved, continued_from(saved, task, first_state(task))
 
     return call
@@ -117,9 +109,10 @@ def test_one_update_from_non_zero_moments_equals_torchs(kind, updates, start, tm
             weights = {k: state.weights[network][k] for k in optax.tree.get(moments[network], "mu")}
 
             def converted(of, weights=weights, named=named, names=names):
-                own = {names[key]: of(x).detach().numpy() for key, x in named.items()}
+                arrays = {names[key]: of(x).detach().numpy() for key, x in named.items()}
                 return {
-                    k: to_ours(own[k], x.shape) if k in own else 0 * x for k, x in weights.items()
+                    k: to_ours(arrays[k], x.shape) if k in arrays else 0 * x
+                    for k, x in weights.items()
                 }
 
             step(optimizer, named.values(), 2)

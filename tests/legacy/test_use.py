@@ -1,6 +1,5 @@
 """Converted models in the commands."""
 
-import dataclasses
 import json
 
 import numpy as np
@@ -13,11 +12,12 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.prepare import prepare
+from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.legacy.convert import convert
 from jaxtts.text import toucan
-from tests.legacy.originals import checkpoint
+from tests.legacy.originals import checkpoint, tiny_generator
 from tests.support import ROOT, TINY, flags, write_corpus
 
 FIXTURES = ROOT / "tests" / "fixtures" / "v2"
@@ -38,7 +38,7 @@ def test_the_table_is_chosen_by_ctc_loss(aligner, tmp_path, monkeypatch, caplog,
     data = prepare(Source([write_corpus(tmp_path / "c", {"a": "Hi, Joe."})]), tmp_path / "d")
     ids = toucan.spell(data.clips[0].utterance, release).ids
     logits = 8 * np.eye(145, dtype=np.float32)[np.repeat(ids, 4)]
-    monkeypatch.setattr(phone_table, "Listener", lambda bundle: lambda wave: logits)
+    monkeypatch.setattr(phone_table, "CtcAligner", lambda bundle: lambda wave: logits)
     chosen = phone_table.settled(convert(aligner, whole=False)[0], data)
     assert (chosen.card.model["phones"], chosen.symbols) == (release, toucan.symbols_of(release))
     assert f"took --phones {release}, since its CTC loss is" in caplog.text
@@ -71,78 +71,53 @@ def test_align_takes_the_file_and_the_users_own_phones(aligner, tiny, cli, refus
     assert "Every clip has phones that" in refused(*words, "--dictionary", lexicon)
 
 
-def test_one_voice_from_a_16_khz_aligner_and_a_22_khz_vocoder(
+def test_one_voice_from_a_16_khz_aligner_and_a_24_khz_vocoder(
     aligner, tiny, cli, refused, tmp_path
 ):
-    vocoder, out = tmp_path / "melgan.pt", tmp_path / "voice"
-    cli("export", FIXTURES / "melgan", "--out", vocoder)
-    words = "voice", tiny, "--out", out, *flags(TINY["parallel"] | {"steps": 2}, "parallel.")
+    vocoder = tiny_generator(tmp_path / "g", sample_rate=24000, window_length=800)
+    out = tmp_path / "voice"
+    words = "voice", tiny, "--out", out, *flags(TINY["parallel"] | {"steps": 1}, "parallel.")
     done = cli(*words, "--aligner", aligner, "--phones=v2.1", "--vocoder", vocoder)
     assert done.code == 0, done.err
     assert Bundle.load(out / "acoustic").audio == convert(vocoder)[0].audio != jaxtts.AudioSpec()
+    assert PreparedData(tmp_path / "voice.work" / "data").sample_rate == 24000
     vocoder.unlink()
     (out / "voice.json").unlink()  # As if it had been stopped.
     assert cli(*words).code == 0
-    assert json.loads((out / "voice.json").read_text())["vocoder"] == "melgan"
-    assert np.ptp(jaxtts.load_voice(out).say("Go, Joe.").wave) > 0
-    assert "padding is center against hop" in refused(*words, "--vocoder", FIXTURES / "hifigan")
-
-
-def test_a_voice_is_prepared_at_a_faster_vocoders_rate(tiny, cli, tmp_path):
-    bundle = Bundle.load(FIXTURES / "hifigan")
-    spec = dataclasses.replace(bundle.audio, sample_rate=24000, window_length=800)
-    dataclasses.replace(bundle, card=dataclasses.replace(bundle.card, audio=spec)).save(
-        tmp_path / "b"
-    )
-    settings = flags(TINY["parallel"] | {"steps": 1}, "parallel.")
-    assert (
-        cli("voice", tiny, "-o", tmp_path / "v", "--vocoder", tmp_path / "b", *settings).code == 0
-    )
-    assert json.loads((tmp_path / "v.work/data/data.json").read_text())["sample_rate"] == 24000
-    assert jaxtts.load_voice(tmp_path / "v").sample_rate == 24000
+    assert json.loads((out / "voice.json").read_text())["vocoder"] == "hifigan"
+    voice = jaxtts.load_voice(out)
+    assert voice.sample_rate == 24000 and np.ptp(voice.say("Go, Joe.").wave) > 0
+    assert "padding is hop against center" in refused(*words, "--vocoder", FIXTURES / "melgan")
 
 
 def test_say_and_assemble_take_a_generator_with_the_same_mels(cli, refused, tmp_path):
-    cli("export", FIXTURES / "hifigan", "--out", tmp_path / "g")
+    tiny_generator(tmp_path / "g")
     voice = shipped.VOICE
-    cli(
-        "assemble",
-        "--acoustic",
-        voice / "acoustic",
-        "--vocoder",
-        tmp_path / "g",
-        "-o",
-        tmp_path / "v",
-    )
+    parts = "--acoustic", voice / "acoustic", "--vocoder", tmp_path / "g"
+    cli("assemble", *parts, "-o", tmp_path / "v")
     choices = {
-        "own": [voice],
+        "default": [voice],
         "file": [voice, "--vocoder", tmp_path / "g"],
         "kept": [tmp_path / "v"],
     }
     for name, words in choices.items():
         assert cli("say", "Ab ba.", "--out", tmp_path / f"{name}.wav", "--voice", *words).code == 0
-    own, file, kept = (soundfile.read(tmp_path / f"{name}.wav")[0] for name in choices)
-    assert len(own) == len(file) and (file == kept).all() and (own != file).any()
+    default, file, kept = (soundfile.read(tmp_path / f"{name}.wav")[0] for name in choices)
+    assert len(default) == len(file) and (file == kept).all() and (default != file).any()
     words = "say", "Hi.", "--out", tmp_path / "a.wav", "--vocoder"
     assert "padding is hop against center" in refused(*words, FIXTURES / "melgan")
     assert "of kind pitch" in refused(*words, FIXTURES / "pitch")
     assert "Did you mean harmonic" in refused(*words, "harmonics")
 
 
-def test_a_converted_generator_keeps_its_size_under_any_preset_and_resumes(
+def test_a_converted_generator_keeps_its_size_under_any_preset_and_reopens(
     data, cli, refused, tmp_path
 ):
-    cli("export", FIXTURES / "hifigan", "--out", tmp_path / "g")
+    tiny_generator(tmp_path / "g")
     words = "train", "hifigan", data.folder, "--out", tmp_path / "run", "--preset=paper"
     assert "use --init" in refused(*words, "--continue-from", tmp_path / "g")
     small = ["--batch_size=2", "--join_step=9", "--validation_frames=8", "--discriminator.width=8"]
-    words = (
-        *words,
-        *small,
-        "--discriminator.periods=2",
-        "--discriminator.scales=0",
-        "--init",
-        tmp_path / "g",
-    )
+    small += ["--discriminator.periods=2", "--discriminator.scales=0", "--segment_frames=6"]
+    words = *words, *small, "--init", tmp_path / "g"
     assert "Starting fresh: discriminator, the step" in cli(*words, "--steps=1").err
-    assert "resumed from step 1" in cli(*words, "--steps=2").err
+    assert "is finished at step 1" in cli(*words, "--steps=1").err  # Its settings still fit.

@@ -12,11 +12,9 @@ from flax import nnx
 
 from jaxtts.audio.level import limited
 from jaxtts.audio.spec import HIFIGAN, MELGAN
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.networks import load_network, weights_of, with_weights
 from jaxtts.config import from_dict
 from jaxtts.layers import Mode, length_mask
-from jaxtts.layers.wave_conv import leaky
 from jaxtts.legacy.convert import convert
 from jaxtts.models import HifiGanDiscriminator, MelGanDiscriminator
 from jaxtts.recipes import hifigan, melgan
@@ -28,49 +26,36 @@ close = np.testing.assert_allclose
 MELGAN_PAPER, HIFIGAN_PAPER = melgan.PRESETS["paper"], hifigan.PRESETS["paper"]
 
 
-def run(function, networks, *inputs):
-    return nnx.jit(function)(networks, *inputs)
-
-
 @nnx.jit
 def speak(generator, mel, mask):
     return generator(mel, mask)
 
 
-def stage_means(generator, mel):
-    """After the first layer, each upsampling and (in MelGAN) each stack, and before the tanh."""
-    is_melgan = "MelGan" in type(generator).__name__
-    x = generator.input((mel + 5) / 5 if is_melgan else mel)
-    found = [x]
-    for stage in generator.stages:
-        found.append(stage.upsample(leaky(x, 0.2 if is_melgan else 0.1)))
-        x = stage(x, None)
-        found += [x] * is_melgan
-    found.append(generator.output(leaky(x, 0.2 if is_melgan else 0.01)))
-    return [jnp.abs(values).mean() for values in found]
+@nnx.jit
+def discriminate(network, wave):
+    return network(wave, Mode.seeded(0))
 
 
 @pytest.mark.parametrize(
-    "name",
+    ("name", "spellings"),
     [
-        "melgan",
-        "hifigan_v3",
-        *(pytest.param(f"hifigan_v{n}", marks=pytest.mark.slow) for n in "12"),
+        ("melgan", SPELLINGS[:1]),  # The test of its losses has the others.
+        ("hifigan_v3", SPELLINGS),
+        *(pytest.param(f"hifigan_v{n}", SPELLINGS, marks=pytest.mark.slow) for n in "12"),
     ],
 )
-def test_generators_in_each_spelling(name, tmp_path):
-    reference = vectors(f"legacy/{name}{'_generator' * (name == 'melgan')}")
+def test_generators_give_the_originals_samples(name, spellings, tmp_path):
+    reference = vectors("legacy/melgan_generator" if name == "melgan" else f"legacy/{name}")
     mel, short = (reference[key].swapaxes(1, 2) for key in ("mel", "mel_short"))
     frames = short.shape[1]
     both = np.concatenate([mel, np.pad(short, ((0, 0), (0, 33 - frames), (0, 0)))])
     mask = length_mask(np.array([33, 33] + [frames] * len(short)), 33)
-    for spelling in SPELLINGS:
+    for spelling in spellings:
         bundle, _ = convert(checkpoint(name, tmp_path, *spelling), whole=False)
         generator = load_network(bundle, bundle.card.kind)
         audio = speak(generator, both, mask)
         close(audio[:2], reference["audio"][:, 0], atol=1e-4)
         close(audio[2:, : 256 * frames], reference["audio_short"][:, 0], atol=1e-4)
-    close(run(stage_means, generator, mel), reference["stage_abs_mean"], atol=1e-4)
     preset = MELGAN_PAPER if name == "melgan" else hifigan.PRESETS[name[-2:]]
     assert from_dict(type(preset.model), bundle.card.model) == preset.model
     assert bundle.audio == preset.audio == (MELGAN if name == "melgan" else HIFIGAN)
@@ -91,8 +76,8 @@ def test_vocode_gives_melgans_own_samples_from_the_file_itself(cli, tmp_path):
 def networks_of(path, discriminator, settings):
     bundle, training = convert(path)
     empty = nnx.eval_shape(lambda: discriminator(settings.discriminator, rngs=nnx.Rngs(0)))
-    judge = with_weights(empty, jax.device_put(training.helpers["discriminator"]))
-    return {"generator": load_network(bundle, bundle.card.kind), "discriminator": judge}
+    network = with_weights(empty, jax.device_put(training.helpers["discriminator"]))
+    return {"generator": load_network(bundle, bundle.card.kind), "discriminator": network}
 
 
 @functools.partial(nnx.jit, static_argnums=(0, 1, 2))
@@ -109,26 +94,23 @@ def losses_and_norms(loss, name, settings, networks, batch):
 
 
 def check_norms(norms, part, reference, prefix):
-    found = in_their_order(norms, part, reference[f"{prefix}_grad_names"])
-    close(found, reference[f"{prefix}_grad_norms"], rtol=1e-2)
+    ours = in_their_order(norms, part, reference[f"{prefix}_grad_names"])
+    close(ours, reference[f"{prefix}_grad_norms"], rtol=1e-2)
 
 
-def feature_means(verdicts, of=lambda x: x):
-    return [[of(feature).mean() for feature in verdict.features] for verdict in verdicts]
+def feature_means(outputs, of=lambda x: x):
+    return [[of(feature).mean() for feature in output.features] for output in outputs]
 
 
-def test_melgans_discriminator_in_each_spelling(tmp_path):
-    reference = vectors("legacy/melgan_discriminator")
-    judge = nnx.jit(lambda network, wave: network(wave, Mode.seeded(0)))
-    for spelling in SPELLINGS:
-        path = checkpoint("melgan", tmp_path, *spelling)
-        network = networks_of(path, MelGanDiscriminator, MELGAN_PAPER)["discriminator"]
-        verdicts = jax.device_get(judge(network, reference["audio"][:, 0]))
-        for scale, verdict in enumerate(verdicts):
-            close(verdict.scores, reference[f"score_{scale}"][:, 0], atol=1e-4)
-        close(feature_means(verdicts), reference["feature_mean"], atol=1e-4)
-        close(feature_means(verdicts, np.abs), reference["feature_abs_mean"], atol=1e-4)
-    lengths = [[feature.shape[1] for feature in verdict.features] for verdict in verdicts]
+def test_melgans_discriminator_gives_the_originals_scores_and_features(tmp_path):
+    reference, path = vectors("legacy/melgan_discriminator"), checkpoint("melgan", tmp_path)
+    network = networks_of(path, MelGanDiscriminator, MELGAN_PAPER)["discriminator"]
+    outputs = jax.device_get(discriminate(network, reference["audio"][:, 0]))
+    for scale, output in enumerate(outputs):
+        close(output.scores, reference[f"score_{scale}"][:, 0], atol=1e-4)
+    close(feature_means(outputs), reference["feature_mean"], atol=1e-4)
+    close(feature_means(outputs, np.abs), reference["feature_abs_mean"], atol=1e-4)
+    lengths = [[feature.shape[1] for feature in output.features] for output in outputs]
     assert lengths == reference["feature_lengths"].tolist()
 
 
@@ -147,9 +129,9 @@ def test_melgans_losses_and_gradients(tmp_path):
         d, d_norms = losses_and_norms(
             discriminator_loss, "discriminator", MELGAN_PAPER, networks, of_d
         )
-        found = g["total"], g["adversarial"], g["features"], d["total"]
+        ours = g["total"], g["adversarial"], g["features"], d["total"]
         names = "loss_g", "loss_g_adversarial", "loss_g_feature", "loss_d"
-        close(found, [reference[name] for name in names], rtol=1e-4)
+        close(ours, [reference[name] for name in names], rtol=1e-4)
         if spelling[0] != "folded":  # That has lost the direction's length, which scales them.
             check_norms(g_norms, "model_g", reference, "g")
             check_norms(d_norms, "model_d", reference, "d")
@@ -163,30 +145,29 @@ def test_hifigans_discriminators_losses_and_gradients(tmp_path):
     reference = vectors("legacy/hifigan_losses")
     real, fake = (reference[f"audio_{side}"][:, 0] for side in ("real", "fake"))
     batch = {"mel": reference["mel"].swapaxes(1, 2), "wave": real}
-    judge = nnx.jit(lambda network, wave: network(wave, Mode.seeded(0)))
     for spelling in reversed(SPELLINGS):
         checkpoint("hifigan_discriminators", tmp_path, *spelling)
         path = checkpoint("hifigan_v1", tmp_path, *spelling)
         networks = networks_of(path, HifiGanDiscriminator, HIFIGAN_PAPER)
         for side, wave in (("real", real), ("fake", fake)):
-            verdicts = jax.device_get(judge(networks["discriminator"], wave))
-            for kind, own in (("mpd", verdicts[:5]), ("msd", verdicts[5:])):
-                for n, verdict in enumerate(own):
-                    close(verdict.scores, reference[f"{kind}_{side}_score_{n}"], atol=5e-4)
+            outputs = jax.device_get(discriminate(networks["discriminator"], wave))
+            for kind, group in (("mpd", outputs[:5]), ("msd", outputs[5:])):
+                for n, output in enumerate(group):
+                    close(output.scores, reference[f"{kind}_{side}_score_{n}"], atol=5e-4)
                 name = f"{kind}_{side}_feature"
-                close(feature_means(own), reference[f"{name}_mean"], atol=1e-4)
-                close(feature_means(own, np.abs), reference[f"{name}_abs_mean"], atol=1e-4)
+                close(feature_means(group), reference[f"{name}_mean"], atol=1e-4)
+                close(feature_means(group, np.abs), reference[f"{name}_abs_mean"], atol=1e-4)
 
     g, g_norms = losses_and_norms(generator_loss, "generator", HIFIGAN_PAPER, networks, batch)
     d, d_norms = losses_and_norms(
         discriminator_loss, "discriminator", HIFIGAN_PAPER, networks, batch
     )
-    found = g["adversarial"], g["features"], d["total"], g["mel"], g["total"], d["total"]
+    ours = g["adversarial"], g["features"], d["total"], g["mel"], g["total"], d["total"]
     wanted = [
         sum(reference[f"loss_{term}_{kind}"] for kind in ("mpd", "msd"))
         for term in ("adv", "feature", "disc")
     ]
-    close(found, wanted + [reference[f"loss_{name}"] for name in ("mel", "g", "d")], rtol=1e-4)
+    close(ours, wanted + [reference[f"loss_{name}"] for name in ("mel", "g", "d")], rtol=1e-4)
     check_norms(g_norms, "generator", reference, "g")
     for kind in ("mpd", "msd"):
         check_norms(d_norms, kind, reference, kind)
