@@ -153,6 +153,15 @@ def annotated(tmp_path):
     return PreparedData(folder)
 
 
+def test_the_annotations_of_other_data_are_not_used(annotated):
+    dvae = Codes.load(annotated).dvae
+    annotated.identity = "another"
+    for load in Alignments.load, Codes.load, lambda data: MadeSpeech.find(data, dvae):
+        with pytest.raises(jaxtts.InputError, match="was made for other data"):
+            load(annotated)
+    assert not left_out(annotated)
+
+
 def test_edited_codes_and_made_speech_are_refused(annotated):
     dvae = Codes.load(annotated).dvae
     for name, load in [
