@@ -41,7 +41,7 @@ test-long: $(VENV)/installed-dev
 test-colab: $(VENV)/installed-dev
 	NEW_PYTHON="$(NEW_PYTHON)" $(BIN)/pytest tests/colab/test_runtimes.py
 
-# Pitch needs a CORPUS, and aligning also the program MFA. See docs/speed.md.
+# Pitch needs a CORPUS, and aligning also the program MFA. See docs/results.md.
 bench: $(VENV)/installed-dev
 	$(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/speaking_speed.py
@@ -62,7 +62,7 @@ fuzz: $(VENV)/installed-dev
 		$(BIN)/python -m tests.fuzz.run $$name $(FUZZ_SECONDS) || exit; \
 	done
 
-# In the environment that holds the accelerator's own jax, so it makes none. See docs/tpu.md.
+# In the environment that holds the accelerator's own jax, so it makes none. See docs/training.md.
 accelerator-check:
 	$(CHECK_PYTHON) benchmarks/accelerator_check.py $(ARGS)
 

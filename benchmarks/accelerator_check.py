@@ -22,7 +22,7 @@ from workbench import Stepper, ready_data
 from jaxtts.cli import runner
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import JaxttsError
-from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, make_training_data
 from jaxtts.training import devices
 
 STEPS = 4
@@ -44,7 +44,7 @@ COLUMNS = (
 def stepper(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> Stepper:
     config = configure(find_recipe(name), preset, changes)
     return Stepper(
-        find_recipe(name).task(config, training_data_of(PreparedData(data))), config, STEPS
+        find_recipe(name).task(config, make_training_data(PreparedData(data))), config, STEPS
     )
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from jaxtts.alignment.align import find_times
+from jaxtts.alignment.align import force_align
 from jaxtts.audio.files import read_audio
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
@@ -76,7 +76,7 @@ def word_times(wave: np.ndarray, text: str, model: Bundle) -> np.ndarray | None:
         source = Source([folder], model.tokenizer, sample_rate=RATE, longest_seconds=1800)
         try:
             data = prepare(source, Path(scratch, "data"))
-            (timed,) = find_times(data, model, with_confidence=False).values()
+            (timed,) = force_align(data, model, with_confidence=False).values()
         except InputError:
             return None
     spans = np.array([span[:2] for span in timed.alignment.word_spans()])

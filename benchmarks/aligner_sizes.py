@@ -15,7 +15,7 @@ import pocketsphinx
 from boundaries import boundary_errors
 
 from jaxtts.alignment.align import align_data
-from jaxtts.alignment.hmm.train import learn_gaussians
+from jaxtts.alignment.hmm.train import train_hmm
 from jaxtts.cli import runner
 from jaxtts.corpus.textgrid import Interval
 from jaxtts.data.prepared import PreparedClip, PreparedData
@@ -35,7 +35,7 @@ def measure(data: str, speaker: str) -> None:
     """
     whole = PreparedData(Path(data))
     own = [clip for clip in whole.clips if clip.speaker == speaker]
-    general = learn_gaussians(only(whole, [c for c in whole.clips if c.speaker != speaker]))
+    general = train_hmm(only(whole, [c for c in whole.clips if c.speaker != speaker]))
     ends = np.cumsum([whole.seconds(clip) for clip in own]) / 60
     scored = own[: np.searchsorted(ends, SCORED_MINUTES)]
     decoder = pocketsphinx.Decoder(samprate=RATE, bestpath=False, loglevel="FATAL")
@@ -44,7 +44,7 @@ def measure(data: str, speaker: str) -> None:
         errors: dict[str, list[float]] = {"others": [], "own": []}
         for start in range(0, SCORED_MINUTES, minutes):
             part = only(whole, own[slice(*np.searchsorted(ends, [start, start + minutes]))])
-            for name, model in ("others", general), ("own", learn_gaussians(part)):
+            for name, model in ("others", general), ("own", train_hmm(part)):
                 for clip, found in align_data(part, model).clips.items():
                     errors[name] += boundary_errors(found.word_spans(), reference.get(clip, []))
         for name, each in errors.items():

@@ -22,7 +22,7 @@ from jaxtts.audio.files import read_audio
 from jaxtts.audio.writing import write_audio
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
-from jaxtts.corpus.people import with_people
+from jaxtts.corpus.speakers import assign_speakers
 from jaxtts.errors import InputError
 
 RATE = 16000
@@ -52,7 +52,7 @@ def verdict(sets: Sequence[Sequence[Clip]], names: Sequence[str]) -> str:
         for number, clip in enumerate(own)
     ]
     try:
-        found = with_people(clips, "auto", has_corpora=False)
+        found = assign_speakers(clips, "auto", has_corpora=False)
     except InputError:
         return "asks"
     return "one" if len({c.speaker for c in found if isinstance(c, Clip)}) == 1 else "two"

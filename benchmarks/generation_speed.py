@@ -19,7 +19,7 @@ import transformers
 from flax import nnx
 
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.bundle.weights import weights_of
+from jaxtts.bundle.networks import get_weights
 from jaxtts.models import Gpt, GptConfig
 from jaxtts.recipes.gpt import PRESETS
 from jaxtts.synthesis.acoustic.decoding import Sampling
@@ -30,7 +30,7 @@ SYMBOLS, CODES, ROUNDS = 110, 200, 5  # A sentence of about nine seconds.
 
 
 def ours(config: GptConfig, rows: int, sampling: Sampling) -> tuple[Callable[[], Any], int]:
-    weights = {n: np.array(x) for n, x in weights_of(Gpt(config, rngs=nnx.Rngs(0))).items()}
+    weights = {n: np.array(x) for n, x in get_weights(Gpt(config, rngs=nnx.Rngs(0))).items()}
     weights["code_head/bias"][config.code_stop] = -1e4
     weights["pace"][...] = (CODES - 19.5) / (2 * SYMBOLS)  # It is cut off at `CODES`.
     card = Card("gpt", dataclasses.asdict(config), symbols=Symbols.of("a"))

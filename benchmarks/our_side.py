@@ -15,13 +15,12 @@ import optax
 from flax import nnx
 from workbench import RATE, Stepper, first_batches
 
-from jaxtts.audio.bands import filterbank
-from jaxtts.audio.spec import AudioSpec
-from jaxtts.bundle.weights import weights_of
+from jaxtts.audio.spec import AudioSpec, filterbank
+from jaxtts.bundle.networks import get_weights
 from jaxtts.config import flatten
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedData
-from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from jaxtts.training import devices
 from jaxtts.training.feed import Feed
 
@@ -45,7 +44,7 @@ class Side:
             changes |= {name: 0.0 for name in names if name.endswith(("dropout", "zoneout"))}
             changes |= {name: value for name, value in _REVEALING.items() if name in names}
         self._settings = configure(recipe, "paper", changes)
-        self._task = recipe.task(self._settings, training_data_of(PreparedData(data)))
+        self._task = recipe.task(self._settings, make_training_data(PreparedData(data)))
         if check:
             self._task = dataclasses.replace(self._task, training=_hissing(self._task.training))
             for network in self._task.networks.values():
@@ -54,7 +53,7 @@ class Side:
 
     def write_job(self, folder: Path) -> None:
         networks = self._task.networks.items()
-        weights = {f"{n}/{key}": x for n, own in networks for key, x in weights_of(own).items()}
+        weights = {f"{n}/{key}": x for n, own in networks for key, x in get_weights(own).items()}
         np.savez(folder / "weights.npz", **weights)
         batches = first_batches(self._task, self._settings, self._steps)
         job = _plain(self._settings), dict(enumerate(batches, _FIRST_STEP))
@@ -69,7 +68,7 @@ class Side:
         """What the steps so far have done to each network and its optimiser, as norms."""
         state, found = devices.unreplicate(self._stepper.state), {}
         for name, moments in (pair for phase in state.moments for pair in phase.items()):
-            first = weights_of(self._task.networks[name], nnx.Param)
+            first = get_weights(self._task.networks[name], nnx.Param)
             trees = {
                 "change": [state.weights[name][key] - np.asarray(x) for key, x in first.items()],
                 "first moment": optax.tree.get(moments, "mu").values(),

@@ -15,9 +15,8 @@ import numpy as np
 import parselmouth
 import scipy.signal
 
-from jaxtts.audio.contour import Contour
+from jaxtts.audio.contour import Contour, is_close, pitch_scores
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.pitch_metrics import is_close, pitch_scores
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.files import AUDIO_SUFFIXES
 from jaxtts.synthesis.pitch_tracker import PitchTracker

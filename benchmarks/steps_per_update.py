@@ -13,7 +13,7 @@ from workbench import Stepper, ready_data
 
 from jaxtts.cli.runner import run
 from jaxtts.data.prepared import PreparedData
-from jaxtts.recipes.catalog import all_recipes, configure, training_data_of
+from jaxtts.recipes.catalog import all_recipes, configure, make_training_data
 from jaxtts.training import devices
 
 STEPS = 10
@@ -36,7 +36,7 @@ def compare(
         print("| Recipe | 1 a call, ms | 10 a call, ms | Ratio | Range |\n|---|---|---|---|---|")
         for recipe in (recipe for recipe in all_recipes().values() if preset in recipe.presets):
             config = configure(recipe, preset, settings)
-            task = recipe.task(config, training_data_of(prepared))
+            task = recipe.task(config, make_training_data(prepared))
             configs = (dataclasses.replace(config, steps_per_update=n) for n in (1, STEPS))
             both = [Stepper(task, own, STEPS) for own in configs]
             pairs = [[one.seconds_a_step() for one in both] for _ in range(1 + rounds)][1:]

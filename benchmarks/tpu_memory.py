@@ -14,7 +14,7 @@ from lowering import bytes_needed, lowered_for_tpu
 from workbench import ready_data
 
 from jaxtts.cli.runner import run
-from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, make_training_data
 
 V5E_BYTES = 16e9
 
@@ -40,7 +40,7 @@ def estimate(*recipes: str, corpus: str | None = None, **settings: str) -> None:
         )
         for recipe in chosen:
             config = configure(recipe, "paper" if "paper" in recipe.presets else "large", settings)
-            exported = lowered_for_tpu(recipe.task(config, training_data_of(data)), config)
+            exported = lowered_for_tpu(recipe.task(config, make_training_data(data)), config)
             held, working = bytes_needed(exported)
             sizes = f"{held / 1e9:.2f} | {working / 1e9:.2f} | {(held + working) / V5E_BYTES:.0%}"
             print(f"| {recipe.name} | {config.batch_size} | {sizes} |", flush=True)

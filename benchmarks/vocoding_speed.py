@@ -41,7 +41,7 @@ class Ours(Side):
 
         from jaxtts import models
         from jaxtts.bundle.bundle import Bundle, Card
-        from jaxtts.bundle.weights import weights_of
+        from jaxtts.bundle.networks import get_weights
         from jaxtts.recipes.catalog import find_recipe
         from jaxtts.recipes.recipe import initialized
         from jaxtts.synthesis.vocoders.gan import GanVocoder
@@ -50,7 +50,7 @@ class Ours(Side):
         settings: Any = find_recipe(kind).presets[MODELS[model]]
         design: Any = models.MelGan if kind == "melgan" else models.HifiGan
         network: nnx.Module = initialized(lambda rngs: design(settings.model, 80, rngs=rngs), 0)
-        weights = {name: np.asarray(x) for name, x in weights_of(network).items()}
+        weights = {name: np.asarray(x) for name, x in get_weights(network).items()}
         card = Card(kind, dataclasses.asdict(settings.model), settings.audio)
         bundle = Bundle(card, weights, {})
         generator = GanVocoder(bundle.audio, bundle)

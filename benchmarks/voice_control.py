@@ -24,7 +24,7 @@ from jaxtts.audio.files import read_audio
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.evaluation.score import Judges
+from jaxtts.evaluation.score import Evaluator
 from jaxtts.io.textfile import read_lines
 
 SENTENCES = str(Path(__file__).parent / "sentences_test.txt")
@@ -38,14 +38,14 @@ def median_hz(sounds: Iterable[Any]) -> float:
     return float(np.median(hz[hz > 0]))
 
 
-def judged(judges: Judges, texts: list[str], spoken: list[Any]) -> str:
+def judged(judges: Evaluator, texts: list[str], spoken: list[Any]) -> str:
     score = judges(texts, spoken)
     return f"word errors {score['word_error_rate']:.2%}, DNSMOS {score['dnsmos_p808']:.2f}"
 
 
 def manners(voice: str | None = None, lines: str = SENTENCES) -> None:
     """Each manner against the first, which is the plain one."""
-    texts, judges = [line for _, line in read_lines(Path(lines))], Judges(None, "en-us")
+    texts, judges = [line for _, line in read_lines(Path(lines))], Evaluator(None, "en-us")
     speaker, plain = load_voice(voice), None
     for manner in MANNERS:
         spoken = [speaker.say(text, **manner) for text in texts]
@@ -88,7 +88,7 @@ def timings(voice: str | None = None, lines: str = SENTENCES, speed: float = 1.0
 
 
 def speakers(voice: str, *corpora: str, lines: str = SENTENCES) -> None:
-    texts, judges = [line for _, line in read_lines(Path(lines))], Judges(None, "en-us")
+    texts, judges = [line for _, line in read_lines(Path(lines))], Evaluator(None, "en-us")
     loaded = load_voice(voice)
     for corpus in map(Path, corpora):
         clips = [item for item in read_corpora([corpus], None) if isinstance(item, Clip)]

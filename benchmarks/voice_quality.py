@@ -22,11 +22,11 @@ import numpy as np
 from speaking_speed import piper_model
 
 from jaxtts import Speech, Voice, load_voice
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
-from jaxtts.evaluation.score import Judges
+from jaxtts.evaluation.score import Evaluator
 from jaxtts.io.textfile import read_lines
 from jaxtts.kinds import untrained_vocoders
 from jaxtts.pipeline.models import open_bundle, open_vocoder
@@ -69,7 +69,7 @@ def piper_speaker() -> Callable[[str], Speech]:
 
 
 def report(
-    name: str, judges: Judges, texts: Sequence[str], speak: Callable, inputs: Sequence
+    name: str, judges: Evaluator, texts: Sequence[str], speak: Callable, inputs: Sequence
 ) -> None:
     speak(inputs[0])  # Loading is not timed.
     began = time.perf_counter()
@@ -84,7 +84,7 @@ def summary(score: Mapping[str, Any]) -> str:
 
 
 def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> None:
-    texts, judges = [line for _, line in read_lines(Path(lines))], Judges(None, "en-us")
+    texts, judges = [line for _, line in read_lines(Path(lines))], Evaluator(None, "en-us")
     for folder in folders:
         report(folder, judges, texts, load_voice(folder).say, texts)
     if piper:
@@ -94,7 +94,7 @@ def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> No
 def choices(folder: str) -> None:
     """The voice on the development sentences, with one of its choices undone at a time."""
     texts = [line for _, line in read_lines(DEVELOPMENT)]
-    parts, judges = VoiceModels.load(Path(folder)), Judges(None, "en-us")
+    parts, judges = VoiceModels.load(Path(folder)), Evaluator(None, "en-us")
     report("As it is", judges, texts, Voice(parts).say, texts)
     report(
         "Griffin-Lim",
@@ -110,7 +110,7 @@ def choices(folder: str) -> None:
 
 def sampling(folder: str, *names: str) -> None:
     """A GPT voice on the development sentences, with each way of choosing its codes."""
-    texts, judges = [line for _, line in read_lines(DEVELOPMENT)], Judges(None, "en-us")
+    texts, judges = [line for _, line in read_lines(DEVELOPMENT)], Evaluator(None, "en-us")
     for name in names or SAMPLINGS:
         own = functools.partial(gpt.CodeGenerator, sampling=SAMPLINGS[name])
         with mock.patch.object(gpt, "CodeGenerator", own):
@@ -126,7 +126,7 @@ def sample(clips: Sequence[PreparedClip], count: int) -> Sequence[PreparedClip]:
 def recordings(data: str, recognizer: str | None = None, clips: int = 200) -> None:
     prepared = PreparedData(Path(data))
     chosen, rate = sample(prepared.clips, clips), prepared.sample_rate
-    judges = Judges(recognizer, prepared.tokenizer.language)
+    judges = Evaluator(recognizer, prepared.tokenizer.language)
     texts = [clip.text for clip in chosen]
     report(data, judges, texts, lambda clip: Speech(prepared.wave(clip, rate), rate), chosen)
 
@@ -134,16 +134,19 @@ def recordings(data: str, recognizer: str | None = None, clips: int = 200) -> No
 def vocoders(data: str, *names: str, split: str = "all", clips: int = 40) -> None:
     """Each vocoder on the true mels of the recordings, and for "recordings", those themselves."""
     prepared, pitch = PreparedData(Path(data)), Bundle.load(shipped.PITCH)
-    chosen, judges = sample(choose_clips(prepared, split, None, None), clips), Judges(None, "en-us")
+    chosen, judges = (
+        sample(choose_clips(prepared, split, None, None), clips),
+        Evaluator(None, "en-us"),
+    )
     for name in names or untrained_vocoders():
         choice = None if name == "recordings" else open_vocoder(name)
         spec = (choice.bundle if choice and choice.bundle else pitch).audio
         waves = [prepared.wave(clip, spec.sample_rate) for clip in chosen]
-        mels = list(mels_of(waves, spec))
+        mels = list(compute_mels(waves, spec))
         if choice:
             vocoder = choice.load(spec, pitch)
             waves = [np.concatenate(list(vocoder([AcousticOutput(mel)], 0))) for mel in mels]
-        pairs = zip(mels, mels_of(waves, spec), strict=True)
+        pairs = zip(mels, compute_mels(waves, spec), strict=True)
         error = np.concatenate([np.abs(made[: len(true)] - true) for true, made in pairs]).mean()
         score = judges([clip.text for clip in chosen], [Speech(w, spec.sample_rate) for w in waves])
         print(f"{name}: mel error {error:.3f}, {summary(score)}", flush=True)
@@ -151,12 +154,12 @@ def vocoders(data: str, *names: str, split: str = "all", clips: int = 40) -> Non
 
 def codes(data: str, *models: str, vocoder: str = "harmonic", split: str = "test") -> None:
     """One vocoder on the true mels of held-out clips, and on those that went through each VAE."""
-    prepared, judges = PreparedData(Path(data)), Judges(None, "en-us")
+    prepared, judges = PreparedData(Path(data)), Evaluator(None, "en-us")
     chosen = choose_clips(prepared, split, None, None)
     codecs = [Codec(open_bundle(Path(model))) for model in models]
     spec = codecs[0].spec
     speaker = open_vocoder(vocoder).load(spec, Bundle.load(shipped.PITCH))
-    mels = list(mels_of((prepared.wave(clip, spec.sample_rate) for clip in chosen), spec))
+    mels = list(compute_mels((prepared.wave(clip, spec.sample_rate) for clip in chosen), spec))
 
     def judged(mels: Sequence[np.ndarray]) -> str:
         waves = (np.concatenate(list(speaker([AcousticOutput(mel)], 0))) for mel in mels)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.alignment.align import align_data
-from jaxtts.alignment.hmm.train import learn_gaussians
+from jaxtts.alignment.hmm.train import train_hmm
 from jaxtts.audio.spec import HIFIGAN
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.codes import Codes
 from jaxtts.data.examples import Batch
 from jaxtts.data.prepare import prepare
@@ -18,8 +18,8 @@ from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.training import devices
-from jaxtts.training.feed import batch_order, stacked, update_length
-from jaxtts.training.step import Figures, Update, first_state
+from jaxtts.training.feed import batch_order, stack_batches, update_length
+from jaxtts.training.step import Metrics, Update, first_state
 from jaxtts.training.task import Task, TrainConfig
 
 RATE = 1e-4
@@ -33,7 +33,7 @@ def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None
     data = prepare(Source([Path(corpus) if corpus else folder / "corpus"]), folder / "data")
     data.check_has_text()
     if not Alignments.find(data):  # A corpus may bring its own times.
-        align_data(data, learn_gaussians(data, math.inf)).save(data.folder)
+        align_data(data, train_hmm(data, math.inf)).save(data.folder)
     random = np.random.RandomState(0)
     codes = {
         c.id: random.randint(_CODES, size=c.samples // 1024 + 1, dtype="i4") for c in data.clips
@@ -55,12 +55,12 @@ class Stepper:
         batches, self._first_step = first_batches(task, config, steps), first_step
         self.config, self._length = config, update_length(config)
         self._loads = [
-            devices.place(stacked(batches[first : first + self._length], task, config))
+            devices.place(stack_batches(batches[first : first + self._length], task, config))
             for first in range(0, steps, self._length)
         ]
         self._update, self.state = Update(task, config), devices.replicate(first_state(task))
 
-    def figures(self) -> list[Figures]:
+    def figures(self) -> list[Metrics]:
         """One round. The first compiles."""
         rates, found = [RATE] * self._length, []
         for number, load in enumerate(self._loads):  # Each call waits for its figures.

@@ -48,6 +48,6 @@ def main(
 ) -> None:
     """Runs the script's `train` or `evaluate` command. Each field of `settings` is a flag."""
     script = Path(sys.argv[0])
-    recipe = custom.recipe_of(script.stem, task, settings)
+    recipe = custom.custom_recipe(script.stem, task, settings)
     verbs = [train_command, evaluate_command, *([gta_command] if recipe.gta else [])]
     runner.run([verb(recipe) for verb in verbs], script.name, argv)

@@ -90,7 +90,7 @@ def mel_of(voice, sentence, speaker=0):
     tokens = voice._models.acoustic.tokenizer(sentence).tokens
     return (
         synthesizer_of(voice)
-        .acoustic(tokens, Controls.even(len(tokens))._replace(speaker=speaker))
+        .acoustic(tokens, Controls.uniform(len(tokens))._replace(speaker=speaker))
         .mel
     )
 

@@ -13,10 +13,10 @@ import pytest
 
 import jaxtts
 from jaxtts.alignment.align import align_data
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.bundle import Bundle, Training
-from jaxtts.data.annotations import Alignments, left_out, measured_contours
-from jaxtts.data.codes import Codes, MadeSpeech
+from jaxtts.data.annotations import Alignments, left_out, measure_contours
+from jaxtts.data.codes import Codes, SyntheticSpeech
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
@@ -115,7 +115,7 @@ def test_stored_pitch_and_a_stored_extractor(tmp_path):
     folder = shutil.copytree(V1 / "data", tmp_path / "data")
     shutil.copytree(V2 / "contours", folder / "annotations" / "pitch-stored")
     data = PreparedData(folder)
-    assert measured_contours(data, "stored", None)["a"].at(np.array([0.3])) == pytest.approx(
+    assert measure_contours(data, "stored", None)["a"].at(np.array([0.3])) == pytest.approx(
         150, 0.01
     )
     hz = PitchTracker(Bundle.load(V2 / "pitch")).of_wave(data.wave(data.clips[0], 22050)).hz
@@ -177,8 +177,8 @@ def test_stored_codes_and_made_speech(tmp_path):
     folder = shutil.copytree(V1 / "data", tmp_path / "data")
     shutil.copytree(V3 / "annotations", folder / "annotations", dirs_exist_ok=True)
     data, codec = PreparedData(folder), Codec(Bundle.load(V3 / "voice" / "dvae"))
-    codes, mel = Codes.load(data), next(mels_of([data.wave(data.clips[0], 22050)], codec.spec))
+    codes, mel = Codes.load(data), next(compute_mels([data.wave(data.clips[0], 22050)], codec.spec))
     assert codes.clips["a"].tolist() == codec.encode(mel).tolist()
     np.testing.assert_array_equal(codes.codebook, codec.codebook)
-    made = MadeSpeech.find(data, codec.bundle.identity)
+    made = SyntheticSpeech.find(data, codec.bundle.identity)
     assert len(made.lines) == 3 and all(np.ceil(x.ends[-1]) == len(x.codes) for x in made.lines)

@@ -15,8 +15,8 @@ import pytest
 import jaxtts
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle, Training
-from jaxtts.data.annotations import Alignments, left_out, measured_contours
-from jaxtts.data.codes import Codes, MadeSpeech
+from jaxtts.data.annotations import Alignments, left_out, measure_contours
+from jaxtts.data.codes import Codes, SyntheticSpeech
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
@@ -156,7 +156,7 @@ def annotated(tmp_path):
 def test_the_annotations_of_other_data_are_not_used(annotated):
     dvae = Codes.load(annotated).dvae
     annotated.identity = "another"
-    for load in Alignments.load, Codes.load, lambda data: MadeSpeech.find(data, dvae):
+    for load in Alignments.load, Codes.load, lambda data: SyntheticSpeech.find(data, dvae):
         with pytest.raises(jaxtts.InputError, match="was made for other data"):
             load(annotated)
     assert not left_out(annotated)
@@ -166,7 +166,7 @@ def test_edited_codes_and_made_speech_are_refused(annotated):
     dvae = Codes.load(annotated).dvae
     for name, load in [
         ("codes/codes.json", lambda: Codes.load(annotated)),
-        ("made/made.json", lambda: MadeSpeech.find(annotated, dvae)),
+        ("made/made.json", lambda: SyntheticSpeech.find(annotated, dvae)),
     ]:
         path = annotated.folder / "annotations" / name
         assert sum(isinstance(outcome, Exception) for *_, outcome in sweep(path, load, 0.3)) > 9
@@ -178,11 +178,11 @@ def test_edited_codes_and_made_speech_are_refused(annotated):
 
 def test_edited_pitch_is_found_again(annotated):
     def contours():
-        measured = measured_contours(annotated, "stored", lambda clips: map(right.get, "ab"))
+        measured = measure_contours(annotated, "stored", lambda clips: map(right.get, "ab"))
         return {name: contour.hz.tolist() for name, contour in measured.items()}
 
     path, right = annotated.folder / "annotations" / "pitch-stored" / "pitch.json", {}
-    right |= measured_contours(annotated, "stored", None)
+    right |= measure_contours(annotated, "stored", None)
     wanted = contours()
     assert all(outcome == wanted for *_, outcome in sweep(path, contours))
 

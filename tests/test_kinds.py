@@ -9,7 +9,7 @@ import soundfile
 
 import jaxtts
 from jaxtts import kinds
-from jaxtts.audio.robot import robot_speech
+from jaxtts.audio.espeak_speech import espeak_speech
 from jaxtts.data.prepared import PreparedData
 from jaxtts.kinds import KINDS, LANGUAGES, Kind
 from jaxtts.synthesis.acoustic.base import Acoustic
@@ -74,7 +74,7 @@ def test_a_new_vocoder_serves_the_bundled_voice(cli, tmp_path):
 
 def test_a_new_language_is_read_alike_in_training_and_in_speaking(cli, tmp_path):
     corpus = write_corpus(tmp_path / "corpus", {"a": "Nur 5 %.", "b": "Nur kvin procentoj."})
-    (speech,) = robot_speech(["Nur kvin procentoj."], "eo")
+    (speech,) = espeak_speech(["Nur kvin procentoj."], "eo")
     for path in corpus.glob("wavs/*"):
         soundfile.write(path, speech.wave, speech.sample_rate)
     assert cli("normalize", "Nur 5 %.", "--language=eo").out == "nur kvin procentoj.\n"

@@ -4,7 +4,7 @@ import csv
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 
-from jaxtts.alignment.ctc import align_with_ctc, spellable
+from jaxtts.alignment.ctc import align_with_ctc, spellable_clips
 from jaxtts.alignment.hmm import train
 from jaxtts.alignment.hmm.decode import AlignedClip, align_with_hmm
 from jaxtts.alignment.hmm.messages import TOO_MUCH_TEXT, describe_gaps, gap_refusal
@@ -13,7 +13,7 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.lists import WORD_COLUMNS
 from jaxtts.corpus.textgrid import Interval, write_textgrid
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.io.results import Results
@@ -21,7 +21,7 @@ from jaxtts.io.spreadsheet import as_text, csv_row
 from jaxtts.progress import track
 from jaxtts.text import toucan
 from jaxtts.text.numbers import is_english
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ WORD_TABLE = "words.csv"
 _ENOUGH_TO_LEARN_SECONDS = 240  # For English. With less, the shipped aligner is the better.
 
 
-def aligner_for(data: PreparedData, deadline: float) -> Bundle:
+def choose_aligner(data: PreparedData, deadline: float) -> Bundle:
     """For data that was given none: one learned from it, or the shipped one if that is better."""
     clips = train.short_clips(data)
     seconds = sum(map(data.seconds, clips))
@@ -38,7 +38,7 @@ def aligner_for(data: PreparedData, deadline: float) -> Bundle:
         if clips and not train.drop_slow_clips(data, clips):  # Even an English HMM can tell why.
             for name, fault in _mismatches(data, clips[:1], Bundle.load(shipped.ALIGNER)).items():
                 raise InputError(f"{name}: {fault}")
-        return train.learn_gaussians(data, deadline)
+        return train.train_hmm(data, deadline)
     _log.info(
         "Using the shipped English aligner (default): to learn one needs %.0f minutes of speech, "
         "in clips of a sentence or two.",
@@ -71,10 +71,10 @@ def check_aligner(model: Bundle) -> None:
 
 
 def align_data(data: PreparedData, model: Bundle) -> Alignments:
-    return alignments_of(find_times(data, model, with_confidence=False), data, model)
+    return training_alignments(force_align(data, model, with_confidence=False), data, model)
 
 
-def alignments_of(
+def training_alignments(
     times: Mapping[str, AlignedClip], data: PreparedData, model: Bundle
 ) -> Alignments:
     """Those to train on. A clip with sound that its text lacks would teach that as a pause."""
@@ -83,14 +83,14 @@ def alignments_of(
     return Alignments(clips, data.identity, model.identity)
 
 
-def find_times(
+def force_align(
     data: PreparedData, model: Bundle, with_confidence: bool = True
 ) -> dict[str, AlignedClip]:
     """By clip, less those that are refused. Only the HMM gives confidences."""
     check_aligner(model)
     if release := model.card.model.get("phones"):
         toucan.check_reading(data.tokenizer, release)
-        clips = spellable(data.clips, release)
+        clips = spellable_clips(data.clips, release)
     else:
         _check_symbols(data, model)
         clips = data.clips
@@ -121,7 +121,7 @@ def _align_with_checked_ctc(
     if _suits_shipped_aligner(data.tokenizer):
         faults = _mismatches(data, clips, Bundle.load(shipped.ALIGNER))
     elif train.is_enough_to_check_transcripts(data):
-        faults = _mismatches(data, clips, train.learn_gaussians(data))
+        faults = _mismatches(data, clips, train.train_hmm(data))
     return (
         (clip, faults.get(clip.id) or (AlignedClip(alignment) if alignment else TOO_MUCH_TEXT))
         for clip, alignment in align_with_ctc(model, data, clips)
@@ -144,7 +144,7 @@ def _check_symbols(data: PreparedData, model: Bundle) -> None:
             f"{data.tokenizer.kind} symbols. Prepare the data as the model's was."
         )
     phones = {phone for clip in data.clips for phone in clip.utterance.phones}
-    Notes(stand_ins=model.symbols.stand_ins(phones)).report()
+    TextWarnings(stand_ins=model.symbols.stand_ins(phones)).report()
 
 
 def textgrid_name(clip: PreparedClip) -> str:

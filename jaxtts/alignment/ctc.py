@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.alignment.search import viterbi
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.fixed_shapes import batch_of_one
+from jaxtts.bundle.networks import jit_with_network, load_network
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError, counted, some
 from jaxtts.layers import Mode
@@ -34,7 +33,7 @@ class CtcTargets(NamedTuple):
     runs: Int[np.ndarray, "tokens"]  # Neighbours that sound the same have the same number.
 
 
-def heard(utterance: Utterance, symbols: Symbols, release: str | None = None) -> CtcTargets:
+def ctc_targets(utterance: Utterance, symbols: Symbols, release: str | None = None) -> CtcTargets:
     """Its spelling in a `release` of Toucan, or else its phones and a silence for each pause.
 
     A phone that has no stand-in keeps its place, and is labelled as silence.
@@ -49,7 +48,7 @@ def heard(utterance: Utterance, symbols: Symbols, release: str | None = None) ->
     return CtcTargets(ids, np.where(is_phone, np.cumsum(is_phone) - 1, _NO_PHONE), ids)
 
 
-def spellable(clips: Sequence[PreparedClip], release: str) -> list[PreparedClip]:
+def spellable_clips(clips: Sequence[PreparedClip], release: str) -> list[PreparedClip]:
     """The clips that Toucan's table can spell. The others are named, and get no stand-ins."""
     unknown = {clip.id: toucan.spell(clip.utterance, release).unknown for clip in clips}
     kept = [clip for clip in clips if not unknown[clip.id]]
@@ -92,10 +91,12 @@ class CtcAligner:
 
     def __init__(self, bundle: Bundle) -> None:
         self._spec, network = bundle.audio, load_network(bundle, "aligner")
-        self._logits = compiled(lambda model, mel, mask: model(mel, mask, Mode.seeded(0)), network)
+        self._logits = jit_with_network(
+            lambda model, mel, mask: model(mel, mask, Mode.seeded(0)), network
+        )
 
     def __call__(self, wave: np.ndarray) -> Float[np.ndarray, "frames symbols"]:
-        (mel,) = mels_of([wave], self._spec)
+        (mel,) = compute_mels([wave], self._spec)
         return np.asarray(self._logits(*batch_of_one(mel, 256)))[0, : len(mel)]
 
 
@@ -105,7 +106,9 @@ def align_with_ctc(
     """Each clip with its alignment, or with None if it has more tokens than frames."""
     aligner, spec = CtcAligner(bundle), bundle.audio
     for clip in clips:
-        ids, phones, runs = heard(clip.utterance, bundle.symbols, bundle.card.model.get("phones"))
+        ids, phones, runs = ctc_targets(
+            clip.utterance, bundle.symbols, bundle.card.model.get("phones")
+        )
         wave, seconds = data.wave(clip, spec.sample_rate), data.seconds(clip)
         if spec.frame_count(len(wave)) <= len(ids):
             yield clip, None

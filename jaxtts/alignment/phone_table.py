@@ -11,8 +11,8 @@ import numpy as np
 import optax
 
 from jaxtts.alignment.ctc import CtcAligner, fits_ctc
-from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.bundle.fixed_shapes import batch_of_one
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.text import toucan
@@ -25,7 +25,7 @@ _CLEAR_LEAD = 0.5  # The right table's loss is below this share of the other's.
 _optax_ctc_loss = jax.jit(optax.ctc_loss, static_argnames="blank_id")
 
 
-def is_unsettled(bundle: Bundle) -> bool:
+def lacks_phone_table(bundle: Bundle) -> bool:
     return bundle.card.model.get("phones") == toucan.UNKNOWN
 
 
@@ -40,7 +40,7 @@ def with_phones(bundle: Bundle, release: str | None) -> Bundle:
         )
     if known is None:
         raise InputError(f"{bundle.source} is no aligner of IMS-Toucan's. Leave out --phones.")
-    symbols = toucan.symbols_of(release)
+    symbols = toucan.release_symbols(release)
     if known != toucan.UNKNOWN and symbols != bundle.card.symbols:
         raise InputError(f"{bundle.source} has the phones of {known}. Leave out --phones.")
     model = {**bundle.card.model, "phones": release}
@@ -48,9 +48,9 @@ def with_phones(bundle: Bundle, release: str | None) -> Bundle:
     return dataclasses.replace(bundle, card=card)
 
 
-def settled(bundle: Bundle, data: PreparedData, flag: str = "--phones") -> Bundle:
+def infer_phone_table(bundle: Bundle, data: PreparedData, flag: str = "--phones") -> Bundle:
     """If the bundle's table is unknown, takes the one that explains the data far better."""
-    if not is_unsettled(bundle):
+    if not lacks_phone_table(bundle):
         return bundle
     toucan.check_reading(data.tokenizer, toucan.UNKNOWN)
     losses = _losses(bundle, data)

@@ -19,7 +19,7 @@ from jaxtts.alignment.hmm.gmm import Gmm, load_gaussians
 from jaxtts.alignment.hmm.paths import best_paths
 from jaxtts.alignment.hmm.trellis import STATES, Trellis
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.cleaning import TEXT_TOO_LONG
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import counted, some
@@ -28,7 +28,7 @@ from jaxtts.text.symbols import Symbols
 
 _log = logging.getLogger(__name__)
 
-LIST = "suspect.txt"
+SUSPECT_LIST = "suspect.txt"
 
 _FRAMES_IN_A_ROW, _PHONES_IN_A_ROW = 100, 10
 _MOST_DEVIATIONS = 2.7  # From the median clip, in the logarithm of a cost.
@@ -38,7 +38,7 @@ _DECOYS = 48
 _LEAST_DECOY_RATIO = 2.0  # Right texts give 3 to 5, and wrong ones 1.1 to 1.4.
 
 
-def suspects_of(
+def find_suspects(
     data: PreparedData,
     aligner: Bundle | None,
     alignments: Alignments | None,
@@ -53,11 +53,11 @@ def suspects_of(
         )
         return ids
     if not aligner or aligner.card.kind != train.KIND or is_shipped_aligner(aligner):
-        aligner = train.learn_gaussians(data, deadline, mix_up=False)
+        aligner = train.train_hmm(data, deadline, mix_up=False)
     return list(dict.fromkeys(ids + _outliers(data, load_gaussians(aligner), aligner.symbols)))
 
 
-def warn_of(ids: Sequence[str], listing: Path, advice: str) -> None:
+def warn_of_suspects(ids: Sequence[str], listing: Path, advice: str) -> None:
     if ids:
         details = listing, counted(len(ids), "clip"), some(ids, 3), advice
         _log.warning("%s lists %s whose text seems wrong: %s. %s", *details)

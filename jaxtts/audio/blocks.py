@@ -20,7 +20,7 @@ def windows(blocks: Iterable[np.ndarray], size: int, overlap: int) -> Iterator[n
         yield pending
 
 
-def with_ends(blocks: Iterable[np.ndarray], size: int, reflect: bool) -> Iterator[np.ndarray]:
+def pad_blocks(blocks: Iterable[np.ndarray], size: int, reflect: bool) -> Iterator[np.ndarray]:
     """Adds `size` samples at each end of a wave, as `np.pad` would."""
     pending, before = np.zeros(0, np.float32), size
 

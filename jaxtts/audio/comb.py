@@ -30,7 +30,7 @@ class Frames(NamedTuple):
         return (self.voiced_logit > 0) * 2**self.octaves
 
 
-def combed(
+def apply_comb(
     frames: Frames, octaves: Float[Any, "batch frames"], spec: AudioSpec
 ) -> Float[Any, "batch frames mels"]:
     """The natural-log mel of these frames at this pitch, which in training is the true one."""

@@ -10,9 +10,8 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import FOR_NUMBERS
 from jaxtts.io.storage import replacing
-from jaxtts.io.textfile import TABLE_MB, TextFileError, read_lines
+from jaxtts.io.textfile import FOR_NUMBERS, TABLE_MB, TextFileError, read_lines
 
 CLOSE_CENTS = 50
 
@@ -52,7 +51,9 @@ class Contour:
             np.savetxt(partial, rows, ["%.5f", "%.2f"], ",", header="time,f0", comments="")
 
 
-def bridged(values: np.ndarray, voiced: np.ndarray, default: float = 0.0) -> np.ndarray:
+def interpolate_unvoiced(
+    values: np.ndarray, voiced: np.ndarray, default: float = 0.0
+) -> np.ndarray:
     """Straight lines across unvoiced gaps, and the nearest voiced value at each end."""
     if not voiced.any():
         return np.full(len(values), default, np.float32)

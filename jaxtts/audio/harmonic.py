@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.contour import bridged
+from jaxtts.audio.contour import interpolate_unvoiced
 from jaxtts.audio.source_filter import istft, min_phase_angles, polar, pulses, stft, white_noise
 from jaxtts.audio.spec import AudioSpec, band_centres, filterbank
 
@@ -37,7 +37,7 @@ def harmonic_pieces(
 ) -> Iterator[np.ndarray]:
     """The same wave in pieces, so that an hour needs little more memory than a minute."""
     hop, frames, rate = spec.hop_length, len(mel), spec.sample_rate
-    octaves = bridged(np.log2(np.clip(hz, 20, rate / 4)), hz > 0, 7.0)
+    octaves = interpolate_unvoiced(np.log2(np.clip(hz, 20, rate / 4)), hz > 0, 7.0)
     noise = white_noise(seed, min(frames * hop + spec.n_fft, _MOST_NOISE_SAMPLES))
     reach = (_ROUNDS + 1) * (spec.n_fft // hop)  # A sample depends on the frames this near.
 

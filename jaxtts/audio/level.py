@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from scipy.ndimage import binary_propagation, grey_opening, minimum_filter1d, uniform_filter1d
 
-from jaxtts.audio.hearing import BLOCK_SECONDS, BlockFeatures, decibels, hear, split_blocks
+from jaxtts.audio.features import (
+    BLOCK_SECONDS,
+    BlockFeatures,
+    block_features,
+    decibels,
+    split_blocks,
+)
 
 _SPEECH_LEVEL_DB = -23.0  # Leaves room for the peaks of nearly any voice.
 _RANGE_DB = 40.0  # Anything further below the loudest speech is not speech.
@@ -18,10 +24,10 @@ _LOUDER_DB, _HIGHER = 5.0, 2.2  # Speech is never this far above its loudest vow
 
 def speech_span(wave: np.ndarray, sample_rate: int) -> tuple[float, float]:
     """The start and end of the speech, in seconds."""
-    return span_of(speech_blocks(hear(wave, sample_rate)))
+    return blocks_to_span(speech_blocks(block_features(wave, sample_rate)))
 
 
-def span_of(blocks: np.ndarray) -> tuple[float, float]:
+def blocks_to_span(blocks: np.ndarray) -> tuple[float, float]:
     return float(blocks[0] * BLOCK_SECONDS), float((blocks[-1] + 1) * BLOCK_SECONDS)
 
 
@@ -50,10 +56,10 @@ def speech_blocks(features: BlockFeatures) -> np.ndarray:
     return blocks if is_transient[blocks].all() else blocks[~is_transient[blocks]]
 
 
-def levelled(wave: np.ndarray, sample_rate: int) -> np.ndarray:
+def normalize_level(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     """Scales the speech to a fixed mean power, and turns clicks and thumps down to its peak."""
     wave = wave - wave.mean()
-    features = hear(wave, sample_rate)
+    features = block_features(wave, sample_rate)
     is_transient, peak = _find_transients(features)
     gain = _level_gain(features.levels[~is_transient])
     headroom = 0.99 / (np.abs(wave).max() + 1e-20)
@@ -75,7 +81,7 @@ def _level_gain(levels: np.ndarray) -> float:
     return 10 ** (_SPEECH_LEVEL_DB / 20) / np.sqrt(power)
 
 
-def limited(wave: np.ndarray, sample_rate: int) -> np.ndarray:
+def limit_peaks(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     """Turns the wave down smoothly around each peak that is too high, and leaves the rest."""
     if np.abs(wave).max(initial=0) <= _CEILING:
         return wave
@@ -88,17 +94,17 @@ def _limit_to(wave: np.ndarray, ceiling: float | np.ndarray, samples: float) -> 
     return wave * uniform_filter1d(minimum_filter1d(allowed, size), size)
 
 
-def limited_pieces(pieces: Iterable[np.ndarray], sample_rate: int) -> Iterator[np.ndarray]:
-    """`limited` for a wave that comes in pieces. Each sample waits for those that can affect it."""
+def limit_pieces(pieces: Iterable[np.ndarray], sample_rate: int) -> Iterator[np.ndarray]:
+    """`limit_peaks` for a wave that comes in pieces. Each sample waits for those that can affect it."""
     reach = round(_LIMITER_SECONDS * sample_rate) + 1
     pending, sent = np.zeros(0, np.float32), 0
     for piece in pieces:
         pending = np.concatenate([pending, piece])
         if len(pending) > sent + reach:
-            yield limited(pending, sample_rate)[sent:-reach]
+            yield limit_peaks(pending, sample_rate)[sent:-reach]
             pending = pending[-2 * reach :]
             sent = len(pending) - reach
-    yield limited(pending, sample_rate)[sent:]
+    yield limit_peaks(pending, sample_rate)[sent:]
 
 
 def _find_transients(features: BlockFeatures) -> tuple[np.ndarray, float]:

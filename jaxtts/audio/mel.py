@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float, Int
 
-from jaxtts.audio.blocks import windows, with_ends
+from jaxtts.audio.blocks import pad_blocks, windows
 from jaxtts.audio.spec import AudioSpec, filterbank
 
 _PIECE_FRAMES = 192  # The one length that `mel_blocks` compiles.
@@ -51,7 +51,7 @@ def log_mel(
     if spec.edges == "zeros":
         padded = jnp.pad(wave, ((0, 0), (spec.pad_length, spec.pad_length)))
     else:
-        padded = jax.vmap(functools.partial(reflected, size=spec.pad_length))(wave, lengths)
+        padded = jax.vmap(functools.partial(reflect_pad, size=spec.pad_length))(wave, lengths)
     return log_mel_of_padded(padded, spec.frame_count(wave.shape[1]), spec)
 
 
@@ -78,7 +78,7 @@ def excerpt_length(frames: int, spec: AudioSpec) -> int:
     return (frames - 1) * spec.hop_length + spec.n_fft
 
 
-def reflected(signal: Float[Array, "time ..."], length: Array, size: int) -> Array:
+def reflect_pad(signal: Float[Array, "time ..."], length: Array, size: int) -> Array:
     """Mirrors `size` steps at the start of a padded signal, and at its own end."""
     steps = jnp.arange(size)
     head, tail = signal[size - steps], signal[jnp.maximum(length - 2 - steps, 0)]
@@ -92,14 +92,14 @@ _jitted_log_mel = jax.jit(log_mel_of_padded, static_argnums=(1, 2))
 def mel_blocks(blocks: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """From blocks of one wave, which is already scaled, to blocks of its log-mel."""
     size, overlap = excerpt_length(_PIECE_FRAMES, spec), spec.n_fft - spec.hop_length
-    padded = with_ends(blocks, spec.pad_length, spec.edges == "reflect")
+    padded = pad_blocks(blocks, spec.pad_length, spec.edges == "reflect")
     for piece in windows(padded, size, overlap):
         if (frames := (len(piece) - overlap) // spec.hop_length) > 0:
             whole = np.pad(piece, (0, size - len(piece)))
             yield np.asarray(_jitted_log_mel(whole, _PIECE_FRAMES, spec))[:frames]
 
 
-def mels_of(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
+def compute_mels(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """The log-mel `[frames, mels]` of each wave, for use outside a training step."""
     for wave in waves:
         blocks = mel_blocks([wave * _peak_gain(wave, spec)], spec)

@@ -11,7 +11,7 @@ from jaxtyping import Float
 
 from jaxtts.audio.spec import AudioSpec, stored_spec
 from jaxtts.errors import InputError
-from jaxtts.io.records import blamed, read_record, write_record
+from jaxtts.io.records import read_record, reporting_damage, write_record
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def record_spec(folder: Path, spec: AudioSpec) -> None:
 def check_recorded_spec(folder: Path, spec: AudioSpec) -> None:
     if (folder / "gta.json").exists():
         recorded = read_record(folder / "gta.json", "gta", _CURE, _SpecRecord)
-        with blamed(folder / "gta.json", _CURE):
+        with reporting_damage(folder / "gta.json", _CURE):
             stored = stored_spec(recorded.audio)
         stored.check_same(spec, f"{folder} and this model")
 
@@ -57,10 +57,10 @@ def read_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
     except (ValueError, EOFError):
         cure = f"Save [{spec.n_mels}, frames] with numpy.save."
         raise InputError(f"{path}: damaged, or not a plain array. {cure}") from None
-    return checked_mel(mel, path, spec)
+    return validate_mel(mel, path, spec)
 
 
-def checked_mel(mel: np.ndarray, path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
+def validate_mel(mel: np.ndarray, path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"]:
     """The array from the file at `path`, if it can be a mel with these settings."""
     check_recorded_spec(path.parent, spec)
     wanted = f"[{spec.n_mels}, frames]"

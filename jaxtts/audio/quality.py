@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
-from jaxtts.audio.hearing import BlockFeatures, decibels
+from jaxtts.audio.features import BlockFeatures, decibels
 
 _FEWEST_BLOCKS = 15  # Of sound. Fewer are too few to classify.
 _CLARITY_BLOCKS = 50  # A shorter recording may have no gap in which to measure the noise.
@@ -42,7 +42,7 @@ class Clarity(NamedTuple):
         return f"is reverberant: its sounds fade by only {self.fall_db:.0f} dB in 0.1 s{against}"
 
 
-def other_than_speech(features: BlockFeatures, blocks: np.ndarray) -> str | None:
+def classify_non_speech(features: BlockFeatures, blocks: np.ndarray) -> str | None:
     """What these blocks hold, if it is not speech."""
     loud = _loudest(features, blocks)
     if len(blocks) < _FEWEST_BLOCKS or _is_articulated(features, loud):
@@ -105,7 +105,7 @@ def mean_spectrum(wave: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.nd
     return np.fft.rfftfreq(_FRAME, 1 / sample_rate), 10 * np.log10(power / power.max())
 
 
-def earlier_rate(hz: np.ndarray, levels: np.ndarray) -> int | None:
+def original_rate(hz: np.ndarray, levels: np.ndarray) -> int | None:
     """The rate that a recording with this `mean_spectrum` seems to have been upsampled from.
 
     Its spectrum falls off a cliff at half that rate. Medians ignore the images that a cheap

@@ -15,12 +15,12 @@ from jaxtts.io.storage import replacing
 Arrays = dict[str, np.ndarray]
 
 
-def under(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
+def strip_prefix(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
     """The arrays whose names start with `prefix`, by the rest of their names."""
     return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
 
 
-def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
+def add_prefix(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
     return {prefix + name: x for name, x in arrays.items()}
 
 
@@ -44,7 +44,7 @@ def read_arrays(path: Path, cure: str) -> Arrays:
         raise InputError(f"{path} is damaged or incomplete. {cure}") from None
 
 
-def first_misfit(arrays: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+def first_mismatch(arrays: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
     """Describes the first array that is missing, left over or of another shape."""
     for name, array in wanted.items():
         if name not in arrays:

@@ -8,10 +8,17 @@ from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 import numpy as np
 
 from jaxtts.audio.spec import AudioSpec, stored_spec
-from jaxtts.bundle.arrays import Arrays, first_misfit, prefixed, read_arrays, under, write_arrays
+from jaxtts.bundle.arrays import (
+    Arrays,
+    add_prefix,
+    first_mismatch,
+    read_arrays,
+    strip_prefix,
+    write_arrays,
+)
 from jaxtts.config import check_sizes, flatten, from_dict
 from jaxtts.errors import InputError
-from jaxtts.io.records import Count, blamed, read_record, write_record
+from jaxtts.io.records import Count, read_record, reporting_damage, write_record
 from jaxtts.io.storage import digest, replacing
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
@@ -114,9 +121,9 @@ class Training:
     def save(self, folder: Path) -> None:
         arrays: Arrays = {}
         for name, weights in self.helpers.items():
-            arrays |= prefixed(f"weights/{name}/", weights)
+            arrays |= add_prefix(f"weights/{name}/", weights)
         for name, (_, first, second) in self.moments.items():
-            arrays |= prefixed(f"first/{name}/", first) | prefixed(f"second/{name}/", second)
+            arrays |= add_prefix(f"first/{name}/", first) | add_prefix(f"second/{name}/", second)
         write_arrays(folder / "training.safetensors", arrays)
         fields = {"step": self.step, "settings": dict(self.settings), "helpers": list(self.helpers)}
         fields["updates"] = {name: moments.updates for name, moments in self.moments.items()}
@@ -129,10 +136,14 @@ class Training:
         stored = read_record(folder / "training.json", "training", _TRAINING_CURE, _StoredTraining)
         arrays = read_arrays(folder / "training.safetensors", _TRAINING_CURE)
         moments = {
-            name: Moments(count, under(f"first/{name}/", arrays), under(f"second/{name}/", arrays))
+            name: Moments(
+                count,
+                strip_prefix(f"first/{name}/", arrays),
+                strip_prefix(f"second/{name}/", arrays),
+            )
             for name, count in stored["updates"].items()
         }
-        helpers = {name: under(f"weights/{name}/", arrays) for name in stored["helpers"]}
+        helpers = {name: strip_prefix(f"weights/{name}/", arrays) for name in stored["helpers"]}
         return cls(stored["step"], stored["settings"], helpers, moments)
 
 
@@ -173,13 +184,13 @@ class Bundle:
     def is_converted(self) -> bool:
         return "converted_from" in self.origin
 
-    def speaking_for(self, speaker: str) -> "Bundle":
+    def for_speaker(self, speaker: str) -> "Bundle":
         """This model, or the earlier one that it keeps for this speaker."""
         return next((old for old in self.kept if speaker in old.kept_for), self)
 
     def config(self, kind: type[C]) -> C:
         """The network's settings."""
-        with blamed(f"{self.source}/{self.record}", _CURE, "model"):
+        with reporting_damage(f"{self.source}/{self.record}", _CURE, "model"):
             return check_sizes(from_dict(kind, self.card.model))
 
     def check_kind(self, *kinds: str) -> None:
@@ -193,7 +204,7 @@ class Bundle:
         self, wanted: Mapping[str, Any], design: str = "", cure: str = "Export it again."
     ) -> None:
         """Refuses weights of other names or shapes. `design` says where `wanted` comes from."""
-        if misfit := first_misfit(self.weights, wanted):
+        if misfit := first_mismatch(self.weights, wanted):
             design = design or f"its settings (`model`, `audio` and `speakers` in {self.record})"
             raise InputError(f"The weights in {self.source} do not fit {design}: {misfit}. {cure}")
 
@@ -215,7 +226,7 @@ class Bundle:
         stored = read_record(folder / "bundle.json", "bundle", _CURE, _StoredBundle)
         weights = read_arrays(folder / _WEIGHTS, _CURE)
         kept, kept_for = load_kept(folder, stored.get("kept", 0)), stored.get("kept_for", [])
-        with blamed(folder / "bundle.json", _CURE):
+        with reporting_damage(folder / "bundle.json", _CURE):
             card = Card.from_json(stored)
             if not set(kept_for) <= set(card.speakers):
                 raise ValueError("`kept_for` has a name that is not among its `speakers`")

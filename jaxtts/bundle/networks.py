@@ -15,7 +15,7 @@ from jaxtts.kinds import entry_of, imported
 M = TypeVar("M", bound=nnx.Module)
 
 
-def weights_of(network: nnx.Module, kind: type[nnx.Variable] = nnx.Variable) -> dict[str, Any]:
+def get_weights(network: nnx.Module, kind: type[nnx.Variable] = nnx.Variable) -> dict[str, Any]:
     """Every array, or those of one `kind`, by a name such as `encoder/convs/0/kernel`."""
     variables = nnx.to_flat_state(nnx.state(network, kind))
     return {_name(path): jax.tree.leaves(variable)[0] for path, variable in variables}
@@ -31,10 +31,10 @@ def with_weights(network: M, weights: Mapping[str, Any]) -> M:
     return nnx.merge(graph, nnx.from_flat_state(filled))
 
 
-def compiled(function: Callable[..., Any], network: nnx.Module) -> Callable[..., Any]:
+def jit_with_network(function: Callable[..., Any], network: nnx.Module) -> Callable[..., Any]:
     """`function` with the network as its first argument. The weights stay out of the program."""
     call = jax.jit(lambda weights, *inputs: function(with_weights(network, weights), *inputs))
-    return functools.partial(call, weights_of(network))
+    return functools.partial(call, get_weights(network))
 
 
 def load_network(bundle: Bundle, kind: str) -> Any:
@@ -61,7 +61,7 @@ def with_bundle_weights(
 ) -> Any:
     """The network that `build` makes, with the bundle's weights. `blame` is for `check_fit`."""
     empty = nnx.eval_shape(lambda: build(nnx.Rngs(0)))
-    bundle.check_fit(weights_of(empty), *blame)
+    bundle.check_fit(get_weights(empty), *blame)
     return with_weights(empty, jax.device_put(dict(bundle.weights)))
 
 

@@ -1,4 +1,4 @@
-"""The models that come with the package. docs/shipped.md says how each was made."""
+"""The models that come with the package. docs/models.md says how each was made."""
 
 from pathlib import Path
 

@@ -5,17 +5,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxtts.audio.bandwidth import earlier_rate, mean_spectrum
 from jaxtts.audio.files import Recording
+from jaxtts.audio.quality import mean_spectrum, original_rate
 from jaxtts.check.findings import ClipStats, Findings, Problem
 from jaxtts.check.outliers import audio_problem, find_outliers, text_problem
 from jaxtts.corpus.clips import Clip, Skip, storable
 from jaxtts.corpus.textgrid import UNKNOWN_SPEECH
-from jaxtts.data.cleaning import MARGIN_SECONDS, Cleaned, clean_recording, read_recording
+from jaxtts.data.cleaning import (
+    MARGIN_SECONDS,
+    CleanedClip,
+    clean_recording,
+    find_unclear_clips,
+    read_recording,
+)
 from jaxtts.data.front_end import TextFlags, with_front_end
-from jaxtts.data.prepare import nothing_usable, on_all_cores
-from jaxtts.data.source import Source, gather
-from jaxtts.data.unclear import far_worse
+from jaxtts.data.prepare import no_clips_message, parallel_map
+from jaxtts.data.source import Source, select_clips
 from jaxtts.errors import InputError, some
 from jaxtts.progress import track
 
@@ -30,12 +35,12 @@ def check_corpus(source: Source, flags: TextFlags | None = None) -> Findings:
     findings = Findings()
     try:
         source = with_front_end(source, flags) if flags else source
-        clips, _, skipped = gather(source)
+        clips, _, skipped = select_clips(source)
     except InputError as error:
         skip = Skip.of("", error, source.folders[0] if source.folders else "")
         problem = Problem("refused", None, skip.file or "", skip.line, skip.reason)
         return Findings(problems=[problem], refusal=skip.reason)
-    results = on_all_cores(lambda clip: _examine(clip, source), clips)
+    results = parallel_map(lambda clip: _examine(clip, source), clips)
     for result in track(results, len(clips), "Checking"):
         if isinstance(result, Skip):
             skipped.append(result)
@@ -44,14 +49,16 @@ def check_corpus(source: Source, flags: TextFlags | None = None) -> Findings:
         findings.clips.append(stats)
         findings.problems += problems
         findings.spectra[stats.sample_rate] = findings.spectra.get(stats.sample_rate, 0) + levels
-    worst = far_worse([(stats.clip, stats.clarity) for stats in findings.clips if stats.clarity])
+    worst = find_unclear_clips(
+        [(stats.clip, stats.clarity) for stats in findings.clips if stats.clarity]
+    )
     findings.clips = [stats for stats in findings.clips if stats.clip.id not in worst]
     findings.problems = [problem for problem in findings.problems if problem.id not in worst]
     skipped += worst.values()
     skipped.sort(key=lambda skip: (skip.line is None, skip.file or "", skip.line or 0))
     findings.problems += [Problem("skipped", s.id, s.file or "", s.line, s.reason) for s in skipped]
     findings.problems += find_outliers(findings)
-    findings.refusal = None if findings.clips else nothing_usable(skipped)
+    findings.refusal = None if findings.clips else no_clips_message(skipped)
     return findings
 
 
@@ -74,7 +81,7 @@ def _examine(clip: Clip, source: Source) -> _Result | Skip:
     )
     hz, levels = mean_spectrum(recording.wave, recording.sample_rate)
     problems = [*_audio_problems(clip, recording, cleaned), *_text_problems(clip, cleaned)]
-    if rate := earlier_rate(hz, levels):
+    if rate := original_rate(hz, levels):
         cause = f"is empty above {rate / 2000:.1f} kHz, as if upsampled from {rate} Hz"
         problems.append(audio_problem("upsampled", clip, f"{cause}. The voice will be as dull."))
     if stats.phones and seconds > _LONG_SECONDS:
@@ -83,7 +90,7 @@ def _examine(clip: Clip, source: Source) -> _Result | Skip:
     return stats, problems, levels
 
 
-def _audio_problems(clip: Clip, recording: Recording, cleaned: Cleaned) -> Iterator[Problem]:
+def _audio_problems(clip: Clip, recording: Recording, cleaned: CleanedClip) -> Iterator[Problem]:
     if (clarity := cleaned.clarity) and clarity.fault:
         cause = clarity.describe()
         yield audio_problem(clarity.fault, clip, f"{cause}. The voice will sound so too.")
@@ -98,7 +105,7 @@ def _audio_problems(clip: Clip, recording: Recording, cleaned: Cleaned) -> Itera
         yield audio_problem("quiet", clip, f"{cause}. Check that it holds speech.")
 
 
-def _text_problems(clip: Clip, cleaned: Cleaned) -> Iterator[Problem]:
+def _text_problems(clip: Clip, cleaned: CleanedClip) -> Iterator[Problem]:
     if cleaned.left_out:
         symbols = some(repr(symbol[:40]) for symbol in cleaned.left_out)
         yield text_problem("unknown", clip, f"has no reading for {symbols}. Write what is said.")

@@ -116,7 +116,7 @@ def generate(
         batch_size: How many sentences to write at once.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
         sampling: --temperature (0 is greedy), --top_k, --top_p, --repetition_penalty, --beams
-            or --length_penalty. See docs/gpt.md.
+            or --length_penalty. See docs/models.md.
     """
     given = one_text({"TEXT": text, "--lines": lines})
     check_positive("--batch_size", batch_size)

@@ -61,10 +61,10 @@ def prepare(*corpus: str, out: str, flags: CorpusFlags, sample_rate: int = 22050
     """
     from jaxtts.data import prepare as stage
     from jaxtts.data.front_end import stored_tokenizer, with_front_end
-    from jaxtts.data.kinship import check_same_corpus
+    from jaxtts.data.prepare import check_same_corpus
 
     text_flags, folder = flags.text(), as_path(out)
     source = flags.source(corpus, sample_rate=sample_rate)
     source = with_front_end(source, text_flags, stored_tokenizer(folder))
     check_same_corpus(source, folder)
-    print(f"{out}: {stage.describe(stage.prepare(source, folder))}")
+    print(f"{out}: {stage.describe_data(stage.prepare(source, folder))}")

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import encoding_for
-from jaxtts.io.textfile import check_length, decode, read_bytes, read_stream
+from jaxtts.io.textfile import check_length, decode, encoding_for, read_bytes, read_stream
 
 if TYPE_CHECKING:
     from jaxtts.data.front_end import TextFlags

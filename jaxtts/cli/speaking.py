@@ -105,15 +105,15 @@ def normalize(
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.text.marked import SourceText
-    from jaxtts.text.spoken import spoken_line
-    from jaxtts.text.tokenizer import Notes
+    from jaxtts.text.parse import normalize_source
+    from jaxtts.text.tokenizer import TextWarnings
 
     given = one_text({"TEXT": text, "--lines": lines})
-    notes, name, content = Notes(), given.name, given.read(encoding, language)
+    notes, name, content = TextWarnings(), given.name, given.read(encoding, language)
     rows = enumerate(content.removesuffix("\n").split("\n"), start=1)
     each = (SourceText(line, name, number) for number, line in rows)
     for source in [SourceText(content)] if ssml and lines is None else each:
-        print(spoken_line(source, language, ssml, notes))
+        print(normalize_source(source, language, ssml, notes))
     notes.report()
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jaxtts.corpus.records import Record
+from jaxtts.corpus.tfrecords import Record
 from jaxtts.errors import InputError, some
 from jaxtts.io.records import NAME_PATTERN
 from jaxtts.io.textfile import TextFileError

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from jaxtts.corpus.files import is_audio
-from jaxtts.corpus.names import folded, is_person, person_part
+from jaxtts.corpus.speaker_names import is_person, normalize_name, person_part
 from jaxtts.corpus.tables import MOST_COLUMNS, HasAudio, Table, sample_evenly
 from jaxtts.corpus.vocabulary import OTHER_HEADINGS, PERSON_WORD
 
@@ -46,7 +46,10 @@ def has_text(roles: Sequence[str | None]) -> bool:
 def are_names(values: Sequence[str]) -> bool:
     """Whether values are short and often repeated, as speakers are and sentences are not."""
     distinct = set(values)
-    return all(map(_is_name, distinct)) and len(set(map(folded, distinct))) <= len(values) * 2 / 3
+    return (
+        all(map(_is_name, distinct))
+        and len(set(map(normalize_name, distinct))) <= len(values) * 2 / 3
+    )
 
 
 def split_header(table: Table, has_audio: HasAudio) -> tuple[list[str], Table]:
@@ -91,7 +94,7 @@ def speaker_roles(columns: Mapping[T, Sequence[str]], heading: Callable[[T], str
     ]
     repeated = [key for key in unknown if are_names(columns[key])]
     sure = [key for key in columns if _heads_person(heading(key))]
-    sure += [key for key in repeated if folded(heading(key)) == "name"]
+    sure += [key for key in repeated if normalize_name(heading(key)) == "name"]
     unknown = [key for key in unknown if role_of(heading(key)) is None]
     sure += [key for key in unknown if _are_people(columns[key])]
     return {sure[0]: "speaker"} if sure else {key: "group" for key in repeated if key in unknown}
@@ -201,7 +204,7 @@ def _is_name(value: str) -> bool:
 
 
 def _varies(values: Sequence[str]) -> bool:
-    return len(set(map(folded, values))) > 1
+    return len(set(map(normalize_name, values))) > 1
 
 
 def _are_numbers(values: Sequence[str]) -> bool:
@@ -213,12 +216,14 @@ def _are_row_numbers(values: list[str]) -> bool:
 
 
 def _are_people(values: Sequence[str]) -> bool:
-    names = set(map(folded, values))
+    names = set(map(normalize_name, values))
     return 2 * sum(is_person(name) or is_person(name.split(" ")[0]) for name in names) > len(names)
 
 
 def _are_categories(values: Sequence[str]) -> bool:
     """Emotions, splits, genders, languages, chapters, lengths and the like."""
     sample = sample_evenly(values, 500)
-    count = sum(not person_part(cell) or bool(_NO_NAME.fullmatch(folded(cell))) for cell in sample)
+    count = sum(
+        not person_part(cell) or bool(_NO_NAME.fullmatch(normalize_name(cell))) for cell in sample
+    )
     return count >= 0.7 * len(sample)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from jaxtts.corpus.clips import ONLY_SPEAKER
-from jaxtts.io.textfile import composed
+from jaxtts.io.textfile import to_nfc
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ _TYPE_FOLDERS = {"wav", "wavs", "audio", "clips", "flac", "txt", "textgrid", "te
 
 def clip_key(name: str) -> str:
     """The id in `a`, `a.WAV` or `wavs\\a.wav`."""
-    parts = composed(name.strip()).replace("\\", "/").split("/")
+    parts = to_nfc(name.strip()).replace("\\", "/").split("/")
     *folders, last = [part for part in parts if part not in ("", ".", "..")] or [""]
     stem, dot, suffix = last.rpartition(".")
     last = stem if stem and dot + suffix.lower() in AUDIO_SUFFIXES else last

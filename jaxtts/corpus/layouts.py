@@ -13,12 +13,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jaxtts.corpus import lists, subtitles
-from jaxtts.corpus.beside import Sidecars
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Item, Skip, prefix_ids, skip_invalid_ids
 from jaxtts.corpus.files import Files, is_audio, is_ours, last_part, subfolders, walk
 from jaxtts.corpus.hints import Hints
-from jaxtts.corpus.names import is_split
-from jaxtts.corpus.people import with_people
+from jaxtts.corpus.sidecars import Sidecars
+from jaxtts.corpus.speaker_names import is_split
+from jaxtts.corpus.speakers import assign_speakers
 from jaxtts.corpus.tfds import is_tfds, read_tfds, tfds_label, with_public_id
 from jaxtts.corpus.transcripts import clean_transcripts
 from jaxtts.errors import InputError
@@ -113,7 +113,9 @@ def read_corpora(
     items = sorted(skip_invalid_ids(items), key=lambda item: item.id)
     items = list(clean_transcripts(items, hints))
     # An aligner is fitted to each speaker's sound, so it gains when sessions stay apart.
-    return items if hints.is_for_aligning else with_people(items, hints.speakers, len(corpora) > 1)
+    return (
+        items if hints.is_for_aligning else assign_speakers(items, hints.speakers, len(corpora) > 1)
+    )
 
 
 def corpus_name(path: Path) -> str:

@@ -15,7 +15,7 @@ from jaxtts.corpus.clips import Clip, Item, Skip
 from jaxtts.corpus.columns import are_names
 from jaxtts.corpus.files import LONGEST_PATH, Files, clip_key, folder_speaker, is_audio, is_ours
 from jaxtts.corpus.hints import Hints
-from jaxtts.corpus.metadata import NoTextError, Row, read_table
+from jaxtts.corpus.metadata import NoTextError, Row, read_list
 from jaxtts.errors import InputError, some
 from jaxtts.io.textfile import decode
 
@@ -86,7 +86,7 @@ def read_entries(listing: Path, audio: Files, hints: Hints) -> list[Entry]:
     def has_audio(name: str) -> bool:
         return bool(find(name) or (is_audio(Path(name)) and audio.named(name)))
 
-    rows = read_table(listing, has_audio, hints)
+    rows = read_list(listing, has_audio, hints)
     # If the folders in the list are all from elsewhere, only the files' names can tell.
     locate = find if any(find(row.name) for row in rows) else audio.named
     return [Entry(listing, row, locate(row.name)) for row in rows]

@@ -17,7 +17,7 @@ from jaxtts.corpus.clips import storable
 from jaxtts.corpus.columns import Roles, has_text, infer_roles, role_of, speaker_roles, split_header
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.tables import HasAudio, Table, split_table
-from jaxtts.io.textfile import LIST_MB, TextFileError, composed, numbered_lines, read_text
+from jaxtts.io.textfile import LIST_MB, TextFileError, numbered_lines, read_text, to_nfc
 
 _log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class NoTextError(TextFileError):
     """The table is about recordings, but has no column of transcripts."""
 
 
-def read_table(
+def read_list(
     path: Path, has_audio: HasAudio, hints: Hints | None = None, encoding: str | None = None
 ) -> list[Row]:
     """A command that has no flag but --encoding gives `encoding` in place of `hints`."""
@@ -169,7 +169,7 @@ def _text_fields(json_object: dict[str, Any]) -> _Fields:
         if isinstance(field, dict):
             field = field.get("path") or field.get("name") or field.get("id")
         if isinstance(field, str) and field.strip():
-            fields[key] = composed(" ".join(field.split()))
+            fields[key] = to_nfc(" ".join(field.split()))
     return fields
 
 

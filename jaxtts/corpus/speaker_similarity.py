@@ -15,10 +15,9 @@ import numpy as np
 import scipy.fft
 from jaxtyping import Float
 
-from jaxtts.audio.bands import filterbank
 from jaxtts.audio.files import AudioReader, resample
 from jaxtts.audio.praat import LabelConfig, praat_contour
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, filterbank
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError

@@ -24,7 +24,7 @@ from typing import Any
 
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Item, Skip
 from jaxtts.corpus.files import last_part
-from jaxtts.corpus.records import Record, built_examples
+from jaxtts.corpus.tfrecords import Record, built_examples
 from jaxtts.errors import InputError, JaxttsError, some, suggest
 from jaxtts.io.paths import as_path, is_remote
 from jaxtts.workarounds import quiet_tensorflow

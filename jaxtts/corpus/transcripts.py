@@ -10,7 +10,7 @@ from pathlib import Path
 from jaxtts.corpus import markup
 from jaxtts.corpus.clips import Clip, Item, Skip
 from jaxtts.corpus.hints import Hints
-from jaxtts.corpus.names import folded
+from jaxtts.corpus.speaker_names import normalize_name
 from jaxtts.corpus.subtitles import are_subtitles, cue_lines
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import some
@@ -38,7 +38,7 @@ class Transcript:
     tags: tuple[str, ...] = ()
     gaps: tuple[int, ...] = ()  # The places in `text` where speech was not transcribed.
 
-    def gapped(self, spans: Sequence[tuple[int, int]]) -> set[int]:
+    def sentences_with_gaps(self, spans: Sequence[tuple[int, int]]) -> set[int]:
         """Which of these sentences, in order, hold a gap. One between two may belong to either."""
         starts, ends = [start for start, _ in spans], [end for _, end in spans]
         before = (bisect.bisect_left(starts, gap) - 1 for gap in self.gaps)
@@ -59,7 +59,7 @@ def strip_markup(
         return Transcript(written)
     text = _tidy(_cut(tags, text.replace(_GAP, " "), marks_gaps=True))
     gaps = tuple(match.start() - n for n, match in enumerate(re.finditer(_GAP, text)))
-    speakers = tuple({folded(name): name for _, name in labels}.values())
+    speakers = tuple({normalize_name(name): name for _, name in labels}.values())
     return Transcript(text.replace(_GAP, ""), speakers, tuple(tag[0] for tag in tags), gaps)
 
 
@@ -77,7 +77,7 @@ def _plain_text(path: Path, text: str) -> str:
     return text
 
 
-def long_transcript(path: Path, text: str) -> Transcript:
+def read_long_transcript(path: Path, text: str) -> Transcript:
     """For a recording that is to be cut into sentences."""
     written = _plain_text(path, text)
     if notation := phonetic_notation(written):

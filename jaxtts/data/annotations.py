@@ -15,8 +15,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from jaxtts.audio.contour import Contour
-from jaxtts.audio.contour_files import read_contour
+from jaxtts.audio.contour import Contour, read_contour
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.arrays import write_array
 from jaxtts.data.prepared import (
@@ -29,7 +28,7 @@ from jaxtts.data.prepared import (
 )
 from jaxtts.errors import InputError, some
 from jaxtts.io.paths import fetched
-from jaxtts.io.records import Count, Name, blamed, read_record, write_record
+from jaxtts.io.records import Count, Name, read_record, reporting_damage, write_record
 from jaxtts.io.storage import digest, replacing
 from jaxtts.progress import track
 from jaxtts.text.symbols import Symbols
@@ -120,7 +119,7 @@ class Alignments:
         stored = read_annotation(path, "annotation", data, cure, _StoredAlignments)
         clips, seconds = {}, {clip.id: data.seconds(clip) for clip in data.clips}
         for name, row in stored.clips.items():
-            with blamed(path, cure, f"clips.{name}"):
+            with reporting_damage(path, cure, f"clips.{name}"):
                 utterance, ends = utterance_from_json(row), numbers_in(row, "ends", float)
                 steps = np.diff([0, *ends, seconds.get(name, np.inf)])
                 if not (0 < len(ends) == len(utterance.tokens) and all(steps > -_SLACK_SECONDS)):
@@ -201,7 +200,7 @@ class _StoredPitch(StoredAnnotation):
     points: dict[Name, Count]
 
 
-def measured_contours(
+def measure_contours(
     data: PreparedData, method: str, measure: Callable[[Sequence[PreparedClip]], Iterable[Contour]]
 ) -> Contours:
     """Measures every clip once, and keeps the result with the data under the hash `method`."""
@@ -222,7 +221,7 @@ def measured_contours(
     return dict(zip(points, contours, strict=True))
 
 
-def supplied_contours(folder: Path, clips: Sequence[PreparedClip]) -> Contours:
+def read_contours(folder: Path, clips: Sequence[PreparedClip]) -> Contours:
     """Reads `ID.csv` for each clip. Its times are those of the recording before trimming."""
     paths = {clip.id: folder / f"{clip.id}.csv" for clip in clips}
     if missing := [f"{name}.csv" for name, path in paths.items() if not path.is_file()]:

@@ -12,18 +12,17 @@ from typing import Any
 import numpy as np
 
 from jaxtts.audio.channels import CHANNELS_CANCEL
+from jaxtts.audio.features import block_features
 from jaxtts.audio.files import AudioReader, Recording, resample
-from jaxtts.audio.hearing import hear
-from jaxtts.audio.level import levelled, span_of, speech_blocks
-from jaxtts.audio.quality import Clarity, clarity, other_than_speech
+from jaxtts.audio.level import blocks_to_span, normalize_level, speech_blocks
+from jaxtts.audio.quality import Clarity, clarity, classify_non_speech
 from jaxtts.corpus.clips import Clip, Skip
-from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.corpus.timed_words import UNKNOWN_SPEECH, words_of
+from jaxtts.corpus.textgrid import UNKNOWN_SPEECH, read_textgrid, words_of
 from jaxtts.data.prepared import FULL_SCALE, utterance_from_json, utterance_to_json
 from jaxtts.errors import InputError
 from jaxtts.io.storage import digest
 from jaxtts.io.textfile import TextFileError
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from jaxtts.text.tokens import Alignment, Utterance
 
 _log = logging.getLogger(__name__)
@@ -43,7 +42,7 @@ _MIN_CLIPS_TO_COMPARE = 5
 
 
 @dataclasses.dataclass(frozen=True)
-class Cleaned:
+class CleanedClip:
     """The results of cleaning, apart from the wave. They name no file, so files may move."""
 
     sound: str  # A hash of the wave.
@@ -54,7 +53,7 @@ class Cleaned:
     utterance: Utterance
     ends: tuple[float, ...]  # Of the tokens. These two come from a TextGrid.
     readings: list[tuple[str, tuple[str, ...]]]  # Words, each with its phones.
-    left_out: list[str]  # As in `Notes`.
+    left_out: list[str]  # As in `TextWarnings`.
     guessed: list[str]
     is_clipped: bool
     channels_cancel: bool
@@ -68,7 +67,7 @@ class Cleaned:
         }
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Cleaned":
+    def from_json(cls, stored: Mapping[str, Any]) -> "CleanedClip":
         parsed = {
             "utterance": utterance_from_json(stored["utterance"]),
             "ends": tuple(map(float, stored["ends"].split())),
@@ -103,7 +102,7 @@ def clean_recording(
     sample_rate: int,
     tokenizer: Tokenizer,
     longest: float = LONGEST_SECONDS,
-) -> tuple[Cleaned, np.ndarray]:
+) -> tuple[CleanedClip, np.ndarray]:
     if not len(recording.wave) or np.ptp(recording.wave) == 0:
         raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
     if recording.seconds < _SHORTEST_SECONDS:
@@ -112,13 +111,13 @@ def clean_recording(
     if abs(offset := wave.mean()) > 0.1 * wave.std():  # Resampling would make it click at the ends.
         wave = wave - offset
     wave = resample(wave, recording.sample_rate, sample_rate)
-    analysis = hear(wave, sample_rate)
+    analysis = block_features(wave, sample_rate)
     blocks = speech_blocks(analysis)
     grid = read_textgrid(clip.textgrid, clip.encoding) if clip.textgrid else None
     if grid and abs(grid.seconds - recording.seconds) > _END_SLACK_SECONDS:
         lengths = f"it lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s"
         raise TextFileError(clip.textgrid, None, f"{lengths}. Align this recording again.")
-    start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else span_of(blocks)
+    start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else blocks_to_span(blocks)
     first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
     wave = wave[first : round((end + MARGIN_SECONDS) * sample_rate)]
     trimmed, seconds = first / sample_rate, len(wave) / sample_rate
@@ -128,14 +127,14 @@ def clean_recording(
         cure = "Cut it into sentences with `jaxtts split AUDIO TEXT --out CORPUS`."
         cause = f"lasts {seconds:.0f} s, and the limit is {longest:.0f} s"
         raise InputError(f"{clip.audio} {cause}. {cure}")
-    if (grid or clip.text) and (other := other_than_speech(analysis, blocks)):
+    if (grid or clip.text) and (other := classify_non_speech(analysis, blocks)):
         raise InputError(f"{clip.audio} holds {other}, and no speech. Record it again.")
     limit = _MAX_CHARACTERS * math.ceil(seconds / LONGEST_SECONDS)
     if (count := len(clip.text or "")) > limit:
         cause = f"has {count:,} characters, and the limit is {limit:,}"
         raise _text_error(clip, f"{cause}. Check that the text belongs to it.")
 
-    utterance, alignment, readings, notes = Utterance((), (), ()), None, [], Notes()
+    utterance, alignment, readings, notes = Utterance((), (), ()), None, [], TextWarnings()
     if grid:
         words = words_of(grid, clip.text, tokenizer.language)
         readings = [(w.text, w.spoken[0]) for w in words if w.text]
@@ -146,9 +145,9 @@ def clean_recording(
         utterance = tokenizer(clip.text, notes)
     if utterance.tokens:
         _check_phone_rate(clip, len(utterance.phones), seconds)
-    pcm = np.round(levelled(wave, sample_rate) * FULL_SCALE).astype(np.int16)
+    pcm = np.round(normalize_level(wave, sample_rate) * FULL_SCALE).astype(np.int16)
     amplitudes = np.abs(recording.wave)
-    cleaned = Cleaned(
+    cleaned = CleanedClip(
         sound=digest(pcm.tobytes()),
         samples=len(pcm),
         trimmed_seconds=trimmed,
@@ -180,7 +179,7 @@ def _text_error(clip: Clip, predicate: str) -> InputError:
     return InputError(f"{clip.audio}: its text {predicate}")
 
 
-def far_worse(clips: Sequence[tuple[Clip, Clarity]]) -> dict[str, Skip]:
+def find_unclear_clips(clips: Sequence[tuple[Clip, Clarity]]) -> dict[str, Skip]:
     """By id, the clips that are so much noisier or more reverberant than the rest that they harm.
 
     Each is compared with its speaker's median, or with that of all if the speaker has few clips.

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from jaxtts.corpus.clips import Clip
-from jaxtts.data.cleaning import Cleaned
+from jaxtts.data.cleaning import CleanedClip
 from jaxtts.data.shards import Shard, shard_number, shard_path, write_shard
 from jaxtts.errors import InputError
 from jaxtts.io.records import read_record, write_record
@@ -31,7 +31,7 @@ class CachedClip:
     clip: Clip
     key: str  # A hash of the clip's files and text, and of the settings.
     maker: str  # The versions of the programs that cleaned it.
-    cleaned: Cleaned
+    cleaned: CleanedClip
     pcm: np.ndarray
     shard: int | None = None  # The one that it was read from, if it was cached.
 
@@ -61,7 +61,7 @@ class ClipCache:
         number = self._shard_numbers.get(key)
         shard, rows = (None, {}) if number is None else self._listing(number)
         if shard and (row := rows.get(key)):
-            cleaned = Cleaned.from_json(row["cleaned"])
+            cleaned = CleanedClip.from_json(row["cleaned"])
             with contextlib.suppress(InputError):
                 pcm = shard.read(row["start"], cleaned.samples)
                 if digest(pcm.tobytes()) == cleaned.sound:

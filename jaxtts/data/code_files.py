@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from jaxtts.corpus.clips import ONLY_SPEAKER
-from jaxtts.corpus.metadata import read_table
-from jaxtts.corpus.names import folded
+from jaxtts.corpus.metadata import read_list
+from jaxtts.corpus.speaker_names import normalize_name
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.data.splits import split_by_name
 from jaxtts.errors import InputError, counted, some
@@ -62,7 +62,7 @@ class CodeList(PreparedData):
         self.files: dict[str, Path] = {}
         self.codes: dict[str, np.ndarray] = {}
         spellings: dict[str, str] = {}  # The first of each speaker's name.
-        rows = read_table(path, lambda name: _code_file(path, name) is not None, None, encoding)
+        rows = read_list(path, lambda name: _code_file(path, name) is not None, None, encoding)
         for row in rows:
             if (file := _code_file(path, row.name)) is None:
                 self._skip(row.line, "it has no codes")
@@ -73,7 +73,7 @@ class CodeList(PreparedData):
             else:
                 self.files[name], self.codes[name] = file, read_codes(file)
                 speaker = row.speaker or ONLY_SPEAKER
-                speaker = spellings.setdefault(folded(speaker), speaker)
+                speaker = spellings.setdefault(normalize_name(speaker), speaker)
                 labels = name, speaker, split_by_name(name), row.text
                 self.clips.append(PreparedClip(*labels, Utterance((), (), ()), 0, 0, 0, 0.0, 0.0))
         self._report()

@@ -20,7 +20,7 @@ from jaxtts.data.annotations import (
 )
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
-from jaxtts.io.records import Count, Name, blamed
+from jaxtts.io.records import Count, Name, reporting_damage
 from jaxtts.io.storage import digest
 from jaxtts.text.symbols import Symbols
 
@@ -74,13 +74,13 @@ class Codes:
         rows = read_rows(folder / "codes.npy", stored.clips.values(), cure)
         (vectors,) = read_rows(folder / "codebook.npy", [math.prod(stored.codebook)], cure)
         clips = dict(zip(stored.clips, rows, strict=True))
-        with blamed(folder / "codes.json", cure):
+        with reporting_damage(folder / "codes.json", cure):
             audio = stored_spec(stored.audio)
         return cls(clips, stored.dvae, vectors.reshape(stored.codebook), stored.stride, audio)
 
 
 @dataclasses.dataclass(frozen=True)
-class MadeSpeech:
+class SyntheticSpeech:
     """Lines that another model, the teacher, synthesised as extra training data."""
 
     lines: Sequence[Line]  # Their symbols are ids in `symbols`.
@@ -103,7 +103,7 @@ class MadeSpeech:
         write_rows(annotation_path(data.folder, "made"), "made", fields, fields, files)
 
     @classmethod
-    def find(cls, data: PreparedData, dvae: str) -> "MadeSpeech | None":
+    def find(cls, data: PreparedData, dvae: str) -> "SyntheticSpeech | None":
         """None if no speech was made. It must be in the codes of this VAE."""
         if not (folder := annotation_path(data.folder, "made")).exists():
             return None

@@ -15,17 +15,16 @@ from jaxtts.corpus.textgrid import TextGrid, read_textgrid
 from jaxtts.data.prepared import find_head
 from jaxtts.data.source import TWO_SYMBOL_SETS, Source, choose_tokenizer
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import code_pages, encoding_for
-from jaxtts.io.textfile import TextFileError
+from jaxtts.io.textfile import TextFileError, code_pages, encoding_for
 from jaxtts.text import espeak
-from jaxtts.text.detection import Survey, foreign_language
+from jaxtts.text.detection import DetectedLanguages, foreign_language
 from jaxtts.text.language_choice import (
     ENGLISH,
     check_inherited,
     check_language,
-    languages_beside,
+    detect_language,
+    excluded_languages,
     named,
-    told_language,
 )
 from jaxtts.text.lexicon import Entry, read_entries, read_lexicon
 from jaxtts.text.pronouncing import Pronouncer
@@ -89,14 +88,14 @@ def with_front_end(
         flags = dataclasses.replace(flags, lexicon=None, dictionary=flags.lexicon)
     needs_espeak = flags.kind(model) == "espeak" and not grids
 
-    survey = Survey([] if flags.force_language else texts, needs_espeak)
+    survey = DetectedLanguages([] if flags.force_language else texts, needs_espeak)
     if flags.language:
         check_language(survey, flags.language)
     elif language and needs_espeak:
         check_inherited(survey, language, origin)
     elif not language:
         language = model.language if model else ENGLISH
-        language = told_language(survey, language) if any(texts) else language
+        language = detect_language(survey, language) if any(texts) else language
         source = _read_in_language(source, language)
     assert language
 
@@ -104,7 +103,7 @@ def with_front_end(
     if flags.lexicon:
         tokenizer = with_corrections(tokenizer, flags.lexicon, source.hints.encoding, texts, grids)
     items = source.items
-    if others := languages_beside(survey, language):
+    if others := excluded_languages(survey, language):
         items = [_skip_if_foreign(item, language, others) for item in items]
     return dataclasses.replace(source, tokenizer=tokenizer, read=items)
 

@@ -16,7 +16,7 @@ from jaxtts.io.storage import digest
 from jaxtts.models.gpt import REFERENCE_CODES, GptConfig
 from jaxtts.text import gpt_cleaner
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 
 _JITTER = 0.5  # In codes. Noise on the text positions teaches the model to correct a wrong one.
 _WITHOUT_REFERENCE = 0.1  # This share of the time, so that the model can also speak with none.
@@ -31,7 +31,7 @@ class Lines:
     identity: str
 
 
-def lines_of(
+def build_lines(
     data: PreparedData,
     clips: Sequence[PreparedClip],
     tokenizer: Tokenizer,
@@ -44,7 +44,7 @@ def lines_of(
     coded = None if isinstance(data, CodeList) else Codes.load(data)
     has_prepared_tokens = coded is not None and tokenizer == data.tokenizer
     alignments = Alignments.load(data) if config.guided and has_prepared_tokens else None
-    notes = Notes()
+    notes = TextWarnings()
     texts = {c.id: c.utterance if has_prepared_tokens else tokenizer(c.text, notes) for c in clips}
     symbols = known
     if tokenizer.kind == "english":

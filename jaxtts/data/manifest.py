@@ -11,15 +11,15 @@ from typing import Any
 import msgspec
 
 from jaxtts.corpus.clips import Clip, Skip
-from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
+from jaxtts.corpus.textgrid import UNKNOWN_SPEECH
 from jaxtts.data.annotations import FROM_TEXTGRIDS, Alignments
-from jaxtts.data.cleaning import Cleaned
+from jaxtts.data.cleaning import CleanedClip
 from jaxtts.data.prepared import Head, PreparedClip, PreparedData
 from jaxtts.errors import some
-from jaxtts.io.records import headed
+from jaxtts.io.records import with_header
 from jaxtts.io.storage import digest, replacing
-from jaxtts.text.lexicon import commonest
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.lexicon import build_lexicon
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from jaxtts.text.tokens import Alignment, is_phone
 
 _log = logging.getLogger(__name__)
@@ -35,14 +35,14 @@ class Manifest:
         self._splits: list[str] = []
         self._symbols: set[str] = set()
         self._speakers: set[str] = set()
-        self._notes = Notes()
+        self._notes = TextWarnings()
         self._alignments: dict[str, Alignment] = {}  # These two come from TextGrids.
         self._readings: collections.Counter[tuple[str, tuple[str, ...]]] = collections.Counter()
 
     def __len__(self) -> int:
         return len(self._lines)
 
-    def add(self, clip: Clip, split: str, cleaned: Cleaned, shard: int, start: int) -> None:
+    def add(self, clip: Clip, split: str, cleaned: CleanedClip, shard: int, start: int) -> None:
         utterance = cleaned.utterance
         prepared = PreparedClip(
             id=clip.id,
@@ -98,7 +98,7 @@ class Manifest:
             Alignments(self._alignments, identity, FROM_TEXTGRIDS).save(folder)
         skips = [{"id": skip.id, "reason": skip.reason} for skip in skipped]
         fields = {"identity": identity, "source": source, "skipped": skips} | content
-        head = headed("data", fields, fixed=["identity", "sample_rate", "text.kind"])
+        head = with_header("data", fields, fixed=["identity", "sample_rate", "text.kind"])
         with replacing(folder / "data.json") as partial, partial.open("wb") as file:
             file.write(_json_bytes(head, indent=1).removesuffix(b"\n}") + b',\n "clips": [')
             for index, line in enumerate(self._lines):
@@ -120,7 +120,7 @@ class Manifest:
                 _log.warning("The TextGrids use phones that the lexicon lacks: %s", some(missing))
             return given
         corrected = {word: sum(spoken, ()) for word, spoken in given.corrections.items()}
-        lexicon = {**commonest(self._readings.elements()), **corrected}
+        lexicon = {**build_lexicon(self._readings.elements()), **corrected}
         if not lexicon:
             _log.warning("The TextGrids have no word tier. To speak, prepare with --dictionary.")
         return Tokenizer("lexicon", given.language, lexicon, given.corrections)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jaxtts.audio.contour import Contour, bridged
+from jaxtts.audio.contour import Contour, interpolate_unvoiced
 from jaxtts.audio.mel import excerpt, excerpt_length
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.annotations import Alignments, Contours, frame_durations, timed_tokens
@@ -30,7 +30,7 @@ def read_excerpt(
     return data.read_samples(clip, start, excerpt_length(frames, spec), spec.sample_rate / speed)
 
 
-def sound_windows(
+def audio_windows(
     data: PreparedData,
     clips: Sequence[PreparedClip],
     spec: AudioSpec,
@@ -86,7 +86,7 @@ def sound_windows(
 def _frame_f0(contour: Contour | None, frames: int, spec: AudioSpec, default: float) -> Batch:
     """`hz`, which is 0 at unvoiced frames, and `octaves`, which is interpolated there."""
     hz = contour.at(spec.frame_times(frames)) if contour else np.zeros(frames, np.float32)
-    return {"hz": hz, "octaves": bridged(np.log2(np.maximum(hz, 1)), hz > 0, default)}
+    return {"hz": hz, "octaves": interpolate_unvoiced(np.log2(np.maximum(hz, 1)), hz > 0, default)}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,7 +103,7 @@ class ProsodyData:
 
     def examples(self, clips: Sequence[PreparedClip], window: int | None = None) -> Examples:
         spec, contours = self.spec, self.contours
-        audio = sound_windows(self.data, clips, spec, window, contours, self.usual_octaves)
+        audio = audio_windows(self.data, clips, spec, window, contours, self.usual_octaves)
         texts = [self._tokens(clip) for clip in clips]
         cache = functools.lru_cache(_CLIPS_IN_MEMORY)
         prosody = cache(lambda index: self._prosody(clips[index], *texts[index]))

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from jaxtts.corpus.clips import Clip, Skip
-from jaxtts.corpus.records import Record
 from jaxtts.corpus.tfds import is_tfds
+from jaxtts.corpus.tfrecords import Record
 from jaxtts.data.annotations import Alignments
-from jaxtts.data.cleaning import MAX_BYTES, clean_recording, far_worse, read_recording
+from jaxtts.data.cleaning import MAX_BYTES, clean_recording, find_unclear_clips, read_recording
 from jaxtts.data.clip_cache import CachedClip, ClipCache
 from jaxtts.data.manifest import Manifest
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData, find_head
-from jaxtts.data.source import Source, gather
+from jaxtts.data.source import Source, select_clips
 from jaxtts.errors import InputError, counted, some
 from jaxtts.io.lock import locked
 from jaxtts.io.outputs import claim_folder
@@ -42,7 +42,7 @@ def prepare(source: Source, out: Path) -> PreparedData:
     """Resamples, levels, trims and tokenises a corpus. Clips that `out` holds are not redone."""
     if not 8000 <= source.sample_rate <= 96000:
         raise InputError(f"--sample_rate is {source.sample_rate}, but must be 8000 to 96000.")
-    clips, splits, skipped = gather(source)
+    clips, splits, skipped = select_clips(source)
     if not clips:
         _report_skips(skipped, 0)
     claim_folder(out, "data", [folder for folder in source.folders if not is_tfds(folder)])
@@ -81,7 +81,7 @@ def _update(
     return data
 
 
-def describe(data: PreparedData) -> str:
+def describe_data(data: PreparedData) -> str:
     minutes = sum(map(data.seconds, data.clips)) / 60
     splits = ", ".join(f"{len(data.split(name))} {name}" for name in SPLITS)
     clips = counted(len(data.clips), "clip")
@@ -95,10 +95,10 @@ def _report_skips(skipped: list[Skip], kept: int) -> None:
     if len(skipped) > _MAX_WARNINGS:
         _log.warning("Skipped %d more. `jaxtts check` lists them.", len(skipped) - _MAX_WARNINGS)
     if not kept:
-        raise InputError(nothing_usable(skipped))
+        raise InputError(no_clips_message(skipped))
 
 
-def nothing_usable(skipped: Sequence[Skip]) -> str:
+def no_clips_message(skipped: Sequence[Skip]) -> str:
     """Prefers the fault of a list's row, which often explains why a recording has no text."""
     example = next((skip for skip in skipped if skip.line), skipped[0])
     return f"No clip can be used ({len(skipped)} skipped). {example.reason}"
@@ -120,7 +120,7 @@ def _hashes(
     def row(c: Clip) -> tuple[str | None, ...]:
         return c.id, c.speaker, splits[c.id], c.text, hash_file(c.audio), hash_file(c.textgrid)
 
-    rows = list(track(on_all_cores(row, clips), len(clips), "Reading the corpus"))
+    rows = list(track(parallel_map(row, clips), len(clips), "Reading the corpus"))
     settings = source.sample_rate, source.tokenizer.to_json()
     shared = digest(*settings)
     keys = [digest(shared, fields[3:]) for fields in rows]
@@ -164,7 +164,7 @@ def _usable_clips(
         return CachedClip(clip, key, maker, cleaned, pcm)
 
     def clean_all(jobs: list[tuple[Clip, str]]) -> Iterator[CachedClip]:
-        results = on_all_cores(clean, ((clip, key, cache.find(clip, key)) for clip, key in jobs))
+        results = parallel_map(clean, ((clip, key, cache.find(clip, key)) for clip, key in jobs))
         for result in track(results, len(jobs), "Preparing"):
             if isinstance(result, Skip):
                 skipped.append(result)
@@ -180,7 +180,7 @@ def _usable_clips(
                 unclear.append((item.clip, item.key))  # Their waves might not all fit in memory.
                 continue
         yield item
-    worst = far_worse(measured)
+    worst = find_unclear_clips(measured)
     skipped += [worst[clip.id] for clip, _ in unclear if clip.id in worst]
     if kept := [(clip, key) for clip, key in unclear if clip.id not in worst]:
         names = some(clip.id for clip, _ in kept)
@@ -188,7 +188,7 @@ def _usable_clips(
         yield from clean_all(kept)
 
 
-def on_all_cores(work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
+def parallel_map(work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
     """The results in order. Hashing, decoding and resampling release the GIL."""
     pending: collections.deque[concurrent.futures.Future[U]] = collections.deque()
     with concurrent.futures.ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
@@ -201,7 +201,7 @@ def on_all_cores(work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
 
 def check_same_corpus(source: Source, folder: Path) -> None:
     """Refuses to prepare over the data of a corpus with which this one has nothing in common."""
-    if (data := prepared_in(folder)) and not any(_matching_clips(source, data)):
+    if (data := find_prepared(folder)) and not any(_matching_clips(source, data)):
         raise InputError(f"{folder} holds the data of another corpus. Choose a new --out.")
 
 
@@ -216,7 +216,7 @@ def shares_recordings(source: Source, data: PreparedData) -> bool:
     return sum(agreeing) > len(agreeing) / 4
 
 
-def prepared_in(folder: Path) -> PreparedData | None:
+def find_prepared(folder: Path) -> PreparedData | None:
     with contextlib.suppress(InputError):
         return PreparedData(folder)
     return None

@@ -18,7 +18,7 @@ from jaxtts.audio.files import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
 from jaxtts.io.privacy import without_folders
-from jaxtts.io.records import Count, Name, blamed, read_record
+from jaxtts.io.records import Count, Name, read_record, reporting_damage
 from jaxtts.text.tokenizer import StoredTokenizer, Tokenizer
 from jaxtts.text.tokens import NO_WORD, Utterance
 
@@ -122,7 +122,7 @@ class PreparedData:
         ids, speakers = set[str](), set(head.speakers)
         edges = collections.defaultdict[int, list[int]](list)  # Of the clips in each shard.
         for index, text in enumerate(head.clips):
-            with blamed(folder / "data.json", CURE, f"clips[{index}]"):
+            with reporting_damage(folder / "data.json", CURE, f"clips[{index}]"):
                 self.clips.append(clip := PreparedClip.from_json(text))
                 if clip.id in ids or clip.speaker not in speakers:
                     raise ValueError("its `id` is repeated, or its `speaker` is not in `speakers`")
@@ -155,7 +155,7 @@ class PreparedData:
         assert self._text
         # A TextGrid's label of many words, which `_` joins, would put a transcript in the voice.
         words = {k: phones for k, phones in self._text["lexicon"].items() if k.count("_") < 3}
-        with blamed(self.folder / "data.json", CURE, "text"):
+        with reporting_damage(self.folder / "data.json", CURE, "text"):
             return Tokenizer.from_json(self._text | {"lexicon": words})
 
     def split(self, name: str) -> list[PreparedClip]:

@@ -6,11 +6,11 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxtts.corpus.beside import lone_clip
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.files import is_audio
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
+from jaxtts.corpus.sidecars import read_single_clip
 from jaxtts.data.cleaning import LONGEST_SECONDS
 from jaxtts.data.splits import read_splits, split_by_name
 from jaxtts.errors import InputError
@@ -47,7 +47,7 @@ class Source:
             is_for_aligning=self.may_be_one_recording,
         )
         if self.may_be_one_recording and is_audio(self.folders[0]) and self.folders[0].is_file():
-            return [lone_clip(self.folders[0], hints)]
+            return [read_single_clip(self.folders[0], hints)]
         return [
             dataclasses.replace(item, encoding=hints.encoding)
             if isinstance(item, Clip) and item.textgrid
@@ -75,7 +75,7 @@ def choose_tokenizer(
     return Tokenizer("espeak", espeak.language_code(language))
 
 
-def gather(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
+def select_clips(source: Source) -> tuple[list[Clip], dict[str, str], list[Skip]]:
     """The clips to clean, their splits, and what is skipped before any audio is read."""
     items = source.items
     ids = {item.id for item in items}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from jaxtts.corpus.columns import role_of
 from jaxtts.corpus.files import Index
-from jaxtts.corpus.headings import role_of
 from jaxtts.errors import InputError, some
 from jaxtts.io.storage import digest
 from jaxtts.io.textfile import LIST_MB, TextFileError, read_lines

@@ -9,8 +9,7 @@ from typing import Any
 from jaxtts.errors import InputError
 from jaxtts.evaluation.quality import MosPredictor
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
-from jaxtts.io.codepages import AUTO, encoding_for
-from jaxtts.io.textfile import read_lines
+from jaxtts.io.textfile import AUTO, encoding_for, read_lines
 from jaxtts.progress import track
 from jaxtts.synthesis.options import SynthesisOptions
 from jaxtts.synthesis.output import speak_lines
@@ -48,7 +47,7 @@ def error_rates(texts: Sequence[str], transcripts: Sequence[str], language: str)
     }
 
 
-class Judges:
+class Evaluator:
     def __init__(self, recognizer: str | None, language: str) -> None:
         check_installed()
         self._name, self._language = recognizer or ENGLISH_RECOGNIZER, language
@@ -79,7 +78,7 @@ def score_voice(
             "Add a --recognizer, such as openai/whisper-small."
         )
     speeches = speak_lines(voice, lines, str(lines_file), options)
-    evaluate = Judges(recognizer, language)
+    evaluate = Evaluator(recognizer, language)
     # All the speaking comes first, so that the evaluator's threads do not slow it.
     began = time.perf_counter()
     spoken = list(track(speeches, len(lines), "Speaking"))

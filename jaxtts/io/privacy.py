@@ -44,10 +44,10 @@ def scrub_trace(path: Path) -> None:
         file.write(trace)
 
 
-def anchored(setting: Any, run: Path) -> Any:
+def to_portable_paths(setting: Any, run: Path) -> Any:
     """Settings whose absolute paths start from the home folder, or else from the run's."""
     if isinstance(setting, Mapping):
-        return {name: anchored(inner, run) for name, inner in setting.items()}
+        return {name: to_portable_paths(inner, run) for name, inner in setting.items()}
     if not isinstance(setting, str) or not (path := Path(setting)).is_absolute():
         return setting
     if path.is_relative_to(home := os.path.expanduser("~")):  # noqa: PTH111 (There may be none.)
@@ -56,10 +56,10 @@ def anchored(setting: Any, run: Path) -> Any:
     return _RUN + os.path.relpath(path.resolve(), run.resolve()) if is_local else setting
 
 
-def located(setting: Any, run: Path) -> Any:
+def from_portable_paths(setting: Any, run: Path) -> Any:
     """Makes those paths absolute again."""
     if isinstance(setting, Mapping):
-        return {name: located(inner, run) for name, inner in setting.items()}
+        return {name: from_portable_paths(inner, run) for name, inner in setting.items()}
     if isinstance(setting, str) and setting.startswith(_RUN):
         return os.path.normpath(Path(os.path.realpath(run), setting.removeprefix(_RUN)))
     is_at_home = isinstance(setting, str) and setting.startswith("~/")

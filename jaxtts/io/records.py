@@ -22,7 +22,7 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=2**53)]
 NAME_PATTERN = r"(?s)^(?!/|\w:/|(.*/)?\.\.(/|$))[^\\\x00]{1,4096}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 
-# The version that each stored format is written in. See docs/formats.md before raising one.
+# The version that each stored format is written in. See docs/development.md before raising one.
 VERSIONS = {
     **dict.fromkeys(["data", "annotation", "pitch", "codes", "made", "gta"], 1),
     **dict.fromkeys(["run", "bundle", "training", "clock", "cuts", "suspects", "results"], 1),
@@ -38,7 +38,7 @@ class _Head(msgspec.Struct):
     files: dict[Name, str] = {}
 
 
-def headed(kind: str, fields: Mapping[str, Any], fixed: Iterable[str] = ()) -> dict[str, Any]:
+def with_header(kind: str, fields: Mapping[str, Any], fixed: Iterable[str] = ()) -> dict[str, Any]:
     """`fixed` are dotted keys that describe arrays, so that an edit could only make them wrong."""
     head = {"format": f"jaxtts-{kind}", "version": VERSIONS[kind], **fields}
     return head | {"checksums": sums} if (sums := _key_checksums(fields, fixed)) else head
@@ -52,7 +52,7 @@ def write_record(
     files: Iterable[str] = (),
 ) -> None:
     """Writes JSON, with checksums of the `fixed` keys and of these `files` beside it."""
-    record = headed(kind, fields, fixed)
+    record = with_header(kind, fields, fixed)
     if sums := _file_checksums(path.parent, files):
         record["files"] = sums
     write_text(path, json.dumps(record, ensure_ascii=False, indent=1))
@@ -65,7 +65,7 @@ def read_record(path: Path, kind: str, cure: str, shape: type[T], only: str | No
     """
     if not path.is_file():
         raise InputError(f"{path} is missing. {cure}")
-    with blamed(path, cure), path.open("rb") as file:
+    with reporting_damage(path, cure), path.open("rb") as file:
         if file.seek(0, os.SEEK_END) > _MOST_MEGABYTES[kind] << 20:
             raise ValueError(f"it is over the limit of {_MOST_MEGABYTES[kind]} MB")
         text = path.read_bytes()
@@ -75,7 +75,7 @@ def read_record(path: Path, kind: str, cure: str, shape: type[T], only: str | No
             raise ValueError(f"`format` holds {head.format[:40]}, not jaxtts-{kind}")
     if head.version > VERSIONS[kind]:
         raise InputError(f"{path} has the newer format `version` {head.version}. Upgrade jaxtts.")
-    with blamed(path, cure):
+    with reporting_damage(path, cure):
         record = msgspec.json.decode(text, type=shape)
         _check_keys(text, head.checksums)
     names = [name for name in head.files if only in (None, name)]
@@ -87,7 +87,7 @@ def read_record(path: Path, kind: str, cure: str, shape: type[T], only: str | No
 
 
 @contextlib.contextmanager
-def blamed(file: object, cure: str, key: str = "") -> Iterator[None]:
+def reporting_damage(file: object, cure: str, key: str = "") -> Iterator[None]:
     """Names the file in an error about what it holds, or about what it holds under `key`."""
     try:
         yield

@@ -124,10 +124,10 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
         cure = "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
         raise TextFileError(name, line, f"not UTF-8, and not plainly {expected} text. {cure}")
     text = raw.decode(best).replace("\ufeff", "").removesuffix("\x1a")
-    return composed(re.sub(r"\r\r?\n|\r", "\n", text))
+    return to_nfc(re.sub(r"\r\r?\n|\r", "\n", text))
 
 
-def composed(text: str) -> str:
+def to_nfc(text: str) -> str:
     """NFC. Sorting a run of accents takes quadratic time, and no script piles up this many."""
     pieces = [text] if text.isascii() else re.split(r"([^\w\s]{100})", text)
     return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)

@@ -20,7 +20,7 @@ def projection(inputs: int, outputs: int, gain: float = 1.0, *, rngs: nnx.Rngs) 
     return nnx.Linear(inputs, outputs, kernel_init=init, dot_general=dot_general, rngs=rngs)
 
 
-def unit_length(x: Float[Array, "... channels"]) -> Float[Array, "... channels"]:
+def rms_norm(x: Float[Array, "... channels"]) -> Float[Array, "... channels"]:
     """Scales each step to a mean square of 1. The dense layer after it holds any gain."""
     return x * jax.lax.rsqrt(jnp.square(x).mean(axis=-1, keepdims=True) + 1e-5)
 
@@ -50,6 +50,6 @@ class Blocks(nnx.Module):
 @recomputable
 def _residual(parts: tuple, x: Array, mask: Array, mode: Mode, dropout: float) -> Array:
     taps, widen, narrow = parts
-    mixed = unit_length(depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
+    mixed = rms_norm(depthwise(jnp.where(mask[..., None], x, 0.0), taps[...]))
     change = narrow(nnx.relu(widen(mixed.reshape(-1, x.shape[-1]))))
     return mode._quick_dropout(change.reshape(x.shape), dropout)

@@ -23,7 +23,7 @@ State = tuple[Array, Array]  # Hidden and cell.
 Drive = Callable[[Float[Array, "inputs gates"]], Float[Array, "time batch gates"]]
 
 
-def drive_of(x: Float[Array, "batch time inputs"], mask: Bool[Array, "batch time"]) -> Drive:
+def input_drive(x: Float[Array, "batch time inputs"], mask: Bool[Array, "batch time"]) -> Drive:
     rows = jnp.where(mask[..., None], x, 0.0).swapaxes(0, 1).reshape(-1, x.shape[-1])
     return lambda kernel: product(rows, kernel).reshape(*mask.shape[::-1], -1)
 
@@ -60,7 +60,7 @@ class LSTM(nnx.Module):
         reverse: bool = False,
     ) -> Float[Array, "batch time width"]:
         """Padded steps leave the state alone, so a reverse pass starts at the last real step."""
-        return self._driven(drive_of(x, mask), mask, mode, reverse)
+        return self._driven(input_drive(x, mask), mask, mode, reverse)
 
     @recomputable
     def _driven(self, drive: Drive, mask: Array, mode: Mode, reverse: bool = False) -> Array:
@@ -99,7 +99,7 @@ class BiLSTM(nnx.Module):
     def __call__(
         self, x: Float[Array, "batch time inputs"], mask: Bool[Array, "batch time"], mode: Mode
     ) -> Float[Array, "batch time channels"]:
-        return self._driven(drive_of(x, mask), mask, mode)
+        return self._driven(input_drive(x, mask), mask, mode)
 
     def _driven(self, drive: Drive, mask: Array, mode: Mode) -> Array:
         forward = self.forward._driven(drive, mask, mode)

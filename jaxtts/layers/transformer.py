@@ -23,7 +23,7 @@ Steps = Float[Array, "batch steps channels"]
 _INITIAL_SCALE = 0.1
 
 
-class Past(NamedTuple):
+class KVCache(NamedTuple):
     """The key-value cache. With an axis for the heads, a CPU would copy it all at every step."""
 
     keys: Float[Array, "batch*heads steps channels"]
@@ -53,9 +53,9 @@ class TransformerBlock(nnx.Module):
         x: Steps,
         bias: Float[Array, "batch heads steps keys"],
         dropout: Callable[[Steps], Steps] = lambda x: x,
-        past: Past | None = None,
+        past: KVCache | None = None,
         at: ArrayLike = 0,
-    ) -> tuple[Steps, Past]:
+    ) -> tuple[Steps, KVCache]:
         """`bias` is added to the attention scores, and holds the mask.
 
         With a `past`, the keys and values of `x` are written into it from step `at` on.
@@ -77,7 +77,7 @@ class TransformerBlock(nnx.Module):
             return apply_dense(self.narrow, dropout(signal * nnx.gelu(gate)))
 
         change = gated(apply_dense(self.widen, self.gate_norm(x)))
-        return x + self.gate_scale[...] * change, Past(keys, values)
+        return x + self.gate_scale[...] * change, KVCache(keys, values)
 
 
 def _attention(queries: Array, keys: Array, values: Array, bias: Array) -> Array:

@@ -17,7 +17,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool
 
-from jaxtts.audio.mel import reflected
+from jaxtts.audio.mel import reflect_pad
 from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.cpu.plain_conv import Signal
 from jaxtts.layers.mode import Mode, length_mask
@@ -134,14 +134,14 @@ class SpectralConv(nnx.Module):
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
-def leaky(x: Array, slope: float) -> Array:
+def leaky_relu(x: Array, slope: float) -> Array:
     return jnp.where(x > 0, x, slope * x)
 
 
-@leaky.defjvp
+@leaky_relu.defjvp
 def _leaky_jvp(slope: float, x: tuple[Array], d_x: tuple[Array]) -> tuple[Array, Array]:
     """From the output, which the next layer keeps anyway."""
-    y = leaky(x[0], slope)
+    y = leaky_relu(x[0], slope)
     return y, jnp.where(y > 0, d_x[0], slope * d_x[0])
 
 
@@ -176,4 +176,4 @@ def _reflect_pad(x: Signal, mask: FrameMask, size: int) -> Signal:
     """Pads each example at its own end."""
     if mask is None:
         return jnp.pad(x, ((0, 0), (size, size), (0, 0)), "reflect")
-    return jax.vmap(functools.partial(reflected, size=size))(x, _real_steps(x, mask))
+    return jax.vmap(functools.partial(reflect_pad, size=size))(x, _real_steps(x, mask))

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from flax import nnx
 
-from jaxtts.bundle.arrays import Arrays, under
+from jaxtts.bundle.arrays import Arrays, strip_prefix
 from jaxtts.bundle.bundle import Moments
-from jaxtts.bundle.networks import weights_of
+from jaxtts.bundle.networks import get_weights
 from jaxtts.errors import InputError, some
 from jaxtts.legacy.torch_file import read_torch_file
 
@@ -67,7 +67,7 @@ def spectrally_normed(theirs: str, ours: str) -> list[Entry]:
 
 def shapes_of(build: Callable[[nnx.Rngs], nnx.Module]) -> dict[str, tuple[int, ...]]:
     empty = nnx.eval_shape(lambda: build(nnx.Rngs(0)))
-    return {name: array.shape for name, array in weights_of(empty).items()}
+    return {name: array.shape for name, array in get_weights(empty).items()}
 
 
 def to_ours(array: np.ndarray, our_shape: tuple[int, ...]) -> np.ndarray:
@@ -113,7 +113,7 @@ class Checkpoint:
 
     def weights(self, prefix: str, layout: Layout, shapes: Shapes, title: str) -> Arrays:
         """Our arrays for the network under `prefix`, which `title` names in messages."""
-        state = under(prefix, self.arrays)
+        state = strip_prefix(prefix, self.arrays)
         self._used |= {prefix + key for key in state}
         cure = f"Give an unchanged checkpoint of {title}."
         weights = {}

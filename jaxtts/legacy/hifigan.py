@@ -10,8 +10,7 @@ from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card, Training
 from jaxtts.config import check_positive, check_sizes, from_dict, parse
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import FOR_NUMBERS
-from jaxtts.io.textfile import read_text
+from jaxtts.io.textfile import FOR_NUMBERS, read_text
 from jaxtts.legacy.checkpoint import (
     Checkpoint,
     Entry,

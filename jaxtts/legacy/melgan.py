@@ -12,8 +12,7 @@ from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card, Training
 from jaxtts.config import parse
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import FOR_NUMBERS
-from jaxtts.io.textfile import read_text
+from jaxtts.io.textfile import FOR_NUMBERS, read_text
 from jaxtts.legacy.checkpoint import Checkpoint, Entry, shapes_of, state_dict, weight_normed
 from jaxtts.legacy.settings import Settings, their_audio
 from jaxtts.models import MelGan, MelGanConfig, MelGanDiscriminator, MelGanDiscriminatorConfig

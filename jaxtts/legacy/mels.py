@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.mel_files import check_unchanged, checked_mel, read_mel
+from jaxtts.audio.mel_files import check_unchanged, read_mel, validate_mel
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.errors import InputError
 from jaxtts.io.paths import fetched
@@ -19,7 +19,7 @@ def is_mel_file(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES
 
 
-def with_folders_opened(paths: Sequence[Path]) -> list[Path]:
+def expand_mel_folders(paths: Sequence[Path]) -> list[Path]:
     """Replaces each folder that holds mels by those mels, without any recordings beside them."""
     files = []
     for path in paths:
@@ -37,4 +37,4 @@ def read_any_mel(path: Path, spec: AudioSpec) -> Float[np.ndarray, "frames mels"
         return read_mel(local, spec)
     if not isinstance(mel := read_torch_file(local), np.ndarray):
         raise InputError(f"{path} holds no mel. Save one tensor of [{spec.n_mels}, frames] alone.")
-    return checked_mel(mel, path, spec)
+    return validate_mel(mel, path, spec)

@@ -13,7 +13,7 @@ from flax import nnx
 from jaxtts.audio.spec import TOUCAN
 from jaxtts.bundle.arrays import Arrays
 from jaxtts.bundle.bundle import Bundle, Card, StoredCard, Training
-from jaxtts.bundle.networks import weights_of
+from jaxtts.bundle.networks import get_weights
 from jaxtts.config import differences
 from jaxtts.errors import InputError
 from jaxtts.legacy.checkpoint import Checkpoint, Entry, Layout, shapes_of, state_dict
@@ -134,7 +134,7 @@ def to_checkpoint(bundle: Bundle, tts: Arrays) -> dict[str, Any]:
     if any(name not in tts or tts[name].shape != shape for name, shape in shapes.items()):
         _log.info("%s has no TinyTTS of Toucan's size, so the file gets a new one.", bundle.source)
         # At step 0 its loss has no weight yet, so it does not undo what the aligner has learned.
-        step, tts = 0, {k: np.asarray(x) for k, x in weights_of(_tiny_tts(nnx.Rngs(0))).items()}
+        step, tts = 0, {k: np.asarray(x) for k, x in get_weights(_tiny_tts(nnx.Rngs(0))).items()}
     return {
         "asr_model": state,
         "optimizer": _new_radam(ALIGNER),

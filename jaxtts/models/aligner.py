@@ -16,7 +16,7 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxtts.config import Config, fraction
 from jaxtts.layers import BatchNorm, BiLSTM, Conv, Mode
 from jaxtts.layers.conv import dense
-from jaxtts.layers.lstm import drive_of
+from jaxtts.layers.lstm import input_drive
 from jaxtts.layers.norm import MelScale
 from jaxtts.layers.precision import product
 from jaxtts.text.toucan import Phones
@@ -92,7 +92,7 @@ class TinyTTS(nnx.Module):
         if self.speakers is not None:
             speaker = self.speakers(speaker)
         speaker *= jax.lax.rsqrt(jnp.maximum(jnp.square(speaker).sum(-1, keepdims=True), 1e-24))
-        weights, logit_drive = self.input.kernel[: logits.shape[-1]], drive_of(logits, mask)
+        weights, logit_drive = self.input.kernel[: logits.shape[-1]], input_drive(logits, mask)
         speaker_input = self.input(jnp.pad(speaker, ((0, 0), (len(weights), 0))))
 
         def drive(kernel: Array) -> Array:

@@ -15,17 +15,16 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxtts.audio.comb import Frames, combed
+from jaxtts.audio.comb import Frames, apply_comb
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import Config, at_least, fraction
 from jaxtts.layers import Conv, Mode
-from jaxtts.layers.block import Blocks, projection, unit_length
+from jaxtts.layers.block import Blocks, projection, rms_norm
 from jaxtts.layers.codebook import Codebook, Vectors
 from jaxtts.layers.conv import uniform
 from jaxtts.layers.cpu.kernels import convolve
-from jaxtts.layers.norm import MelScale
+from jaxtts.layers.norm import CepstralSpread, MelScale
 from jaxtts.layers.remat import recomputable
-from jaxtts.layers.spread import CepstralSpread
 
 Mel = Float[Array, "batch frames mels"]  # Always a natural logarithm here.
 FrameMask = Bool[Array, "batch frames"]
@@ -103,7 +102,7 @@ class Dvae(nnx.Module):
             return Decoded(smooth)
         pitch = outputs[..., -2] * _PITCH_UNIT + self.usual_octaves[...]
         frames = Frames(smooth, nnx.sigmoid(outputs[..., n_mels:-2]), pitch, outputs[..., -1])
-        mel = combed(frames, pitch if octaves is None else octaves, self.spec)
+        mel = apply_comb(frames, pitch if octaves is None else octaves, self.spec)
         return Decoded(mel, frames)
 
 
@@ -116,7 +115,7 @@ class _BlockEncoder(nnx.Module):
 
     def __call__(self, x: Array, mask: Array, mode: Mode) -> Vectors:
         x = self.blocks(self.frames_in(x.reshape(*mask.shape, -1)), mask, mode)
-        return unit_length(self.out(unit_length(x)))
+        return rms_norm(self.out(rms_norm(x)))
 
 
 class _BlockDecoder(nnx.Module):
@@ -128,9 +127,9 @@ class _BlockDecoder(nnx.Module):
         self.smooth = Blocks(1, narrow, 5, rngs=rngs)
 
     def __call__(self, vectors: Vectors, mask: Array, mode: Mode) -> Array:
-        x = self.unfold(unit_length(self.blocks(self.codes_in(vectors), mask, mode)))
+        x = self.unfold(rms_norm(self.blocks(self.codes_in(vectors), mask, mode)))
         mask = mask.repeat(self.stride, axis=1)
-        return unit_length(self.smooth(x.reshape(*mask.shape, -1), mask, mode))
+        return rms_norm(self.smooth(x.reshape(*mask.shape, -1), mask, mode))
 
 
 class _ConvEncoder(nnx.Module):

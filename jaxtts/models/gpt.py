@@ -23,10 +23,10 @@ from jaxtyping import Array, ArrayLike, Float, Int
 from jaxtts.config import Config, fraction
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
-from jaxtts.layers.block import Blocks, projection, unit_length
+from jaxtts.layers.block import Blocks, projection, rms_norm
 from jaxtts.layers.conv import dense
 from jaxtts.layers.speakers import SpeakerVectors
-from jaxtts.layers.transformer import Past, Steps, TransformerBlock, layer_norm
+from jaxtts.layers.transformer import KVCache, Steps, TransformerBlock, layer_norm
 
 Ids = Int[Array, "batch steps"]
 
@@ -128,10 +128,10 @@ class Logits(NamedTuple):
     moves: Steps | None  # If it is guided.
 
 
-class Memory(NamedTuple):
+class DecodingState(NamedTuple):
     """What generation carries from step to step."""
 
-    pasts: list[Past]
+    pasts: list[KVCache]
     context: Steps
     text_length: Int[Array, "batch"]
     place: Int[Array, "batch"]
@@ -198,7 +198,7 @@ class Gpt(nnx.Module):
         x = self.norm(x)
         return Logits(self.text_head(x[:, count - text_size : count]), *self._heads(x[:, count:]))
 
-    def begin(self, prompt: Prompt, steps: int) -> Memory:
+    def begin(self, prompt: Prompt, steps: int) -> DecodingState:
         """Reads the prompt, and leaves room for this many steps."""
         x, context = self._embed_prompt(prompt, Mode.seeded(0))
         count, text_size, pasts = x.shape[1], prompt.text.shape[1], []
@@ -206,13 +206,13 @@ class Gpt(nnx.Module):
         bias = self._bias(jnp.arange(count), places, prompt.text_length, text_size, count)
         for block in self.blocks:
             x, past = block(x, bias)
-            pasts.append(Past(*(jnp.pad(part, ((0, 0), (0, steps), (0, 0))) for part in past)))
+            pasts.append(KVCache(*(jnp.pad(part, ((0, 0), (0, steps), (0, 0))) for part in past)))
         place = jnp.zeros(len(x), int)
-        return Memory(pasts, context, prompt.text_length, place, self._speaker(prompt))
+        return DecodingState(pasts, context, prompt.text_length, place, self._speaker(prompt))
 
     def step(
-        self, memory: Memory, code: Int[Array, "batch"], number: Array
-    ) -> tuple[Memory, Float[Array, "batch ids"]]:
+        self, memory: DecodingState, code: Int[Array, "batch"], number: Array
+    ) -> tuple[DecodingState, Float[Array, "batch ids"]]:
         """Takes one more code, which at step 0 is start, and gives the logits of the next."""
         places, text_size = memory.place[:, None], memory.context.shape[1]
         at, keys = self.config.speaker_prefix + text_size + number, memory.pasts[0].keys.shape[1]
@@ -295,5 +295,5 @@ class _ContextEncoder(nnx.Module):
 
     def __call__(self, x: Steps, lengths: Int[Array, "batch"], mode: Mode) -> Steps:
         mask = length_mask(lengths, x.shape[1])
-        summary = self.out(unit_length(self.blocks(unit_length(x), mask, mode)))
+        summary = self.out(rms_norm(self.blocks(rms_norm(x), mask, mode)))
         return jnp.where(mask[..., None], summary, 0.0)

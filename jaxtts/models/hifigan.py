@@ -17,7 +17,14 @@ from jaxtts.config import Config, at_least
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.layers.remat import recomputable
-from jaxtts.layers.wave_conv import FrameMask, Signal, SpectralConv, WaveConv, WaveUpsample, leaky
+from jaxtts.layers.wave_conv import (
+    FrameMask,
+    Signal,
+    SpectralConv,
+    WaveConv,
+    WaveUpsample,
+    leaky_relu,
+)
 from jaxtts.models.gan import DiscriminatorOutput, Wave, check_width, rescale_layers, sums_of_four
 from jaxtts.models.spectrogram_discriminator import WINDOWS, SpectrogramDiscriminator
 
@@ -88,7 +95,7 @@ class HifiGan(nnx.Module):
     def _late(self, x: Signal, mask: FrameMask) -> Wave:
         for stage in self.stages[1:]:
             x = stage(x, mask)
-        return jnp.tanh(self.output(leaky(x, _LAST_SLOPE), mask))[..., 0]
+        return jnp.tanh(self.output(leaky_relu(x, _LAST_SLOPE), mask))[..., 0]
 
     def _start_open(self) -> None:
         """Nothing needs rescaling: the residual connections carry the signal already."""
@@ -103,7 +110,7 @@ class _Stage(nnx.Module):
         self.blocks = nnx.data([_Block(width, *shape, config.paired, rngs) for shape in shapes])
 
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
-        x = self.upsample(leaky(x, _SLOPE), mask)
+        x = self.upsample(leaky_relu(x, _SLOPE), mask)
         return sum(block(x, mask) for block in self.blocks) / jnp.float32(len(self.blocks))
 
 
@@ -121,8 +128,8 @@ class _Block(nnx.Module):
     @recomputable
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
         for index, dilated in enumerate(self.dilated):
-            change = dilated(leaky(x, _SLOPE), mask)
-            x += self.plain[index](leaky(change, _SLOPE), mask) if self.plain else change
+            change = dilated(leaky_relu(x, _SLOPE), mask)
+            x += self.plain[index](leaky_relu(change, _SLOPE), mask) if self.plain else change
         return x
 
 
@@ -195,6 +202,6 @@ class _ConvStack(nnx.Module):
         x, features = columns.swapaxes(1, 2).reshape(-1, time, 1), []
         for conv in [*self.convs, self.output]:
             x = conv(x, mode) if isinstance(conv, SpectralConv) else conv(x)
-            x = x if conv is self.output else leaky(x, _SLOPE)
+            x = x if conv is self.output else leaky_relu(x, _SLOPE)
             features.append(x.reshape(batch, count, *x.shape[1:]))
         return DiscriminatorOutput(features[-1][..., 0].swapaxes(1, 2).reshape(batch, -1), features)

@@ -14,7 +14,7 @@ from jaxtyping import Array, Float
 from jaxtts.config import Config
 from jaxtts.layers import Mode
 from jaxtts.layers.remat import recomputable
-from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky
+from jaxtts.layers.wave_conv import FrameMask, Signal, WaveConv, WaveUpsample, leaky_relu
 from jaxtts.models.gan import (
     LAYER_GAIN,
     DiscriminatorOutput,
@@ -68,7 +68,7 @@ class MelGan(nnx.Module):
     def _late(self, x: Signal, mask: FrameMask) -> Wave:
         for stage in self.stages[1:]:
             x = stage(x, mask)
-        return jnp.tanh(self.output(leaky(x, _SLOPE), mask))[..., 0]
+        return jnp.tanh(self.output(leaky_relu(x, _SLOPE), mask))[..., 0]
 
     def _start_open(self) -> None:
         """Rescales fresh weights so that the mel reaches the output from the first step.
@@ -100,9 +100,9 @@ class _Stage(nnx.Module):
 
     @recomputable
     def __call__(self, x: Signal, mask: FrameMask) -> Signal:
-        x = self.upsample(leaky(x, _SLOPE), mask)
+        x = self.upsample(leaky_relu(x, _SLOPE), mask)
         for dilated, mixer, shortcut in zip(self.dilated, self.mixers, self.shortcuts, strict=True):
-            x = shortcut(x) + mixer(leaky(dilated(leaky(x, _SLOPE), mask), _SLOPE))
+            x = shortcut(x) + mixer(leaky_relu(dilated(leaky_relu(x, _SLOPE), mask), _SLOPE))
         return x
 
 
@@ -149,6 +149,6 @@ class _ScaleDiscriminator(nnx.Module):
     def __call__(self, wave: Wave) -> DiscriminatorOutput:
         x, features = wave[..., None], []
         for conv in self.convs:
-            x = leaky(conv(x), _SLOPE)
+            x = leaky_relu(conv(x), _SLOPE)
             features.append(x)
         return DiscriminatorOutput(self.output(x)[..., 0], features)

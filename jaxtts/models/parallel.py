@@ -14,12 +14,11 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from jaxtts.audio.comb import Frames, combed
+from jaxtts.audio.comb import Frames, apply_comb
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.layers import Mode
-from jaxtts.layers.block import Blocks, projection, unit_length
-from jaxtts.layers.norm import MelScale
-from jaxtts.layers.spread import CepstralSpread
+from jaxtts.layers.block import Blocks, projection, rms_norm
+from jaxtts.layers.norm import CepstralSpread, MelScale
 from jaxtts.layers.upsample import place_in_token, span_weights
 from jaxtts.models.parallel_config import (
     BLUR,
@@ -108,8 +107,8 @@ class ParallelModel(nnx.Module):
         if self.speakers is not None:
             x += self.speakers.vectors[...][speaker][:, None]
         x = self.encoder(x, mask, mode)
-        hidden = self.prosody_in(jnp.concatenate([unit_length(x), _near_ends(mask)], axis=-1))
-        outputs = self.prosody_out(unit_length(self.prosody(hidden, mask, mode)))
+        hidden = self.prosody_in(jnp.concatenate([rms_norm(x), _near_ends(mask)], axis=-1))
+        outputs = self.prosody_out(rms_norm(self.prosody(hidden, mask, mode)))
         return x, Prosody(
             jnp.expm1(outputs[..., 0] + MEAN_LOG_FRAMES),
             outputs[..., 1] * PITCH_UNIT + self.usual(speaker).octaves[..., None],
@@ -141,7 +140,7 @@ class ParallelModel(nnx.Module):
 
         weights, places = jax.vmap(upsample)(durations, token_mask, first)
         hidden = self.decoder(weights @ x + self.frame_in(places), frame_mask, mode)
-        outputs, n_mels = self.out(unit_length(hidden)), self.spec.n_mels
+        outputs, n_mels = self.out(rms_norm(hidden)), self.spec.n_mels
         frame_pitch = outputs[..., -2] + (weights * pitch[:, None]).sum(axis=-1)
         return Frames(
             outputs[..., :n_mels] * self.scale.spread[...] + means.mel[..., None, :],
@@ -154,7 +153,7 @@ class ParallelModel(nnx.Module):
         self, frames: Frames, octaves: Float[Array, "batch frames"]
     ) -> Float[Array, "batch frames mels"]:
         """The natural-log mel of these frames at this pitch, which in training is the true one."""
-        return combed(frames, octaves, self.spec)
+        return apply_comb(frames, octaves, self.spec)
 
 
 def _near_ends(mask: Bool[Array, "batch tokens"]) -> Float[Array, "batch tokens 2"]:

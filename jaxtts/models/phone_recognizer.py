@@ -11,7 +11,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxtts.layers import Mode
-from jaxtts.layers.block import Blocks, projection, unit_length
+from jaxtts.layers.block import Blocks, projection, rms_norm
 
 PHONES = 128  # Rarer ones are not told apart.
 
@@ -41,5 +41,5 @@ class PhoneRecognizer(nnx.Module):
         x = jnp.where(mask[..., None], scaled, 0.0)
         x, mask = jnp.pad(x, ((0, 0), (0, x.shape[1] % 2), (0, 0))), mask[:, ::2]
         near = self.near(self.frames_in(x.reshape(*mask.shape, -1)), mask, mode)
-        far = unit_length(self.far(near, mask, mode))
-        return RecognizerOutput(self.out(far), jnp.concatenate([unit_length(near), far], axis=-1))
+        far = rms_norm(self.far(near, mask, mode))
+        return RecognizerOutput(self.out(far), jnp.concatenate([rms_norm(near), far], axis=-1))

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from jaxtts.audio.mel import power_spectra
-from jaxtts.layers.wave_conv import WaveConv, leaky
+from jaxtts.layers.wave_conv import WaveConv, leaky_relu
 from jaxtts.models.gan import LAYER_GAIN, DiscriminatorOutput, Wave
 
 WINDOWS = 256, 1024, 2048
@@ -36,6 +36,6 @@ class SpectrogramDiscriminator(nnx.Module):
         log_power = jnp.log(power_spectra(wave, self.window) + _QUIET_POWER)
         x, features = (log_power - _MEAN_LOG_POWER) / _LOG_POWER_SPREAD, []
         for conv in self.convs:
-            x = leaky(conv(x), _SLOPE)
+            x = leaky_relu(conv(x), _SLOPE)
             features.append(x)
         return DiscriminatorOutput(self.output(x)[..., 0], features)

@@ -19,7 +19,7 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxtts.config import Config, fraction
 from jaxtts.layers import LSTM, BatchNorm, BiLSTM, Conv, Mode
 from jaxtts.layers.conv import dense
-from jaxtts.layers.lstm import Drive, drive_of
+from jaxtts.layers.lstm import Drive, input_drive
 from jaxtts.layers.norm import MelScale
 from jaxtts.layers.precision import product
 from jaxtts.layers.remat import recomputable
@@ -140,8 +140,8 @@ class _Context(NamedTuple):
         """With these parts after it. Few tokens are cheaper to multiply than their many steps."""
         steps, (_, tokens, channels) = mask.shape[1], self.encoded.shape
         if 4 * tokens * (channels + steps) > 3 * channels * steps:
-            return drive_of(jnp.concatenate([self.concatenated(), *parts], axis=-1), mask)
-        rest = drive_of(jnp.concatenate([self.place, *parts], axis=-1), mask)
+            return input_drive(jnp.concatenate([self.concatenated(), *parts], axis=-1), mask)
+        rest = input_drive(jnp.concatenate([self.place, *parts], axis=-1), mask)
 
         def drive(kernel: Array) -> Array:
             by_token = product(self.encoded.reshape(-1, channels), kernel[:channels])

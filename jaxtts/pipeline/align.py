@@ -8,25 +8,24 @@ from pathlib import Path
 
 from jaxtts.alignment.align import (
     WORD_TABLE,
-    aligner_for,
-    alignments_of,
     check_shipped_aligner,
-    find_times,
+    choose_aligner,
+    force_align,
     is_shipped_aligner,
     textgrid_name,
+    training_alignments,
     write_times,
 )
-from jaxtts.alignment.hmm import train as gaussian
-from jaxtts.alignment.phone_table import settled
-from jaxtts.alignment.suspects import LIST, suspects_of, warn_of
+from jaxtts.alignment.hmm.train import KIND as HMM_KIND
+from jaxtts.alignment.phone_table import infer_phone_table
+from jaxtts.alignment.suspects import SUSPECT_LIST, find_suspects, warn_of_suspects
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.annotations import FROM_TEXTGRIDS, Alignments, Suspects
 from jaxtts.data.cleaning import LONGEST_TO_ALIGN_SECONDS
 from jaxtts.data.front_end import TextFlags, stored_tokenizer, with_front_end
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
-from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
 from jaxtts.io.results import Origin, Results, origin_of
 
@@ -45,7 +44,7 @@ def align(source: Source, out: Path, bundle: Bundle | None, deadline: float) -> 
         corrections = {**bundle.tokenizer.corrections, **source.tokenizer.corrections}
         tokenizer = dataclasses.replace(bundle.tokenizer, corrections=corrections)
         source = dataclasses.replace(source, tokenizer=tokenizer)
-    if not bundle or bundle.card.kind == gaussian.KIND:
+    if not bundle or bundle.card.kind == HMM_KIND:
         source = dataclasses.replace(source, longest_seconds=LONGEST_TO_ALIGN_SECONDS)
     place = source.folders[0]
     if not (place / "data.json").exists():
@@ -91,22 +90,22 @@ def _write(
     data.check_has_text()
     if bundle and is_shipped_aligner(bundle):
         check_shipped_aligner(data.tokenizer)
-    bundle = bundle and settled(bundle, data)
-    origins: dict[str, Origin] = {WORD_TABLE: (), LIST: ()}
+    bundle = bundle and infer_phone_table(bundle, data)
+    origins: dict[str, Origin] = {WORD_TABLE: (), SUSPECT_LIST: ()}
     for clip in data.clips:
         origins[textgrid_name(clip)] = origin_of(place, data.wave(clip, data.sample_rate).tobytes())
     with Results(out, "alignment", origins) as results:
         if bundle is None:
-            bundle = aligner_for(data, deadline)
+            bundle = choose_aligner(data, deadline)
             if not is_shipped_aligner(bundle):
                 _keep_aligner(bundle, origin_of(place, data.identity), results)
-        times = find_times(data, bundle)
+        times = force_align(data, bundle)
         write_times(data, times, results)
-        alignments = alignments_of(times, data, bundle)
-        suspects = suspects_of(data, bundle, alignments, deadline)
+        alignments = training_alignments(times, data, bundle)
+        suspects = find_suspects(data, bundle, alignments, deadline)
         cleared: dict[str, list[str]] = {c.id: [] for c in data.clips if c.id not in suspects}
-        results.write_rows(LIST, {name: [name] for name in suspects} | cleared, str.strip)
-    warn_of(suspects, out / LIST, "Listen to each, and correct its line.")
+        results.write_rows(SUSPECT_LIST, {name: [name] for name in suspects} | cleared, str.strip)
+    warn_of_suspects(suspects, out / SUSPECT_LIST, "Listen to each, and correct its line.")
     return len(times), alignments, suspects
 
 

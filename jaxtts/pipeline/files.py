@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.audio.files import audio_blocks, read_audio
-from jaxtts.audio.level import limited_pieces
+from jaxtts.audio.level import limit_pieces
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.mel_files import check_recorded_spec, record_spec
 from jaxtts.audio.writing import audio_writer
@@ -20,7 +20,7 @@ from jaxtts.errors import InputError, counted
 from jaxtts.io.paths import absolute
 from jaxtts.io.results import Results, origin_of
 from jaxtts.io.storage import file_digest
-from jaxtts.legacy.mels import is_mel_file, read_any_mel, with_folders_opened
+from jaxtts.legacy.mels import expand_mel_folders, is_mel_file, read_any_mel
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.progress import track
 from jaxtts.synthesis.acoustic.base import AcousticOutput
@@ -39,7 +39,7 @@ def write_pitch(files: Sequence[Path], out: Path, model: Path | None) -> None:
         else:
             tracker.of_wave(read_audio(path, tracker.spec.sample_rate).wave).save(target)
 
-    _for_each(with_folders_opened(files), out, "pitch", ".csv", write)
+    _for_each(expand_mel_folders(files), out, "pitch", ".csv", write)
 
 
 def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
@@ -56,10 +56,10 @@ def write_vocoded(files: Sequence[Path], out: Path, name: str) -> None:
             raise InputError(f"{path} is shorter than one frame. Give a longer recording.")
         with audio_writer(target, spec.sample_rate) as append:
             pieces = vocoder(map(AcousticOutput, itertools.chain([first], blocks)), seed=0)
-            for piece in limited_pieces(pieces, spec.sample_rate):
+            for piece in limit_pieces(pieces, spec.sample_rate):
                 append(piece)
 
-    files = with_folders_opened(files)
+    files = expand_mel_folders(files)
     for path in (path for path in files if not is_mel_file(path)):
         if absolute(out) == absolute(path.parent) and path.suffix != ".wav":
             raise InputError(f"{path.stem}.wav could be taken for {path}. Choose another --out.")

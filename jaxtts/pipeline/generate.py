@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.level import levelled, limited
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.level import limit_peaks, normalize_level
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.code_files import check_codes, is_code_file, read_codes
@@ -43,7 +43,7 @@ def generate_lines(
     row = speaker_row(gpt.card.speakers, speaker)
     if gpt.card.speakers:
         speaker = gpt.card.speakers[row]
-        gpt, voice = gpt.speaking_for(speaker), voice and voice.for_speaker(speaker)
+        gpt, voice = gpt.for_speaker(speaker), voice and voice.for_speaker(speaker)
         row = gpt.card.speakers.index(speaker)
     codec = Codec(voice.bundles["dvae"]) if voice else None
     reference_codes = _reference_codes(reference, gpt, codec) if reference else None
@@ -74,7 +74,7 @@ def generate_lines(
                 wave = np.concatenate(list(vocode([codec.decode(codes, seed)], seed)))
                 rate = codec.spec.sample_rate
                 with results.writing(f"{number:04d}.wav") as path:
-                    Speech(limited(wave, rate), rate).save(path)
+                    Speech(limit_peaks(wave, rate), rate).save(path)
     return stopped_lines
 
 
@@ -107,7 +107,7 @@ def _reference_codes(path: Path, gpt: Bundle, codec: Codec | None) -> np.ndarray
         return codes
     if codec is None:
         raise InputError(f"{path} must go through a VAE. Add --dvae, or give its codes.")
-    wave = levelled(read_audio(path, codec.spec.sample_rate).wave, codec.spec.sample_rate)
+    wave = normalize_level(read_audio(path, codec.spec.sample_rate).wave, codec.spec.sample_rate)
     if len(wave) < codec.spec.n_fft:
         raise InputError(f"{path} is silent or too short. Give a few seconds of speech.")
-    return codec.encode(next(mels_of([wave], codec.spec)))
+    return codec.encode(next(compute_mels([wave], codec.spec)))

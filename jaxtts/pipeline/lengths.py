@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.data.collation import fits
+from jaxtts.data.gpt_examples import fits
 from jaxtts.errors import InputError
 from jaxtts.recipes.gpt import RECIPE, lines_for
 from jaxtts.recipes.recipe import TrainingData

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.bundle import shipped
-from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.training import Training
+from jaxtts.bundle.bundle import Bundle, Training
 from jaxtts.errors import InputError, suggest
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.paths import as_path
@@ -62,7 +61,7 @@ def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> 
 
 def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path | None) -> str:
     """Writes the bundle, and returns a line on what it holds."""
-    from jaxtts.alignment.phone_table import is_unsettled, with_phones
+    from jaxtts.alignment.phone_table import lacks_phone_table, with_phones
     from jaxtts.legacy.convert import convert
 
     bundle, training = convert(path, config)
@@ -71,7 +70,7 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
         raise InputError(f"{out} holds another model. Choose another --out.")
     claim_folder(out, "bundle", filter(None, [path, config]))
     _save_into(out, bundle, training if training.step is not None or training.helpers else None)
-    if is_unsettled(bundle):
+    if lacks_phone_table(bundle):
         _log.warning(
             "%s does not say which of two phone tables it has. Each use will choose by the CTC "
             "loss on its corpus. To settle it now, convert with --phones and its release.",
@@ -85,7 +84,7 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
 
 def export_model(path: Path, out: Path) -> list[Path]:
     """Returns the files that it wrote."""
-    from jaxtts.legacy.export import export
+    from jaxtts.legacy.convert import export
     from jaxtts.training.sources import open_model
 
     saved = open_model(path, whole=False)

@@ -73,7 +73,7 @@ def _alignment(path: Path, folder: Path | None) -> Iterator[Item]:
         _spectrogram(axes, recording, clips[0].trimmed_seconds)
         axes.vlines([edge for *edges, _ in tier for edge in edges], 0, _TOP_HZ, "w", linewidth=0.6)
         for start, end, label in tier:
-            place = (start + end) / 2, 1.01 * _TOP_HZ, plots._legible(label)
+            place = (start + end) / 2, 1.01 * _TOP_HZ, plots.drawable_text(label)
             axes.text(*place, ha="center", va="bottom", fontsize=8, parse_math=False)
     panels[0].set_xlabel("")
     yield from (_png(figure), recording)

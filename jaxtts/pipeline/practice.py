@@ -4,7 +4,7 @@ import importlib.resources
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxtts.audio.robot import robot_speech
+from jaxtts.audio.espeak_speech import espeak_speech
 from jaxtts.audio.writing import write_audio
 from jaxtts.io.spreadsheet import Pipes, csv_row
 from jaxtts.io.storage import replacing
@@ -19,7 +19,7 @@ def write_practice_corpus(folder: Path, sentences: Sequence[str]) -> None:
     """Writes recordings and `metadata.csv` in the layout of LJ Speech."""
     with replacing(folder) as partial:
         rows = []
-        for number, speech in enumerate(robot_speech(sentences, "en-us"), start=1):
+        for number, speech in enumerate(espeak_speech(sentences, "en-us"), start=1):
             path = partial / "wavs" / f"practice_{number:03d}.wav"
             write_audio(path, speech.wave, speech.sample_rate)
             rows.append(csv_row([path.stem, sentences[number - 1]], Pipes) + "\n")

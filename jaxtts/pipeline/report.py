@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxtts.audio.files import Recording
-from jaxtts.corpus.names import find_speaker
-from jaxtts.data.prepare import describe
+from jaxtts.corpus.speaker_names import find_speaker
+from jaxtts.data.annotations import Suspects
+from jaxtts.data.prepare import describe_data
 from jaxtts.data.prepared import PreparedClip, PreparedData
-from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
 from jaxtts.io.paths import absolute
 from jaxtts.pages import write_page
@@ -53,7 +53,7 @@ def write_pages(
         "voice.html",
         title=f"Voice {name}",
         minutes=seconds / 60,
-        corpus=describe(data),
+        corpus=describe_data(data),
         samples=list(_own_samples(voice, data.tokenizer.language)),
         models=models,
     )

@@ -5,15 +5,14 @@ import logging
 import time
 from collections.abc import Sequence
 
-from jaxtts.alignment.align import align_data, aligner_for
-from jaxtts.alignment.phone_table import settled
-from jaxtts.alignment.suspects import LIST, suspects_of, warn_of
+from jaxtts.alignment.align import align_data, choose_aligner
+from jaxtts.alignment.phone_table import infer_phone_table
+from jaxtts.alignment.suspects import SUSPECT_LIST, find_suspects, warn_of_suspects
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.alignments import FROM_TEXTGRIDS, Alignments
+from jaxtts.data.annotations import FROM_TEXTGRIDS, Alignments, Suspects
 from jaxtts.data.front_end import TextFlags
-from jaxtts.data.prepare import describe, prepare
+from jaxtts.data.prepare import describe_data, prepare
 from jaxtts.data.prepared import PreparedData
-from jaxtts.data.suspects import Suspects
 from jaxtts.errors import InputError
 from jaxtts.io.lock import locked
 from jaxtts.io.storage import write_text
@@ -41,7 +40,7 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
     work = request.work.folder
     with locked(work):
         data = _prepare(request)
-        aligner = aligner and settled(aligner, data)
+        aligner = aligner and infer_phone_table(aligner, data)
         keep_vocoder(vocoder, request)
         clock = Clock(work / "clock.json", request.minutes, DEFAULT_MINUTES, began)
         with clock.running():
@@ -61,7 +60,7 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
 
 def _prepare(request: Request) -> PreparedData:
     data = prepare(request.source, request.run_folder("data"))
-    _log.info("Prepared %s.", describe(data))
+    _log.info("Prepared %s.", describe_data(data))
     if data.tokenizer.kind == "lexicon" and not data.tokenizer.lexicon:
         raise InputError("The TextGrids have no word tier to learn words from. Add a --dictionary.")
     return data
@@ -84,14 +83,14 @@ def _align(
         if alignments and alignments.model == FROM_TEXTGRIDS:
             raise InputError("The TextGrids already give the times. Leave out --aligner.")
         _log.info("Aligning the text with the recordings.")
-        aligner = aligner or aligner_for(data, deadline)
+        aligner = aligner or choose_aligner(data, deadline)
         (alignments := align_data(data, aligner)).save(data.folder)
     if run and run.data not in (alignments.identity, alignments.data):
         _retire_runs(request, stages, clock, began)
 
     suspects, leaves_out = Suspects.find(data), not request.keep_suspects
     if suspects is None:
-        ids = [] if request.trusted else suspects_of(data, aligner, alignments, deadline)
+        ids = [] if request.trusted else find_suspects(data, aligner, alignments, deadline)
         suspects = Suspects(ids, leaves_out)
     if suspects.ids and suspects.are_left_out != leaves_out and request.run(stages[0]):
         raise InputError(
@@ -99,9 +98,9 @@ def _align(
             "Resume it so, or choose a new --out."
         )
     dataclasses.replace(suspects, are_left_out=leaves_out).save(data)
-    write_text(request.out / LIST, "".join(f"{name}\n" for name in suspects.ids))
+    write_text(request.out / SUSPECT_LIST, "".join(f"{name}\n" for name in suspects.ids))
     fate = "left out; --keep_suspects keeps them." if leaves_out else "kept."
-    warn_of(suspects.ids, request.out / LIST, f"Suspects are {fate}")
+    warn_of_suspects(suspects.ids, request.out / SUSPECT_LIST, f"Suspects are {fate}")
 
 
 def _retire_runs(request: Request, stages: Sequence[Stage], clock: Clock, began: float) -> None:

@@ -11,7 +11,7 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import check_positive, flatten
 from jaxtts.data.front_end import TextFlags, stored_tokenizer, with_front_end
-from jaxtts.data.kinship import prepared_in, shares_recordings
+from jaxtts.data.prepare import find_prepared, shares_recordings
 from jaxtts.data.source import Source
 from jaxtts.errors import InputError, suggest
 from jaxtts.io.outputs import check_folder, claim_folder
@@ -161,7 +161,7 @@ def _claim_folders(request: Request, stages: Sequence[Stage]) -> None:
     cure = "Choose a new --out" + (f", and add --init {out} to build on it" if is_voice else "")
     if is_voice and not _comes_from(out, work.runs(stages[-1].name)):
         raise InputError(f"{out} cannot resume: {work.folder} does not hold its training. {cure}.")
-    data = prepared_in(work.folder / "data") if work.last_run(stages[0].name) else None
+    data = find_prepared(work.folder / "data") if work.last_run(stages[0].name) else None
     if data and not shares_recordings(request.source, data):
         raise InputError(f"{work.folder} holds a voice of other recordings. {cure}.")
     claim_folder(out, "voice")

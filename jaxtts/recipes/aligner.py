@@ -13,7 +13,13 @@ import scipy.special
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxtts.alignment.ctc import fits_ctc, heard, search_durations, share_repeats, spellable
+from jaxtts.alignment.ctc import (
+    ctc_targets,
+    fits_ctc,
+    search_durations,
+    share_repeats,
+    spellable_clips,
+)
 from jaxtts.audio.spec import TOUCAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least
@@ -141,7 +147,7 @@ def task(settings: AlignerSettings, dataset: TrainingData) -> Task:
         dataset = _with_toucan_phones(dataset, release)
     symbols, clips, rate = dataset.symbols, dataset.clips, spec.sample_rate
     config, tts = fit_vocabulary(symbols, settings.model), settings.tts
-    tokens = {clip.id: heard(clip.utterance, symbols, release).ids for clip in clips}
+    tokens = {clip.id: ctc_targets(clip.utterance, symbols, release).ids for clip in clips}
     speakers: Mapping[str, Any] = {c.id: np.int32(data.speakers.index(c.speaker)) for c in clips}
     if settings.speaker_vectors:
         speakers = _read_vectors(settings.speaker_vectors, clips)
@@ -187,10 +193,10 @@ def _with_toucan_phones(dataset: TrainingData, release: str) -> TrainingData:
     if release == toucan.UNKNOWN:
         raise InputError("--model.phones is unknown. Name a release of IMS-Toucan, such as v2.5.")
     toucan.check_reading(dataset.data.tokenizer, release)
-    kept = {clip.id for clip in spellable(dataset.clips, release)}
+    kept = {clip.id for clip in spellable_clips(dataset.clips, release)}
     training = [clip for clip in dataset.training if clip.id in kept]
     validation = [clip for clip in dataset.validation if clip.id in kept]
-    return TrainingData(dataset.data, toucan.symbols_of(release), training, validation)
+    return TrainingData(dataset.data, toucan.release_symbols(release), training, validation)
 
 
 def _read_vectors(path: str, clips: Sequence[PreparedClip]) -> dict[str, np.ndarray]:

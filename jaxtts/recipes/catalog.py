@@ -6,24 +6,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxtts.alignment.phone_table import is_unsettled, settled, with_phones
-from jaxtts.alignment.suspects import suspects_of
+from jaxtts.alignment.phone_table import infer_phone_table, lacks_phone_table, with_phones
+from jaxtts.alignment.suspects import find_suspects
 from jaxtts.config import flatten, from_dict, override, parse
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments, Suspects, left_out
 from jaxtts.data.code_files import CodeList
 from jaxtts.data.prepared import PreparedData
-from jaxtts.data.suspects import Suspects, left_out
 from jaxtts.errors import InputError, counted, some, suggest
-from jaxtts.io.records import blamed
+from jaxtts.io.records import reporting_damage
 from jaxtts.kinds import KINDS, imported, kinds_with
 from jaxtts.recipes.recipe import Recipe, TrainingData
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokenizer import Notes
+from jaxtts.text.tokenizer import TextWarnings
 from jaxtts.training import devices, hosts
 from jaxtts.training.loop import run_task
 from jaxtts.training.run import Run
-from jaxtts.training.sources import Saved, open_model
-from jaxtts.training.start import open_start
+from jaxtts.training.sources import SavedModel, open_model
+from jaxtts.training.start import open_initial_model
 from jaxtts.training.task import TrainConfig
 
 _log = logging.getLogger(__name__)
@@ -53,7 +52,7 @@ def stored_settings(recipe: Recipe, run: Run) -> Any:
             f"{run.folder} has settings that {recipe.name} lacks: {some(sorted(unknown), 4)}. "
             "Use the script that trained it, or start a new run from it with --init."
         )
-    with blamed(run.folder / "run.json", "Put the setting right.", "config"):
+    with reporting_damage(run.folder / "run.json", "Put the setting right.", "config"):
         return from_dict(type(recipe.presets["small"]), recipe.upgrade(run.config))
 
 
@@ -88,7 +87,7 @@ def train_recipe(
     """Trains or resumes, and returns the last step. Minutes count from `began`."""
     changes = dict(changes)  # These three differ from process to process, so they are no settings.
     hosts.join(*(parse(f"--{n}", changes.pop(n, None), kind) for n, kind in _HOST_FLAGS.items()))
-    saved, earlier = open_start(out, init, continue_from), Run.find(out)
+    saved, earlier = open_initial_model(out, init, continue_from), Run.find(out)
     if saved:
         saved = _check_start(saved, recipe, data, changes.get("model.phones"))
     origin, source = saved, init or continue_from
@@ -113,14 +112,14 @@ def train_recipe(
     card: Mapping[str, Any] = earlier.card if earlier else {}
     if saved:
         card = saved.bundle.card.to_json()
-    with hosts.first_alone():  # A recipe may add labels to the data.
+    with hosts.main_process_first():  # A recipe may add labels to the data.
         prepared = recipe.open(data, settings)
         if recipe.needs_text:
             prepared.check_has_text()
         if (recipe.needs_text or recipe.is_custom) and not (earlier or settings.keep_suspects):
             _find_suspects(prepared)
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
-        dataset = training_data_of(prepared, symbols, speakers, settings.keep_suspects)
+        dataset = make_training_data(prepared, symbols, speakers, settings.keep_suspects)
         task = recipe.task(settings, dataclasses.replace(dataset, resumes=bool(card) and not saved))
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
@@ -129,28 +128,30 @@ def _find_suspects(data: PreparedData) -> None:
     """For data that neither `align` nor `voice` has searched, such as that with TextGrids."""
     has_text = all(clip.utterance.phones for clip in data.clips)
     if has_text and not isinstance(data, CodeList) and not Suspects.find(data):
-        Suspects(suspects_of(data, None, Alignments.find(data)), True).save(data)
+        Suspects(find_suspects(data, None, Alignments.find(data)), True).save(data)
 
 
-def _check_start(saved: Saved, recipe: Recipe, data: Path, phones: str | None) -> Saved:
+def _check_start(saved: SavedModel, recipe: Recipe, data: Path, phones: str | None) -> SavedModel:
     """Refuses a model of another kind, and chooses a Toucan aligner's phone table."""
     if recipe.is_custom:
         return saved
     saved.bundle.check_kind(recipe.name)
-    if not is_unsettled(saved.bundle):
+    if not lacks_phone_table(saved.bundle):
         return saved
-    bundle = settled(with_phones(saved.bundle, phones), PreparedData(data), "--model.phones")
+    bundle = infer_phone_table(
+        with_phones(saved.bundle, phones), PreparedData(data), "--model.phones"
+    )
     return dataclasses.replace(saved, bundle=bundle)
 
 
-def _inherited_settings(saved: Saved, recipe: Recipe) -> dict[str, Any]:
+def _inherited_settings(saved: SavedModel, recipe: Recipe) -> dict[str, Any]:
     """The settings that a run must share with the networks whose weights it starts from."""
     shape = recipe.inherited_settings(saved.bundle)
     others = flatten(saved.run.config) if saved.run else saved.training.settings
     return shape | {k: v for k, v in others.items() if k.startswith(("discriminator.", "tts."))}
 
 
-def training_data_of(
+def make_training_data(
     data: PreparedData,
     known: Sequence[str] = (),
     speakers: Sequence[str] = (),
@@ -175,5 +176,5 @@ def training_data_of(
         validation = training[:_STAND_IN_VALIDATION_CLIPS]
     symbols = Symbols.of((token for clip in training for token in clip.utterance.tokens), known)
     held_out = (token for clip in validation for token in clip.utterance.tokens)
-    Notes(stand_ins=symbols.stand_ins(held_out)).report()
+    TextWarnings(stand_ins=symbols.stand_ins(held_out)).report()
     return TrainingData(data, symbols, training, validation, tuple(speakers))

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxtts.audio.contour import Contour
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.spec import AudioSpec
-from jaxtts.data.contours import Contours, measured_contours
+from jaxtts.data.annotations import Contours, measure_contours
 from jaxtts.data.examples import Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.io.paths import as_path
@@ -31,7 +31,7 @@ def pitch_contours(data: PreparedData, extractor: str | None) -> Contours:
     def measure(clips: Sequence[PreparedClip]) -> Iterator[Contour]:
         return (tracker.of_wave(data.wave(clip, tracker.spec.sample_rate)) for clip in clips)
 
-    return measured_contours(data, tracker.bundle.identity, measure)
+    return measure_contours(data, tracker.bundle.identity, measure)
 
 
 def median_octaves(contours: Contours, clips: Sequence[PreparedClip]) -> float:
@@ -42,7 +42,7 @@ def median_octaves(contours: Contours, clips: Sequence[PreparedClip]) -> float:
 def sample_frames(examples: Examples, spec: AudioSpec) -> np.ndarray:
     """Mel frames from all over the examples, for their mean and spread."""
     indices = _evenly_spaced(range(len(examples)), _CLIPS_FOR_STATISTICS)
-    return np.concatenate(list(mels_of((examples.load(i)["wave"] for i in indices), spec)))
+    return np.concatenate(list(compute_mels((examples.load(i)["wave"] for i in indices), spec)))
 
 
 def fit_statistics(
@@ -77,7 +77,7 @@ def _frames(
 ) -> np.ndarray:
     """Natural-log mel frames of at most so many clips."""
     waves = (data.wave(clip, spec.sample_rate) for clip in _evenly_spaced(clips, most))
-    return np.concatenate(list(mels_of(waves, spec))) * spec.log_unit
+    return np.concatenate(list(compute_mels(waves, spec))) * spec.log_unit
 
 
 def _evenly_spaced(items: Sequence, most: int) -> Sequence:

@@ -18,7 +18,7 @@ from jaxtts.recipes import plots, tacotron
 from jaxtts.recipes.duration import VietTTSSettings
 from jaxtts.recipes.recipe import Recipe, TrainingData, initialized, mel_and_mask, token_mask
 from jaxtts.recipes.speakers import load_aligned
-from jaxtts.synthesis.acoustic.custom import AcousticModel, built, config_class, kind_of
+from jaxtts.synthesis.acoustic.custom import AcousticModel, build_model, config_class, custom_kind
 from jaxtts.training.task import Networks, Phase, Task, TrainConfig
 
 
@@ -49,7 +49,9 @@ class Data:
         return self._dataset.data.wave(self._clips[clip], sample_rate)
 
 
-def recipe_of(name: str, task: Callable[[Any, Data], Task], settings: type[TrainConfig]) -> Recipe:
+def custom_recipe(
+    name: str, task: Callable[[Any, Data], Task], settings: type[TrainConfig]
+) -> Recipe:
     """Settings that extend Tacotron's get its presets, under the defaults that they declare."""
     presets, gta = {"small": settings()}, None
     if issubclass(settings, tacotron.TacotronSettings):
@@ -143,7 +145,7 @@ class AcousticSettings(VietTTSSettings):
 
 def acoustic_task(model: type[AcousticModel], settings: AcousticSettings, data: Data) -> Task:
     """Trains `model` on aligned data: one phase, and one network called `acoustic`."""
-    kind, spec = kind_of(model), settings.audio
+    kind, spec = custom_kind(model), settings.audio
     if not isinstance(settings.model, wanted := config_class(model)):
         raise InputError(
             f"{model.__name__} takes a {wanted.__name__}, but the settings' model is none. "
@@ -168,7 +170,9 @@ def acoustic_task(model: type[AcousticModel], settings: AcousticSettings, data: 
         return {"predicted": networks["acoustic"].mel(text, mode), "true": batch["mel"]}
 
     return Task(
-        networks={"acoustic": initialized(lambda rngs: built(model, card, rngs), settings.seed)},
+        networks={
+            "acoustic": initialized(lambda rngs: build_model(model, card, rngs), settings.seed)
+        },
         phases=[Phase(loss, {"acoustic": settings.optimizer()})],
         training=training,
         validation=validation,

@@ -10,7 +10,7 @@ import numpy as np
 import optax
 
 from jaxtts.config import at_least, fraction
-from jaxtts.data.alignments import timed_tokens
+from jaxtts.data.annotations import timed_tokens
 from jaxtts.data.examples import Batch
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.layers import Mode

@@ -16,12 +16,12 @@ from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.harmonic import harmonic_vocoder
 from jaxtts.audio.spec import HIFIGAN, MELGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.networks import get_weights, with_weights
 from jaxtts.config import at_least, fraction
-from jaxtts.data.alignments import Alignments, frame_labeller
+from jaxtts.data.annotations import Alignments, frame_labeller
 from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.mel_examples import audio_windows
 from jaxtts.data.prepared import PreparedClip
-from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.dvae import Decoded, Dvae, DvaeConfig
 from jaxtts.models.phone_recognizer import PHONES, PhoneRecognizer
@@ -148,7 +148,7 @@ def perceptual_terms(
         values = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
         return Term.mean(values, step_mask & (labels > 0), weight)
 
-    frozen = with_weights(recognizer, jax.lax.stop_gradient(weights_of(recognizer)))
+    frozen = with_weights(recognizer, jax.lax.stop_gradient(get_weights(recognizer)))
     decoded, true = (frozen(x, mask, Mode(mode.keys)) for x in (mel, true_mel))
     distance = jnp.square(decoded.features - true.features).mean(axis=-1)
     return {
@@ -203,7 +203,7 @@ def task(settings: DvaeSettings, dataset: TrainingData) -> Task:
         )
 
     def windows(clips: Sequence[PreparedClip], size: int | None, spread: float = 0.0) -> Examples:
-        return sound_windows(data, clips, spec, size, contours, octaves, labels, spread)
+        return audio_windows(data, clips, spec, size, contours, octaves, labels, spread)
 
     phase = Phase(functools.partial(loss, settings=settings), dict.fromkeys(networks, optimizer))
     return Task(

@@ -18,10 +18,9 @@ from jaxtyping import Array
 
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, flatten, fraction
-from jaxtts.data.codes import MadeSpeech
-from jaxtts.data.collation import fits, line_examples
+from jaxtts.data.codes import SyntheticSpeech
 from jaxtts.data.examples import Batch
-from jaxtts.data.lines import Lines, lines_of
+from jaxtts.data.gpt_examples import Lines, build_lines, fits, line_examples
 from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt
@@ -137,7 +136,7 @@ def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
     return {"codes": figure}
 
 
-def upgraded(config: Mapping[str, Any]) -> dict[str, Any]:
+def upgrade_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """A stored run that has no `dictionary` among its settings used its `lexicon` as one."""
     return {"dictionary": config.get("lexicon"), **config}
 
@@ -145,7 +144,7 @@ def upgraded(config: Mapping[str, Any]) -> dict[str, Any]:
 def lines_for(settings: GptSettings, dataset: TrainingData) -> tuple[Tokenizer, Lines]:
     data, learns = dataset.data, bool(dataset.training)
     tokenizer = tokenizer_for(settings, data)
-    return tokenizer, lines_of(
+    return tokenizer, build_lines(
         data, dataset.clips, tokenizer, dataset.symbols, settings.model, learns_symbols=learns
     )
 
@@ -173,7 +172,7 @@ def task(settings: GptSettings, dataset: TrainingData) -> Task:
         if settings.alike_codes and coded:
             network.start_from_codebook(coded.codebook, settings.seed)
         can_use_made = settings.made_share and coded and tokenizer == data.tokenizer
-        if can_use_made and (made := MadeSpeech.find(data, config.dvae)):
+        if can_use_made and (made := SyntheticSpeech.find(data, config.dvae)):
             training = mix_in_made_speech(training, made, dataset, lines, settings.made_share)
             identity = digest(identity, made.identity)
         symbols, codes = np.array([(len(line.symbols), len(line.codes)) for line in training]).T
@@ -230,5 +229,5 @@ RECIPE = Recipe(
     open=open_data,
     stages=[_DVAE, _TEACHER, _GPT],
     inherited_settings=inherited_settings,
-    upgrade=upgraded,
+    upgrade=upgrade_settings,
 )

@@ -11,13 +11,12 @@ from pathlib import Path
 import numpy as np
 import scipy.stats
 
-from jaxtts.audio.comb import combed
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.comb import apply_comb
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.codes import Codes, MadeSpeech
-from jaxtts.data.collation import Line, fits
-from jaxtts.data.lines import Lines
+from jaxtts.data.codes import Codes, SyntheticSpeech
+from jaxtts.data.gpt_examples import Line, Lines, fits
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, counted, some
 from jaxtts.io.results import Results, origin_of
@@ -26,7 +25,7 @@ from jaxtts.recipes.recipe import TrainingData
 from jaxtts.synthesis.acoustic.codec import Codec
 from jaxtts.synthesis.acoustic.parallel import ParallelAcoustic
 from jaxtts.synthesis.options import Controls
-from jaxtts.text.splicing import spliced
+from jaxtts.text.splicing import splice_sentences
 from jaxtts.text.tokens import is_phone
 
 _log = logging.getLogger(__name__)
@@ -41,7 +40,9 @@ def encode_data(dvae: Bundle, data: PreparedData) -> Codes:
     clips = [clip for clip in data.clips if data.samples(clip, rate) >= codec.spec.n_fft]
     if short := sorted({clip.id for clip in data.clips} - {clip.id for clip in clips}):
         _log.warning("Skipped %s as too short: %s", counted(len(short), "clip"), some(short, 100))
-    mels = track(mels_of((data.wave(c, rate) for c in clips), codec.spec), len(clips), "Encoding")
+    mels = track(
+        compute_mels((data.wave(c, rate) for c in clips), codec.spec), len(clips), "Encoding"
+    )
     by_clip = {clip.id: codec.encode(mel) for clip, mel in zip(clips, mels, strict=True)}
     codes = Codes(by_clip, dvae.identity, codec.codebook, codec.stride, codec.spec)
     codes.save(data)
@@ -69,7 +70,7 @@ def describe_codes(codes: Codes) -> str:
 
 def make_speech(
     teacher: Bundle, dvae: Bundle, data: PreparedData, count: int, deadline: float, seed: int = 0
-) -> MadeSpeech:
+) -> SyntheticSpeech:
     """Has a parallel model read `count` lines, or as many as it can until the `deadline`.
 
     They are spliced from the training clips' tokens, so no text from elsewhere is needed. If the
@@ -87,20 +88,20 @@ def make_speech(
     stand_ins = {token: symbols.nearest(token) for token in set(itertools.chain(*texts))}
     sentences = [[known for token in tokens if (known := stand_ins[token])] for tokens in texts]
     most = max(_LONG_LINE, statistics.median_high(map(len, sentences)))
-    scripts = (text for text in spliced(sentences, most, seed) if any(map(is_phone, text)))
+    scripts = (text for text in splice_sentences(sentences, most, seed) if any(map(is_phone, text)))
     random, lines = np.random.RandomState(seed), []
     with progress("Making speech") as show:
         for number, tokens in enumerate(itertools.islice(scripts, count)):
-            controls = Controls.even(len(tokens), random.uniform(*_SPEEDS))
-            frames, ends = model.plainly(tokens, controls._replace(speaker=next(rows)))
-            mel = combed(frames, frames.octaves, codec.spec)
+            controls = Controls.uniform(len(tokens), random.uniform(*_SPEEDS))
+            frames, ends = model.predict_frames(tokens, controls._replace(speaker=next(rows)))
+            mel = apply_comb(frames, frames.octaves, codec.spec)
             ids = np.array([symbols.names.index(token) for token in tokens], np.int32)
             codes = codec.encode(mel / codec.spec.log_unit)
             lines.append(Line(f"made-{number}", ids, codes, (ends / codec.stride).astype("f4")))
             show(number + 1, count, "")
             if time.monotonic() > deadline:
                 break
-    made = MadeSpeech(lines, symbols, dvae.identity, teacher.identity, speakers)
+    made = SyntheticSpeech(lines, symbols, dvae.identity, teacher.identity, speakers)
     made.save(data)
     return made
 
@@ -108,7 +109,7 @@ def make_speech(
 def _teacher_speakers(teacher: Bundle, data: PreparedData) -> tuple[str, ...]:
     """The data's speakers whom the teacher learned. A teacher of one speaker has no names."""
     present = {clip.speaker for clip in data.split("train")}
-    learned = [name for name in teacher.card.speakers if teacher.speaking_for(name) is teacher]
+    learned = [name for name in teacher.card.speakers if teacher.for_speaker(name) is teacher]
     if len(present) == 1 == len(learned):
         return tuple(learned)
     if learned and present.isdisjoint(learned):
@@ -117,7 +118,11 @@ def _teacher_speakers(teacher: Bundle, data: PreparedData) -> tuple[str, ...]:
 
 
 def mix_in_made_speech(
-    recorded: Sequence[Line], made: MadeSpeech, dataset: TrainingData, lines: Lines, share: float
+    recorded: Sequence[Line],
+    made: SyntheticSpeech,
+    dataset: TrainingData,
+    lines: Lines,
+    share: float,
 ) -> list[Line]:
     """Made lines become that `share` of all lines. Whichever kind is too few is repeated."""
     ids = np.array([lines.symbols.id_of(name) or 0 for name in made.symbols.names], np.int32)
@@ -128,7 +133,7 @@ def mix_in_made_speech(
     return [*recorded] * max(round(repeats), 1) + added * max(round(1 / repeats), 1)
 
 
-def _lines_with_speakers(made: MadeSpeech, dataset: TrainingData) -> list[Line]:
+def _lines_with_speakers(made: SyntheticSpeech, dataset: TrainingData) -> list[Line]:
     """The made lines of the dataset's speakers, each with its speaker's name."""
     present = sorted({clip.speaker for clip in dataset.training})
     if len(present) > 1 and not made.speakers:

@@ -7,14 +7,14 @@ from typing import Any
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import flatten
 from jaxtts.data.code_files import CodeList, open_clips
-from jaxtts.data.corrections import with_corrections
+from jaxtts.data.front_end import with_corrections
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import choose_tokenizer
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import AUTO, encoding_for
 from jaxtts.io.paths import absolute, as_path
+from jaxtts.io.textfile import AUTO, encoding_for
 from jaxtts.recipes.speakers import SpeakerSettings
-from jaxtts.text.detection import Survey
+from jaxtts.text.detection import DetectedLanguages
 from jaxtts.text.language_choice import check_inherited
 from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
@@ -54,7 +54,7 @@ def tokenizer_for(settings: TextSettings, data: PreparedData) -> Tokenizer:
 def _list_tokenizer(settings: TextSettings, data: CodeList) -> Tokenizer:
     language, texts = settings.language, [clip.text for clip in data.clips]
     if not (settings.force_language or settings.characters or settings.dictionary):
-        check_inherited(Survey(texts), language, f"{data.folder} would be read as")
+        check_inherited(DetectedLanguages(texts), language, f"{data.folder} would be read as")
     is_plain = not (settings.lexicon or settings.dictionary or settings.characters)
     if settings.english_cleaner and is_english(language) and is_plain:
         return Tokenizer("english")

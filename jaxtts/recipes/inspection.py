@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxtts.bundle.arrays import first_misfit, under
-from jaxtts.bundle.weights import weights_of
+from jaxtts.bundle.arrays import first_mismatch, strip_prefix
+from jaxtts.bundle.networks import get_weights
 from jaxtts.config import check_positive
-from jaxtts.data.gta import GtaFolder
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
+from jaxtts.data.vocoder_examples import GtaFolder
 from jaxtts.errors import InputError, suggest
 from jaxtts.io.outputs import check_folder
 from jaxtts.io.paths import absolute, as_path
@@ -23,9 +23,9 @@ from jaxtts.recipes.recipe import Recipe, TrainingData
 from jaxtts.text.symbols import Symbols
 from jaxtts.training import devices
 from jaxtts.training.logs import media_suffix, save_media
-from jaxtts.training.sources import Saved, open_model
+from jaxtts.training.sources import SavedModel, open_model
 from jaxtts.training.task import Task
-from jaxtts.training.validation import Result, Validator, means
+from jaxtts.training.validation import Result, Validator, mean_terms
 
 _BATCH_SIZE = 8
 
@@ -67,14 +67,14 @@ def evaluate_clips(
     with _results_folder(out, "evaluation", "clips.jsonl", saved, data) as results:
         for result in _run_model(task, saved, "Evaluating"):
             terms.append(result.terms)
-            figures = {"id": result.id} | means([result.terms])
+            figures = {"id": result.id} | mean_terms([result.terms])
             rows[result.id] = [json.dumps(figures, ensure_ascii=False)]
             media = task.present(result.id, result.arrays) if task.present else {}
             for name, item in media.items():
                 with results.writing(f"{result.id}-{name}{media_suffix(item)}") as path:
                     save_media(item, path.with_suffix(""))
         results.write_rows("clips.jsonl", rows, _row_id)
-    return means(terms)
+    return mean_terms(terms)
 
 
 def export_gta(
@@ -96,7 +96,9 @@ def export_gta(
     return len(task.validation)
 
 
-def _results_folder(out: Path, kind: str, name: str, saved: Saved, data: PreparedData) -> Results:
+def _results_folder(
+    out: Path, kind: str, name: str, saved: SavedModel, data: PreparedData
+) -> Results:
     """The folder takes the results of one run on one set of data. `name` is its main file."""
     run = as_path(saved.bundle.source)
     check_folder(out, kind, [run, data.folder])
@@ -110,25 +112,25 @@ def _row_id(row: str) -> str:
     return row
 
 
-def _dataset(saved: Saved, data: PreparedData, clips: Sequence[PreparedClip]) -> TrainingData:
+def _dataset(saved: SavedModel, data: PreparedData, clips: Sequence[PreparedClip]) -> TrainingData:
     card = saved.bundle.card
     return TrainingData(data, card.symbols or Symbols.of([]), [], clips, card.speakers).filter(
-        lambda clip: saved.bundle.speaking_for(clip.speaker) is saved.bundle,
+        lambda clip: saved.bundle.for_speaker(clip.speaker) is saved.bundle,
         "a speaker whom an earlier run trained, and this one did not",
     )
 
 
-def _open_run(recipe: Recipe, model: Path) -> tuple[Saved, Any]:
+def _open_run(recipe: Recipe, model: Path) -> tuple[SavedModel, Any]:
     saved = open_model(model.parent if (model.parent / "run.json").exists() else model)
     if saved.run is None:
         raise InputError(f"{model} lacks the settings it was trained with. Give its run folder.")
     return saved, stored_settings(recipe, saved.run)
 
 
-def _run_model(task: Task, saved: Saved, label: str) -> Iterator[Result]:
-    weights = {name: under(f"weights/{name}/", saved.arrays) for name in task.networks}
+def _run_model(task: Task, saved: SavedModel, label: str) -> Iterator[Result]:
+    weights = {name: strip_prefix(f"weights/{name}/", saved.arrays) for name in task.networks}
     for name, network in task.networks.items():
-        if misfit := first_misfit(weights[name], weights_of(network)):
+        if misfit := first_mismatch(weights[name], get_weights(network)):
             source = saved.bundle.source
             raise InputError(f"{source} does not fit this data: {misfit}. Give the run's own data.")
     results = Validator(task, task.validation, _BATCH_SIZE)(devices.replicate(weights), saved.step)

@@ -17,7 +17,7 @@ from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import at_least, fraction
 from jaxtts.data.examples import Batch
-from jaxtts.data.prosody import ProsodyData
+from jaxtts.data.mel_examples import ProsodyData
 from jaxtts.layers import Mode
 from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots

@@ -12,15 +12,14 @@ import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float
 
-from jaxtts.audio.contour import Contour
-from jaxtts.audio.pitch_metrics import CLOSE_CENTS
+from jaxtts.audio.contour import CLOSE_CENTS, Contour
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.spec import DIFFSINGER, HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
-from jaxtts.data.contours import Contours, measured_contours, supplied_contours
+from jaxtts.data.annotations import Contours, measure_contours, read_contours
 from jaxtts.data.examples import Batch
-from jaxtts.data.pitch_windows import Distortion, pitch_windows
+from jaxtts.data.pitch_examples import Distortion, pitch_windows
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
@@ -161,13 +160,13 @@ def present(clip_id: str, arrays: Batch) -> Mapping[str, Any]:
 def _labels(settings: PitchSettings, data: PreparedData, clips: Sequence[PreparedClip]) -> Contours:
     config, step = settings.labels, 1 / settings.audio.frame_rate
     if config.folder is not None:
-        return supplied_contours(as_path(config.folder), clips)
+        return read_contours(as_path(config.folder), clips)
 
     def measure(clip: PreparedClip) -> Contour:
         return praat_contour(data.wave(clip, data.sample_rate), data.sample_rate, step, config)
 
     method = digest("praat", dataclasses.asdict(config), step)
-    return measured_contours(data, method, functools.partial(map, measure))
+    return measure_contours(data, method, functools.partial(map, measure))
 
 
 def task(settings: PitchSettings, dataset: TrainingData) -> Task:

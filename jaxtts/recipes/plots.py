@@ -11,7 +11,7 @@ def panels(title: str, count: int) -> tuple[Figure, Any]:
     """A figure with panels one above the other, which share their horizontal axis."""
     figure = Figure(figsize=(10, 0.9 + 2.1 * count), dpi=90)
     figure.subplots_adjust(left=0.07, right=0.98, hspace=0.3, bottom=0.3 / count)
-    figure.suptitle(_legible(title), parse_math=False)
+    figure.suptitle(drawable_text(title), parse_math=False)
     return figure, figure.subplots(count, sharex=True, squeeze=False)[:, 0]
 
 
@@ -54,9 +54,9 @@ def pitch(axes: Any, predicted: np.ndarray, true: np.ndarray) -> None:
 
 
 def label_time(axes: Any, places: Sequence[float] | np.ndarray, labels: Sequence[str]) -> None:
-    axes.set_xticks(places, map(_legible, labels), rotation=90, fontsize=7, parse_math=False)
+    axes.set_xticks(places, map(drawable_text, labels), rotation=90, fontsize=7, parse_math=False)
 
 
-def _legible(text: str) -> str:
+def drawable_text(text: str) -> str:
     """matplotlib's font ends at Latin, Greek and Cyrillic. It warns of each letter it lacks."""
     return "".join(c if ord(c) < 0x530 or 0x1D00 <= ord(c) < 0x1EFA else "?" for c in text)

@@ -4,8 +4,8 @@ import dataclasses
 import logging
 
 from jaxtts.corpus.clips import ONLY_SPEAKER
-from jaxtts.corpus.names import folded
-from jaxtts.data.alignments import Alignments
+from jaxtts.corpus.speaker_names import normalize_name
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.errors import some
 from jaxtts.recipes.recipe import TrainingData
@@ -23,11 +23,11 @@ class SpeakerSettings(TrainConfig):
 def assign_speakers(settings: SpeakerSettings, dataset: TrainingData) -> TrainingData:
     """Decides which speakers the model has, and gives each clip to one of them."""
     known = dataset.speakers
-    spellings = {folded(name): name for name in known} | {name: name for name in known}
+    spellings = {normalize_name(name): name for name in known} | {name: name for name in known}
 
     def rename(clip: PreparedClip) -> PreparedClip:
         name = settings.speaker_name if clip.speaker == ONLY_SPEAKER else clip.speaker
-        name = spellings.get(name) or spellings.get(folded(name), name)
+        name = spellings.get(name) or spellings.get(normalize_name(name), name)
         return dataclasses.replace(clip, speaker=name)
 
     training, validation = [*map(rename, dataset.training)], [*map(rename, dataset.validation)]

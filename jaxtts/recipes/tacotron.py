@@ -13,8 +13,8 @@ from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.spec import HIFIGAN, VIETTTS, AudioSpec
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.corpus.timed_words import UNKNOWN_SPEECH
-from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
+from jaxtts.corpus.textgrid import UNKNOWN_SPEECH
+from jaxtts.data.annotations import Alignments, frame_durations, timed_tokens
 from jaxtts.data.examples import Batch, Examples
 from jaxtts.data.prepared import PreparedClip
 from jaxtts.layers import Mode

@@ -16,8 +16,7 @@ from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
 from jaxtts.data.examples import Batch
-from jaxtts.data.gta import GtaFolder
-from jaxtts.data.segments import Segments
+from jaxtts.data.vocoder_examples import GtaFolder, Segments
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
 from jaxtts.io.storage import digest

@@ -9,9 +9,9 @@ from jaxtts.alignment.hmm.gmm import Gmm, estimate_gaussians
 from jaxtts.alignment.hmm.paths import align_frames
 from jaxtts.alignment.hmm.train import flat_start
 from jaxtts.alignment.hmm.trellis import CEPSTRA, SPEC
+from jaxtts.audio.espeak_speech import espeak_speech
 from jaxtts.audio.files import resample
-from jaxtts.audio.mel import mels_of
-from jaxtts.audio.robot import robot_speech
+from jaxtts.audio.mel import compute_mels
 from jaxtts.segmentation.features import Normalizer
 from jaxtts.segmentation.locate import SentenceStates
 
@@ -24,9 +24,9 @@ _SHARED_CEPSTRA = 8  # The finer ones say more about the voice than about the ph
 def seed_model(states: SentenceStates, texts: Sequence[str], language: str, snr: np.ndarray) -> Gmm:
     """`texts` are the sentences in plain words. Each band gets noise to the recording's `snr`."""
     mels: list[np.ndarray] = []
-    for speech, speed in zip(robot_speech(texts, language), itertools.cycle(_SPEEDS)):
+    for speech, speed in zip(espeak_speech(texts, language), itertools.cycle(_SPEEDS)):
         wave = resample(speech.wave, round(speech.sample_rate * speed), SPEC.sample_rate)
-        mels += mels_of([wave], SPEC)
+        mels += compute_mels([wave], SPEC)
         if sum(map(len, mels)) > _FRAMES:
             break
     clean = np.concatenate(mels)

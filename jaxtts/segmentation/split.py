@@ -12,7 +12,7 @@ from pathlib import Path
 from jaxtts.alignment.hmm.messages import format_time
 from jaxtts.audio.files import audio_blocks
 from jaxtts.audio.mel import mel_blocks
-from jaxtts.corpus.transcripts import long_transcript, report_tags
+from jaxtts.corpus.transcripts import read_long_transcript, report_tags
 from jaxtts.errors import InputError, counted
 from jaxtts.progress import track
 from jaxtts.segmentation.chapters import Chapter, Span
@@ -20,11 +20,11 @@ from jaxtts.segmentation.cuts import Loudness, choose_cuts
 from jaxtts.segmentation.features import SPEC, MelFile
 from jaxtts.segmentation.locate import SentenceStates
 from jaxtts.segmentation.windows import follow_text
+from jaxtts.text.cleanup import FILLER, without_markup
 from jaxtts.text.language_choice import read_book
-from jaxtts.text.markup import FILLER, without_markup
 from jaxtts.text.normalize import normalize
-from jaxtts.text.pieces import pieces
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.phrases import split_phrases
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from jaxtts.text.tokens import SENTENCE_ENDS
 from jaxtts.text.words import WrittenWord
 
@@ -46,9 +46,9 @@ def split(
 ) -> str:
     """Adds the recording's clips to the corpus `out`, and returns a line about them."""
     language, book = read_book(
-        text, language, encoding, force_language, lambda raw: long_transcript(text, raw).text
+        text, language, encoding, force_language, lambda raw: read_long_transcript(text, raw).text
     )
-    transcript = long_transcript(text, book)
+    transcript = read_long_transcript(text, book)
     report_tags([transcript])
     sentences, ends_sentence, states = _read_sentences(transcript.text, text, language)
     blocks = audio_blocks(audio, SPEC.sample_rate)
@@ -73,10 +73,12 @@ def split(
         first, last = sentences[numbers[0]][0], sentences[numbers[-1]][-1]
         return " ".join(clean[first.span[0] : last.span[1]].replace(FILLER, "").split())
 
-    gapped = transcript.gapped([(words[0].span[0], words[-1].span[1]) for words in sentences])
+    sentences_with_gaps = transcript.sentences_with_gaps(
+        [(words[0].span[0], words[-1].span[1]) for words in sentences]
+    )
     clips, no_text = [], []
     for start, end, numbers in cuts:
-        if numbers and gapped.isdisjoint(numbers):
+        if numbers and sentences_with_gaps.isdisjoint(numbers):
             clips.append((start, end, written(numbers)))
         else:
             no_text.append((start, end))
@@ -92,8 +94,10 @@ def _read_sentences(
 ) -> tuple[list[Sequence[WrittenWord]], list[bool], SentenceStates]:
     """The phrases that can be spoken, and whether each ends a sentence."""
     normalized, tokenizer = normalize(content, language), Tokenizer("espeak", language)
-    notes, sentences, ends_sentence, utterances = Notes(set(normalized.left_out)), [], [], []
-    phrases = [(p, line[-1]) for line in _lines(content, normalized.words) for p in pieces(line)]
+    notes, sentences, ends_sentence, utterances = TextWarnings(set(normalized.left_out)), [], [], []
+    phrases = [
+        (p, line[-1]) for line in _lines(content, normalized.words) for p in split_phrases(line)
+    ]
     for words, last in track(phrases, len(phrases), "Reading the text"):
         if (utterance := tokenizer.tokenize(words, notes)).phones:
             sentences.append(words)

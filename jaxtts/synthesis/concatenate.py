@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxtts.audio.level import limited
+from jaxtts.audio.level import limit_peaks
 from jaxtts.synthesis.frontend import Phrase
 from jaxtts.text.tokens import Alignment, Utterance, is_phone
 
@@ -73,7 +73,7 @@ class Concatenator:
             last = min(end + self._samples(pause) // 2, last)
             self._owed = self._samples(pause) - (last - end)
 
-        wave = limited(self._fade(wave[max(first, 0) : last]), self._rate)
+        wave = limit_peaks(self._fade(wave[max(first, 0) : last]), self._rate)
         wave = np.pad(wave, (max(-first, 0), 0))
         times = None if ends is None else (ends - first + self._done) / self._rate
         self._done += len(wave)
@@ -125,9 +125,9 @@ def merge_split_words(words: list[Word]) -> list[Word]:
 def _timings(phrase: Phrase, ends: np.ndarray | None) -> tuple[list[Word], list[Interval]]:
     if ends is None:
         return [], []
-    numbers = tuple(map(str, range(len(phrase.cues))))  # They stand in for the words.
+    numbers = tuple(map(str, range(len(phrase.marked_words))))  # They stand in for the words.
     utterance = Utterance(tuple(phrase.tokens), tuple(phrase.owners), numbers)
     alignment = Alignment(utterance, tuple(ends.round(4).tolist()))
-    spans = [(phrase.cues[int(n)], start, end) for start, end, n in alignment.word_spans()]
-    words = [Word(marked.typed, start, end, *marked.word.core) for marked, start, end in spans]
+    spans = [(phrase.marked_words[int(n)], start, end) for start, end, n in alignment.word_spans()]
+    words = [Word(marked.written, start, end, *marked.word.core) for marked, start, end in spans]
     return words, alignment.phone_spans()

@@ -12,18 +12,17 @@ import numpy as np
 
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import AUTO, encoding_for
-from jaxtts.io.textfile import check_length
+from jaxtts.io.textfile import AUTO, check_length, encoding_for
 from jaxtts.synthesis.acoustic.base import acoustic_class
 from jaxtts.synthesis.options import Controls, SynthesisOptions
 from jaxtts.text import gpt_cleaner
 from jaxtts.text.corrections import Corrector, Sounds
 from jaxtts.text.lexicon import read_entries
 from jaxtts.text.marked import MarkedWord, SourceText, Style, Substitution
-from jaxtts.text.pieces import fitted, pieces
+from jaxtts.text.parse import parse_markup
+from jaxtts.text.phrases import split_phrases, split_to_fit
 from jaxtts.text.pronouncing import Pronouncer
-from jaxtts.text.spoken import marked_of
-from jaxtts.text.tokenizer import Notes
+from jaxtts.text.tokenizer import TextWarnings
 from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
 from jaxtts.text.words import WrittenWord
 
@@ -32,7 +31,7 @@ class Phrase(NamedTuple):
     text: str  # The sentence that it is, or is part of.
     tokens: list[str]
     owners: list[int]  # For each token, the index of its word in `cues`, or `NO_WORD`.
-    cues: Sequence[MarkedWord]  # The words, with their markup.
+    marked_words: Sequence[MarkedWord]  # The words, with their markup.
     pauses: Mapping[int, float]  # The seconds of silence asked for after a phone, by its index.
     pause_before: float | None = None
 
@@ -40,7 +39,9 @@ class Phrase(NamedTuple):
         """What lies between two words takes the style of the first."""
         owners = np.maximum.accumulate(self.owners)
         owners[owners == NO_WORD] = min(owners[owners != NO_WORD], default=NO_WORD)
-        styles = np.array([*(cue.style for cue in self.cues), style])[owners]
+        styles = np.array([*(marked_word.style for marked_word in self.marked_words), style])[
+            owners
+        ]
         pauses = np.full(len(self.tokens), np.nan)
         for place, seconds in self.pauses.items():
             if (gap := self.gap_after(place)).stop < len(self.tokens):
@@ -74,7 +75,7 @@ class Frontend:
         self,
         source: SourceText,
         options: SynthesisOptions,
-        notes: Notes,
+        notes: TextWarnings,
         mean_hz: float | None = None,
     ) -> Iterator[Phrase]:
         """Any fault is raised at once. Phrases after the first are made as they are needed."""
@@ -101,71 +102,87 @@ class Frontend:
         """The phrases of each numbered line of the file called `name`."""
         if not lines:
             raise InputError(f"{name} is empty. Write one sentence on each line.")
-        notes, sources = Notes(), (SourceText(line, name, number) for number, line in lines)
+        notes, sources = TextWarnings(), (SourceText(line, name, number) for number, line in lines)
         by_line = [list(self.phrases(source, options, notes, mean_hz)) for source in sources]
         notes.report()
         return by_line
 
-    def _letter_phrases(self, text: str, notes: Notes) -> Iterator[Phrase]:
+    def _letter_phrases(self, text: str, notes: TextWarnings) -> Iterator[Phrase]:
         """GPT's original front end, which keeps no track of words."""
         for symbols in gpt_cleaner.sentences(self._tokenizer(text, notes).tokens):
-            for places in fitted(symbols, self._max_tokens):
+            for places in split_to_fit(symbols, self._max_tokens):
                 part = [symbols[place] for place in places]
                 if any(map(gpt_cleaner.is_spoken, part)):
                     yield Phrase("".join(symbols), part, [NO_WORD] * len(part), (), {})
 
     def _word_phrases(
-        self, source: SourceText, options: SynthesisOptions, notes: Notes, mean_hz: float | None
+        self,
+        source: SourceText,
+        options: SynthesisOptions,
+        notes: TextWarnings,
+        mean_hz: float | None,
     ) -> Iterator[Phrase]:
         language = self._tokenizer.language
         left_out: list[str] = []
-        marked = marked_of(source, options.ssml, options.style, language, notes, mean_hz)
-        sounds = {s: self._sounds(source, s) for s in marked.swaps.values() if s.phonemes}
+        marked = parse_markup(source, options.ssml, options.style, language, notes, mean_hz)
+        sounds = {s: self._sounds(source, s) for s in marked.substitutions.values() if s.phonemes}
         waiting: collections.deque[MarkedWord] = collections.deque()
 
         def words() -> Iterator[WrittenWord]:
-            for cue in _add_pauses(marked.cues(language, left_out), options):
-                waiting.append(cue)
-                if cue.swap in sounds:
-                    yield self._corrector.given(cue.word, sounds[cue.swap], cue.swap.is_possessive)
+            for marked_word in _add_pauses(marked.marked_words(language, left_out), options):
+                waiting.append(marked_word)
+                if marked_word.substitution in sounds:
+                    yield self._corrector.given(
+                        marked_word.word,
+                        sounds[marked_word.substitution],
+                        marked_word.substitution.is_possessive,
+                    )
                 else:
-                    yield self._corrector.looked_up(cue.word, notes.left_out)
+                    yield self._corrector.correct(marked_word.word, notes.left_out)
 
         pause_before = None
-        for number, sentence in enumerate(pieces(words())):
-            cues = [waiting.popleft() for _ in sentence]
+        for number, sentence in enumerate(split_phrases(words())):
+            marked_words = [waiting.popleft() for _ in sentence]
             if number == 0:
-                pause_before = marked.pause_before(cues[0])
+                pause_before = marked.pause_before(marked_words[0])
             notes.check_digits(sentence, language)
             spoken = self._tokenizer.words(sentence, notes)
             # A word that has no sound hands its pause to the one before.
-            bounds = itertools.pairwise([0, *spoken, len(cues)])
-            first, *pauses = (_longest_pause(cues[start:end]) for start, end in bounds)
+            bounds = itertools.pairwise([0, *spoken, len(marked_words)])
+            first, *pauses = (_longest_pause(marked_words[start:end]) for start, end in bounds)
             if first is not None:
                 pause_before = (pause_before or 0) + first
-            cues = [cues[at]._replace(pause=s) for at, s in zip(spoken, pauses, strict=True)]
-            for phrase in self._split_to_fit(Utterance.of(list(spoken.values())), cues, notes):
+            marked_words = [
+                marked_words[at]._replace(pause=s) for at, s in zip(spoken, pauses, strict=True)
+            ]
+            for phrase in self._split_to_fit(
+                Utterance.of(list(spoken.values())), marked_words, notes
+            ):
                 yield phrase._replace(pause_before=pause_before)
                 pause_before = None
         notes.left_out.update(left_out)
 
-    def _sounds(self, source: SourceText, swap: Substitution) -> tuple[Sounds, ...]:
-        return self._pronouncer.read(swap.phonemes, lambda at, why: source.fault(swap.at + at, why))
+    def _sounds(self, source: SourceText, substitution: Substitution) -> tuple[Sounds, ...]:
+        return self._pronouncer.read(
+            substitution.phonemes, lambda at, why: source.fault(substitution.at + at, why)
+        )
 
     def _split_to_fit(
-        self, utterance: Utterance, cues: Sequence[MarkedWord], notes: Notes
+        self, utterance: Utterance, marked_words: Sequence[MarkedWord], notes: TextWarnings
     ) -> Iterator[Phrase]:
         tokens, owners = self._in_vocabulary(utterance, notes)
         last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
-        pauses = {at: cues[word].pause for word, at in last_phones.items()}
-        text = " ".join(cue.typed for cue in cues)
-        for places in fitted(tokens, self._max_tokens):
+        pauses = {at: marked_words[word].pause for word, at in last_phones.items()}
+        text = " ".join(marked_word.written for marked_word in marked_words)
+        for places in split_to_fit(tokens, self._max_tokens):
             part = [tokens[place] for place in places]
             if any(map(is_phone, part)):
                 asked = {at: s for at, s in enumerate(map(pauses.get, places)) if s is not None}
-                yield Phrase(text, part, [owners[place] for place in places], cues, asked)
+                yield Phrase(text, part, [owners[place] for place in places], marked_words, asked)
 
-    def _in_vocabulary(self, utterance: Utterance, notes: Notes) -> tuple[list[str], list[int]]:
+    def _in_vocabulary(
+        self, utterance: Utterance, notes: TextWarnings
+    ) -> tuple[list[str], list[int]]:
         """Puts stand-ins in place of tokens that the voice never saw, and notes them."""
         tokens: list[str] = []
         owners = []
@@ -184,13 +201,22 @@ class Frontend:
         return any(is_pause(name) and name != SILENCE for name in self._symbols.names)
 
 
-def _add_pauses(cues: Iterable[MarkedWord], options: SynthesisOptions) -> Iterator[MarkedWord]:
+def _add_pauses(
+    marked_words: Iterable[MarkedWord], options: SynthesisOptions
+) -> Iterator[MarkedWord]:
     """Puts `comma_pause` and the like between words, unless a `<break>` is there."""
-    for cue, following in itertools.pairwise(itertools.chain(cues, [None])):
-        assert cue
-        is_open = following and cue.pause is None
-        yield cue._replace(pause=options.pause_after(cue.word)) if is_open else cue
+    for marked_word, following in itertools.pairwise(itertools.chain(marked_words, [None])):
+        assert marked_word
+        is_open = following and marked_word.pause is None
+        yield (
+            marked_word._replace(pause=options.pause_after(marked_word.word))
+            if is_open
+            else marked_word
+        )
 
 
-def _longest_pause(cues: Sequence[MarkedWord]) -> float | None:
-    return max((cue.pause for cue in cues if cue.pause is not None), default=None)
+def _longest_pause(marked_words: Sequence[MarkedWord]) -> float | None:
+    return max(
+        (marked_word.pause for marked_word in marked_words if marked_word.pause is not None),
+        default=None,
+    )

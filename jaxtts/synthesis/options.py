@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.ndimage import gaussian_filter1d
 
-from jaxtts.corpus.names import find_speaker
+from jaxtts.corpus.speaker_names import find_speaker
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.text.marked import LONGEST_PAUSE, Style
 from jaxtts.text.tokens import SENTENCE_ENDS
@@ -68,7 +68,7 @@ class Controls(NamedTuple):
     speaker: int = 0
 
     @classmethod
-    def even(cls, tokens: int, speed: float = 1.0, seed: int = 0) -> "Controls":
+    def uniform(cls, tokens: int, speed: float = 1.0, seed: int = 0) -> "Controls":
         return cls(np.tile(Style(speed), (tokens, 1)), np.full(tokens, np.nan), seed)
 
     @property

@@ -4,13 +4,12 @@ import numpy as np
 from jaxtyping import Float
 from scipy.ndimage import binary_opening
 
-from jaxtts.alignment.fixed_shapes import in_chunks
 from jaxtts.audio.contour import Contour
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.fixed_shapes import in_chunks
+from jaxtts.bundle.networks import jit_with_network, load_network
 from jaxtts.layers import Mode
 
 _CONTEXT = 48  # Frames on each side of a chunk. It is more than the small preset can see.
@@ -24,7 +23,7 @@ class PitchTracker:
     def __init__(self, bundle: Bundle | None = None) -> None:
         self.bundle = bundle or Bundle.load(shipped.PITCH)
         self.spec = self.bundle.audio
-        self._hz = compiled(
+        self._hz = jit_with_network(
             lambda model, mel, mask: model.hz(model(mel, mask, Mode.seeded(0)), mask),
             load_network(self.bundle, "pitch"),
         )
@@ -41,4 +40,4 @@ class PitchTracker:
         if len(wave) < self.spec.n_fft:
             frames = max(self.spec.frame_count(len(wave)), 1)
             return Contour(self.spec.frame_times(frames), np.zeros(frames, np.float32))
-        return self.of_mel(next(mels_of([wave], self.spec)))
+        return self.of_mel(next(compute_mels([wave], self.spec)))

@@ -15,9 +15,8 @@ import scipy.fft
 from jaxtyping import Float
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
-from jaxtts.audio.bands import band_centres
 from jaxtts.audio.source_filter import white_noise
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.spec import AudioSpec, band_centres
 from jaxtts.bundle.bundle import Bundle
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.

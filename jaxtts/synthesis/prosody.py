@@ -3,10 +3,9 @@
 import numpy as np
 from jaxtyping import Float
 
-from jaxtts.audio.bands import band_centres
 from jaxtts.audio.comb import comb_at
-from jaxtts.audio.contour import bridged
-from jaxtts.audio.spec import AudioSpec
+from jaxtts.audio.contour import interpolate_unvoiced
+from jaxtts.audio.spec import AudioSpec, band_centres
 from jaxtts.synthesis.acoustic.base import AcousticOutput
 from jaxtts.synthesis.options import Controls
 
@@ -31,7 +30,7 @@ def with_pitch(
     if not (voiced := hz > 0).any():
         return output
     assert output.ends is not None
-    octaves = bridged(np.log2(np.maximum(hz, 1)), voiced)
+    octaves = interpolate_unvoiced(np.log2(np.maximum(hz, 1)), voiced)
     median = float(np.median(octaves[voiced]))
     new_hz = voiced * 2 ** controls.apply_to_pitch(octaves, median, output.ends)
     return output._replace(mel=move_harmonics(output.mel, hz, new_hz, spec), hz=new_hz)

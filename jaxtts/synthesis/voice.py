@@ -14,8 +14,8 @@ import numpy as np
 from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import AUTO
 from jaxtts.io.paths import as_path
+from jaxtts.io.textfile import AUTO
 from jaxtts.synthesis.concatenate import Chunk, Concatenator, Interval, Word, merge_split_words
 from jaxtts.synthesis.frontend import Phrase
 from jaxtts.synthesis.options import SynthesisOptions, speaker_row
@@ -24,7 +24,7 @@ from jaxtts.synthesis.timings import write_timings
 from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text import espeak
 from jaxtts.text.marked import SourceText
-from jaxtts.text.tokenizer import Notes
+from jaxtts.text.tokenizer import TextWarnings
 
 _log = logging.getLogger(__name__)
 
@@ -153,7 +153,7 @@ class Voice:
 
     def phrases(self, source: SourceText, options: SynthesisOptions) -> Iterator[Phrase]:
         """A fault is raised at once. What could not be read is reported after the last phrase."""
-        notes, (synthesizer, speaker) = Notes(), self.synthesizer_for(options)
+        notes, (synthesizer, speaker) = TextWarnings(), self.synthesizer_for(options)
         mean_hz = synthesizer.acoustic.mean_hz(speaker)
         phrases = synthesizer.frontend.phrases(source, options, notes, mean_hz)
 

@@ -43,7 +43,7 @@ class Corrector:
         sounds = self._possessive(sounds) if is_possessive else sounds
         return dataclasses.replace(word, plain=tuple(map(_placeholder, sounds)), sounds=sounds)
 
-    def looked_up(self, word: WrittenWord, left_out: set[str]) -> WrittenWord:
+    def correct(self, word: WrittenWord, left_out: set[str]) -> WrittenWord:
         """The word with any corrections for the whole of it, or for its parts."""
         if not self.corrections:
             return word

@@ -35,7 +35,7 @@ _LAST_LATIN = "\u024f"
 _IPA = re.compile("[ˈˌːɪʊɹʌɑ]")
 
 
-class Survey:
+class DetectedLanguages:
     """The languages of an even sample of the texts, as codes such as `de` or `en-us`.
 
     A front end that does not need espeak takes any language, and never loads espeak.

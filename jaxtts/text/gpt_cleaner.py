@@ -138,7 +138,7 @@ def _ascii(character: str, left_out: set[str]) -> str:
     return plain
 
 
-def symbols_of(text: str, left_out: set[str]) -> list[str]:
+def text_to_symbols(text: str, left_out: set[str]) -> list[str]:
     """What has no symbol is added to `left_out`."""
     symbols: list[str] = []
     for index, part in enumerate(re.split(r"\{([^{}]*)\}", text.strip())):

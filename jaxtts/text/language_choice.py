@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from jaxtts.errors import InputError
-from jaxtts.io.codepages import encoding_for
-from jaxtts.io.textfile import check_length, decode, read_bytes
+from jaxtts.io.textfile import check_length, decode, encoding_for, read_bytes
 from jaxtts.text import espeak
-from jaxtts.text.detection import Survey
+from jaxtts.text.detection import DetectedLanguages
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ _ACCENT_HINTS = {  # Text cannot tell them apart.
 }
 
 
-def told_language(survey: Survey, presumed: str = ENGLISH) -> str:
+def detect_language(survey: DetectedLanguages, presumed: str = ENGLISH) -> str:
     """The language of texts for which none was given. It is `presumed` if they may be in that."""
     fits, needs_espeak = survey.fits(presumed), survey.needs_espeak
     main = presumed if fits else survey.best
@@ -55,7 +54,7 @@ def told_language(survey: Survey, presumed: str = ENGLISH) -> str:
     return language
 
 
-def check_language(survey: Survey, language: str, origin: str = "--language is") -> None:
+def check_language(survey: DetectedLanguages, language: str, origin: str = "--language is") -> None:
     """Refuses a language that the texts are plainly not in. `origin` says where it came from.
 
     For a language that espeak lacks, any other may stand in.
@@ -69,7 +68,7 @@ def check_language(survey: Survey, language: str, origin: str = "--language is")
         )
 
 
-def check_inherited(survey: Survey, language: str, origin: str) -> None:
+def check_inherited(survey: DetectedLanguages, language: str, origin: str) -> None:
     """As `check_language`, but English may be only a default, so it cannot be a stand-in."""
     check_language(survey, language, origin)
     if language == ENGLISH and not survey.fits(language) and survey.share(language) < _MINOR_SHARE:
@@ -79,7 +78,7 @@ def check_inherited(survey: Survey, language: str, origin: str) -> None:
         )
 
 
-def languages_beside(survey: Survey, language: str) -> list[str]:
+def excluded_languages(survey: DetectedLanguages, language: str) -> list[str]:
     """The other languages, whose clips are left out. None if `language` is only a stand-in."""
     return list(survey.other_languages(language)) if survey.share(language) >= _MINOR_SHARE else []
 
@@ -96,16 +95,16 @@ def read_book(
     raw = read_bytes(path)
     text = decode(raw, str(path), encoding_for(encoding, language))
     check_length(text, path)
-    survey = Survey(re.split(r"(?<=[.?!])\s+|(?<=[。।])|\n\n", spoken(text)))
+    survey = DetectedLanguages(re.split(r"(?<=[.?!])\s+|(?<=[。।])|\n\n", spoken(text)))
     if not language:
-        language = told_language(survey)
+        language = detect_language(survey)
         return language, decode(raw, str(path), encoding_for(encoding, language))
     if not is_forced:
         check_language(survey, language)
     return language, text
 
 
-def _label(survey: Survey, code: str) -> str:
+def _label(survey: DetectedLanguages, code: str) -> str:
     return named([code]) if survey.needs_espeak else repr(code)
 
 

@@ -102,7 +102,7 @@ def _fields(written: str) -> list[str]:
     return written.split()
 
 
-def commonest(readings: Iterable[tuple[str, tuple[str, ...]]]) -> Lexicon:
+def build_lexicon(readings: Iterable[tuple[str, tuple[str, ...]]]) -> Lexicon:
     """A lexicon of each word's most frequent pronunciation."""
     lexicon: dict[str, tuple[str, ...]] = {}
     counts = collections.Counter((headword(word), phones) for word, phones in readings)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxtts.errors import InputError
-from jaxtts.text.markup import FILLER
+from jaxtts.text.cleanup import FILLER
 from jaxtts.text.normalize import written_words
 from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS
 from jaxtts.text.words import Span, WrittenWord
@@ -68,9 +68,9 @@ class MarkedWord(NamedTuple):
     """A word, and all that the markup says about it."""
 
     word: WrittenWord
-    typed: str  # The characters of `word.core`.
+    written: str  # The characters of `word.core`.
     style: Style
-    swap: Substitution | None = None
+    substitution: Substitution | None = None
     pause: float | None = None  # Seconds of silence after it.
 
 
@@ -79,9 +79,9 @@ class MarkedText:
     text: str  # As long as the source text.
     styles: list[tuple[int, Style]]  # Each applies from its offset on. The first is at 0.
     breaks: list[Break]
-    swaps: dict[int, Substitution]  # By where their placeholder starts.
+    substitutions: dict[int, Substitution]  # By where their placeholder starts.
 
-    def cues(self, language: str, left_out: list[str]) -> Iterator[MarkedWord]:
+    def marked_words(self, language: str, left_out: list[str]) -> Iterator[MarkedWord]:
         """Each word with its style, its substitution and the breaks that follow it."""
         written = written_words(self.text, language, left_out)
         words = (self._mark(word, language, left_out) for word in written)
@@ -102,7 +102,7 @@ class MarkedText:
     def _mark(self, word: WrittenWord, language: str, left_out: list[str]) -> MarkedWord:
         start, end = word.core
         style = self.styles[bisect.bisect_right(self.styles, start, key=lambda s: s[0]) - 1][1]
-        if not (sub := self.swaps.get(start - 1)):
+        if not (sub := self.substitutions.get(start - 1)):
             return MarkedWord(word, self.text[start:end].replace(FILLER, ""), style)
         plain = [part for new in written_words(sub.words, language, left_out) for part in new.plain]
         if plain and sub.is_possessive:

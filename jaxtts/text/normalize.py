@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from jaxtts.text.cleanup import fold_unicode, without_markup
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.languages.rule import apply_rules
-from jaxtts.text.markup import fold_unicode, without_markup
 from jaxtts.text.tokens import PUNCTUATION
 from jaxtts.text.words import Span, WrittenWord, paragraphs
 

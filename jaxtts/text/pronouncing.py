@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from jaxtts.errors import InputError
+from jaxtts.text.cleanup import fold_unicode
 from jaxtts.text.corrections import VOWELS, Corrections, Sounds, from_arpabet
 from jaxtts.text.languages.generic import Language, language_for
 from jaxtts.text.languages.rule import table
 from jaxtts.text.lexicon import Entry, headword
-from jaxtts.text.markup import fold_unicode
 from jaxtts.text.normalize import normalize
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from jaxtts.errors import InputError, suggest
 from jaxtts.text import numbers
+from jaxtts.text.cleanup import fold_unicode
 from jaxtts.text.languages.generic import Language
-from jaxtts.text.markup import fold_unicode
 
 _SPELLED = "characters", "spell-out", "letters", "verbatim", "digits", "telephone"
 _UNCHANGED = "time", "currency", "unit", "fraction", "address"  # The rules recognise these.

@@ -10,7 +10,9 @@ from jaxtts.text.tokens import WORD_END, is_phone
 _JUMP_CHANCE = 0.2  # At each phone and word end.
 
 
-def spliced(sentences: Sequence[Sequence[str]], most: int, seed: int) -> Iterator[list[str]]:
+def splice_sentences(
+    sentences: Sequence[Sequence[str]], most: int, seed: int
+) -> Iterator[list[str]]:
     """Endless token sequences of at most `most` tokens.
 
     Each reads from the start of one sentence to the end of another. Now and then it jumps to where

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from jaxtts.errors import InputError, suggest
+from jaxtts.text.cleanup import FILLER
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.marked import (
     LONGEST_PAUSE,
@@ -18,7 +19,6 @@ from jaxtts.text.marked import (
     Substitution,
     placeholder,
 )
-from jaxtts.text.markup import FILLER
 from jaxtts.text.normalize import written_words
 from jaxtts.text.say_as import say_as
 
@@ -210,7 +210,7 @@ class SsmlParser:
         if suffix := POSSESSIVE.match(self._source.text, end):
             shown, span = shown + suffix[0], (span[0], suffix.end())
             self._text_from = suffix.end()
-        self._marked.swaps[start] = Substitution(
+        self._marked.substitutions[start] = Substitution(
             shown, span, words, phonemes, ph.end() if ph else 0, is_possessive=bool(suffix)
         )
         self._silence = 0.0

@@ -11,10 +11,10 @@ from typing import Literal, NotRequired, TypedDict
 from jaxtts.errors import some
 from jaxtts.text import espeak, gpt_cleaner
 from jaxtts.text.corrections import Corrections, Corrector
+from jaxtts.text.g2p import learn_guesser
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import Lexicon, headword
 from jaxtts.text.normalize import normalize
-from jaxtts.text.spelling import learn_guesser
 from jaxtts.text.tokens import NO_WORD, Utterance, Word
 from jaxtts.text.words import WrittenWord
 
@@ -34,7 +34,7 @@ class StoredTokenizer(TypedDict):
 
 
 @dataclasses.dataclass
-class Notes:
+class TextWarnings:
     """What could not be read as written. It is collected, so that each is reported once."""
 
     left_out: set[str] = dataclasses.field(default_factory=set)
@@ -83,21 +83,21 @@ class Tokenizer:
     lexicon: Lexicon = dataclasses.field(default_factory=dict, repr=False)
     corrections: Corrections = dataclasses.field(default_factory=dict, repr=False)
 
-    def __call__(self, text: str, warnings: Notes | None = None) -> Utterance:
-        warnings = warnings or Notes()
+    def __call__(self, text: str, warnings: TextWarnings | None = None) -> Utterance:
+        warnings = warnings or TextWarnings()
         if self.kind == "english":
-            symbols = gpt_cleaner.symbols_of(text, warnings.left_out)
+            symbols = gpt_cleaner.text_to_symbols(text, warnings.left_out)
             return Utterance(tuple(symbols), (NO_WORD,) * len(symbols), ())
         normalized = normalize(text, self.language)
         warnings.left_out.update(normalized.left_out)
         return self.tokenize(normalized.words, warnings)
 
-    def tokenize(self, written: Sequence[WrittenWord], warnings: Notes) -> Utterance:
+    def tokenize(self, written: Sequence[WrittenWord], warnings: TextWarnings) -> Utterance:
         corrector = Corrector(self.kind, self.language, self.corrections)
-        written = [corrector.looked_up(word, warnings.left_out) for word in written]
+        written = [corrector.correct(word, warnings.left_out) for word in written]
         return Utterance.of(list(self.words(written, warnings).values()))
 
-    def words(self, written: Sequence[WrittenWord], warnings: Notes) -> dict[int, Word]:
+    def words(self, written: Sequence[WrittenWord], warnings: TextWarnings) -> dict[int, Word]:
         """The words that have a sound, by their index in `written`."""
         if self.kind == "espeak":
             readable = [espeak.readable(word, self.language, warnings.left_out) for word in written]
@@ -151,7 +151,7 @@ class Tokenizer:
                 readings += [tuple(next(sounds) for _ in word.plain) for word in clause]
         return readings
 
-    def _look_up(self, word: WrittenWord, warnings: Notes) -> _Reading:
+    def _look_up(self, word: WrittenWord, warnings: TextWarnings) -> _Reading:
         # The lexicon's "no" is not that of "No. 5".
         is_short_form = word.text.isalpha() and all(headword(p) in self.lexicon for p in word.plain)
         if headword(word.text) in self.lexicon and not is_short_form and not word.sounds:

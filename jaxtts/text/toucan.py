@@ -110,7 +110,7 @@ def release_rules(release: str) -> _Rules:
     return _Rules(_SECOND_TABLE, removed + sounds + pauses, dropped, modifiers, "~ .", "g")
 
 
-def symbols_of(release: str) -> Symbols:
+def release_symbols(release: str) -> Symbols:
     return Symbols(tuple(release_rules(release).table))
 
 

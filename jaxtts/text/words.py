@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from jaxtts.text.markup import FILLER
+from jaxtts.text.cleanup import FILLER
 
 Span = tuple[int, int]
 

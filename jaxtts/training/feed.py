@@ -29,7 +29,7 @@ def update_length(config: TrainConfig) -> int:
     return min(config.steps_per_update, BLOCK_STEPS)
 
 
-def stacked(steps: Sequence[Batch], task: Task, config: TrainConfig) -> Batch:
+def stack_batches(steps: Sequence[Batch], task: Task, config: TrainConfig) -> Batch:
     """By device, step, batch, part and row. A short update is padded with its first step."""
 
     def stack(*arrays: np.ndarray) -> np.ndarray:
@@ -75,4 +75,4 @@ class Feed:
         self._first, self._buffer = first, self._buffer[first - self._first :]
         self._buffer += [next(self._stream) for _ in range(count - len(self._buffer))]
         steps = self._buffer[:count]
-        return UpdateBatches(devices.place(stacked(steps, self._task, config)), steps)
+        return UpdateBatches(devices.place(stack_batches(steps, self._task, config)), steps)

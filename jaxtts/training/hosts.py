@@ -108,7 +108,7 @@ def barrier() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def first_alone() -> Iterator[None]:
+def main_process_first() -> Iterator[None]:
     """The others wait for the first, and then find what it has written."""
     with barrier():
         if is_first():

@@ -20,11 +20,18 @@ from jaxtts.training.interruptions import deferred_signals, explain_failures
 from jaxtts.training.logs import Meter
 from jaxtts.training.run import Run
 from jaxtts.training.run_writer import RunWriter, export_bundle, lock_run_folder
-from jaxtts.training.sources import Saved
-from jaxtts.training.start import AnyPath, Start, check_task, find_start, is_finished, open_start
-from jaxtts.training.step import Figures, Update
+from jaxtts.training.sources import SavedModel
+from jaxtts.training.start import (
+    AnyPath,
+    Start,
+    check_task,
+    find_start,
+    is_finished,
+    open_initial_model,
+)
+from jaxtts.training.step import Metrics, Update
 from jaxtts.training.task import Task, TrainConfig
-from jaxtts.training.validation import Validator, means
+from jaxtts.training.validation import Validator, mean_terms
 
 _log = logging.getLogger(__name__)
 
@@ -46,12 +53,17 @@ def train(
     Raises:
         TrainingError: if `config.max_skips` updates in a row had to be skipped.
     """
-    saved = open_start(as_path(out), init, continue_from)
+    saved = open_initial_model(as_path(out), init, continue_from)
     return run_task(task, config, as_path(out), saved, bool(continue_from), time.monotonic())
 
 
 def run_task(
-    task: Task, config: TrainConfig, out: Path, saved: Saved | None, continues: bool, began: float
+    task: Task,
+    config: TrainConfig,
+    out: Path,
+    saved: SavedModel | None,
+    continues: bool,
+    began: float,
 ) -> int:
     """`train`, for a command whose minutes started to count at `began` on the monotonic clock."""
     check_task(task, config)
@@ -159,7 +171,7 @@ class _Loop:
         self.meter.add(metrics | {"learning_rate": np.array(rates)}, batches, waited)
         self._check_skips(first, metrics, feed)
 
-    def _check_skips(self, first: int, metrics: Figures, feed: Feed) -> None:
+    def _check_skips(self, first: int, metrics: Metrics, feed: Feed) -> None:
         """Reports each skipped step of the update that began at `first`, and ends a lost run."""
         skipped = np.flatnonzero(metrics["skipped"]).tolist()
         for n in skipped:
@@ -240,7 +252,7 @@ class _Loop:
         began = time.monotonic()
         results = self.validator(self.state.weights, self.step)
         first = next(results)
-        metrics = means([first.terms, *(result.terms for result in results)])
+        metrics = mean_terms([first.terms, *(result.terms for result in results)])
         value = metrics[self.task.watch]
         if self.logs:
             self.logs.write_metrics(self.step, "validation", metrics)

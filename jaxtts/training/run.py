@@ -11,12 +11,17 @@ from typing import Annotated, Any, TypedDict
 
 import msgspec
 
-from jaxtts.bundle.arrays import Arrays, under
+from jaxtts.bundle.arrays import Arrays, strip_prefix
 from jaxtts.bundle.bundle import Bundle, Card, StoredCard, fixed_keys, load_kept
 from jaxtts.config import differences
 from jaxtts.errors import InputError
-from jaxtts.io.privacy import anchored, located, without_folders, without_places
-from jaxtts.io.records import Amount, Count, blamed, read_record, write_record
+from jaxtts.io.privacy import (
+    from_portable_paths,
+    to_portable_paths,
+    without_folders,
+    without_places,
+)
+from jaxtts.io.records import Amount, Count, read_record, reporting_damage, write_record
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.version import VERSION
@@ -64,9 +69,11 @@ class Run:
     @classmethod
     def load(cls, folder: Path) -> "Run":
         run = read_record(folder / "run.json", "run", _CURE, cls)
-        with blamed(folder / "run.json", _CURE):
+        with reporting_damage(folder / "run.json", _CURE):
             Card.from_json(run.card)
-            return dataclasses.replace(run, config=located(run.config, folder), folder=folder)
+            return dataclasses.replace(
+                run, config=from_portable_paths(run.config, folder), folder=folder
+            )
 
     @classmethod
     def find(cls, folder: Path) -> "Run | None":
@@ -80,7 +87,7 @@ class Run:
 
     def save(self) -> None:
         fields = {name: value for name, value in vars(self).items() if name != "folder"}
-        fields["config"] = anchored(self.config, self.folder)
+        fields["config"] = to_portable_paths(self.config, self.folder)
         fixed = ["network", "data", "kept", *(f"card.{key}" for key in fixed_keys(self.card))]
         for start in self.starts:  # An earlier release's too.
             start["command"] = without_places(start["command"])
@@ -99,7 +106,9 @@ class Run:
     def begin(self, step: int, config: TrainConfig) -> None:
         """Records a start or a restart, and says which settings it changes."""
         before, self.config, self.finished_at = self.config, dataclasses.asdict(config), None
-        changed = differences(anchored(before, self.folder), anchored(self.config, self.folder))
+        changed = differences(
+            to_portable_paths(before, self.folder), to_portable_paths(self.config, self.folder)
+        )
         if changed:
             _log.info("Changed settings: %s.", "; ".join(changed.values()))
         revision = _revision()
@@ -130,7 +139,7 @@ class Run:
     def bundle(self, step: int, arrays: Arrays) -> Bundle:
         """The model in one of this run's checkpoints."""
         origin = {"step": step, "data": self.data, "jaxtts": VERSION}
-        weights = under(f"weights/{self.network}/", arrays)
+        weights = strip_prefix(f"weights/{self.network}/", arrays)
         card, kept = Card.from_json(self.card), load_kept(self.folder, self.kept)
         return Bundle(card, weights, origin, str(self.folder), kept, record="run.json")
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import optax
 
-from jaxtts.bundle.arrays import Arrays, first_misfit, under
-from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.training import Moments, Training
+from jaxtts.bundle.arrays import Arrays, first_mismatch, strip_prefix
+from jaxtts.bundle.bundle import Bundle, Moments, Training
 from jaxtts.errors import InputError
 from jaxtts.io.paths import fetched, is_remote
 from jaxtts.legacy.convert import convert
@@ -23,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
-class Saved:
+class SavedModel:
     """A model, and whatever training state was stored with it."""
 
     bundle: Bundle
@@ -34,24 +33,24 @@ class Saved:
 
     def helper(self, name: str) -> Arrays:
         """The weights of a network that only training needs. They may be missing."""
-        return self.training.helpers.get(name) or under(f"weights/{name}/", self.arrays)
+        return self.training.helpers.get(name) or strip_prefix(f"weights/{name}/", self.arrays)
 
 
-def open_model(path: Path, whole: bool = True) -> Saved:
+def open_model(path: Path, whole: bool = True) -> SavedModel:
     """`path` is a bundle, a run, `RUN/checkpoints/STEP` or `best`, or a PyTorch file.
 
     Without `whole`, what only training needs may be left unread.
     """
     if path.is_file():
         bundle, training = convert(fetched(path), whole=whole)
-        return Saved(bundle, step=training.step or 0, training=training)
+        return SavedModel(bundle, step=training.step or 0, training=training)
     if (path / "bundle.json").exists() or (path / "weights.safetensors").exists():
         training = (whole and Training.find(path)) or Training()
-        return Saved(Bundle.load(path), step=training.step or 0, training=training)
+        return SavedModel(Bundle.load(path), step=training.step or 0, training=training)
     if run := Run.find(path):
         newest = Checkpoints(path).newest()
         if newest is None:  # Checkpoints are large, and get deleted.
-            return Saved(Bundle.load(path / "bundle"))
+            return SavedModel(Bundle.load(path / "bundle"))
         step, arrays = newest
     elif run := Run.find((path if is_remote(path) else path.absolute()).parent.parent):
         checkpoints = Checkpoints(run.folder)
@@ -65,10 +64,10 @@ def open_model(path: Path, whole: bool = True) -> Saved:
         raise InputError(
             f"{path} {problem}. Give a bundle, a run, RUN/checkpoints/STEP or a PyTorch file."
         )
-    return Saved(run.bundle(step, arrays), run, step, arrays)
+    return SavedModel(run.bundle(step, arrays), run, step, arrays)
 
 
-def started_from(saved: Saved, task: Task, fresh: State) -> State:
+def init_state(saved: SavedModel, task: Task, fresh: State) -> State:
     """A fresh state with the saved weights, for `--init`."""
     state, new = _with_weights(saved, task, fresh)
     fresh_parts = ", ".join([*new, "the step", "the schedule"])
@@ -76,7 +75,7 @@ def started_from(saved: Saved, task: Task, fresh: State) -> State:
     return state
 
 
-def continued_from(saved: Saved, task: Task, fresh: State) -> State:
+def continue_state(saved: SavedModel, task: Task, fresh: State) -> State:
     """The saved weights and moments, for `--continue-from`."""
     source = saved.bundle.source
     if saved.run is None and saved.training.step is None:
@@ -114,7 +113,7 @@ def _with_moments(fresh: optax.OptState, stored: Moments) -> optax.OptState | No
     return optax.tree.set(fresh, count=np.int32(stored.updates), mu=first, nu=second)
 
 
-def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[str]]:
+def _with_weights(saved: SavedModel, task: Task, fresh: State) -> tuple[State, list[str]]:
     """Also returns the names of the networks and arrays that keep their fresh values."""
     _check_compatible(saved.bundle, task)
     main, *helpers = task.networks
@@ -133,7 +132,7 @@ def _with_weights(saved: Saved, task: Task, fresh: State) -> tuple[State, list[s
 
 
 def _is_subset(stored: Arrays, wanted: Arrays) -> bool:
-    return first_misfit(stored, {name: wanted[name] for name in stored if name in wanted}) is None
+    return first_mismatch(stored, {name: wanted[name] for name in stored if name in wanted}) is None
 
 
 def restore_state(arrays: Arrays, fresh: State, source: str) -> State:
@@ -142,7 +141,7 @@ def restore_state(arrays: Arrays, fresh: State, source: str) -> State:
 
 
 def _check_shapes(stored: Arrays, wanted: Arrays, source: str) -> None:
-    if misfit := first_misfit(stored, wanted):
+    if misfit := first_mismatch(stored, wanted):
         raise InputError(f"{source} has another size: {misfit}. Use its settings.")
 
 

@@ -14,7 +14,13 @@ from jaxtts.io.storage import digest
 from jaxtts.training import devices, hosts
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.run import Run
-from jaxtts.training.sources import Saved, continued_from, open_model, restore_state, started_from
+from jaxtts.training.sources import (
+    SavedModel,
+    continue_state,
+    init_state,
+    open_model,
+    restore_state,
+)
 from jaxtts.training.step import State, first_state
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.training.warm_start import kept_models
@@ -32,7 +38,9 @@ class Start(NamedTuple):
     kept: tuple[Bundle, ...] = ()  # The earlier models that a new run is to store.
 
 
-def open_start(out: Path, init: AnyPath | None, continue_from: AnyPath | None) -> Saved | None:
+def open_initial_model(
+    out: Path, init: AnyPath | None, continue_from: AnyPath | None
+) -> SavedModel | None:
     """The model that a new run starts from. A run that resumes needs none."""
     if init and continue_from:
         raise InputError("--init and --continue-from both say where to start. Give only one.")
@@ -51,7 +59,7 @@ def check_task(task: Task, config: TrainConfig) -> None:
 
 
 def find_start(
-    task: Task, config: TrainConfig, out: Path, saved: Saved | None, continues: bool
+    task: Task, config: TrainConfig, out: Path, saved: SavedModel | None, continues: bool
 ) -> Start:
     """It writes nothing, and returns only when every process has found the same."""
     with hosts.barrier():
@@ -71,7 +79,7 @@ def find_start(
 
 
 def _read_start(
-    task: Task, config: TrainConfig, out: Path, saved: Saved | None, continues: bool
+    task: Task, config: TrainConfig, out: Path, saved: SavedModel | None, continues: bool
 ) -> Start:
     run, old, checkpoints = Run.new(out, task, config), Run.find(out), Checkpoints(out)
     state, step = first_state(task), 0
@@ -91,12 +99,12 @@ def _read_start(
             f"{out} has checkpoints but no run.json. Put it back, or choose a new --out."
         )
     if saved and continues:
-        state, step = continued_from(saved, task, state), saved.step
+        state, step = continue_state(saved, task, state), saved.step
         run.joined_at = saved.run.joined_at if saved.run else None
         if config.steps is not None and config.steps <= step:
             raise InputError(f"{saved.bundle.source} is at step {step}. Give more --steps.")
     elif saved:
-        state = started_from(saved, task, state)
+        state = init_state(saved, task, state)
     kept = kept_models(saved.bundle, task) if saved else ()
     run.kept = len(kept)
     return Start(run, state, step, False, kept)

@@ -12,7 +12,7 @@ import optax
 from flax import nnx
 from jaxtyping import Array
 
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.networks import get_weights, with_weights
 from jaxtts.data.examples import Batch
 from jaxtts.layers import Mode
 from jaxtts.layers.cpu.compiling import frugal
@@ -22,7 +22,7 @@ from jaxtts.training import devices
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 Weights = dict[str, dict[str, Any]]  # By network, then by name.
-Figures = dict[str, Any]
+Metrics = dict[str, Any]
 Part = tuple[Batch, Array]  # Some rows of a batch, and a random key for each.
 
 _MAX_LOSS = 1e8
@@ -45,8 +45,8 @@ def first_state(task: Task) -> State:
             for phase in task.phases
         ]
 
-    weights = {name: weights_of(network) for name, network in task.networks.items()}
-    parameters = {name: weights_of(net, nnx.Param) for name, net in task.networks.items()}
+    weights = {name: get_weights(network) for name, network in task.networks.items()}
+    parameters = {name: get_weights(net, nnx.Param) for name, net in task.networks.items()}
     usual_loss = np.full(len(task.phases), np.inf, np.float32)
     state = State(weights, jax.jit(moments)(parameters), usual_loss, np.int32(0), np.int32(0))
     return jax.tree.map(np.asarray, state)
@@ -77,7 +77,7 @@ class Update:
 
     def __call__(
         self, state: State, first: int, batches: Batch, rates: Sequence[float]
-    ) -> tuple[State, Figures]:
+    ) -> tuple[State, Metrics]:
         """The state after a step for each rate, and each metric's value in each step."""
         inputs = state, batches, self.plan(first, batches, rates)
         if (shapes := tuple(x.shape for x in jax.tree.leaves(batches))) not in self._compiled:
@@ -86,7 +86,7 @@ class Update:
         count = len(rates)
         return state, {name: row[:count] for name, row in devices.unreplicate(metrics).items()}
 
-    def plan(self, first: int, batches: Batch, rates: Sequence[float]) -> Figures:
+    def plan(self, first: int, batches: Batch, rates: Sequence[float]) -> Metrics:
         """Each step's number, rate and seed, and its rows' places. `batches` are `stacked`."""
         config, length = self._config, batches["index"].shape[1]
         plan = {
@@ -98,20 +98,20 @@ class Update:
         places = devices.process_rows(config.batch_size, config.accumulate).astype(np.int32)
         return devices.broadcast(plan) | {"places": devices.shard(np.stack([places] * length), 2)}
 
-    def _scan(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
+    def _scan(self, state: State, batches: Batch, plan: Metrics) -> tuple[State, Metrics]:
         step: Callable[..., Any] = jax.jit(self._step)  # So that it is traced only once.
 
-        def idle(state: State, batch: Batch, plan: Figures) -> tuple[State, Figures]:
+        def idle(state: State, batch: Batch, plan: Metrics) -> tuple[State, Metrics]:
             shapes = jax.eval_shape(step, state, batch, plan)[1]
             return state, jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), shapes)
 
-        def body(state: State, inputs: tuple[Batch, Figures]) -> tuple[State, Figures]:
+        def body(state: State, inputs: tuple[Batch, Metrics]) -> tuple[State, Metrics]:
             is_active = inputs[1]["active"] & (state.skips_in_a_row < self._config.max_skips)
             return jax.lax.cond(is_active, step, idle, state, *inputs)
 
         return jax.lax.scan(body, state, (batches, plan))
 
-    def _step(self, state: State, batches: Batch, plan: Figures) -> tuple[State, Figures]:
+    def _step(self, state: State, batches: Batch, plan: Metrics) -> tuple[State, Metrics]:
         weights = {name: x for name, x in state.weights.items() if name not in self._not_joined}
         moments, reports = list(state.moments), []
         key_indices, unused_batches = itertools.count(), itertools.count(1)
@@ -146,10 +146,10 @@ class Update:
         return state, metrics | totals | {"taken": is_good, "skipped": ~is_good}
 
     def _run_phase(
-        self, phase: Phase, weights: Weights, moments: dict[str, Any], parts: Part, plan: Figures
-    ) -> tuple[Weights, dict[str, Any], Figures]:
+        self, phase: Phase, weights: Weights, moments: dict[str, Any], parts: Part, plan: Metrics
+    ) -> tuple[Weights, dict[str, Any], Metrics]:
         parameters = {
-            name: {key: weights[name][key] for key in weights_of(network, nnx.Param)}
+            name: {key: weights[name][key] for key in get_weights(network, nnx.Param)}
             for name, network in self._task.networks.items()
             if name in phase.optimizers
         }
@@ -158,7 +158,7 @@ class Update:
             networks = networks_with(self._task, weights)
             mode = Mode(part[1], training=True, step=plan["step"], _axis=devices.AXIS)
             terms = phase.loss(networks, part[0], mode)
-            return terms, {name: weights_of(network) for name, network in networks.items()}
+            return terms, {name: get_weights(network) for name, network in networks.items()}
 
         with computing_in(self._config.precision), recomputing(self._config.remat):
             gradients, updated, metrics = _gradients(forward, parameters, weights, parts)
@@ -175,15 +175,15 @@ def _gradients(
     parameters: Weights,
     weights: Weights,
     parts: Part,
-) -> tuple[Weights, Weights, Figures]:
+) -> tuple[Weights, Weights, Metrics]:
     """The whole batch's gradients, the weights with their new statistics, and the metrics."""
 
-    def total_sizes(terms: Mapping[str, Term]) -> Figures:
+    def total_sizes(terms: Mapping[str, Term]) -> Metrics:
         return jax.lax.psum({name: term.size for name, term in terms.items()}, devices.AXIS)
 
     def share(
-        parameters: Weights, weights: Weights, part: Part, sizes: Figures | None
-    ) -> tuple[Array, tuple[Weights, Figures]]:
+        parameters: Weights, weights: Weights, part: Part, sizes: Metrics | None
+    ) -> tuple[Array, tuple[Weights, Metrics]]:
         """One part's share of the loss, on one device. The shares' gradients add up."""
         terms, updated = forward({n: weights[n] | parameters.get(n, {}) for n in weights}, part)
         sizes = sizes or total_sizes(terms)
@@ -200,7 +200,7 @@ def _gradients(
         sizes = jax.lax.map(lambda part: total_sizes(forward(weights, part)[0]), parts)
         sizes = jax.tree.map(jnp.sum, sizes)
 
-        def add(carry: tuple[Weights, Weights], part: Part) -> tuple[tuple, Figures]:
+        def add(carry: tuple[Weights, Weights], part: Part) -> tuple[tuple, Metrics]:
             gradients, (updated, shares) = gradient(parameters, carry[1], part, sizes)
             return (optax.tree.add(carry[0], gradients), updated), shares
 

@@ -66,7 +66,7 @@ class Validator:
         return jax.tree.map(jnp.asarray, terms), {name: x[0] for name, x in predictions.items()}
 
 
-def means(results: Iterable[Mapping[str, Term]]) -> dict[str, float]:
+def mean_terms(results: Iterable[Mapping[str, Term]]) -> dict[str, float]:
     """Each term's mean over all these examples, and their weighted sum as `loss`."""
     sums: dict[str, np.ndarray] = collections.defaultdict(lambda: np.zeros(2))
     weights = {}

@@ -37,7 +37,7 @@ def kept_models(old: Bundle, task: Task) -> tuple[Bundle, ...]:
     """Of `old` and those that it keeps, the models that the new one must keep."""
     kept = []
     for model in (*old.kept, old):
-        speakers = [name for name in task._absent if old.speaking_for(name) is model]
+        speakers = [name for name in task._absent if old.for_speaker(name) is model]
         if speakers or task._keeps_init:
             kept.append(dataclasses.replace(model, kept=(), kept_for=tuple(speakers)))
     if task._absent:

@@ -6,7 +6,7 @@ import soundfile
 from praatio import textgrid
 
 from benchmarks.boundaries import boundary_errors
-from jaxtts.alignment.hmm.train import learn_gaussians
+from jaxtts.alignment.hmm.train import train_hmm
 from jaxtts.corpus.textgrid import read_textgrid
 from tests.support import shared
 
@@ -32,7 +32,7 @@ def test_word_boundaries_are_near_montreal_forced_aligners(cli, tmp_path, flags)
 @pytest.fixture(scope="module")
 def learned(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("learned") / "aligner"
-    learn_gaussians(data).save(folder)
+    train_hmm(data).save(folder)
     return folder
 
 

@@ -13,7 +13,7 @@ from jaxtts.alignment.hmm.trellis import SILENCE_PDF
 from jaxtts.audio.files import read_audio
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepared import PreparedData
 from tests.support import shared
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from jaxtts.alignment.suspects import suspects_of
+from jaxtts.alignment.suspects import find_suspects
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
@@ -23,7 +23,7 @@ def write_bdl(folder, count, change):
 
 
 def suspects_in(folder):
-    return suspects_of(prepare(Source([folder]), folder / ".data"), None, None)
+    return find_suspects(prepare(Source([folder]), folder / ".data"), None, None)
 
 
 def test_swapped_halved_and_extended_transcripts_head_the_list(tmp_path, caplog):

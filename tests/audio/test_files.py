@@ -6,7 +6,7 @@ import soundfile
 
 from jaxtts.audio import files
 from jaxtts.audio.files import audio_blocks, read_audio
-from jaxtts.audio.level import levelled, speech_span
+from jaxtts.audio.level import normalize_level, speech_span
 from jaxtts.audio.writing import write_audio
 from jaxtts.errors import InputError
 from tests.support import buzz
@@ -123,14 +123,14 @@ def test_speech_is_found_in_a_quiet_or_a_noisy_room(noise):
 
 def test_levelling_forgets_gain_and_offset():
     np.testing.assert_allclose(
-        levelled(buzz() / 50 + 0.1, 22050), levelled(buzz(), 22050), atol=1e-4
+        normalize_level(buzz() / 50 + 0.1, 22050), normalize_level(buzz(), 22050), atol=1e-4
     )
 
 
 def test_levelling_turns_a_thump_down_and_leaves_the_speech():
     wave = buzz(1.0, silence=0.5) / 10
-    wanted = levelled(wave, 22050)
+    wanted = normalize_level(wave, 22050)
     wave[3000:4500] += 0.9 * np.sin(np.arange(1500) / 20)
-    actual = levelled(wave, 22050)
+    actual = normalize_level(wave, 22050)
     assert np.abs(actual).max() < 1.2 * np.abs(wanted).max()
     assert actual[11025:].std() == pytest.approx(wanted[11025:].std(), rel=0.05)

@@ -7,14 +7,14 @@ import pytest
 from jaxtts.audio import harmonic
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.harmonic import harmonic_vocoder
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.source_filter import pulses
 from jaxtts.audio.spec import DIFFSINGER, HIFIGAN, TOUCAN
 from tests.support import buzz
 
 
 def mel_of(wave, spec):
-    return next(mels_of([wave], spec))
+    return next(compute_mels([wave], spec))
 
 
 def test_pulses_are_a_sum_of_harmonics_with_the_power_of_white_noise():

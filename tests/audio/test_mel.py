@@ -5,7 +5,7 @@ import librosa
 import numpy as np
 import pytest
 
-from jaxtts.audio.mel import log_mel, mels_of
+from jaxtts.audio.mel import compute_mels, log_mel
 from jaxtts.audio.spec import HIFIGAN, MELGAN, TOUCAN, VIETTTS, AudioSpec, filterbank
 from jaxtts.errors import InputError
 from tests.support import buzz, vectors
@@ -15,7 +15,7 @@ FULL_BAND = dataclasses.replace(HIFIGAN, fmax=11025.0)
 
 
 def mel_of(wave, spec):
-    return next(mels_of([wave], spec))
+    return next(compute_mels([wave], spec))
 
 
 @pytest.mark.parametrize(

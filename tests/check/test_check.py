@@ -6,7 +6,7 @@ import pytest
 import soundfile
 import soxr
 
-from jaxtts.audio.bandwidth import earlier_rate, mean_spectrum
+from jaxtts.audio.quality import mean_spectrum, original_rate
 from jaxtts.check import outliers
 from jaxtts.check.corpus import check_corpus
 from jaxtts.data.prepare import prepare
@@ -150,7 +150,7 @@ def test_real_speech_is_upsampled_only_if_it_was(name, rate, wanted):
     for path in sorted(shared(f"speech/{name}").rglob("*.flac"))[:10]:
         wave, own = soundfile.read(path, dtype="float32")
         wave = np.round(soxr.resample(wave, own, rate or own) * 32768) / 32768
-        assert earlier_rate(*mean_spectrum(wave, rate or own)) == wanted
+        assert original_rate(*mean_spectrum(wave, rate or own)) == wanted
 
 
 def test_a_sound_real_corpus_has_no_problems():

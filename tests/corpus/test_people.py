@@ -8,7 +8,7 @@ import pytest
 from jaxtts.cli.main import main
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
-from jaxtts.corpus.names import find_speaker
+from jaxtts.corpus.speaker_names import find_speaker
 from jaxtts.errors import InputError
 from tests.corpus.making import make, read
 from tests.support import shared, write_corpus

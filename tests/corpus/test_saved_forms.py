@@ -11,7 +11,7 @@ from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.splits import read_splits
 from jaxtts.errors import InputError
 from jaxtts.io import textfile
-from jaxtts.io.textfile import composed, decode, encoding_for, read_text
+from jaxtts.io.textfile import decode, encoding_for, read_text, to_nfc
 from jaxtts.text.lexicon import read_lexicon
 from tests.corpus.making import make, read
 
@@ -133,4 +133,4 @@ def test_a_huge_file_is_refused_and_a_book_on_one_line_is_not(tmp_path):
 
 @given(st.text("ae\u0301\u0323\u1100\u1161 \n", max_size=90))
 def test_composing_is_nfc(text):
-    assert composed(text) == unicodedata.normalize("NFC", text)
+    assert to_nfc(text) == unicodedata.normalize("NFC", text)

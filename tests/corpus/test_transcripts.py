@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.corpus.beside import lone_clip
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
-from jaxtts.corpus.transcripts import long_transcript, phonetic_notation, strip_markup
+from jaxtts.corpus.sidecars import read_single_clip
+from jaxtts.corpus.transcripts import phonetic_notation, read_long_transcript, strip_markup
 from jaxtts.errors import InputError
 from jaxtts.io.textfile import read_text
 from tests.corpus.making import make, read
@@ -123,7 +123,7 @@ def test_phonetic_symbols_are_refused(tmp_path, text, notation):
     clips, skips = listed(tmp_path, SAID, SAID, text)
     assert len(clips) == 2 and notation in skips["2"]
     with pytest.raises(InputError, match=f"a.txt: it is in {notation}"):
-        long_transcript(tmp_path / "a.txt", text)
+        read_long_transcript(tmp_path / "a.txt", text)
 
 
 def test_ipa_serves_as_characters(tmp_path):
@@ -156,13 +156,13 @@ FILES = {
 def test_subtitles_and_timed_transcripts_give_their_words(tmp_path, name):
     make(tmp_path, {"a.wav": "", name: FILES[name]})
     assert read(tmp_path) == ({"a": SAID}, {})
-    assert lone_clip(tmp_path / "a.wav", Hints()).text == SAID
-    assert " ".join(long_transcript(tmp_path, read_text(tmp_path / name)).text.split()) == SAID
+    assert read_single_clip(tmp_path / "a.wav", Hints()).text == SAID
+    assert " ".join(read_long_transcript(tmp_path, read_text(tmp_path / name)).text.split()) == SAID
 
 
 def test_a_cue_keeps_a_number_and_a_line_that_is_said_twice(tmp_path):
     make(tmp_path, {"a.srt": SRT.format("1984", "No.") + SRT.format("No.", "42")})
-    assert long_transcript(tmp_path, read_text(tmp_path / "a.srt")).text.split() == [
+    assert read_long_transcript(tmp_path, read_text(tmp_path / "a.srt")).text.split() == [
         "1984",
         "No.",
         "No.",
@@ -182,7 +182,7 @@ def test_the_sentences_at_a_gap_are_known():
     transcript = strip_markup("One. Two [inaudible] too. Three. Four. <unk> Five. Six.")
     sentences = ["One.", "Two  too.", "Three.", "Four.", "Five.", "Six."]
     spans = [(start := transcript.text.index(text), start + len(text)) for text in sentences]
-    assert transcript.gapped(spans) == {1, 3, 4}
+    assert transcript.sentences_with_gaps(spans) == {1, 3, 4}
 
 
 def test_split_reads_subtitles_and_leaves_out_a_sentence_with_a_gap(cli, tmp_path):

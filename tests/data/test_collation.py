@@ -23,7 +23,9 @@ def lines_and_config(name):
     (case,) = (case for case in reference()["cases"] if case["name"] == name)
     lines = []
     for item in case["items"]:
-        ids = [gpt_cleaner.SYMBOLS.index(s) for s in gpt_cleaner.symbols_of(item["text"], set())]
+        ids = [
+            gpt_cleaner.SYMBOLS.index(s) for s in gpt_cleaner.text_to_symbols(item["text"], set())
+        ]
         assert ids == item["symbol_ids"]
         lines.append(Line(item["text"], np.array(ids, int), np.array(item["codes"], int)))
     return lines, dataclasses.replace(PAPER, codebook_size=case["mel_vocab_size"]), case

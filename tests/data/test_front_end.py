@@ -17,8 +17,8 @@ from jaxtts.data.source import Source
 from jaxtts.pipeline.request import Request
 from jaxtts.pipeline.voice_checks import _with_front_end
 from jaxtts.synthesis.voice_models import VoiceModels
-from jaxtts.text.detection import Survey
-from jaxtts.text.language_choice import read_book, told_language
+from jaxtts.text.detection import DetectedLanguages
+from jaxtts.text.language_choice import detect_language, read_book
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import script_of, shared, write_corpus
@@ -77,7 +77,7 @@ def prepared(cli, tmp_path):
 
 @pytest.mark.parametrize("language", [code for code in TEXTS if code != "tl"])
 def test_the_text_tells_its_language(language):
-    assert told_language(Survey(sentences(language))) == language
+    assert detect_language(DetectedLanguages(sentences(language))) == language
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_the_text_tells_its_language(language):
     ],
 )
 def test_short_english_and_foreign_names_are_english(texts):
-    assert told_language(Survey(texts)) == "en-us"
+    assert detect_language(DetectedLanguages(texts)) == "en-us"
 
 
 @pytest.mark.parametrize(

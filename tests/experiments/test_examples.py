@@ -12,13 +12,13 @@ import soundfile
 
 import jaxtts
 from jaxtts import experiment
-from jaxtts.bundle.arrays import first_misfit
+from jaxtts.bundle.arrays import first_mismatch
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.cli.main import main
 from jaxtts.evaluation import score
 from jaxtts.layers import Mode
 from jaxtts.recipes import custom, tacotron
-from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.catalog import configure, make_training_data
 from tests.support import ROOT, TINY, flags, metrics
 
 EXAMPLES = {
@@ -94,7 +94,7 @@ def test_the_added_loss_is_logged_and_changes_training(moving, runs):
         plain_loss[1] + 20 * motion[1], rel=1e-4
     )  # The same first step.
     ours, theirs = (Bundle.load(run / "bundle") for run in (moving, plain))
-    assert ours.card == theirs.card and first_misfit(ours.weights, theirs.weights) is None
+    assert ours.card == theirs.card and first_mismatch(ours.weights, theirs.weights) is None
     name = "postnet/output/kernel"
     assert np.abs(ours.weights[name] - theirs.weights[name]).max() > 2e-3  # Adam's step, or more.
 
@@ -122,14 +122,14 @@ def test_own_settings_are_checked_flags_and_own_defaults_beat_the_presets(capsys
     class Settings(experiment.TacotronSettings):
         batch_size: int = 3
 
-    for name, preset in custom.recipe_of("idea", None, Settings).presets.items():
+    for name, preset in custom.custom_recipe("idea", None, Settings).presets.items():
         assert vars(preset) == vars(tacotron.PRESETS[name]) | {"batch_size": 3}
 
 
 def test_the_feature_reaches_the_batch_and_the_model(data, runs):
     example = runpy.run_path(str(EXAMPLES["clip_feature"]))
-    given = experiment.Data(training_data_of(data))
-    recipe = custom.recipe_of("idea", example["task"], example["Settings"])
+    given = experiment.Data(make_training_data(data))
+    recipe = custom.custom_recipe("idea", example["task"], example["Settings"])
     settings = configure(recipe, None, TINY["tacotron"] | {"split_hz": 3000})
     task = example["task"](settings, given)
     batch = task.training.batch([5, 2], task.training.sizes([5, 2]))
@@ -199,7 +199,7 @@ def test_say_evaluate_and_load_voice_use_the_new_model(cli, new_voice, tmp_path,
     def judge(texts, spoken):  # In place of the recogniser, which is a download.
         return {"samples": len(spoken[0].wave)}
 
-    monkeypatch.setattr(score, "Judges", lambda *_: judge)
+    monkeypatch.setattr(score, "Evaluator", lambda *_: judge)
     (tmp_path / "lines").write_text("Hello there.\n")
     outcome = cli("evaluate", new_voice, "--lines", tmp_path / "lines", "--code", CODE, "--json")
     assert json.loads(outcome.out)["samples"] == len(wave)

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from jaxtts.audio.contour_files import read_contour
+from jaxtts.audio.contour import read_contour
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.cli.arguments import checked
 from jaxtts.cli.main import COMMANDS

@@ -12,8 +12,8 @@ from jaxtts.text import gpt_cleaner
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.marked import SourceText, Style
 from jaxtts.text.normalize import normalize
-from jaxtts.text.pieces import pieces
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.phrases import split_phrases
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from tests.fuzz.target import Target
 
 _TEXTS = [
@@ -39,8 +39,8 @@ def _read_text(raw, folder):
         assert not any(character.isdigit() for character in str(normalized))
         edges = [0, *(edge for word in words for edge in word.span), len(text)]
         assert edges == sorted(edges) and all(word.text and word.plain for word in words)
-        assert tuple(word for phrase in pieces(words) for word in phrase) == words
-    gpt_cleaner.sentences(gpt_cleaner.symbols_of(text, set()))
+        assert tuple(word for phrase in split_phrases(words) for word in phrase) == words
+    gpt_cleaner.sentences(gpt_cleaner.text_to_symbols(text, set()))
 
 
 @functools.cache
@@ -53,12 +53,16 @@ def _read_ssml(raw, folder):
     for ssml in (False, True):
         with contextlib.suppress(InputError):
             phrases = list(
-                _frontend().phrases(SourceText(text), SynthesisOptions(ssml=ssml), Notes(), 200.0)
+                _frontend().phrases(
+                    SourceText(text), SynthesisOptions(ssml=ssml), TextWarnings(), 200.0
+                )
             )
             for phrase in phrases:
                 controls = phrase.controls(Style(), 0, 0)
                 assert not any(Style(*row).fault() for row in controls.styles)
-                assert all(0 <= a < b <= len(text) for a, b in (c.word.core for c in phrase.cues))
+                assert all(
+                    0 <= a < b <= len(text) for a, b in (c.word.core for c in phrase.marked_words)
+                )
 
 
 def _read_lexicon(raw, folder):

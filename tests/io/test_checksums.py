@@ -8,14 +8,13 @@ import pytest
 import jaxtts
 from jaxtts.audio.contour import Contour
 from jaxtts.bundle import shipped
-from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.training import Training
-from jaxtts.data.codes import Codes, MadeSpeech
-from jaxtts.data.contours import measured_contours
-from jaxtts.data.gta import GtaFolder
+from jaxtts.bundle.bundle import Bundle, Training
+from jaxtts.data.annotations import measure_contours
+from jaxtts.data.codes import Codes, SyntheticSpeech
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
+from jaxtts.data.vocoder_examples import GtaFolder
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import ROOT, buzz
@@ -95,18 +94,18 @@ def test_damaged_codes_and_made_speech_are_refused(tmp_path, name):
     shutil.copytree(V3 / "annotations", folder / "annotations", dirs_exist_ok=True)
     codes = Codes.load(data := PreparedData(folder))
     codes.save(data)
-    MadeSpeech.find(data, codes.dvae).save(data)
+    SyntheticSpeech.find(data, codes.dvae).save(data)
     damage(folder / "annotations" / f"{name}.npy")
     with pytest.raises(jaxtts.InputError, match=f"{name}.npy is damaged"):
-        MadeSpeech.find(data, Codes.load(data).dvae)
+        SyntheticSpeech.find(data, Codes.load(data).dvae)
 
 
 def test_damaged_pitch_is_found_again(tmp_path):
     data = PreparedData(shutil.copytree(V1 / "data", tmp_path / "data"))
     level = Contour(np.arange(50) / 100, np.full(50, 150.0))
-    measured_contours(data, "level", lambda clips: [level, level])
+    measure_contours(data, "level", lambda clips: [level, level])
     damage(data.folder / "annotations" / "pitch-level" / "hz.npy")
-    assert (measured_contours(data, "level", lambda clips: [level, level])["b"].hz == 150).all()
+    assert (measure_contours(data, "level", lambda clips: [level, level])["b"].hz == 150).all()
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.wav"])

@@ -8,7 +8,7 @@ import pytest
 from flax import nnx
 
 from jaxtts.alignment.ctc import search_durations, share_repeats
-from jaxtts.bundle.networks import load_network, weights_of, with_weights
+from jaxtts.bundle.networks import get_weights, load_network, with_weights
 from jaxtts.layers import Mode, length_mask
 from jaxtts.legacy.convert import convert
 from jaxtts.models import Aligner, AlignerConfig, TinyTTS
@@ -99,7 +99,7 @@ def test_logits_losses_and_gradients_when_padding_leaks(networks, reference, lea
     losses = outputs["ctc"], outputs["reconstruction"], loss
     close(losses, [reference[f"{name}_loss"] for name in ("ctc", "tts", "total")], rtol=1e-4)
     for name, prefix in (("aligner", "asr"), ("tts", "tts")):
-        norms = {key: np.linalg.norm(x) for key, x in weights_of(gradients[name]).items()}
+        norms = {key: np.linalg.norm(x) for key, x in get_weights(gradients[name]).items()}
         ours = in_their_order(norms, f"{prefix}_model", reference[f"{prefix}_grad_names"])
         close(ours, reference[f"{prefix}_grad_norms"], rtol=1e-3)
     assert [run(networks, step)[0][1]["weight"] for step in (0, 20_000)] == [0, 5]
@@ -108,7 +108,7 @@ def test_logits_losses_and_gradients_when_padding_leaks(networks, reference, lea
 def test_batch_norm_in_training_when_padding_leaks(networks, reference, leaky):
     batch, mask = batch_of(reference)
     empty = nnx.eval_shape(lambda: Aligner(AlignerConfig(dropout=0), 80, rngs=nnx.Rngs(0)))
-    network = with_weights(empty, weights_of(networks["aligner"]))
+    network = with_weights(empty, get_weights(networks["aligner"]))
 
     @nnx.jit
     def run(network):

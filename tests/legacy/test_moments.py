@@ -10,7 +10,7 @@ import torch
 
 from jaxtts.legacy.checkpoint import to_ours
 from jaxtts.recipes import catalog
-from jaxtts.training.sources import continued_from
+from jaxtts.training.sources import continue_state
 from jaxtts.training.step import first_state
 from tests.legacy.originals import LAYOUTS, checkpoint, content, save
 from tests.support import metrics
@@ -46,7 +46,7 @@ def start(cli, data, tmp_path, monkeypatch):
         words = "train", kind, data.folder, "-o", tmp_path / "run"
         assert cli(*words, "--continue-from", tmp_path / "b").code == 0
         task, settings, _, saved = arguments[:4]
-        return task, settings, saved, continued_from(saved, task, first_state(task))
+        return task, settings, saved, continue_state(saved, task, first_state(task))
 
     return call
 

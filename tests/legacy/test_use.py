@@ -39,8 +39,11 @@ def test_the_table_is_chosen_by_ctc_loss(aligner, tmp_path, monkeypatch, caplog,
     ids = toucan.spell(data.clips[0].utterance, release).ids
     logits = 8 * np.eye(145, dtype=np.float32)[np.repeat(ids, 4)]
     monkeypatch.setattr(phone_table, "CtcAligner", lambda bundle: lambda wave: logits)
-    chosen = phone_table.settled(convert(aligner, whole=False)[0], data)
-    assert (chosen.card.model["phones"], chosen.symbols) == (release, toucan.symbols_of(release))
+    chosen = phone_table.infer_phone_table(convert(aligner, whole=False)[0], data)
+    assert (chosen.card.model["phones"], chosen.symbols) == (
+        release,
+        toucan.release_symbols(release),
+    )
     assert f"took --phones {release}, since its CTC loss is" in caplog.text
     with pytest.raises(InputError, match=f"has the phones of {release}"):
         phone_table.with_phones(chosen, "v2.0" if release == "v2.5" else "v2.2")

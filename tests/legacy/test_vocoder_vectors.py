@@ -10,9 +10,9 @@ import pytest
 import soundfile
 from flax import nnx
 
-from jaxtts.audio.level import limited
+from jaxtts.audio.level import limit_peaks
 from jaxtts.audio.spec import HIFIGAN, MELGAN
-from jaxtts.bundle.networks import load_network, weights_of, with_weights
+from jaxtts.bundle.networks import get_weights, load_network, with_weights
 from jaxtts.config import from_dict
 from jaxtts.layers import Mode, length_mask
 from jaxtts.legacy.convert import convert
@@ -69,7 +69,9 @@ def test_vocode_gives_melgans_own_samples_from_the_file_itself(cli, tmp_path):
     pcm, rate = soundfile.read(tmp_path / "out" / "a.wav", dtype="int16")
     assert rate == 22050
     close(
-        pcm.astype(int), limited(reference["inference_pcm"].ravel() / 2**15, rate) * 2**15, atol=3
+        pcm.astype(int),
+        limit_peaks(reference["inference_pcm"].ravel() / 2**15, rate) * 2**15,
+        atol=3,
     )
 
 
@@ -89,7 +91,7 @@ def losses_and_norms(loss, name, settings, networks, batch):
 
     others = {key: network for key, network in networks.items() if key != name}
     (whole, values), gradients = nnx.value_and_grad(total, has_aux=True)(networks[name], others)
-    norms = {key: jnp.linalg.norm(x.ravel()) for key, x in weights_of(gradients).items()}
+    norms = {key: jnp.linalg.norm(x.ravel()) for key, x in get_weights(gradients).items()}
     return values | {"total": whole}, norms
 
 

@@ -8,7 +8,7 @@ import torch
 from flax import nnx
 
 from jaxtts.audio.spec import HIFIGAN
-from jaxtts.bundle.weights import weights_of, with_weights
+from jaxtts.bundle.networks import get_weights, with_weights
 from jaxtts.layers import Mode, length_mask
 from jaxtts.layers.codebook import Codebook
 from jaxtts.models.dvae import Dvae, DvaeConfig, _Downsample, _Upsample
@@ -23,7 +23,7 @@ SMALL = DvaeConfig(codebook_size=24, code_width=5, width=8, encoder_blocks=1, de
 def test_the_conv_design_has_the_originals_parameters(halvings, width, blocks, count):
     config = DvaeConfig("conv", 512, 512, halvings, width, blocks, blocks)
     model = nnx.eval_shape(lambda: Dvae(config, HIFIGAN, rngs=nnx.Rngs(0)))
-    assert sum(x.size for x in weights_of(model, nnx.Param).values()) == count
+    assert sum(x.size for x in get_weights(model, nnx.Param).values()) == count
 
 
 def test_halving_and_doubling_equal_torchs_convolutions():
@@ -61,11 +61,11 @@ def learned(book, batches, lengths):
         def step(weights, batch):
             copy, (x, seed) = with_weights(book, weights), batch
             copy(x, length_mask(lengths, x.shape[1]), Mode.seeded(seed, len(x), training=True))
-            return weights_of(copy), None
+            return get_weights(copy), None
 
         return jax.lax.scan(step, weights, (batches, jnp.arange(len(batches))))[0]
 
-    return with_weights(book, run(weights_of(book)))
+    return with_weights(book, run(get_weights(book)))
 
 
 def test_the_codebook_starts_from_the_data_ignores_padding_and_restarts_dead_codes():

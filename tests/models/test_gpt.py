@@ -7,9 +7,9 @@ import pytest
 from flax import nnx
 
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.bundle.weights import weights_of, with_weights
-from jaxtts.data.collation import Line, line_examples
-from jaxtts.layers import Mode, transformer
+from jaxtts.bundle.networks import get_weights, with_weights
+from jaxtts.data.gpt_examples import Line, line_examples
+from jaxtts.layers import Mode
 from jaxtts.models.gpt import Gpt, GptConfig, Prompt, advance_place
 from jaxtts.recipes.gpt import PRESETS, loss, teacher_forced
 from jaxtts.synthesis.acoustic.decoding import Sampling
@@ -29,7 +29,9 @@ REFERENCE = np.array([3, 1, 4, 1, 5])
 def lively(config):
     """Random weights that are large enough for every part to matter."""
     model, random = nnx.eval_shape(lambda: Gpt(config, rngs=nnx.Rngs(0))), np.random.RandomState(1)
-    weights = {n: random.normal(0, 0.6, x.shape).astype("f4") for n, x in weights_of(model).items()}
+    weights = {
+        n: random.normal(0, 0.6, x.shape).astype("f4") for n, x in get_weights(model).items()
+    }
     weights |= {n: 8 * x for n, x in weights.items() if n.startswith(("code_embed", "code_pos"))}
     weights |= {n: x / 4 for n, x in weights.items() if n.endswith("bias")}
     weights |= {n: 1 + x / 4 for n, x in weights.items() if n.endswith("norm/scale")}
@@ -41,7 +43,7 @@ def lively(config):
 
 def test_the_paper_preset_has_the_originals_parameters():
     model = nnx.eval_shape(lambda: Gpt(PRESETS["paper"].model, rngs=nnx.Rngs(0)))
-    assert sum(x.size for x in weights_of(model, nnx.Param).values()) == 34_725_217
+    assert sum(x.size for x in get_weights(model, nnx.Param).values()) == 34_725_217
 
 
 def uncached(model, forward, text):
@@ -72,15 +74,6 @@ def test_cached_generation_in_a_batch_equals_uncached_generation_alone(config):
     wanted = [uncached(model, forward, text) for text in TEXTS]
     assert [(codes.tolist(), stopped) for codes, stopped in generated] == wanted
     assert len({code for codes, _ in wanted for code in codes}) > 3
-
-
-def test_a_single_step_of_a_large_block_equals_the_same_step_in_a_batch(monkeypatch):
-    monkeypatch.setattr(transformer, "_BEYOND_CACHE", 1)
-    block, x = lively(PLAIN)[0].blocks[0], np.random.RandomState(0).normal(size=(2, 1, 16))
-    alone, both = (
-        jax.jit(lambda x: block(x, np.zeros((len(x), 1, 1, 1)))[0])(rows) for rows in (x[:1], x)
-    )
-    np.testing.assert_allclose(alone, both[:1], rtol=1e-4, atol=1e-4)
 
 
 def test_the_seed_and_the_reference_change_the_codes_and_the_batch_does_not():

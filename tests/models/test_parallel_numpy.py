@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from jaxtts.audio.spec import HIFIGAN
-from jaxtts.bundle.weights import compiled, weights_of, with_weights
+from jaxtts.bundle.networks import get_weights, jit_with_network, with_weights
 from jaxtts.layers import Mode
 from jaxtts.models import ParallelConfig, ParallelModel
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
@@ -20,7 +20,7 @@ def test_numpy_speaks_as_flax_does(speakers, speaker):
     )
     weights = {
         name: np.asarray(x + random.normal(0, 0.1, x.shape), "f4")
-        for name, x in jax.tree.map(np.asarray, weights_of(model)).items()
+        for name, x in jax.tree.map(np.asarray, get_weights(model)).items()
     }
     blank = blank_weights(CONFIG, HIFIGAN.n_mels, speakers)
     assert jax.tree.map(np.shape, blank) == jax.tree.map(np.shape, weights)
@@ -38,6 +38,6 @@ def test_numpy_speaks_as_flax_does(speakers, speaker):
     encoded, predicted = twin.encode(tokens)
     outputs = predicted, *twin.decode(encoded, durations, count)
     for actual, wanted in zip(
-        outputs, compiled(speak, with_weights(model, weights))(), strict=True
+        outputs, jit_with_network(speak, with_weights(model, weights))(), strict=True
     ):
         np.testing.assert_allclose(actual, wanted[0], rtol=1e-4, atol=1e-4)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from jaxtts.audio.mel import log_mel, mels_of
-from jaxtts.bundle.weights import weights_of
+from jaxtts.audio.mel import compute_mels, log_mel
+from jaxtts.bundle.networks import get_weights
 from jaxtts.layers import Mode
 from jaxtts.models.pitch import Pitch, PitchConfig, PitchExtractor, PitchScale, sinusoids
 from jaxtts.recipes.pitch import PRESETS, pitch_terms
@@ -25,12 +25,12 @@ def reference():
 
 def test_the_paper_preset_has_diffsingers_size_and_mel():
     network = nnx.eval_shape(lambda: PitchExtractor(PAPER.model, 80, rngs=nnx.Rngs(0)))
-    assert sum(x.size for x in weights_of(network, nnx.Param).values()) == 3_257_091
+    assert sum(x.size for x in get_weights(network, nnx.Param).values()) == 3_257_091
     wave = buzz(0.3, 24000) + np.random.RandomState(0).normal(0, 0.01, 7200).astype("f4")
     stft = librosa.stft(wave, n_fft=512, hop_length=128, pad_mode="constant")
     filters = librosa.filters.mel(sr=24000, n_fft=512, n_mels=80, fmin=30, fmax=12000)
     wanted = np.log10(np.maximum(filters @ np.abs(stft), 1e-10)).T
-    np.testing.assert_allclose(next(mels_of([wave], PAPER.audio)), wanted, atol=1e-3)
+    np.testing.assert_allclose(next(compute_mels([wave], PAPER.audio)), wanted, atol=1e-3)
     np.testing.assert_allclose(log_mel(wave[None], [7200], PAPER.audio)[0], wanted, atol=1e-3)
 
 

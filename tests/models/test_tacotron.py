@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from jaxtts.bundle.weights import weights_of
+from jaxtts.bundle.networks import get_weights
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models import DurationModel, Tacotron, TacotronConfig
 from jaxtts.models.tacotron import Mels, previous_frames
@@ -17,7 +17,7 @@ TINY = TacotronConfig(encoder_width=8, prenet_width=8, decoder_width=8, postnet_
 
 
 def count(network, *prefixes):
-    weights = weights_of(network, nnx.Param)
+    weights = get_weights(network, nnx.Param)
     return sum(x.size for name, x in weights.items() if name.startswith(prefixes or ""))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.alignment.align import is_shipped_aligner
+from jaxtts.alignment.align import choose_aligner, is_shipped_aligner
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.layouts import read_corpora
@@ -99,9 +99,9 @@ def test_another_accent_keeps_its_own_phones(cli, tmp_path):
 
 def test_english_is_learned_from_once_there_is_enough_of_it(monkeypatch, tmp_path):
     data = prepare(Source([write_corpus(tmp_path / "in", {"a": "One."})]), tmp_path / "data")
-    assert models.aligner_for(data, 0).identity == Bundle.load(shipped.ALIGNER).identity
-    monkeypatch.setattr(models, "_ENOUGH_TO_LEARN_SECONDS", 0.5)
-    assert models.aligner_for(data, 0).origin == {"data": data.identity}
+    assert choose_aligner(data, 0).identity == Bundle.load(shipped.ALIGNER).identity
+    monkeypatch.setattr("jaxtts.alignment.align._ENOUGH_TO_LEARN_SECONDS", 0.5)
+    assert choose_aligner(data, 0).origin == {"data": data.identity}
 
 
 def test_other_languages_and_symbols_never_get_the_shipped_aligner(cli, refused, tmp_path):

@@ -12,8 +12,8 @@ import torch
 
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.codes import Codes, MadeSpeech
-from jaxtts.data.lines import lines_of
+from jaxtts.data.codes import Codes, SyntheticSpeech
+from jaxtts.data.gpt_examples import build_lines
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source, choose_tokenizer
@@ -21,7 +21,7 @@ from jaxtts.errors import InputError
 from jaxtts.models import GptConfig
 from jaxtts.pipeline.models import open_bundle
 from jaxtts.recipes import gpt
-from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.catalog import configure, make_training_data
 from jaxtts.recipes.gpt_data import encode_data
 from jaxtts.synthesis.voice import Voice
 from jaxtts.synthesis.voice_models import VoiceModels
@@ -122,7 +122,7 @@ def test_the_english_cleaner_is_for_english_alone(data, listing, tmp_path):
     assert front_end(rows, characters=True) == ("characters", "en-us")
     (words := tmp_path / "words").write_text("slow S L OW1", "utf-8")
     assert front_end(rows, lexicon=str(words)) == ("espeak", "en-us")
-    assert front_end(rows, **gpt.upgraded({"lexicon": str(words)})) == ("lexicon", "en-us")
+    assert front_end(rows, **gpt.upgrade_settings({"lexicon": str(words)})) == ("lexicon", "en-us")
     listing.write_text("wavs/c0.wav|Niemand wusste, wo die Kinder geblieben waren.", "utf-16")
     with pytest.raises(InputError, match="but the text is in German"):
         front_end(gpt.RECIPE.open(listing, gpt.GptSettings()))
@@ -134,11 +134,11 @@ def test_made_speech_is_timed_as_recordings_are_and_takes_its_share(verb, own_da
     models = "--teacher", runs("parallel"), "--dvae", runs("dvae")
     assert "12 made lines" in verb("gpt", "augment", own_data.folder, *models, "--count=12")
     made, material = (
-        MadeSpeech.find(own_data, Codes.load(own_data).dvae),
-        training_data_of(own_data),
+        SyntheticSpeech.find(own_data, Codes.load(own_data).dvae),
+        make_training_data(own_data),
     )
     texts = own_data.clips, own_data.tokenizer, material.symbols
-    real = lines_of(own_data, *texts, GptConfig(), learns_symbols=False).clips.values()
+    real = build_lines(own_data, *texts, GptConfig(), learns_symbols=False).clips.values()
     for line in [*made.lines, *real]:
         marks = [is_mark(made.symbols.names[symbol]) for symbol in line.symbols]
         assert len(line.codes) - 1.5 < line.ends[-1] <= len(line.codes)
@@ -204,5 +204,5 @@ def test_a_gpt_voice_from_a_corpus_keeps_its_vae_when_it_trains_on(cli, refused,
 
     assert "gpt: resumed from step 4" in cli(*words[:4], "--gpt.steps=6", "--minutes=60").err
     assert Bundle.load(tmp_path / "dvae").identity == identity
-    assert "GPT has begun to learn from" in refused(*words[:4], "--dvae.steps=9")
+    assert "gpt has begun to learn from" in refused(*words[:4], "--dvae.steps=9")
     assert cli("say", "Hello.", "--voice", tmp_path, "--out", tmp_path / "a.wav").code == 0

@@ -5,10 +5,9 @@ import parselmouth
 import pytest
 import soundfile
 
-from jaxtts.audio.contour import Contour
+from jaxtts.audio.contour import Contour, pitch_scores
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.mel import mels_of
-from jaxtts.audio.pitch_metrics import pitch_scores
+from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.synthesis import pitch_tracker as analysis
 from jaxtts.synthesis.pitch_tracker import PitchTracker
@@ -31,7 +30,7 @@ def test_audio_at_any_rate_and_its_mel_give_the_pitch_at_the_right_time(cli, tmp
 
     soundfile.write(tmp_path / "a.b.wav", sound(22050), 22050)
     soundfile.write(tmp_path / "quiet.flac", np.stack([sound(48000) / 50] * 2, axis=1), 48000)
-    np.save(tmp_path / "mel.npy", next(mels_of([sound(22050)], HIFIGAN)).T)
+    np.save(tmp_path / "mel.npy", next(compute_mels([sound(22050)], HIFIGAN)).T)
     assert cli("pitch", *tmp_path.iterdir(), "--out", tmp_path / "out").code == 0
     for name in ("a.b", "quiet", "mel"):
         times, hz = rows(tmp_path / "out" / f"{name}.csv")
@@ -88,7 +87,7 @@ def test_where_a_long_recording_is_cut_makes_no_difference(tracker, monkeypatch)
 def test_vocode_keeps_the_level_and_the_length(cli, tmp_path, vocoder):
     wave = buzz(0.6, silence=0.2) / 10
     soundfile.write(tmp_path / "a.wav", wave, 22050, "FLOAT")
-    np.save(tmp_path / "b.npy", next(mels_of([wave], HIFIGAN)).T[None])
+    np.save(tmp_path / "b.npy", next(compute_mels([wave], HIFIGAN)).T[None])
     assert (
         cli("vocode", *tmp_path.iterdir(), "-o", tmp_path / "out", "--vocoder", vocoder).code == 0
     )

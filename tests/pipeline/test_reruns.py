@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.audio.level import limited, limited_pieces
+from jaxtts.audio.level import limit_peaks, limit_pieces
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
@@ -218,5 +218,5 @@ def test_vocode_limits_the_peaks_of_a_loud_recording(cli, clip, tmp_path):
 @pytest.mark.parametrize("size", [7, 161, 500, 9000])
 def test_a_wave_is_limited_alike_whole_and_in_pieces(size):
     wave = np.random.default_rng(0).normal(0, 0.3, 4000).astype(np.float32)
-    pieces = limited_pieces((wave[at : at + size] for at in range(0, len(wave), size)), 8000)
-    np.testing.assert_allclose(np.concatenate(list(pieces)), limited(wave, 8000), atol=1e-6)
+    pieces = limit_pieces((wave[at : at + size] for at in range(0, len(wave), size)), 8000)
+    np.testing.assert_allclose(np.concatenate(list(pieces)), limit_peaks(wave, 8000), atol=1e-6)

@@ -17,9 +17,9 @@ from jaxtts.data.source import Source
 from jaxtts.pipeline.align import align
 from jaxtts.pipeline.request import Request
 from jaxtts.pipeline.stages import VoiceTrainer
-from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from jaxtts.training.run import Run
-from jaxtts.training.sources import Saved, started_from
+from jaxtts.training.sources import SavedModel, init_state
 from jaxtts.training.step import first_state
 from tests.support import ROOT, TINY, flags, synthesizer_of, write_corpus
 
@@ -48,9 +48,9 @@ def started(name, old, corpora, folder, **changes):
     align(Source([data.folder]), folder / "grids", None, math.inf)
     settings = configure(find_recipe(name), None, TINY[name] | changes)
     task = find_recipe(name).task(
-        settings, training_data_of(data, old.symbols.names, old.card.speakers)
+        settings, make_training_data(data, old.symbols.names, old.card.speakers)
     )
-    return task.card, started_from(Saved(old), task, first_state(task)).weights[name]
+    return task.card, init_state(SavedModel(old), task, first_state(task)).weights[name]
 
 
 def test_each_speaker_has_their_own_pitch_and_the_first_is_the_default(duet):

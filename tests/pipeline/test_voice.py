@@ -12,7 +12,7 @@ import soundfile
 
 import jaxtts
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepared import PreparedData
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.practice import practice_sentences

@@ -4,14 +4,14 @@ import pytest
 from flax import nnx
 
 from jaxtts.audio.spec import HIFIGAN
-from jaxtts.bundle.weights import weights_of
-from jaxtts.data.alignments import Alignments, frame_labeller
+from jaxtts.bundle.networks import get_weights
+from jaxtts.data.annotations import Alignments, frame_labeller
+from jaxtts.data.mel_examples import audio_windows
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
-from jaxtts.data.windows import sound_windows
 from jaxtts.layers import Mode
 from jaxtts.recipes import dvae
-from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.catalog import configure, make_training_data
 from jaxtts.recipes.corpus_statistics import pitch_contours
 from jaxtts.training.step import networks_with
 from tests.support import TINY, write_corpus
@@ -27,7 +27,7 @@ def unaligned(tmp_path_factory):
 
 def test_a_window_played_at_another_speed_keeps_its_pitch_true(unaligned):
     contours, random = pitch_contours(unaligned, None), np.random.RandomState(0)
-    windows = sound_windows(unaligned, unaligned.clips, HIFIGAN, 100, contours, 7, None, 0.2)
+    windows = audio_windows(unaligned, unaligned.clips, HIFIGAN, 100, contours, 7, None, 0.2)
     pitches = []
     for example in (windows.vary(0, random) for _ in range(6)):
         pitches.append(np.abs(np.fft.rfft(example["wave"], 4 * 22050)).argmax() / 4)
@@ -56,17 +56,17 @@ def test_each_frame_is_labelled_with_the_phone_that_it_lies_in(data):
 
 
 def test_the_recognizer_learns_only_from_true_mels_and_the_vae_only_through_it(data):
-    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), training_data_of(data))
+    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), make_training_data(data))
     batch = task.training.batch([0, 1], task.training.sizes([0, 1]))
 
     def terms(parameters):
         weights = {
-            name: weights_of(task.networks[name]) | part for name, part in parameters.items()
+            name: get_weights(task.networks[name]) | part for name, part in parameters.items()
         }
         losses = task.phases[0].loss(networks_with(task, weights), batch, Mode.seeded(0, 2))
         return losses["judge"].total, losses["features"].total + losses["phones"].total
 
-    weights = {name: weights_of(network, nnx.Param) for name, network in task.networks.items()}
+    weights = {name: get_weights(network, nnx.Param) for name, network in task.networks.items()}
     reached = [
         [name for name, part in gradient.items() if any(x.any() for x in part.values())]
         for gradient in jax.device_get(jax.jit(jax.jacrev(terms))(weights))
@@ -75,5 +75,5 @@ def test_the_recognizer_learns_only_from_true_mels_and_the_vae_only_through_it(d
 
 
 def test_data_without_times_trains_without_the_judge_and_says_so(unaligned, caplog):
-    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), training_data_of(unaligned))
+    task = dvae.task(configure(dvae.RECIPE, None, TINY["dvae"]), make_training_data(unaligned))
     assert list(task.networks) == ["dvae"] and "not aligned" in caplog.text

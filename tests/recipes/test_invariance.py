@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from jaxtts.bundle.arrays import under
-from jaxtts.bundle.weights import weights_of
+from jaxtts.bundle.arrays import strip_prefix
+from jaxtts.bundle.networks import get_weights
 from jaxtts.cli.main import main
 from jaxtts.layers import Mode
-from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, make_training_data
 from jaxtts.training import devices
 from jaxtts.training.checkpoints import Checkpoints
 from jaxtts.training.step import networks_with
@@ -32,11 +32,11 @@ PRESETS += [(name, "paper") for name in ("dvae", "gpt", "pitch", "tacotron")]
 @pytest.mark.parametrize(("name", "preset"), PRESETS)
 def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset, request):
     recipe, data = find_recipe(name), request.getfixturevalue("coded" if name == "gpt" else "data")
-    task = recipe.task(configure(recipe, preset, TINY[name]), training_data_of(data))
+    task = recipe.task(configure(recipe, preset, TINY[name]), make_training_data(data))
     random = np.random.RandomState(0)
     weights = jax.tree.map(  # Fresh biases are zero, and would hide a leak.
         lambda x: np.asarray(x) + random.uniform(0, 0.1, x.shape).astype(x.dtype),
-        {key: weights_of(network) for key, network in task.networks.items()},
+        {key: get_weights(network) for key, network in task.networks.items()},
     )
 
     def on_one_device(weights, batch, keys):
@@ -46,7 +46,7 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
             for key, term in phase.loss(networks, batch, mode).items():
                 if key not in ("usage", "perplexity"):  # These describe the codebook, not a batch.
                     sums[key] = mode.total((term.total, term.size))
-        return sums, {key: weights_of(net, nnx.BatchStat) for key, net in networks.items()}
+        return sums, {key: get_weights(net, nnx.BatchStat) for key, net in networks.items()}
 
     def divided(batch, count):
         """`vmap` stands in for `count` devices."""
@@ -70,7 +70,7 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
 def assert_same_run(run, wanted, atol=1e-4, last_rel=1e-4):
     """Within rounding: the weights, the batch statistics, and the losses of the last steps."""
     first, ours, theirs = (
-        under("weights/", Checkpoints(folder).restore(step))
+        strip_prefix("weights/", Checkpoints(folder).restore(step))
         for folder, step in [(wanted, 0), (run, 8), (wanted, 8)]
     )
     assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01

@@ -5,22 +5,22 @@ import numpy as np
 import pytest
 
 from jaxtts.audio.comb import Frames
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.source_filter import pulses
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import load_network
+from jaxtts.data.mel_examples import token_means
 from jaxtts.data.prepare import prepare
-from jaxtts.data.prosody import token_means
 from jaxtts.data.source import Source
 from jaxtts.layers import Mode
-from jaxtts.layers.spread import CepstralSpread
+from jaxtts.layers.norm import CepstralSpread
 from jaxtts.pipeline.align import align
 from jaxtts.recipes import parallel
-from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.catalog import configure, make_training_data
 from jaxtts.text.folding import fold_marks
 from jaxtts.text.symbols import Symbols
-from jaxtts.training.sources import open_model, started_from
+from jaxtts.training.sources import init_state, open_model
 from jaxtts.training.step import first_state
 from tests.support import TINY, write_corpus
 
@@ -48,7 +48,7 @@ def test_token_means_share_frames_and_cover_tokens_without_time():
 def test_a_window_is_the_same_as_that_part_of_the_whole_clip(data, model):
     def examples(frames):
         settings = configure(parallel.RECIPE, None, TINY["parallel"] | {"window_frames": frames})
-        return parallel.task(settings, training_data_of(data)).training
+        return parallel.task(settings, make_training_data(data)).training
 
     forced = jax.jit(lambda batch: parallel.teacher_forced(model, batch, Mode.seeded(0)))
     whole, windows = examples(9999), examples(40)
@@ -69,10 +69,10 @@ def test_init_takes_what_was_learned_and_measures_the_new_speaker(runs, tmp_path
     align(Source([data.folder]), tmp_path / "grids", None, math.inf)
     saved = open_model(runs("parallel"))
     settings = configure(parallel.RECIPE, None, TINY["parallel"])
-    task = parallel.task(settings, training_data_of(data, saved.bundle.symbols.names))
+    task = parallel.task(settings, make_training_data(data, saved.bundle.symbols.names))
     old, new = (
         saved.bundle.weights,
-        started_from(saved, task, first_state(task)).weights["parallel"],
+        init_state(saved, task, first_state(task)).weights["parallel"],
     )
     np.testing.assert_array_equal(new["out/kernel"], old["out/kernel"])
     assert 2 ** new["usual_octaves"] == pytest.approx(300, rel=0.02) and new["spread/updates"] == 0
@@ -80,7 +80,7 @@ def test_init_takes_what_was_learned_and_measures_the_new_speaker(runs, tmp_path
 
 
 def test_the_comb_is_the_mel_of_a_pulse_train(model):
-    (true,) = mels_of([pulses(np.full(9000, 217.0), 22050)], HIFIGAN)
+    (true,) = compute_mels([pulses(np.full(9000, 217.0), 22050)], HIFIGAN)
     frames = Frames(np.zeros((1, 1, 80)), np.ones((1, 1, 80)), None, None)
     comb = model.mel(frames, np.log2([[217.0]]))[0, 0]
     assert np.corrcoef(np.exp(comb), np.exp(true[10]))[0, 1] > 0.99

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.audio.contour import Contour
-from jaxtts.audio.pitch_metrics import is_close
+from jaxtts.audio.contour import Contour, is_close
 from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.recipes import pitch
-from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.catalog import configure, make_training_data
 from jaxtts.synthesis.pitch_tracker import PitchTracker
 from tests.support import TINY, buzz, flags, metrics
 
@@ -62,7 +61,9 @@ def test_supplied_labels_are_in_the_time_of_the_untrimmed_recording(refused, sou
     Contour(times[:9], times[:9] + 2000).save(tmp_path / "f0" / "hiss.csv")
     assert "beyond the model's bins" in refused(*words)
     Contour(times[:9], 0 * times[:9]).save(tmp_path / "f0" / "hiss.csv")
-    examples = pitch.task(configure(pitch.RECIPE, None, changes), training_data_of(sounds)).training
+    examples = pitch.task(
+        configure(pitch.RECIPE, None, changes), make_training_data(sounds)
+    ).training
     hz = examples.load(examples.ids.index("low"))["hz"]
     trimmed = next(clip.trimmed_seconds for clip in sounds.clips if clip.id == "low")
     assert trimmed > 0.3 and set(hz.round()) == {0, 123}
@@ -76,7 +77,7 @@ def test_a_distorted_example_has_the_pitch_of_its_labels(sounds, change):
         pitch.RECIPE, None, TINY["pitch"] | chances | {f"distortion.{change}": 0.99}
     )
     examples, random = (
-        pitch.task(settings, training_data_of(sounds)).training,
+        pitch.task(settings, make_training_data(sounds)).training,
         np.random.RandomState(0),
     )
     measured, labels = [], []

@@ -9,15 +9,15 @@ import soundfile
 from flax import nnx
 from tensorboardX.proto.event_pb2 import Event
 
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.spec import HIFIGAN, TOUCAN
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.data.alignments import Alignments
+from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.layers import Mode
 from jaxtts.recipes import aligner, duration, tacotron
-from jaxtts.recipes.catalog import configure, training_data_of
+from jaxtts.recipes.catalog import configure, make_training_data
 from jaxtts.text.symbols import Symbols
 from jaxtts.training.checkpoints import Checkpoints
 from tests.support import ROOT, TINY, flags, metrics, write_corpus
@@ -52,7 +52,7 @@ def test_the_duration_loss_leaves_out_marks_padding_and_hidden_tokens():
 def test_durations_add_up_to_the_frames_and_pauses_are_zeroed(data, spec):
     settings = configure(tacotron.RECIPE, "small", TINY["tacotron"] | {"scale_mels": False})
     examples = tacotron.task(
-        dataclasses.replace(settings, audio=spec), training_data_of(data)
+        dataclasses.replace(settings, audio=spec), make_training_data(data)
     ).training
     example, alignment = examples.load(0), Alignments.load(data).clips[examples.ids[0]]
     assert len(example["tokens"]) == examples.lengths["tokens"][0] == len(alignment.ends)
@@ -64,7 +64,7 @@ def test_durations_add_up_to_the_frames_and_pauses_are_zeroed(data, spec):
 
 def test_text_that_ctc_cannot_fit_is_named_and_left_out(tmp_path, caplog):
     corpus = write_corpus(tmp_path / "in", {"fine": "A.", "crowded": "Seventeen strong men."})
-    dataset = training_data_of(prepare(Source([corpus]), tmp_path / "data"))
+    dataset = make_training_data(prepare(Source([corpus]), tmp_path / "data"))
     coarse = TINY["aligner"] | {"audio.n_fft": 4096, "audio.hop_length": 2048}
     task = aligner.task(configure(aligner.RECIPE, None, coarse), dataset)
     assert task.training.ids == ["fine"] and "too long for CTC: crowded" in caplog.text
@@ -89,7 +89,7 @@ def test_supplied_speaker_vectors_and_a_batch_of_one(refused, data, tmp_path):
     assert "has no vector for practice_002" in refused(*words)
     np.savez(tmp_path / "v.npz", practice_001=np.ones(5), default=np.arange(5))
     settings = configure(aligner.RECIPE, None, TINY["aligner"] | changes)
-    task = aligner.task(settings, training_data_of(data))
+    task = aligner.task(settings, make_training_data(data))
     tts, batch = task.networks["tts"], task.training.batch([1], task.training.sizes([1]))
     assert tts.speakers is None and tts.input.kernel.shape == (145 + 5, 8)
     assert batch["speaker"].tolist() == [[0, 1, 2, 3, 4]]
@@ -162,6 +162,8 @@ def test_gta_writes_mels_that_match_their_audio_and_spares_the_data(script, runs
     assert len(list(tmp_path.glob("*.npy"))) == 9
     wave, rate = soundfile.read(tmp_path / "practice_009.wav", dtype="float32")
     assert rate == 22050 and not wave[:500].any()
-    assert np.load(tmp_path / "practice_009.npy").shape == next(mels_of([wave], HIFIGAN)).T.shape
+    assert (
+        np.load(tmp_path / "practice_009.npy").shape == next(compute_mels([wave], HIFIGAN)).T.shape
+    )
     with pytest.raises(SystemExit, match="2"):
         script("tacotron", "gta", runs("tacotron"), data.folder, "--out", data.folder)

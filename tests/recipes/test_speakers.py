@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.bundle.weights import weights_of
-from jaxtts.data.codes import MadeSpeech
+from jaxtts.bundle.networks import get_weights
+from jaxtts.data.codes import SyntheticSpeech
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.recipes import custom
-from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from jaxtts.recipes.gpt_data import make_speech
 from jaxtts.recipes.recipe import TrainingData
 from jaxtts.recipes.speakers import SpeakerSettings, assign_speakers
-from jaxtts.synthesis.acoustic.custom import _module_of
+from jaxtts.synthesis.acoustic.custom import _run_script
 from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.training.warm_start import kept_models
@@ -41,7 +41,7 @@ def duet(coded, tmp_path_factory):
 
 def task_of(name, data):
     return find_recipe(name).task(
-        configure(find_recipe(name), None, SETTINGS[name]), training_data_of(data)
+        configure(find_recipe(name), None, SETTINGS[name]), make_training_data(data)
     )
 
 
@@ -51,7 +51,7 @@ def tasks(duet):
 
 
 def bundle_of(task):
-    weights = weights_of(next(iter(task.networks.values())))
+    weights = get_weights(next(iter(task.networks.values())))
     return Bundle(task.card, jax.device_get(weights), {}, task.card.kind)
 
 
@@ -63,7 +63,9 @@ def with_speakers(bundle, names, rows=(0, 1)):
 
 def mels(parts):
     speak, tokens = parts.acoustic_class(parts.bundles), parts.acoustic.tokenizer("Hello.").tokens
-    return [speak(tokens, Controls.even(len(tokens))._replace(speaker=row)).mel for row in (0, 1)]
+    return [
+        speak(tokens, Controls.uniform(len(tokens))._replace(speaker=row)).mel for row in (0, 1)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,7 @@ def test_each_absent_speaker_keeps_the_model_that_last_learned_them():
 
     second = after(Bundle(Card("parallel", {}), {}, {"step": 1}), 2, "ann", "bob")
     third = after(second, 3, "ann", "cy")
-    assert [third.speaking_for(n).origin["step"] for n in ("ann", "bob", "cy")] == [1, 3, 2]
+    assert [third.for_speaker(n).origin["step"] for n in ("ann", "bob", "cy")] == [1, 3, 2]
     assert [old.origin["step"] for old in after(third, 4, "ann").kept] == [1]
 
 
@@ -155,7 +157,7 @@ def test_made_speech_is_read_by_turns_and_a_blend_is_refused(tasks, duet, runs):
     dvae = Bundle.load(runs("dvae") / "bundle")
     try:
         made = make_speech(bundle_of(tasks("parallel")), dvae, duet, 4, math.inf)
-        assert MadeSpeech.find(duet, dvae.identity).speakers == NAMES
+        assert SyntheticSpeech.find(duet, dvae.identity).speakers == NAMES
         lines = task_of("gpt", duet).training
         rows = [lines.load(lines.ids.index(f"made-{n}"))["speaker_index"] for n in range(4)]
         assert rows == [0, 1, 0, 1]
@@ -167,8 +169,8 @@ def test_made_speech_is_read_by_turns_and_a_blend_is_refused(tasks, duet, runs):
 
 
 def test_a_model_of_your_own_stops_on_several_speakers(duet):
-    script = _module_of(ROOT / "experiments" / "new_model.py")
+    script = _run_script(ROOT / "experiments" / "new_model.py")
     with pytest.raises(InputError, match="has several speakers, and ConvModel speaks as one"):
         custom.acoustic_task(
-            script.ConvModel, script.Settings(), custom.Data(training_data_of(duet))
+            script.ConvModel, script.Settings(), custom.Data(make_training_data(duet))
         )

@@ -8,11 +8,11 @@ import pytest
 import soundfile
 from flax import nnx
 
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
 from jaxtts.layers import Mode
-from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from jaxtts.recipes.inspection import export_gta
 from jaxtts.recipes.vocoder import discriminator_loss, input_mel
 from jaxtts.training.checkpoints import Checkpoints
@@ -23,7 +23,7 @@ both = pytest.mark.parametrize("name", ["hifigan", "melgan"])
 
 def task_of(name, data, **changes):
     settings = configure(find_recipe(name), None, TINY[name] | changes)
-    return find_recipe(name).task(settings, training_data_of(data)), settings
+    return find_recipe(name).task(settings, make_training_data(data)), settings
 
 
 def changed_networks(run, first, last):
@@ -88,7 +88,7 @@ def test_a_segment_is_a_cut_from_the_whole_mel_and_its_own_samples(name, data):
     task, settings = task_of(name, data, gain_db=0, dither=False)
     spec, clip = settings.audio, data.split("train")[0]
     wave, batch = data.wave(clip, 22050), task.training.batch([0] * 4, {}, seed=(0, 0))
-    (mel,) = mels_of([wave], spec)
+    (mel,) = compute_mels([wave], spec)
     hops = wave[: len(wave) // 256 * 256].reshape(-1, 256)
     firsts = [np.abs(hops - row[:256]).sum(axis=1).argmin() for row in batch["wave"]]
     assert len(set(firsts)) > 2

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 import jaxtts
-from jaxtts.recipes.catalog import configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from tests.support import metrics
 
 
@@ -29,7 +29,7 @@ def test_each_paper_preset_overfits_one_batch(
     changes["warmup_steps"] = {"pitch": 50, "dvae": 15}.get(name, 0)
     settings = configure(find_recipe(name), "paper", changes)
     clips = sorted(data.split("train"), key=data.seconds)[:2]
-    material = dataclasses.replace(training_data_of(data), training=clips, validation=clips)
+    material = dataclasses.replace(make_training_data(data), training=clips, validation=clips)
     jaxtts.train(find_recipe(name).task(settings, material), settings, tmp_path)
     values = metrics(tmp_path, f"validation/{figure}")
     print(values)

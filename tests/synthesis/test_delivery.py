@@ -14,7 +14,7 @@ import jaxtts
 from benchmarks.boundaries import boundary_errors
 from jaxtts.alignment.hmm.sentence import SentenceAligner
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.level import limited
+from jaxtts.audio.level import limit_peaks
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.synthesis.timings import write_timings
 from jaxtts.text.tokens import Alignment, Utterance
@@ -152,7 +152,7 @@ def test_sentences_are_equally_loud_and_never_clip(bundled):
 def test_the_limiter_bends_the_level_and_not_the_wave():
     wave = buzz()
     wave[10_000:11_000] *= 8
-    gain = limited(wave, 22050) / wave
+    gain = limit_peaks(wave, 22050) / wave
     assert np.abs(np.diff(gain)).max() < 0.005 and gain.min() < 0.5
     np.testing.assert_allclose(gain[:9000], 1, atol=1e-6)
 

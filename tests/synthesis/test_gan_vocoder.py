@@ -10,7 +10,7 @@ from flax import nnx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxtts.audio.blocks import windows, with_ends
+from jaxtts.audio.blocks import pad_blocks, windows
 from jaxtts.audio.mel_files import record_spec
 from jaxtts.audio.spec import MELGAN
 from jaxtts.bundle.bundle import Bundle
@@ -34,7 +34,7 @@ def test_blocks_of_any_sizes_give_the_same_ends_and_windows(sizes, size, reflect
     wave = np.arange(1, sum(sizes) + 2, dtype=np.float32)
     blocks = np.split(wave, np.cumsum(sizes))
     wanted = np.pad(wave, size, "reflect" if reflect else "constant")
-    assert np.concatenate(list(with_ends(blocks, size, reflect))).tolist() == wanted.tolist()
+    assert np.concatenate(list(pad_blocks(blocks, size, reflect))).tolist() == wanted.tolist()
     *whole, last = windows(blocks, size + 2, 2)
     for n, window in enumerate([*whole, last]):
         assert window.tolist() == wave[n * size :][: size + 2].tolist()

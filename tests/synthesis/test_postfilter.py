@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import scipy.fft
 
-from jaxtts.audio.bands import band_centres
-from jaxtts.audio.spec import HIFIGAN
+from jaxtts.audio.spec import HIFIGAN, band_centres
 from jaxtts.synthesis.postfilter import Postfilter
 
 ONES = np.ones(80)

@@ -9,8 +9,7 @@ import pytest
 import soundfile
 
 import jaxtts
-from jaxtts.alignment import fixed_shapes
-from jaxtts.bundle import shipped
+from jaxtts.bundle import fixed_shapes, shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import mel_of, python, synthesizer_of

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from num2words import CONVERTER_CLASSES
 
 from jaxtts.text.normalize import normalize
-from jaxtts.text.pieces import pieces
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.phrases import split_phrases
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_twice_the_text_takes_twice_the_calls(unit):
         events = []
         sys.setprofile(lambda *_: events.append(None))
         try:
-            for piece in pieces(normalize("So " + unit * count, "en").words):
-                Tokenizer("characters").tokenize(piece, Notes())
+            for piece in split_phrases(normalize("So " + unit * count, "en").words):
+                Tokenizer("characters").tokenize(piece, TextWarnings())
         finally:
             sys.setprofile(None)
         return len(events)
@@ -73,7 +73,7 @@ def test_twice_the_text_takes_twice_the_calls(unit):
 
 def test_long_text_is_cut_at_sentences_then_clauses_then_words_and_none_is_lost():
     words = normalize("Dr. Li came. " + "first " * 20 + ", " + "second " * 40, "en-us").words
-    cut = list(pieces(words))
+    cut = list(split_phrases(words))
     assert [len(piece) for piece in cut] == [3, 20, 26, 14]
     assert tuple(word for piece in cut for word in piece) == words
 
@@ -81,7 +81,7 @@ def test_long_text_is_cut_at_sentences_then_clauses_then_words_and_none_is_lost(
 def test_spans_give_each_sentence_as_it_was_written():
     sentences = ["“Dr. Li’s ﬁne—isn’t he?”", "(It cost\n$5 million…)", "« Oui ! »", "Go 😀."]
     text = "  ".join(sentences)
-    cut = pieces(normalize(text, "en-us").words)
+    cut = split_phrases(normalize(text, "en-us").words)
     assert [text[piece[0].span[0] : piece[-1].span[1]] for piece in cut] == sentences
 
 
@@ -105,7 +105,7 @@ def test_spans_give_each_sentence_as_it_was_written():
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(text, sentences):
-    cut = pieces(normalize(text, "en-us").words)
+    cut = split_phrases(normalize(text, "en-us").words)
     assert [text[piece[0].span[0] : piece[-1].span[1]] for piece in cut] == sentences
 
 

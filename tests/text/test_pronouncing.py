@@ -8,7 +8,7 @@ from jaxtts.synthesis.options import SynthesisOptions
 from jaxtts.text import espeak
 from jaxtts.text.marked import SourceText
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from jaxtts.text.tokens import SIGNS
 
 MODEL = Bundle.load(shipped.VOICE / "acoustic")
@@ -16,7 +16,7 @@ MODEL = Bundle.load(shipped.VOICE / "acoustic")
 
 def sounds(text, lexicon=None, model=MODEL, notes=None, **options):
     script = Frontend(model, lexicon).phrases(
-        SourceText(text), SynthesisOptions(**options), notes or Notes()
+        SourceText(text), SynthesisOptions(**options), notes or TextWarnings()
     )
     names = SIGNS | {"<end>": "|"}
     return " ".join(names.get(token, token) for piece in script for token in piece.tokens[1:-1])
@@ -56,7 +56,7 @@ def test_a_lexicon_covers_forms_of_its_words_and_leaves_their_neighbours(tmp_pat
 
 
 def test_a_voice_with_a_lexicon_of_its_own_takes_its_own_phones():
-    tokenizer, notes = Tokenizer("lexicon", "en", {"a": ("AH0",)}), Notes()
+    tokenizer, notes = Tokenizer("lexicon", "en", {"a": ("AH0",)}), TextWarnings()
     model = Bundle(Card("parallel", {}, None, tokenizer, Symbols.of(["AH0", "K", "S"])), {}, {})
     assert sounds("a [[K AH0]] zz's", {"zz": "AH0 K"}, model, notes) == "AH0 | K AH0 | AH0 K S |"
     assert not notes.guessed

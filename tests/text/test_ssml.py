@@ -2,14 +2,14 @@ import pytest
 
 from jaxtts.errors import InputError
 from jaxtts.text.marked import SourceText, Style
-from jaxtts.text.spoken import spoken_line
+from jaxtts.text.parse import normalize_source
 from jaxtts.text.ssml import SsmlParser
-from jaxtts.text.tokenizer import Notes
+from jaxtts.text.tokenizer import TextWarnings
 
 
 def marked_words(text, *style):
     parser = SsmlParser(SourceText(text), Style(*style), "en-us", 200.0)
-    return list(parser.parse().cues("en-us", []))
+    return list(parser.parse().marked_words("en-us", []))
 
 
 def say_as(kind, text, more=""):
@@ -42,12 +42,12 @@ def say_as(kind, text, more=""):
     ],
 )
 def test_what_is_spoken(text, spoken):
-    assert spoken_line(SourceText(text), "en-us", True, Notes()) == spoken
+    assert normalize_source(SourceText(text), "en-us", True, TextWarnings()) == spoken
 
 
 def test_each_word_keeps_its_place_in_the_source():
     text = 'Zoë 😀\r\n“$5” <sub alias="a b">Dr. X</sub>, <prosody rate="2">AT&amp;T</prosody>!'
-    actual = [(marked.typed, text[slice(*marked.word.core)]) for marked in marked_words(text)]
+    actual = [(marked.written, text[slice(*marked.word.core)]) for marked in marked_words(text)]
     assert actual == [("Zoë", "Zoë"), ("$5", "$5"), ("Dr. X", "Dr. X"), ("AT&T", "AT&amp;T")]
 
 

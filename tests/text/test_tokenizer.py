@@ -9,7 +9,7 @@ from jaxtts.pipeline.practice import practice_sentences
 from jaxtts.text import espeak
 from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.symbols import Symbols
-from jaxtts.text.tokenizer import Notes, Tokenizer
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from jaxtts.text.tokens import PAD, SILENCE, WORD_END, Alignment, Utterance, Word
 
 
@@ -97,7 +97,7 @@ def test_words_and_digits_that_a_lexicon_lacks_are_guessed_and_reported():
     entries = {"cat": "K AE T", "ship": "SH IH P", "shin": "SH IH N", "hat": "HH AE T"}
     entries |= {"pin": "P IH N", "tip": "T IH P", "cap": "K AE P", "ten": "T EH N", "sat": "S AE T"}
     tokenizer = Tokenizer("lexicon", "en", {w: tuple(p.split()) for w, p in entries.items()})
-    notes = Notes()
+    notes = TextWarnings()
     assert sounds(tokenizer("10 Tan ж", notes)) == {"10": "TEHN", "Tan": "TAEN"}
     assert notes.guessed == {"tan", "ж"} and notes.left_out == {"ж"}
     assert Tokenizer.from_json(tokenizer.to_json()) == tokenizer
@@ -150,7 +150,7 @@ def test_each_written_word_of_a_long_reading_has_its_own_sounds():
 
 
 def test_espeak_is_not_left_to_name_the_letters_of_another_script():
-    notes = Notes()
+    notes = TextWarnings()
     assert Tokenizer()("Hi Привет, 你好 Nguyễn", notes).tokens == Tokenizer()("Hi, Nguyen").tokens
     assert notes.left_out == {"Привет", "你好"}
     assert Tokenizer(language="ru")("Привет").phones and Tokenizer("characters")("Привет").phones

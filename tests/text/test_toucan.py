@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jaxtts.alignment.ctc import heard
+from jaxtts.alignment.ctc import ctc_targets
 from jaxtts.errors import InputError
 from jaxtts.text import toucan
 from jaxtts.text.tokenizer import Tokenizer
@@ -18,7 +18,7 @@ def release(request):
 
 def test_the_tables_and_worked_examples_are_toucans(release):
     name, table, rules = release
-    assert {x: n for n, x in enumerate(toucan.symbols_of(name).names)} == table["phone_to_id"]
+    assert {x: n for n, x in enumerate(toucan.release_symbols(name).names)} == table["phone_to_id"]
     for example in rules["examples"]:
         spelling = toucan.release_rules(name).spell([example["phonemizer_output"]])
         assert spelling[:2] == (example["phones"], example["ids"]) and not spelling.unknown
@@ -66,7 +66,7 @@ def test_word_ends_and_modifiers_separate_a_pair_from_v2_2(release, text, repeat
 def test_each_letter_knows_its_phone():
     utterance = Tokenizer()("Hi, Joe.")
     assert utterance.phones == ["h", "aɪ", "dʒ", "oʊ"]
-    phones = heard(utterance, toucan.symbols_of("v2.5"), "v2.5").phones
+    phones = ctc_targets(utterance, toucan.release_symbols("v2.5"), "v2.5").phones
     assert phones.tolist() == [-1, 0, 1, 1, -1, 2, 2, 3, 3, -1, -1, -1]
 
 

@@ -8,12 +8,12 @@ import optax
 from flax import nnx
 
 from jaxtts import AudioSpec, Examples, Phase, Task, Term, TrainConfig
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Card
 from jaxtts.bundle.networks import load_network
 from jaxtts.config import Config
-from jaxtts.data.alignments import Alignments, frame_durations, timed_tokens
+from jaxtts.data.annotations import Alignments, frame_durations, timed_tokens
 from jaxtts.recipes.recipe import Recipe, Stage
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput
 
@@ -48,7 +48,7 @@ def task(settings, training_data):
 
     def examples(clips):
         rows = []
-        mels = mels_of((data.wave(clip, spec.sample_rate) for clip in clips), spec)
+        mels = compute_mels((data.wave(clip, spec.sample_rate) for clip in clips), spec)
         for clip, mel in zip(clips, mels, strict=True):
             tokens, ends = timed_tokens(alignments.clips[clip.id], symbols)
             tokens = tokens.repeat(frame_durations(ends, len(mel), spec).astype(int))

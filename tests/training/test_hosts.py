@@ -13,7 +13,7 @@ import time
 import numpy as np
 import pytest
 
-from jaxtts.bundle.arrays import under
+from jaxtts.bundle.arrays import strip_prefix
 from jaxtts.io.outputs import claim_folder
 from jaxtts.training import devices
 from jaxtts.training.checkpoints import Checkpoints
@@ -88,7 +88,7 @@ def whole(command, tmp_path_factory):
 
 def assert_close(actual, wanted):
     first, ours, theirs = (
-        under("weights/", Checkpoints(run).restore(step))
+        strip_prefix("weights/", Checkpoints(run).restore(step))
         for run, step in [(wanted, 0), (actual, STEPS), (wanted, STEPS)]
     )
     assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01

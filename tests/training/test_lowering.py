@@ -4,7 +4,7 @@ import jax
 import pytest
 
 from benchmarks.lowering import bytes_needed, lowered_for_tpu
-from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, training_data_of
+from jaxtts.recipes.catalog import all_recipes, configure, find_recipe, make_training_data
 from tests.support import TINY
 from tests.training.line import config, line_task
 
@@ -19,7 +19,7 @@ def assert_stays_on_the_device(text):
 def test_each_paper_preset_lowers_for_a_tpu(name, coded):
     recipe, data = find_recipe(name), coded
     settings = configure(recipe, "paper" if "paper" in recipe.presets else "large", {})
-    exported = lowered_for_tpu(recipe.task(settings, training_data_of(data)), settings)
+    exported = lowered_for_tpu(recipe.task(settings, make_training_data(data)), settings)
     assert exported.platforms == ("tpu",)
     assert_stays_on_the_device(exported.mlir_module())
 
@@ -28,7 +28,7 @@ def test_each_paper_preset_lowers_for_a_tpu(name, coded):
 def test_the_savers_of_memory_lower_together(name, coded):
     recipe, savers = find_recipe(name), {"precision": "bfloat16", "remat": True, "accumulate": 2}
     settings = configure(recipe, None, TINY[name] | savers)
-    text = lowered_for_tpu(recipe.task(settings, training_data_of(coded)), settings).mlir_module()
+    text = lowered_for_tpu(recipe.task(settings, make_training_data(coded)), settings).mlir_module()
     assert "xbf16>" in text
     # An operation's location names the transforms around it. Only `remat` repeats a product.
     assert re.search(r'rematted_computation/[^"]*(dot_general|convolve)', text)
@@ -40,7 +40,7 @@ def test_remat_and_accumulation_each_save_memory(coded):
     recipe, needs = find_recipe("gpt"), []
     for saver in ({}, {"remat": True}, {"accumulate": 4}):
         settings = configure(recipe, "paper", {"model.blocks": 4, "model.width": 64} | saver)
-        task = recipe.task(settings, training_data_of(coded))
+        task = recipe.task(settings, make_training_data(coded))
         needs.append(bytes_needed(lowered_for_tpu(task, settings))[1])
     assert max(needs[1:]) < 0.5 * needs[0]
 

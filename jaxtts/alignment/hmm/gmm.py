@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 
 from jaxtts.alignment.hmm.trellis import Trellis
 from jaxtts.alignment.search import LEAST_LOG
-from jaxtts.bundle.arrays import Arrays, prefixed, under
+from jaxtts.bundle.arrays import Arrays, add_prefix, strip_prefix
 from jaxtts.bundle.bundle import Bundle
 
 _PREFIX = "mixtures/"  # In a bundle, beside the single Gaussians.
@@ -140,7 +140,7 @@ def reestimate(gmm: Gmm, frames: AlignedFrames) -> Gmm:
 
 def to_weights(gaussians: Gmm, mixtures: Gmm | None) -> Arrays:
     weights = {"mean": gaussians.mean[:, 0], "variance": gaussians.variance[:, 0]}
-    return weights | prefixed(_PREFIX, vars(mixtures) if mixtures else {})
+    return weights | add_prefix(_PREFIX, vars(mixtures) if mixtures else {})
 
 
 def load_gaussians(bundle: Bundle) -> Gmm:
@@ -149,5 +149,5 @@ def load_gaussians(bundle: Bundle) -> Gmm:
 
 def load_mixtures(bundle: Bundle) -> Gmm | None:
     """Unlike the single Gaussians, they read trellises that are `mean_normalized`."""
-    stored = under(_PREFIX, bundle.weights)
+    stored = strip_prefix(_PREFIX, bundle.weights)
     return Gmm(**stored) if stored else None

@@ -9,7 +9,7 @@ from jaxtts.alignment.hmm.gmm import load_gaussians, load_mixtures
 from jaxtts.alignment.hmm.paths import best_paths
 from jaxtts.alignment.hmm.trellis import SPEC, Trellis, hmm_states, mfcc, phone_boundaries
 from jaxtts.audio.files import resample
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.text.tokens import TONES, is_phone
@@ -27,7 +27,7 @@ class SentenceAligner:
     ) -> Float[np.ndarray, "tokens"] | None:
         """The second at which each token ends, or None if the wave is too short to hold them."""
         seconds, (pdfs, phones) = len(wave) / sample_rate, hmm_states(tokens, self._symbols)
-        (mel,) = mels_of([resample(wave, sample_rate, SPEC.sample_rate)], SPEC)
+        (mel,) = compute_mels([resample(wave, sample_rate, SPEC.sample_rate)], SPEC)
         if len(mel) < len(pdfs):
             return None
         (path,) = best_paths([Trellis(mfcc(mel), pdfs, phones).mean_normalized()], self._gmm)

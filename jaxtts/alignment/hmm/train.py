@@ -26,7 +26,7 @@ from jaxtts.alignment.hmm.adaptation import apply_fmllr, estimate_fmllr
 from jaxtts.alignment.hmm.gmm import AlignedFrames, Gmm, estimate_gaussians, reestimate, to_weights
 from jaxtts.alignment.hmm.paths import align_frames, best_paths
 from jaxtts.alignment.hmm.trellis import SPEC, STATES, Trellis, make_trellis, total_seconds
-from jaxtts.audio.mel import mels_of
+from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.data.cleaning import LONGEST_SECONDS, MARGIN_SECONDS
 from jaxtts.data.prepared import PreparedClip, PreparedData
@@ -78,7 +78,7 @@ def drop_slow_clips(data: PreparedData, clips: Sequence[PreparedClip]) -> list[P
     return [clip for clip, most in zip(clips, longest, strict=True) if data.seconds(clip) <= most]
 
 
-def learn_gaussians(data: PreparedData, deadline: float = math.inf, mix_up: bool = True) -> Bundle:
+def train_hmm(data: PreparedData, deadline: float = math.inf, mix_up: bool = True) -> Bundle:
     """Trains on the data's clips, and stops refining at `deadline` on the monotonic clock."""
     if not (clips := short_clips(data)):
         raise InputError(
@@ -184,7 +184,7 @@ def by_speaker(clips: Sequence[PreparedClip]) -> list[list[PreparedClip]]:
 
 
 def clip_mel(data: PreparedData, clip: PreparedClip) -> Float[np.ndarray, "frames mels"]:
-    return next(mels_of([data.wave(clip, SPEC.sample_rate)], SPEC))
+    return next(compute_mels([data.wave(clip, SPEC.sample_rate)], SPEC))
 
 
 def clip_trellis(data: PreparedData, clip: PreparedClip, symbols: Symbols) -> Trellis:

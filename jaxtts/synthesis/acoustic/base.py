@@ -61,7 +61,7 @@ class Acoustic(abc.ABC):
     @staticmethod
     def for_speaker(bundles: Bundles, speaker: str) -> Bundles:
         """A voice keeps earlier bundles for the speakers whom its last training lacked."""
-        return {part: bundle.speaking_for(speaker) for part, bundle in bundles.items()}
+        return {part: bundle.for_speaker(speaker) for part, bundle in bundles.items()}
 
 
 def acoustic_class(bundle: Bundle) -> type[Acoustic]:

@@ -6,10 +6,9 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.fixed_shapes import batch_of_one
+from jaxtts.bundle.networks import jit_with_network, load_network
 from jaxtts.layers import Mode
 from jaxtts.synthesis.acoustic.base import AcousticOutput
 from jaxtts.synthesis.postfilter import Postfilter
@@ -32,7 +31,10 @@ class Codec:
             frame_mask = mask.repeat(self.stride, axis=1)
             return model.decode(model.codebook.look_up(codes), frame_mask, Mode.seeded(0))
 
-        self._encode, self._decode = compiled(encode, model), compiled(decode, model)
+        self._encode, self._decode = (
+            jit_with_network(encode, model),
+            jit_with_network(decode, model),
+        )
         self._postfilter = Postfilter.of(bundle, sharpens=False)
 
     def encode(self, mel: Float[np.ndarray, "frames mels"]) -> Int[np.ndarray, "codes"]:

@@ -12,11 +12,10 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import CUSTOM, Bundle, Card
-from jaxtts.bundle.networks import with_bundle_weights
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.fixed_shapes import batch_of_one
+from jaxtts.bundle.networks import jit_with_network, with_bundle_weights
 from jaxtts.config import flatten, from_dict
 from jaxtts.errors import InputError, some
 from jaxtts.io.storage import digest
@@ -54,7 +53,7 @@ class AcousticModel(nnx.Module):
         raise NotImplementedError
 
 
-def kind_of(model: type[AcousticModel]) -> str:
+def custom_kind(model: type[AcousticModel]) -> str:
     """Refuses a class that could be trained, but then not loaded or not speak."""
     methods = "__init__", "durations", "mel", "loss"
     if lacking := [n for n in methods if getattr(model, n) is getattr(AcousticModel, n)]:
@@ -73,7 +72,7 @@ def config_class(model: type[AcousticModel]) -> type:
     return typing.cast(type, annotation)
 
 
-def built(model: type[AcousticModel], card: Card, rngs: nnx.Rngs) -> AcousticModel:
+def build_model(model: type[AcousticModel], card: Card, rngs: nnx.Rngs) -> AcousticModel:
     assert card.symbols and card.audio
     config: Any = from_dict(config_class(model), card.model)
     return model(config, max(len(card.symbols), _LEAST_VOCABULARY), card.audio, rngs=rngs)
@@ -87,12 +86,14 @@ class CustomAcoustic(Acoustic):
         self._symbols, self._spec = bundle.symbols, bundle.audio
         model = _load_class(bundle, code)
         network = with_bundle_weights(
-            lambda rngs: built(model, bundle.card, rngs), bundle, str(code), _CURE
+            lambda rngs: build_model(model, bundle.card, rngs), bundle, str(code), _CURE
         )
-        self._durations = compiled(
+        self._durations = jit_with_network(
             lambda net, tokens, mask, seed: net.durations(tokens, mask, Mode.seeded(seed)), network
         )
-        self._mel = compiled(lambda net, batch, seed: net.mel(batch, Mode.seeded(seed)), network)
+        self._mel = jit_with_network(
+            lambda net, batch, seed: net.mel(batch, Mode.seeded(seed)), network
+        )
 
     def __call__(self, tokens: Sequence[str], controls: Controls) -> AcousticOutput:
         rate, rows = self._spec.frame_rate, [self._symbols.names.index(t) for t in tokens]
@@ -116,16 +117,16 @@ def _load_class(bundle: Bundle, code: Path | None) -> type[AcousticModel]:
             f"{bundle.source} needs the class {name}, and a voice holds no code. "
             "Add --code FILE.py (in Python, code=) to run the script that defines it."
         )
-    model = getattr(_module_of(code), name, None)
+    model = getattr(_run_script(code), name, None)
     if not (isinstance(model, type) and issubclass(model, AcousticModel)):
         raise InputError(f"{code} has no acoustic model called {name}. {_CURE}")
-    kind_of(model)
+    custom_kind(model)
     if odd := flatten(bundle.card.model).keys() - flatten(config_class(model)()).keys():
         raise InputError(f"{code} has no setting {some(sorted(odd))} for {name}. {_CURE}")
     return model
 
 
-def _module_of(code: Path) -> types.ModuleType:
+def _run_script(code: Path) -> types.ModuleType:
     """Runs the file as an import would, so that its `main` does not start."""
     if not code.is_file():
         raise InputError(f"There is no file {code}. {_CURE}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxtts.alignment.fixed_shapes import batch_of_one
+from jaxtts.bundle.fixed_shapes import batch_of_one
 from jaxtts.synthesis.options import Controls
 from jaxtts.text.tokens import SILENCE, is_mark, is_pause
 

@@ -10,11 +10,10 @@ import numpy as np
 
 from jaxtts.audio.blocks import padded_size
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.networks import jit_with_network, load_network
 from jaxtts.errors import InputError
 from jaxtts.models.dvae import DvaeConfig
-from jaxtts.models.gpt import REFERENCE_CODES, Gpt, GptConfig, Memory, Prompt
+from jaxtts.models.gpt import REFERENCE_CODES, DecodingState, Gpt, GptConfig, Prompt
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
 from jaxtts.synthesis.acoustic.codec import Codec
 from jaxtts.synthesis.acoustic.decoding import Hypotheses, Sampling, Search, decode
@@ -42,7 +41,7 @@ class CodeGenerator:
             size = int(self._limit(prompt.text.shape[1]))
             return generate(model, prompt, limits, size, seed, sampling)
 
-        self._generate = compiled(run, model)
+        self._generate = jit_with_network(run, model)
 
     def __call__(
         self,
@@ -79,7 +78,7 @@ def generate(
     """At least one code for each row, and at most its limit, which `size` is not below."""
     config, ids = model.config, jnp.arange(model.config.code_padding + 1)
 
-    def step(memory: Memory, code: Any, number: Any) -> tuple[Memory, Any]:
+    def step(memory: DecodingState, code: Any, number: Any) -> tuple[DecodingState, Any]:
         memory, logits = model.step(memory, code, number)
         allowed = (ids < config.codebook_size) | ((ids == config.code_stop) & (number > 0))
         return memory, jnp.where(allowed, logits, -jnp.inf)
@@ -123,7 +122,7 @@ class GptAcoustic(Acoustic):
 
     @staticmethod
     def for_speaker(bundles: Bundles, speaker: str) -> Bundles:
-        gpt, dvae = bundles["acoustic"].speaking_for(speaker), bundles["dvae"]
+        gpt, dvae = bundles["acoustic"].for_speaker(speaker), bundles["dvae"]
         if gpt is not bundles["acoustic"]:
             identity = gpt.config(GptConfig).dvae
             dvae = next((old for old in dvae.kept if old.identity == identity), dvae)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxtts.audio.comb import Frames, combed
+from jaxtts.audio.comb import Frames, apply_comb
 from jaxtts.bundle.bundle import Card
 from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
@@ -41,7 +41,7 @@ class ParallelAcoustic(Acoustic):
         The decoder has never heard hurried speech, and slurs if it is given short durations.
         """
         speaker, rate = controls.speaker, self._spec.frame_rate
-        frames, ends = self.plainly(tokens, controls.at_normal_speed())
+        frames, ends = self.predict_frames(tokens, controls.at_normal_speed())
         if (controls.speeds != 1).any():
             seconds = controls.apply_to_durations(np.diff(ends, prepend=0) / rate)
             old_ends, ends = ends, np.cumsum(seconds * rate)
@@ -50,7 +50,7 @@ class ParallelAcoustic(Acoustic):
         mean_octaves = float(self._models[speaker].usual_octaves)
         octaves = controls.apply_to_pitch(frames.octaves, mean_octaves, ends)
         frames = frames._replace(octaves=octaves)
-        mel = combed(frames, octaves, self._spec)
+        mel = apply_comb(frames, octaves, self._spec)
         mel = self._postfilters[speaker].restore(mel, frames.envelope, octaves, controls.seed)
         return AcousticOutput(mel / self._spec.log_unit, frames.hz, ends)
 
@@ -61,7 +61,9 @@ class ParallelAcoustic(Acoustic):
     def mean_hz(self, speaker: int) -> float:
         return 2 ** float(self._models[speaker].usual_octaves)
 
-    def plainly(self, tokens: Sequence[str], controls: Controls) -> tuple[Frames, np.ndarray]:
+    def predict_frames(
+        self, tokens: Sequence[str], controls: Controls
+    ) -> tuple[Frames, np.ndarray]:
         """The frames as the model makes them, and where each token ends."""
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
         model, rate = self._models[controls.speaker], self._spec.frame_rate

@@ -7,10 +7,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxtts.alignment.fixed_shapes import batch_of_one
 from jaxtts.bundle.bundle import Card
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.fixed_shapes import batch_of_one
+from jaxtts.bundle.networks import jit_with_network, load_network
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
@@ -34,8 +33,8 @@ class TacotronAcoustic(Acoustic):
         def mel(model: Any, text: tuple, frame_mask: Any, seed: Any, speaker: Any) -> jax.Array:
             return model.generate(*text, frame_mask, Mode.seeded(seed), speaker[None]).after_postnet
 
-        self._seconds = compiled(seconds, load_network(duration, "duration"))
-        self._mel = compiled(mel, load_network(tacotron, "tacotron"))
+        self._seconds = jit_with_network(seconds, load_network(duration, "duration"))
+        self._mel = jit_with_network(mel, load_network(tacotron, "tacotron"))
 
     def __call__(self, tokens: Sequence[str], controls: Controls) -> AcousticOutput:
         duration_text, text = (

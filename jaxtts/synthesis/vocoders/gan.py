@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jaxtts.alignment.fixed_shapes import in_chunks
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.bundle.networks import load_network
-from jaxtts.bundle.weights import compiled
+from jaxtts.bundle.fixed_shapes import in_chunks
+from jaxtts.bundle.networks import jit_with_network, load_network
 from jaxtts.layers.wave_conv import fix_kernels
 from jaxtts.synthesis.acoustic.base import AcousticOutput
 from jaxtts.synthesis.vocoders.base import Vocoder
@@ -28,8 +27,8 @@ class GanVocoder(Vocoder):
         fix_kernels(network)
         self._config = network.config
         self._silent_frames = network._closing_silence
-        self._early = compiled(type(network)._early, network)
-        self._late = compiled(type(network)._late, network)
+        self._early = jit_with_network(type(network)._early, network)
+        self._late = jit_with_network(type(network)._late, network)
 
     def __call__(self, blocks: Iterable[AcousticOutput], seed: int = 0) -> Iterator[np.ndarray]:
         mel = (block.mel for block in blocks)

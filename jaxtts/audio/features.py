@@ -38,7 +38,7 @@ def split_blocks(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     return wave[: len(wave) // size * size].reshape(-1, size)
 
 
-def hear(wave: np.ndarray, sample_rate: int) -> BlockFeatures:
+def block_features(wave: np.ndarray, sample_rate: int) -> BlockFeatures:
     blocks = split_blocks(wave, sample_rate)
     narrowband = soxr.resample((wave - wave.mean()).astype(np.float32), sample_rate, _RATE, "MQ")
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(narrowband, (160, 320)), len(_WINDOW))

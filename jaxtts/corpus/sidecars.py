@@ -97,7 +97,7 @@ class Sidecars:
                 yield Skip.about(key, path, "has no recording. Add it, or remove the file.")
 
 
-def lone_clip(audio: Path, hints: Hints) -> Clip:
+def read_single_clip(audio: Path, hints: Hints) -> Clip:
     """One recording, with the transcript that lies beside it."""
     name = clip_key(audio.name).casefold()
     siblings = filter(Path.is_file, sorted(audio.parent.iterdir()))

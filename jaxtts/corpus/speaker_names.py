@@ -11,7 +11,7 @@ from jaxtts.corpus.vocabulary import GIVEN_NAMES, NOT_A_PERSON, PERSON_WORD, ROL
 _NUMBERED = re.compile(rf"{PERSON_WORD.pattern}(?:\d+| \d+| [a-z])|user .+|[ps]\d{{3,}}|[fm] ?\d+")
 
 
-def folded(name: str) -> str:
+def normalize_name(name: str) -> str:
     """One form for a name in any letter case and Unicode form, and with any stray spaces."""
     plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name[:300]).casefold())
     return " ".join(re.sub("[\u200b\u2060\ufeff]", "", plain).split())
@@ -21,16 +21,22 @@ def find_speaker(name: str, speakers: Sequence[str]) -> str | None:
     """The speaker that `name` means, in any spelling, and with or without the corpus prefix."""
     if name in speakers:
         return name
-    if whole := [speaker for speaker in speakers if folded(speaker) == folded(name)]:
+    if whole := [
+        speaker for speaker in speakers if normalize_name(speaker) == normalize_name(name)
+    ]:
         return whole[0]
-    ends = [speaker for speaker in speakers if folded(speaker.rpartition("/")[2]) == folded(name)]
+    ends = [
+        speaker
+        for speaker in speakers
+        if normalize_name(speaker.rpartition("/")[2]) == normalize_name(name)
+    ]
     return ends[0] if len(ends) == 1 else None
 
 
 @functools.lru_cache(maxsize=4096)
 def person_part(name: str) -> str:
     """What is left without sessions, dates and the like: `ann` of `Ann_day2`, none of `day2`."""
-    whole = folded(name)
+    whole = normalize_name(name)
     rest = NOT_A_PERSON.sub(" ", whole)
     if rest == whole or whole.startswith("user_"):
         return whole

@@ -18,7 +18,7 @@ class _Voice(ctypes.Structure):
     _fields_ = [("name", ctypes.c_char_p), ("language", ctypes.c_char_p), ("_", ctypes.c_char * 32)]
 
 
-def robot_speech(sentences: Iterable[str], language: str) -> Iterator[Recording]:
+def espeak_speech(sentences: Iterable[str], language: str) -> Iterator[Recording]:
     """Each sentence, with a quarter of a second of quiet on both sides."""
     import espeakng_loader
 

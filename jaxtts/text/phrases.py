@@ -10,7 +10,7 @@ _WORD_ENDS = {WORD_END, " "}
 _LONGEST = 160  # Letters: about twelve seconds.
 
 
-def pieces(words: Iterable[WrittenWord]) -> Iterator[Sequence[WrittenWord]]:
+def split_phrases(words: Iterable[WrittenWord]) -> Iterator[Sequence[WrittenWord]]:
     """Sentences. One that is too long is cut at its last clause that fits, or else at a word."""
     phrase: list[WrittenWord] = []
     for word in words:
@@ -30,7 +30,7 @@ def _letters(words: Sequence[WrittenWord]) -> int:
     return sum(len(part) for word in words for part in word.plain)
 
 
-def fitted(tokens: Sequence[str], most: int) -> list[list[int]]:
+def split_to_fit(tokens: Sequence[str], most: int) -> list[list[int]]:
     """Cuts tokens near their middle until no part has more than `most`, and gives their indices.
 
     A cut comes after a clause if it can, or else after a word. The tokens may also be the symbols
@@ -52,5 +52,5 @@ def fitted(tokens: Sequence[str], most: int) -> list[list[int]]:
     return [
         [half[i] for i in part]
         for half in halves
-        for part in fitted([tokens[i] for i in half], most)
+        for part in split_to_fit([tokens[i] for i in half], most)
     ]

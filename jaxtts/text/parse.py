@@ -3,24 +3,24 @@
 import dataclasses
 import re
 
+from jaxtts.text.cleanup import without_markup
 from jaxtts.text.espeak import readable
 from jaxtts.text.marked import POSSESSIVE, MarkedText, SourceText, Style, Substitution, placeholder
-from jaxtts.text.markup import without_markup
 from jaxtts.text.normalize import Normalized
 from jaxtts.text.ssml import SsmlParser
-from jaxtts.text.tokenizer import Notes
+from jaxtts.text.tokenizer import TextWarnings
 
 _PHONEMES = re.compile(rf"\[\[([^\[\]\n]{{1,500}})\]\]({POSSESSIVE.pattern})?")
 _SSML_TAG = re.compile(r"<(?:speak|break|prosody|phoneme|say-as)\b[^<>]{0,200}>")
 _TYPICAL_HZ = 180.0  # For a pitch in Hz, where there is no voice.
 
 
-def marked_of(
+def parse_markup(
     source: SourceText,
     ssml: bool,
     style: Style,
     language: str,
-    warnings: Notes,
+    warnings: TextWarnings,
     mean_hz: float | None,
 ) -> MarkedText:
     """The only markup of a plain text is `[[phonemes]]`, and HTML, which is left out."""
@@ -42,15 +42,15 @@ def marked_of(
     return MarkedText(text, [(0, style)], [], substitutions)
 
 
-def spoken_line(source: SourceText, language: str, ssml: bool, warnings: Notes) -> str:
+def normalize_source(source: SourceText, language: str, ssml: bool, warnings: TextWarnings) -> str:
     """The words that would be said for a text. Phonemes are shown in double brackets."""
     left_out: list[str] = []
     words = []
-    text = marked_of(source, ssml, Style(), language, warnings, _TYPICAL_HZ)
-    for marked in text.cues(language, left_out):
+    text = parse_markup(source, ssml, Style(), language, warnings, _TYPICAL_HZ)
+    for marked in text.marked_words(language, left_out):
         warnings.check_digits([marked.word], language)
         word = readable(marked.word, language, warnings.left_out)
-        if marked.swap and (phonemes := marked.swap.phonemes):
+        if marked.substitution and (phonemes := marked.substitution.phonemes):
             word = dataclasses.replace(word, plain=(f"[[{phonemes}]]",))
         words.append(word)
     warnings.left_out.update(left_out)

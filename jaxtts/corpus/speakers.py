@@ -12,11 +12,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from jaxtts.corpus.clips import ONLY_SPEAKER, Clip, Item
-from jaxtts.corpus.names import folded, is_generic, is_person, is_split, person_part
+from jaxtts.corpus.speaker_names import is_generic, is_person, is_split, normalize_name, person_part
 from jaxtts.corpus.speaker_similarity import Similarity, Voiceprint, similarity, voiceprint
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError, some
-from jaxtts.io.textfile import composed
+from jaxtts.io.textfile import to_nfc
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ _Person = list[_Group]
 _Doubt = tuple[_Group, _Group]
 
 
-def with_people(items: Sequence[Item], choice: str, has_corpora: bool) -> list[Item]:
+def assign_speakers(items: Sequence[Item], choice: str, has_corpora: bool) -> list[Item]:
     """`choice` is that of --speakers. With `has_corpora`, each id starts with its corpus."""
     groups = _group_clips([item for item in items if isinstance(item, Clip)], has_corpora)
     if choice == "one":
@@ -93,13 +93,16 @@ def _group_clips(clips: Sequence[Clip], has_corpora: bool) -> list[_Group]:
         is_sure = is_named or (bool(owners) and is_person(owners[-1]))
         owner = owners[-1:] if is_sure and not is_generic(owners[-1]) else owners
         group = _Group(path, owner, first.id.partition("/")[0] if has_corpora else "", is_sure)
-        groups.setdefault(tuple(map(folded, path)), group).clips.extend(members)
+        groups.setdefault(tuple(map(normalize_name, path)), group).clips.extend(members)
     return list(groups.values())
 
 
 def _named_steps(clip: Clip) -> list[tuple[str, str]]:
     *corpora, name = clip.speaker.split("/")
-    return [*((corpus, person_part(corpus)) for corpus in corpora), (name, folded(name) or "/")]
+    return [
+        *((corpus, person_part(corpus)) for corpus in corpora),
+        (name, normalize_name(name) or "/"),
+    ]
 
 
 def _folder_steps(clip: Clip, is_alone: Sequence[bool], has_corpora: bool) -> list[tuple[str, str]]:
@@ -116,7 +119,7 @@ def _folder_steps(clip: Clip, is_alone: Sequence[bool], has_corpora: bool) -> li
                 return steps
     if clip.group:  # Numbers under an unknown heading are more often a count than a person.
         is_count = re.fullmatch(r"[\d ]+", clip.group)
-        steps.append((clip.group, "" if is_count else folded(clip.group)))
+        steps.append((clip.group, "" if is_count else normalize_name(clip.group)))
     return steps
 
 
@@ -235,9 +238,9 @@ def _new_names(person: _Person, is_alone: bool) -> Iterator[str]:
         yield ONLY_SPEAKER
     parts = [part for clip in _clips(person) for part in clip.speaker.split("/")]
     parts += [part for group in person for part in group.path]
-    spellings = sorted(" ".join(composed(part).split()) for part in set(parts))
+    spellings = sorted(" ".join(to_nfc(part).split()) for part in set(parts))
     if first.owner:
-        spelled = {folded(part): part for part in reversed(spellings)}
+        spelled = {normalize_name(part): part for part in reversed(spellings)}
         yield "/".join(spelled.get(part, part) for part in first.owner)
     yield from (str(first), f"{first}/{first.clips[0].id}")
 

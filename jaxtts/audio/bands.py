@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.audio.spec import band_centres, filterbank  # noqa: F401

@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.audio.contour import read_contour  # noqa: F401

@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.bundle.bundle import Moments, Training  # noqa: F401

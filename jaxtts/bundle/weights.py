@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.bundle.networks import compiled, weights_of, with_weights  # noqa: F401

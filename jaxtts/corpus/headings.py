@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.corpus.columns import role_of  # noqa: F401

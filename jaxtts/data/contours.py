@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.data.annotations import Contours, measured_contours, supplied_contours  # noqa: F401

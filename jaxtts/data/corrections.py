@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.data.front_end import with_corrections  # noqa: F401

@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.data.gpt_examples import Lines, lines_of  # noqa: F401

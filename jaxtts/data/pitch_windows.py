@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.data.pitch_examples import Distortion, pitch_windows  # noqa: F401

@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.data.vocoder_examples import Segments  # noqa: F401

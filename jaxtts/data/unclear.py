@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.data.cleaning import far_worse  # noqa: F401

@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.layers.norm import CepstralSpread  # noqa: F401

@@ -1,2 +1,0 @@
-# SHIM
-from jaxtts.legacy.convert import export  # noqa: F401
