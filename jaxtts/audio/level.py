@@ -95,7 +95,7 @@ def _limit_to(wave: np.ndarray, ceiling: float | np.ndarray, samples: float) -> 
 
 
 def limit_pieces(pieces: Iterable[np.ndarray], sample_rate: int) -> Iterator[np.ndarray]:
-    """`limit_peaks` for a wave that comes in pieces. Each sample waits for those that can affect it."""
+    """`limit_peaks` for a wave in pieces. Each sample waits for those that can affect it."""
     reach = round(_LIMITER_SECONDS * sample_rate) + 1
     pending, sent = np.zeros(0, np.float32), 0
     for piece in pieces:

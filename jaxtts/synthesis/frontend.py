@@ -30,7 +30,7 @@ from jaxtts.text.words import WrittenWord
 class Phrase(NamedTuple):
     text: str  # The sentence that it is, or is part of.
     tokens: list[str]
-    owners: list[int]  # For each token, the index of its word in `cues`, or `NO_WORD`.
+    owners: list[int]  # For each token, the index of its word in `marked_words`, or `NO_WORD`.
     marked_words: Sequence[MarkedWord]  # The words, with their markup.
     pauses: Mapping[int, float]  # The seconds of silence asked for after a phone, by its index.
     pause_before: float | None = None
@@ -39,9 +39,7 @@ class Phrase(NamedTuple):
         """What lies between two words takes the style of the first."""
         owners = np.maximum.accumulate(self.owners)
         owners[owners == NO_WORD] = min(owners[owners != NO_WORD], default=NO_WORD)
-        styles = np.array([*(marked_word.style for marked_word in self.marked_words), style])[
-            owners
-        ]
+        styles = np.array([*(marked.style for marked in self.marked_words), style])[owners]
         pauses = np.full(len(self.tokens), np.nan)
         for place, seconds in self.pauses.items():
             if (gap := self.gap_after(place)).stop < len(self.tokens):
@@ -124,27 +122,27 @@ class Frontend:
     ) -> Iterator[Phrase]:
         language = self._tokenizer.language
         left_out: list[str] = []
-        marked = parse_markup(source, options.ssml, options.style, language, notes, mean_hz)
-        sounds = {s: self._sounds(source, s) for s in marked.substitutions.values() if s.phonemes}
+        markup = parse_markup(source, options.ssml, options.style, language, notes, mean_hz)
+        sounds = {s: self._sounds(source, s) for s in markup.substitutions.values() if s.phonemes}
         waiting: collections.deque[MarkedWord] = collections.deque()
 
         def words() -> Iterator[WrittenWord]:
-            for marked_word in _add_pauses(marked.marked_words(language, left_out), options):
-                waiting.append(marked_word)
-                if marked_word.substitution in sounds:
+            for marked in _add_pauses(markup.marked_words(language, left_out), options):
+                waiting.append(marked)
+                if marked.substitution in sounds:
                     yield self._corrector.given(
-                        marked_word.word,
-                        sounds[marked_word.substitution],
-                        marked_word.substitution.is_possessive,
+                        marked.word,
+                        sounds[marked.substitution],
+                        marked.substitution.is_possessive,
                     )
                 else:
-                    yield self._corrector.correct(marked_word.word, notes.left_out)
+                    yield self._corrector.correct(marked.word, notes.left_out)
 
         pause_before = None
         for number, sentence in enumerate(split_phrases(words())):
             marked_words = [waiting.popleft() for _ in sentence]
             if number == 0:
-                pause_before = marked.pause_before(marked_words[0])
+                pause_before = markup.pause_before(marked_words[0])
             notes.check_digits(sentence, language)
             spoken = self._tokenizer.words(sentence, notes)
             # A word that has no sound hands its pause to the one before.
@@ -173,7 +171,7 @@ class Frontend:
         tokens, owners = self._in_vocabulary(utterance, notes)
         last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
         pauses = {at: marked_words[word].pause for word, at in last_phones.items()}
-        text = " ".join(marked_word.written for marked_word in marked_words)
+        text = " ".join(marked.written for marked in marked_words)
         for places in split_to_fit(tokens, self._max_tokens):
             part = [tokens[place] for place in places]
             if any(map(is_phone, part)):
@@ -205,18 +203,14 @@ def _add_pauses(
     marked_words: Iterable[MarkedWord], options: SynthesisOptions
 ) -> Iterator[MarkedWord]:
     """Puts `comma_pause` and the like between words, unless a `<break>` is there."""
-    for marked_word, following in itertools.pairwise(itertools.chain(marked_words, [None])):
-        assert marked_word
-        is_open = following and marked_word.pause is None
-        yield (
-            marked_word._replace(pause=options.pause_after(marked_word.word))
-            if is_open
-            else marked_word
-        )
+    for marked, following in itertools.pairwise(itertools.chain(marked_words, [None])):
+        assert marked
+        is_open = following and marked.pause is None
+        yield (marked._replace(pause=options.pause_after(marked.word)) if is_open else marked)
 
 
 def _longest_pause(marked_words: Sequence[MarkedWord]) -> float | None:
     return max(
-        (marked_word.pause for marked_word in marked_words if marked_word.pause is not None),
+        (marked.pause for marked in marked_words if marked.pause is not None),
         default=None,
     )

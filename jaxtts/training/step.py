@@ -87,7 +87,7 @@ class Update:
         return state, {name: row[:count] for name, row in devices.unreplicate(metrics).items()}
 
     def plan(self, first: int, batches: Batch, rates: Sequence[float]) -> Metrics:
-        """Each step's number, rate and seed, and its rows' places. `batches` are `stacked`."""
+        """Each step's number, rate and seed, and its rows' places. See `stack_batches`."""
         config, length = self._config, batches["index"].shape[1]
         plan = {
             "step": np.arange(first, first + length, dtype=np.int32),
