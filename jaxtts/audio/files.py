@@ -105,16 +105,3 @@ def _float_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
     for frame in itertools.chain(frames, [None]):  # None flushes it.
         for block in converter.resample(frame):
             yield block.to_ndarray().reshape(block.samples, -1)
-
-
-def resample(wave: np.ndarray, source_rate: int, target_rate: int) -> np.ndarray:
-    """Gives exactly `resampled_length` samples."""
-    if source_rate == target_rate:
-        return wave
-    length = resampled_length(len(wave), source_rate, target_rate)
-    converted = soxr.resample(wave, source_rate, target_rate)[:length]
-    return np.pad(converted, (0, length - len(converted)))
-
-
-def resampled_length(samples: int, source_rate: int, target_rate: int) -> int:
-    return samples * target_rate // source_rate

@@ -1,4 +1,7 @@
-"""The commands that make a voice, whole or stage by stage."""
+"""The commands that make a voice, whole or stage by stage.
+
+`runner.py` fills in the blanks of the help texts, such as {voices}, from `kinds.py`.
+"""
 
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none

@@ -45,7 +45,8 @@ def say(
         speed: From 0.25 to 4. 2 is twice as fast.
         pitch: Semitones up or down, from -12 to 12.
         pitch_range: From 0 to 4. 0 is a monotone, and 2 doubles each rise and fall.
-        comma_pause: Seconds of silence at a comma, colon, semicolon or dash.
+        comma_pause: Seconds of silence at a comma, colon, semicolon or dash. Without it, the
+            voice chooses, as it does for the next two.
         sentence_pause: Seconds of silence between sentences.
         paragraph_pause: Seconds of silence between paragraphs.
         lexicon: A file with a word and its phonemes on each line, for words that it misreads.

@@ -1,8 +1,9 @@
 """The corpus layouts that jaxtts reads, and `read_corpora`, which reads any of them into clips.
 
-To add a layout, write a function like `_metadata_file` and put it in `LAYOUTS`. It gets a `Folder`,
-and returns its clips, or None if the folder has another layout. A list of transcripts with a new
-file name needs no function: add the name in `lists.py`. A new row format goes in `metadata.py`.
+To add a layout, write a function like `_standard_list` and put it first in `LAYOUTS`. It gets a
+`Folder`, and returns its clips, or None if the folder has another layout. A list of transcripts
+with a new file name needs no function: add the name in `lists.py`. A new row format goes in
+`list_formats.py`.
 """
 
 import dataclasses
@@ -43,7 +44,7 @@ class Folder:
         return Sidecars(self.files, self.audio)
 
 
-def _metadata_file(folder: Folder) -> Iterable[Item] | None:
+def _standard_list(folder: Folder) -> Iterable[Item] | None:
     """One list with a known name, such as `metadata.csv`: LJ Speech, Piper, Coqui, Festvox."""
     if not (listing := lists.main_list(folder.path)):
         return None
@@ -79,10 +80,10 @@ def _audio_alone(folder: Folder) -> Iterable[Item]:
 
 # The first that does not return None reads the folder. TextGrids are attached afterwards.
 LAYOUTS: list[Callable[[Folder], Iterable[Item] | None]] = [
-    _metadata_file,
+    _standard_list,
     _text_beside_audio,
     _other_lists,
-    _audio_alone,
+    _audio_alone,  # It takes any folder, so it stays last.
 ]
 
 

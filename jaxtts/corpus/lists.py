@@ -15,7 +15,7 @@ from jaxtts.corpus.clips import Clip, Item, Skip
 from jaxtts.corpus.columns import are_names
 from jaxtts.corpus.files import LONGEST_PATH, Files, clip_key, folder_speaker, is_audio, is_ours
 from jaxtts.corpus.hints import Hints
-from jaxtts.corpus.metadata import NoTextError, Row, read_list
+from jaxtts.corpus.list_formats import NoTextError, Row, read_list
 from jaxtts.errors import InputError, some
 from jaxtts.io.textfile import decode
 

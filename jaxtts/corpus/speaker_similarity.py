@@ -15,8 +15,9 @@ import numpy as np
 import scipy.fft
 from jaxtyping import Float
 
-from jaxtts.audio.files import AudioReader, resample
+from jaxtts.audio.files import AudioReader
 from jaxtts.audio.praat import LabelConfig, praat_contour
+from jaxtts.audio.resampling import resample
 from jaxtts.audio.spec import AudioSpec, filterbank
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.tables import sample_evenly

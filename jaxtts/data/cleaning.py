@@ -13,9 +13,10 @@ import numpy as np
 
 from jaxtts.audio.channels import CHANNELS_CANCEL
 from jaxtts.audio.features import block_features
-from jaxtts.audio.files import AudioReader, Recording, resample
+from jaxtts.audio.files import AudioReader, Recording
 from jaxtts.audio.level import blocks_to_span, normalize_level, speech_blocks
 from jaxtts.audio.quality import Clarity, clarity, classify_non_speech
+from jaxtts.audio.resampling import resample
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.textgrid import UNKNOWN_SPEECH, read_textgrid, words_of
 from jaxtts.data.prepared import FULL_SCALE, utterance_from_json, utterance_to_json

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from jaxtts.corpus.clips import ONLY_SPEAKER
-from jaxtts.corpus.metadata import read_list
+from jaxtts.corpus.list_formats import read_list
 from jaxtts.corpus.speaker_names import normalize_name
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
 from jaxtts.data.splits import split_by_name

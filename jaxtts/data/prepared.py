@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 import soxr
 
-from jaxtts.audio.files import resample, resampled_length
+from jaxtts.audio.resampling import resample, resampled_length
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
 from jaxtts.io.privacy import without_folders

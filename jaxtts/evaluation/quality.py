@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxtts.audio.files import resample
+from jaxtts.audio.resampling import resample
 
 _RATE = 16000
 _PEAK = 0.7

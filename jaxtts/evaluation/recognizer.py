@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import resample
+from jaxtts.audio.resampling import resample
 from jaxtts.errors import InputError
 from jaxtts.legacy.torch_file import check_safe_torch
 

@@ -1,4 +1,4 @@
-"""The recipes by name, and training one of them on prepared data."""
+"""Configures a recipe, and trains it on prepared data. `kinds.py` lists the recipes."""
 
 import dataclasses
 import logging

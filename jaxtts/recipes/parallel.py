@@ -125,6 +125,7 @@ def loss(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Term]:
     """Each term is logged by its name and summed with its weight. Add a loss here."""
     model, mask = networks["parallel"], token_mask(batch)
     prosody, frames, mel, true_mel, frame_mask = teacher_forced(model, batch, mode)
+    # The model keeps running statistics of its over-smoothing, which the postfilter undoes.
     mean = model.usual(batch["speaker"]).mel[..., None, :]
     model.spread.observe(true_mel - mean, mel - mean, frame_mask, mode)
     log_ratio = jnp.log1p(prosody.durations) - jnp.log1p(batch["durations"])

@@ -10,8 +10,8 @@ from jaxtts.alignment.hmm.paths import align_frames
 from jaxtts.alignment.hmm.train import flat_start
 from jaxtts.alignment.hmm.trellis import CEPSTRA, SPEC
 from jaxtts.audio.espeak_speech import espeak_speech
-from jaxtts.audio.files import resample
 from jaxtts.audio.mel import compute_mels
+from jaxtts.audio.resampling import resample
 from jaxtts.segmentation.features import Normalizer
 from jaxtts.segmentation.locate import SentenceStates
 

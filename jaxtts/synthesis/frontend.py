@@ -151,7 +151,8 @@ class Frontend:
             if first is not None:
                 pause_before = (pause_before or 0) + first
             marked_words = [
-                marked_words[at]._replace(pause=s) for at, s in zip(spoken, pauses, strict=True)
+                marked_words[at]._replace(pause_seconds=s)
+                for at, s in zip(spoken, pauses, strict=True)
             ]
             for phrase in self._split_to_fit(
                 Utterance.of(list(spoken.values())), marked_words, notes
@@ -170,7 +171,7 @@ class Frontend:
     ) -> Iterator[Phrase]:
         tokens, owners = self._in_vocabulary(utterance, notes)
         last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
-        pauses = {at: marked_words[word].pause for word, at in last_phones.items()}
+        pauses = {at: marked_words[word].pause_seconds for word, at in last_phones.items()}
         text = " ".join(marked.written for marked in marked_words)
         for places in split_to_fit(tokens, self._max_tokens):
             part = [tokens[place] for place in places]
@@ -205,12 +206,14 @@ def _add_pauses(
     """Puts `comma_pause` and the like between words, unless a `<break>` is there."""
     for marked, following in itertools.pairwise(itertools.chain(marked_words, [None])):
         assert marked
-        is_open = following and marked.pause is None
-        yield (marked._replace(pause=options.pause_after(marked.word)) if is_open else marked)
+        is_open = following and marked.pause_seconds is None
+        yield (
+            marked._replace(pause_seconds=options.pause_after(marked.word)) if is_open else marked
+        )
 
 
 def _longest_pause(marked_words: Sequence[MarkedWord]) -> float | None:
     return max(
-        (marked.pause for marked in marked_words if marked.pause is not None),
+        (marked.pause_seconds for marked in marked_words if marked.pause_seconds is not None),
         default=None,
     )

@@ -14,7 +14,7 @@ from jaxtts.text.marked import LONGEST_PAUSE, Style
 from jaxtts.text.tokens import SENTENCE_ENDS
 from jaxtts.text.words import WrittenWord
 
-_LONGEST_BREATH = 0.3  # Seconds. The model makes this much of a pause, and the rest is silence.
+_LONGEST_BREATH = 0.3  # Seconds. Of a requested pause, the model makes at most this much.
 _GLIDE_FRAMES = 2.0
 _LIMITS = {
     "seed": (0, 2**31 - 1),
@@ -25,14 +25,15 @@ _LIMITS = {
 
 @dataclasses.dataclass(frozen=True)
 class SynthesisOptions:
-    """The arguments of `Voice.say`."""
+    """The arguments of `Voice.say` and of `jaxtts say`, which both pass every one of them."""
 
     seed: int = 0
     speed: float = 1.0
     pitch: float = 0.0
     pitch_range: float = 1.0
     speaker: str | None = None
-    comma_pause: float | None = None  # Seconds. None keeps the duration that the model predicts.
+    # In seconds. None keeps the duration that the model predicts.
+    comma_pause: float | None = None  # Also at a colon, a semicolon or a dash.
     sentence_pause: float | None = None
     paragraph_pause: float | None = None
     sample_rate: int | None = None

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import resample
 from jaxtts.audio.level import gain_to_level
+from jaxtts.audio.resampling import resample
 from jaxtts.errors import InputError
 from jaxtts.synthesis import prosody
 from jaxtts.synthesis.acoustic.base import AcousticOutput

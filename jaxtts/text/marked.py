@@ -71,7 +71,7 @@ class MarkedWord(NamedTuple):
     written: str  # The characters of `word.core`.
     style: Style
     substitution: Substitution | None = None
-    pause: float | None = None  # Seconds of silence after it.
+    pause_seconds: float | None = None  # After it.
 
 
 @dataclasses.dataclass
@@ -130,4 +130,6 @@ def _with_breaks(marked: MarkedWord, breaks: list[Break]) -> MarkedWord:
         token = PUNCTUATION["."]
     elif token not in SENTENCE_ENDS:
         token = (token or PUNCTUATION[","]) if seconds else None
-    return marked._replace(word=dataclasses.replace(marked.word, pause=token), pause=seconds)
+    return marked._replace(
+        word=dataclasses.replace(marked.word, pause=token), pause_seconds=seconds
+    )

@@ -11,7 +11,8 @@ import scipy.signal
 import soundfile
 
 from jaxtts.audio import decoding
-from jaxtts.audio.files import AudioReader, read_audio, resample
+from jaxtts.audio.files import AudioReader, read_audio
+from jaxtts.audio.resampling import resample
 from jaxtts.audio.writing import write_audio
 from jaxtts.corpus.files import Files, is_audio
 from jaxtts.errors import InputError

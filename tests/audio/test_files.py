@@ -7,6 +7,7 @@ import soundfile
 from jaxtts.audio import files
 from jaxtts.audio.files import audio_blocks, read_audio
 from jaxtts.audio.level import normalize_level, speech_span
+from jaxtts.audio.resampling import resample
 from jaxtts.audio.writing import write_audio
 from jaxtts.errors import InputError
 from tests.support import buzz
@@ -32,7 +33,7 @@ def test_channels_that_cancel_are_reported(tmp_path, caplog):
 def test_resampling_block_by_block_equals_resampling_at_once(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_BLOCK_SAMPLES", 1000)
     soundfile.write(tmp_path / "a.wav", buzz(rate=48000), 48000, "FLOAT")
-    wanted = files.resample(buzz(rate=48000), 48000, 22050)
+    wanted = resample(buzz(rate=48000), 48000, 22050)
     np.testing.assert_allclose(read_audio(tmp_path / "a.wav", 22050).wave, wanted, atol=1e-5)
 
 

@@ -106,7 +106,7 @@ def test_the_flags_are_the_default_and_breaks_add_up():
     text = '<prosody rate="2" pitch="low">a <prosody pitch="default">b</prosody></prosody>'
     assert [marked.style[:2] for marked in marked_words(text, 1.5, 1)] == [(3, -1), (3, 1)]
     text = 'a <break time="1s"/> <break time="250ms"/>b <break strength="weak"/>c'
-    assert [marked.pause for marked in marked_words(text)] == [1.25, 0.2, None]
+    assert [marked.pause_seconds for marked in marked_words(text)] == [1.25, 0.2, None]
 
 
 @pytest.mark.parametrize(

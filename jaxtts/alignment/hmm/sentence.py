@@ -8,8 +8,8 @@ from jaxtyping import Float
 from jaxtts.alignment.hmm.gmm import load_gaussians, load_mixtures
 from jaxtts.alignment.hmm.paths import best_paths
 from jaxtts.alignment.hmm.trellis import SPEC, Trellis, hmm_states, mfcc, phone_boundaries
-from jaxtts.audio.files import resample
 from jaxtts.audio.mel import compute_mels
+from jaxtts.audio.resampling import resample
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.text.tokens import TONES, is_phone
