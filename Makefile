@@ -2,7 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-WORKERS ?= --numprocesses 2 --dist loadfile
+# In the folders' order: xdist's own starts the files of a few long tests last, and a core idles.
+WORKERS ?= --numprocesses 2 --dist loadfile --no-loadscope-reorder
+test-slow: WORKERS = --numprocesses 2 --dist worksteal
 # The workers fill the cores already, so to compile in parallel only adds work.
 ONE_THREAD := --xla_cpu_parallel_codegen_split_count=1
 # The quick tests spend their time compiling tiny models, so XLA is told to make code quickly, not
@@ -30,9 +32,8 @@ lint: $(VENV)/installed-dev
 test: lint
 	$(QUICK) XLA_FLAGS="$(ONE_THREAD) $(OLD_EMITTERS)" $(BIN)/pytest -m "not slow" $(WORKERS)
 
-# In the folders' order: xdist's own starts the files of a few long tests last, and a core idles.
 test-slow: $(VENV)/installed-dev
-	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m "slow and not long" --no-loadscope-reorder $(WORKERS)
+	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m "slow and not long" $(WORKERS)
 
 test-long: $(VENV)/installed-dev
 	XLA_FLAGS="$(ONE_THREAD)" $(BIN)/pytest -m long $(WORKERS)

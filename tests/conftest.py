@@ -1,5 +1,6 @@
 import atexit
 import collections
+import functools
 import gc
 import logging
 import math
@@ -25,6 +26,7 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
         JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0.1",
     )
 
+import filelock  # noqa: E402
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
 
@@ -105,16 +107,22 @@ def data(corpus, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def runs(data, tmp_path_factory):
-    """Gives a run of each tiny model: 8 steps, one a call, with a checkpoint after every two."""
-    folder = tmp_path_factory.mktemp("runs")
+    """Gives a run of each tiny model: 8 steps, one a call, with a checkpoint after every two.
 
+    The workers share them, so a test that changes one must copy it first.
+    """
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "runs"
+    folder.mkdir(exist_ok=True)
+
+    @functools.cache
     def run(name):
-        if not (folder / name).exists():
-            if name == "gpt":
-                encode_data(Bundle.load(run("dvae") / "bundle"), data)
-            extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9}
-            words = ["train", name, str(data.folder), f"--out={folder / name}"]
-            with compiling_quickly():
+        if name == "gpt":
+            encode_data(Bundle.load(run("dvae") / "bundle"), data)
+        extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9}
+        words = ["train", name, str(data.folder), f"--out={folder / name}"]
+        with filelock.FileLock(folder / f"{name}.lock"), compiling_quickly():
+            if not (folder / name).exists():
                 main([*words, *flags(TINY[name] | extra)])
         return folder / name
 

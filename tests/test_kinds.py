@@ -48,7 +48,10 @@ def test_every_entry_can_be_imported_and_meets_its_contract():
     assert all(issubclass(kinds.imported(entry), Language) for entry in LANGUAGES.values())
 
 
-def test_a_new_acoustic_model_and_a_new_vocoder_make_a_voice_that_speaks(cli, toy_voice, tmp_path):
+def test_a_new_acoustic_model_and_a_new_vocoder_make_a_voice_that_speaks(
+    cli, corpus, toy_voice, tmp_path
+):
+    assert "is finished" in cli("voice", corpus, "--out", toy_voice).err  # It recalls both.
     stored = json.loads((toy_voice / "voice.json").read_text())
     assert (stored["recipe"], stored["vocoder"]) == ("table", "whistle")
     assert stored["parts"] == [

@@ -49,7 +49,7 @@ print("torch" in sys.modules, bool(importlib.util.find_spec("torch")))
 
 
 def test_the_bundled_voice_speaks_where_no_framework_is_installed(tmp_path):
-    frameworks = "jax", "jaxlib", "flax", "optax", "orbax", "tensorflow", "torch"
+    frameworks = "jax", "jaxlib", "flax", "optax", "orbax", "tensorflow", "torch", "av"
     for path in Path(sysconfig.get_path("platlib")).iterdir():
         if re.split("[-_.]", path.name)[0] not in frameworks:
             (tmp_path / path.name).symlink_to(path)

@@ -192,6 +192,7 @@ def test_a_voice_that_never_stops_is_cut_off_and_names_the_sentence(runs, caplog
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @compiling_quickly()
 def test_a_gpt_voice_from_a_corpus_keeps_its_vae_when_it_trains_on(cli, refused, corpus, tmp_path):
     words = ["voice", corpus, "--out", tmp_path, "--recipe=gpt"]

@@ -19,7 +19,7 @@ from jaxtts.pipeline.practice import practice_sentences
 from jaxtts.recipes import sizes
 from tests.support import ROOT, TINY, flags, metrics, shared
 
-STAGES = flags(TINY["parallel"] | {"steps": 120}, "parallel.") + ["--vocoder=griffin-lim"]
+STAGES = flags(TINY["parallel"] | {"steps": 120}, "parallel.")
 
 
 def sounds_in(page):
@@ -93,7 +93,6 @@ def test_a_voice_resumes_goes_on_with_a_corrected_corpus_and_is_safe_to_share(
     assert 0 < max(moves) < 0.01
     assert Bundle.load(work / "earlier/1/parallel/bundle").identity == before.identity
     assert f"{out} is finished" in cli(*words[:4]).err
-    assert json.loads((out / "voice.json").read_text())["vocoder"] == "griffin-lim"
 
     shutil.rmtree(work)
     assert "cannot resume" in refused(*words)

@@ -12,10 +12,10 @@ from tests.support import metrics
     ("name", "figure", "steps", "rate", "share"),
     [
         ("duration", "error_seconds", 200, 1e-3, 0.2),
-        ("tacotron", "loss", 200, 2e-3, 0.03),
-        ("aligner", "ctc", 120, 3e-3, 0.01),
+        pytest.param("tacotron", "loss", 200, 2e-3, 0.03, marks=pytest.mark.long),
+        pytest.param("aligner", "ctc", 120, 3e-3, 0.01, marks=pytest.mark.long),
         ("dvae", "mel", 150, 3e-4, 0.05),
-        ("gpt", "codes", 40, 1e-3, 0.1),
+        pytest.param("gpt", "codes", 40, 1e-3, 0.1, marks=pytest.mark.long),
         ("pitch", "f0", 100, 1e-3, 0.05),
     ],
 )
