@@ -35,6 +35,7 @@ from jaxtts.bundle.bundle import Bundle  # noqa: E402
 from jaxtts.cli import runner  # noqa: E402
 from jaxtts.cli.main import main  # noqa: E402
 from jaxtts.data.prepare import prepare  # noqa: E402
+from jaxtts.data.prepared import PreparedData  # noqa: E402
 from jaxtts.data.source import Source  # noqa: E402
 from jaxtts.pipeline.align import align  # noqa: E402
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus  # noqa: E402
@@ -90,41 +91,53 @@ def refused(cli):
 
 
 @pytest.fixture(scope="session")
-def corpus(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("corpus") / "practice"
-    write_practice_corpus(folder, practice_sentences()[:40])
+def made_once(tmp_path_factory):
+    """Gives a folder that one worker makes for all. A test that changes it must copy it first."""
+    base = tmp_path_factory.getbasetemp()
+    common = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "common"
+    common.mkdir(exist_ok=True)
+
+    def folder(name, make):
+        with filelock.FileLock(common / f"{name}.lock"):
+            if not (common / name).exists():
+                make(common / name)
+        return common / name
+
     return folder
 
 
 @pytest.fixture(scope="session")
-def data(corpus, tmp_path_factory):
-    """The practice corpus, prepared and aligned. Its TextGrids lie beside it."""
-    folder = tmp_path_factory.mktemp("data")
-    prepared = prepare(Source([corpus]), folder / "data")
-    align(Source([prepared.folder]), folder / "textgrids", None, math.inf)
-    return prepared
+def corpus(made_once):
+    return made_once("practice", lambda out: write_practice_corpus(out, practice_sentences()[:40]))
 
 
 @pytest.fixture(scope="session")
-def runs(data, tmp_path_factory):
-    """Gives a run of each tiny model: 8 steps, one a call, with a checkpoint after every two.
+def data(corpus, made_once, tmp_path_factory):
+    """The practice corpus, prepared and aligned. Its TextGrids lie beside it."""
 
-    The workers share them, so a test that changes one must copy it first.
-    """
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "runs"
-    folder.mkdir(exist_ok=True)
+    def make(out):
+        prepared = prepare(Source([corpus]), out / "data")
+        align(Source([prepared.folder]), out / "textgrids", None, math.inf)
+
+    folder = tmp_path_factory.mktemp("data")  # Recipes add annotations, so each worker has a copy.
+    shutil.copytree(made_once("prepared", make), folder, dirs_exist_ok=True)
+    return PreparedData(folder / "data")
+
+
+@pytest.fixture(scope="session")
+def runs(data, made_once):
+    """Gives a run of each tiny model: 8 steps, one a call, with a checkpoint after every two."""
+
+    def train(out):
+        extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9, "out": out}
+        with compiling_quickly():
+            main(["train", out.name, str(data.folder), *flags(TINY[out.name] | extra)])
 
     @functools.cache
     def run(name):
         if name == "gpt":
             encode_data(Bundle.load(run("dvae") / "bundle"), data)
-        extra = {"steps": 8, "steps_per_update": 1, "save_every": 2, "keep_last": 9}
-        words = ["train", name, str(data.folder), f"--out={folder / name}"]
-        with filelock.FileLock(folder / f"{name}.lock"), compiling_quickly():
-            if not (folder / name).exists():
-                main([*words, *flags(TINY[name] | extra)])
-        return folder / name
+        return made_once(name, train)
 
     return run
 
