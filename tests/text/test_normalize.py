@@ -67,8 +67,9 @@ def test_twice_the_text_takes_twice_the_calls(unit):
             sys.setprofile(None)
         return len(events)
 
-    calls(1)  # Fills the caches.
-    assert calls(400) < 2.3 * calls(200)
+    # A cache that fills, or a garbage collection's finalisers, can add calls to one count.
+    long, short = (min(calls(count) for _ in range(3)) for count in (400, 200))
+    assert long < 2.3 * short
 
 
 def test_long_text_is_cut_at_sentences_then_clauses_then_words_and_none_is_lost():
