@@ -47,8 +47,6 @@ def locked(folder: Path) -> Iterator["Lock"]:
     except filelock.Timeout:
         raise lock.in_use_error() from None
     with acquired, lock.held(Path(local.lock_file).with_suffix(".holder")):
-        for leftover in folder.glob(f"{PARTIAL}*"):  # Of a command that was killed.
-            remove(leftover)
         yield lock
 
 
@@ -66,6 +64,8 @@ class Lock:
             self._wait_for_expiry(stamp)
         last_holder.write_text(self._holder)
         self._write()
+        for leftover in self._folder.glob(f"{PARTIAL}*"):  # Of a command that was killed.
+            remove(leftover)
         heartbeat = threading.Thread(target=self._heartbeat, daemon=True)
         heartbeat.start()
         try:

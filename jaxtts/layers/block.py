@@ -8,16 +8,10 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
+from jaxtts.layers.conv import dense
 from jaxtts.layers.cpu.plain_conv import depthwise
 from jaxtts.layers.mode import Mode
-from jaxtts.layers.precision import dot_general
 from jaxtts.layers.remat import recomputable
-
-
-def projection(inputs: int, outputs: int, gain: float = 1.0, *, rngs: nnx.Rngs) -> nnx.Linear:
-    """A dense layer whose outputs start at `gain` times the size of its inputs."""
-    init = nnx.initializers.variance_scaling(gain**2, "fan_in", "uniform")
-    return nnx.Linear(inputs, outputs, kernel_init=init, dot_general=dot_general, rngs=rngs)
 
 
 def rms_norm(x: Float[Array, "... channels"]) -> Float[Array, "... channels"]:
@@ -36,8 +30,8 @@ class Blocks(nnx.Module):
         self.taps = nnx.data(
             [nnx.Param(init(rngs.params(), (kernel_size, width))) for _ in range(count)]
         )
-        self.widen = nnx.data([projection(width, 2 * width, rngs=rngs) for _ in range(count)])
-        self.narrow = nnx.data([projection(2 * width, width, 0.3, rngs=rngs) for _ in range(count)])
+        self.widen = nnx.data([dense(width, 2 * width, rngs=rngs) for _ in range(count)])
+        self.narrow = nnx.data([dense(2 * width, width, 0.3, rngs=rngs) for _ in range(count)])
 
     def __call__(
         self, x: Float[Array, "batch time channels"], mask: Bool[Array, "batch time"], mode: Mode

@@ -17,8 +17,11 @@ def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
     return nnx.Param(jax.random.uniform(rngs.params(), shape, minval=-bound, maxval=bound))
 
 
-def dense(inputs: int, outputs: int, *, bias: bool = True, rngs: nnx.Rngs) -> nnx.Linear:
-    init = nnx.initializers.lecun_uniform()
+def dense(
+    inputs: int, outputs: int, gain: float = 1.0, *, bias: bool = True, rngs: nnx.Rngs
+) -> nnx.Linear:
+    """Its outputs start at `gain` times the size of its inputs."""
+    init = nnx.initializers.variance_scaling(gain**2, "fan_in", "uniform")
     return nnx.Linear(
         inputs, outputs, use_bias=bias, kernel_init=init, dot_general=dot_general, rngs=rngs
     )

@@ -19,9 +19,9 @@ from jaxtts.audio.comb import Frames, apply_comb
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.config import Config, at_least, fraction
 from jaxtts.layers import Conv, Mode
-from jaxtts.layers.block import Blocks, projection, rms_norm
+from jaxtts.layers.block import Blocks, rms_norm
 from jaxtts.layers.codebook import Codebook, Vectors
-from jaxtts.layers.conv import uniform
+from jaxtts.layers.conv import dense, uniform
 from jaxtts.layers.cpu.kernels import convolve
 from jaxtts.layers.norm import CepstralSpread, MelScale
 from jaxtts.layers.remat import recomputable
@@ -69,7 +69,7 @@ class Dvae(nnx.Module):
         self.codebook = Codebook(config.codebook_size, config.code_width, rngs=rngs)
         self.decoder = (_BlockDecoder if is_comb else _ConvDecoder)(config, rngs)
         outputs = 2 * spec.n_mels + 2 if is_comb else spec.n_mels
-        self.out = projection(config.feature_width, outputs, 0.3, rngs=rngs)
+        self.out = dense(config.feature_width, outputs, 0.3, rngs=rngs)
 
         # Statistics of the corpus.
         self.scale = MelScale(spec.n_mels)
@@ -109,9 +109,9 @@ class Dvae(nnx.Module):
 class _BlockEncoder(nnx.Module):
     def __init__(self, config: DvaeConfig, n_mels: int, rngs: nnx.Rngs) -> None:
         width = config.width
-        self.frames_in = projection(config.stride * n_mels, width, rngs=rngs)
+        self.frames_in = dense(config.stride * n_mels, width, rngs=rngs)
         self.blocks = Blocks(config.encoder_blocks, width, 3, dropout=config.dropout, rngs=rngs)
-        self.out = projection(width, config.code_width, rngs=rngs)
+        self.out = dense(width, config.code_width, rngs=rngs)
 
     def __call__(self, x: Array, mask: Array, mode: Mode) -> Vectors:
         x = self.blocks(self.frames_in(x.reshape(*mask.shape, -1)), mask, mode)
@@ -121,9 +121,9 @@ class _BlockEncoder(nnx.Module):
 class _BlockDecoder(nnx.Module):
     def __init__(self, config: DvaeConfig, rngs: nnx.Rngs) -> None:
         width, narrow, self.stride = config.width, config.feature_width, config.stride
-        self.codes_in = projection(config.code_width, width, rngs=rngs)
+        self.codes_in = dense(config.code_width, width, rngs=rngs)
         self.blocks = Blocks(config.decoder_blocks, width, 5, dropout=config.dropout, rngs=rngs)
-        self.unfold = projection(width, config.stride * narrow, rngs=rngs)
+        self.unfold = dense(width, config.stride * narrow, rngs=rngs)
         self.smooth = Blocks(1, narrow, 5, rngs=rngs)
 
     def __call__(self, vectors: Vectors, mask: Array, mode: Mode) -> Array:

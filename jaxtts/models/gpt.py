@@ -23,7 +23,7 @@ from jaxtyping import Array, ArrayLike, Float, Int
 from jaxtts.config import Config, fraction
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode, length_mask
-from jaxtts.layers.block import Blocks, projection, rms_norm
+from jaxtts.layers.block import Blocks, rms_norm
 from jaxtts.layers.conv import dense
 from jaxtts.layers.speakers import SpeakerVectors
 from jaxtts.layers.transformer import KVCache, Steps, TransformerBlock, layer_norm
@@ -291,7 +291,7 @@ class _ContextEncoder(nnx.Module):
 
     def __init__(self, config: GptConfig, rngs: nnx.Rngs) -> None:
         self.blocks = Blocks(2, config.width, 9, dropout=config.dropout, rngs=rngs)
-        self.out = projection(config.width, config.width, 0.2, rngs=rngs)
+        self.out = dense(config.width, config.width, 0.2, rngs=rngs)
 
     def __call__(self, x: Steps, lengths: Int[Array, "batch"], mode: Mode) -> Steps:
         mask = length_mask(lengths, x.shape[1])

@@ -17,7 +17,8 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int
 from jaxtts.audio.comb import Frames, apply_comb
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.layers import Mode
-from jaxtts.layers.block import Blocks, projection, rms_norm
+from jaxtts.layers.block import Blocks, rms_norm
+from jaxtts.layers.conv import dense
 from jaxtts.layers.norm import CepstralSpread, MelScale
 from jaxtts.layers.upsample import place_in_token, span_weights
 from jaxtts.models.parallel_config import (
@@ -70,18 +71,18 @@ class ParallelModel(nnx.Module):
             config.encoder_blocks, width, 5, dropout=config.encoder_dropout, rngs=rngs
         )
 
-        self.prosody_in = projection(width + 2, narrow, rngs=rngs)
+        self.prosody_in = dense(width + 2, narrow, rngs=rngs)
         self.prosody = Blocks(
             config.prosody_blocks, narrow, 7, dropout=config.prosody_dropout, rngs=rngs
         )
-        self.prosody_out = projection(narrow, 3, 0.1, rngs=rngs)
+        self.prosody_out = dense(narrow, 3, 0.1, rngs=rngs)
 
-        self.token_in = projection(4, width, 0.3, rngs=rngs)
-        self.frame_in = projection(4, width, 0.5, rngs=rngs)
+        self.token_in = dense(4, width, 0.3, rngs=rngs)
+        self.frame_in = dense(4, width, 0.5, rngs=rngs)
         self.decoder = Blocks(
             config.decoder_blocks, width, 7, dropout=config.decoder_dropout, rngs=rngs
         )
-        self.out = projection(width, 2 * spec.n_mels + 2, 0.3, rngs=rngs)
+        self.out = dense(width, 2 * spec.n_mels + 2, 0.3, rngs=rngs)
 
         # Statistics of the corpus. Mels here are natural logarithms.
         self.scale = MelScale(spec.n_mels)

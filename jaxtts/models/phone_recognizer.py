@@ -11,7 +11,8 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxtts.layers import Mode
-from jaxtts.layers.block import Blocks, projection, rms_norm
+from jaxtts.layers.block import Blocks, rms_norm
+from jaxtts.layers.conv import dense
 
 PHONES = 128  # Rarer ones are not told apart.
 
@@ -27,10 +28,10 @@ class RecognizerOutput(NamedTuple):
 
 class PhoneRecognizer(nnx.Module):
     def __init__(self, n_mels: int, width: int, *, rngs: nnx.Rngs) -> None:
-        self.frames_in = projection(2 * n_mels, width, rngs=rngs)
+        self.frames_in = dense(2 * n_mels, width, rngs=rngs)
         self.near = Blocks(1, width, 3, dropout=_DROPOUT, rngs=rngs)
         self.far = Blocks(1, width, 5, dropout=_DROPOUT, rngs=rngs)
-        self.out = projection(width, PHONES, rngs=rngs)
+        self.out = dense(width, PHONES, rngs=rngs)
 
     def __call__(
         self,

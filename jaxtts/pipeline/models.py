@@ -13,7 +13,7 @@ from jaxtts.errors import InputError, suggest
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.paths import as_path
 from jaxtts.io.storage import remove, replacing
-from jaxtts.kinds import kinds_with, untrained_vocoders
+from jaxtts.kinds import untrained_vocoders
 from jaxtts.synthesis.vocoders.base import VocoderChoice
 from jaxtts.text.tokenizer import Tokenizer
 
@@ -37,8 +37,7 @@ def open_vocoder(name: str) -> VocoderChoice:
         raise InputError(
             f"There is no vocoder {name!r}, and no such file or folder. {suggest(name, names)}"
         )
-    (bundle := open_bundle(path)).check_kind(*kinds_with("vocoder", "network"))
-    return VocoderChoice(bundle.card.kind, bundle)
+    return VocoderChoice.trained(open_bundle(path))
 
 
 def open_aligner(name: str | None, phones: str | None, tokenizer: Tokenizer) -> Bundle | None:

@@ -54,10 +54,8 @@ class VoiceTrainer:
         """Returns whether any model took a step."""
         last_has_begun, took_a_step = self._request.run(self._stages[-1]), False
         for stage in self._stages:
-            if (
-                last_has_begun and stage.feeds_last
-            ):  # A change would undo what the last has learned.
-                continue
+            if last_has_begun and stage.feeds_last:
+                continue  # A change would undo what the last has learned.
             defaults = stage.prepare(self) if stage.prepare and not last_has_begun else {}
             if defaults is not None:
                 took_a_step |= self._train(stage, defaults)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxtts.alignment.align import check_shipped_aligner, is_shipped_aligner
-from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import check_positive, flatten
@@ -32,29 +31,31 @@ def check_request(
 ) -> tuple[Request, Sequence[Stage], Bundle | None, VocoderChoice | None]:
     """The complete request, its stages, and the aligner and vocoder if they are chosen."""
     request.work.move_out_of(request.out)
-    kind = _recipe_name(request)
+    start = VoiceModels.load(request.init) if request.init else None
+    kind = _recipe_name(request, start)
     stages, acoustic = find_recipe(kind).stages, imported(KINDS[kind].acoustic)
     mel_stage = next(stage for stage in stages if stage.part == acoustic.mel_part)
-    vocoder = open_vocoder(request.vocoder) if request.vocoder else _earlier_vocoder(request)
+    vocoder = open_vocoder(request.vocoder) if request.vocoder else _earlier_vocoder(request, start)
     request = _with_mels_of(vocoder, request, mel_stage)
     _check_flags(request, stages)
     check_stages(stages, request)
 
-    spec, model = _mel_spec(request, mel_stage), request.settings(mel_stage).model
-    provided = acoustic.provides({mel_stage.part: Card(mel_stage.recipe, flatten(model))})
+    settings = request.settings(mel_stage)
+    spec = start.audio if start and not request.work.last_run(mel_stage.name) else settings.audio
+    provided = acoustic.provides({mel_stage.part: Card(mel_stage.recipe, flatten(settings.model))})
     if vocoder and vocoder.bundle:
         spec.check_same(vocoder.bundle.audio, f"The voice and {vocoder.bundle.source}")
-    if vocoder and "hz" in {*vocoder.vocoder_class.needs} - provided:
+    if vocoder and vocoder.lacks_pitch(provided):
         spec.check_same(Bundle.load(shipped.PITCH).audio, "The voice and the vocoder")
 
     aligner = open_aligner(request.aligner, request.phones, request.source.tokenizer)
-    source = _with_front_end(request, flags) if flags else request.source
+    source = _with_front_end(request, flags, start) if flags else request.source
     if aligner and is_shipped_aligner(aligner):
         check_shipped_aligner(source.tokenizer)
     _ = source.items  # Refuses a missing or empty corpus before any folder is made.
     _claim_folders(dataclasses.replace(request, source=source), stages)
     if spec.sample_rate > source.sample_rate:
-        source = dataclasses.replace(source, sample_rate=spec.sample_rate)
+        source = dataclasses.replace(source, sample_rate=spec.sample_rate, read=source.items)
     return dataclasses.replace(request, source=source), stages, aligner, vocoder
 
 
@@ -71,14 +72,12 @@ def _voice_recipes() -> dict[str, Sequence[Stage]]:
     return {name: find_recipe(name).stages for name in kinds_with("acoustic", "recipe")}
 
 
-def _recipe_name(request: Request) -> str:
+def _recipe_name(request: Request, start: VoiceModels | None) -> str:
     """The recipe that was begun in the folder, or that `init` has, or that is asked for."""
     asked, recipes = request.recipe, _voice_recipes()
     if asked is not None and asked not in recipes:
         raise InputError(f"There is no voice recipe {asked!r}. {suggest(asked, recipes)}")
-    begun = (
-        {request.init: VoiceModels.load(request.init).acoustic.card.kind} if request.init else {}
-    )
+    begun = {request.init: start.acoustic.card.kind} if request.init and start else {}
     for name, stages in recipes.items():
         if any(request.work.last_run(stage.name) for stage in stages):
             begun[request.out] = name
@@ -94,15 +93,13 @@ def _recipe_name(request: Request) -> str:
     return asked or next(iter(recipes))
 
 
-def _earlier_vocoder(request: Request) -> VocoderChoice | None:
+def _earlier_vocoder(request: Request, start: VoiceModels | None) -> VocoderChoice | None:
     """The one that this voice was begun with, or the trained one of the voice that it builds on."""
     if request.run_folder("vocoder").exists():
-        bundle = Bundle.load(request.run_folder("vocoder"))
-        return VocoderChoice(bundle.card.kind, bundle)
+        return VocoderChoice.trained(Bundle.load(request.run_folder("vocoder")))
     with contextlib.suppress(InputError):
         return VoiceModels.load(request.out).vocoder
-    inherited = VoiceModels.load(request.init).vocoder if request.init else None
-    return inherited if inherited and inherited.bundle else None
+    return start.vocoder if start and start.vocoder.bundle else None
 
 
 def _with_mels_of(vocoder: VocoderChoice | None, request: Request, stage: Stage) -> Request:
@@ -112,12 +109,6 @@ def _with_mels_of(vocoder: VocoderChoice | None, request: Request, stage: Stage)
         return request
     mels = flatten({stage.name: {"audio": dataclasses.asdict(vocoder.bundle.audio)}})
     return dataclasses.replace(request, changes={**mels, **request.changes})
-
-
-def _mel_spec(request: Request, stage: Stage) -> AudioSpec:
-    if request.init and not request.work.last_run(stage.name):
-        return VoiceModels.load(request.init).audio
-    return request.settings(stage).audio
 
 
 def _check_flags(request: Request, stages: Sequence[Stage]) -> None:
@@ -136,19 +127,19 @@ def _check_flags(request: Request, stages: Sequence[Stage]) -> None:
         raise InputError(f"There is no setting --{name}. {suggest(name, known, '--')}")
 
 
-def _with_front_end(request: Request, flags: TextFlags) -> Source:
+def _with_front_end(request: Request, flags: TextFlags, start: VoiceModels | None) -> Source:
     """What the flags leave open is as when the voice was begun, or as in the one it starts from."""
     earlier = stored_tokenizer(request.run_folder("data"))
     with contextlib.suppress(InputError):  # The data may be half made.
-        earlier = earlier or _tokenizer_of(request.out)
-    start = _tokenizer_of(request.init) if request.init else None
-    model = start if earlier in (None, start) else earlier
+        earlier = earlier or _tokenizer_of(VoiceModels.load(request.out))
+    inherited = _tokenizer_of(start) if start else None
+    model = inherited if earlier in (None, inherited) else earlier
     return with_front_end(request.source, flags, earlier, model)
 
 
-def _tokenizer_of(voice: Path) -> Tokenizer | None:
+def _tokenizer_of(voice: VoiceModels) -> Tokenizer | None:
     """No data is prepared with GPT's original front end."""
-    tokenizer = VoiceModels.load(voice).acoustic.tokenizer
+    tokenizer = voice.acoustic.tokenizer
     return None if tokenizer.kind == "english" else tokenizer
 
 

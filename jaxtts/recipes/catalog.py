@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ from jaxtts.alignment.phone_table import infer_phone_table, lacks_phone_table, w
 from jaxtts.alignment.suspects import find_suspects
 from jaxtts.config import flatten, from_dict, override, parse
 from jaxtts.data.annotations import Alignments, Suspects, left_out
-from jaxtts.data.code_files import CodeList
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError, counted, some, suggest
 from jaxtts.io.records import reporting_damage
@@ -116,19 +115,23 @@ def train_recipe(
         prepared = recipe.open(data, settings)
         if recipe.needs_text:
             prepared.check_has_text()
-        if (recipe.needs_text or recipe.is_custom) and not (earlier or settings.keep_suspects):
-            _find_suspects(prepared)
+        suspects = [] if settings.keep_suspects else _suspects(recipe, prepared, Run.find(out))
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
-        dataset = make_training_data(prepared, symbols, speakers, settings.keep_suspects)
+        dataset = make_training_data(prepared, symbols, speakers, suspects)
         task = recipe.task(settings, dataclasses.replace(dataset, resumes=bool(card) and not saved))
+    task = dataclasses.replace(task, _suspects=None if settings.keep_suspects else suspects)
     return run_task(task, settings, out, saved, continue_from is not None, began)
 
 
-def _find_suspects(data: PreparedData) -> None:
-    """For data that neither `align` nor `voice` has searched, such as that with TextGrids."""
-    has_text = all(clip.utterance.phones for clip in data.clips)
-    if has_text and not isinstance(data, CodeList) and not Suspects.find(data):
-        Suspects(find_suspects(data, None, Alignments.find(data)), True).save(data)
+def _suspects(recipe: Recipe, data: PreparedData, resumed: Run | None) -> list[str]:
+    """The clips to leave out. A run keeps its own list, and writes none into the data."""
+    if resumed and resumed.suspects is not None:
+        return resumed.suspects
+    reads_text = recipe.needs_text or recipe.is_custom
+    has_phones = all(clip.utterance.phones for clip in data.clips)
+    if reads_text and has_phones and not (resumed or Suspects.find(data)):  # As with TextGrids.
+        return find_suspects(data, None, Alignments.find(data))
+    return sorted(left_out(data))
 
 
 def _check_start(saved: SavedModel, recipe: Recipe, data: Path, phones: str | None) -> SavedModel:
@@ -155,10 +158,10 @@ def make_training_data(
     data: PreparedData,
     known: Sequence[str] = (),
     speakers: Sequence[str] = (),
-    keep_suspects: bool = False,
+    suspects: Iterable[str] = (),
 ) -> TrainingData:
     """The data's splits, and its training symbols after those that are `known` already."""
-    suspects = set() if keep_suspects else left_out(data)
+    suspects = set(suspects)
     training, validation = (
         [clip for clip in data.split(name) if clip.id not in suspects]
         for name in ("train", "validation")

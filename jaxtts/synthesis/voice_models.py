@@ -59,7 +59,6 @@ class VoiceModels:
                 extra = self.bundles[part].source
                 raise InputError(f"{source} needs no {part} model. Leave out {extra}.")
         self.acoustic_class.check(self.bundles)
-        _ = self.vocoder.vocoder_class  # It refuses a model that is no vocoder.
         for reader in filter(None, [self.bundles.get("pitch"), self.vocoder.bundle]):
             maker = self.bundles[self.acoustic_class.mel_part]
             self.audio.check_same(reader.audio, f"{maker.source} and {reader.source}")
@@ -98,7 +97,7 @@ class VoiceModels:
     def with_vocoder(self, choice: VocoderChoice | None) -> "VoiceModels":
         """Adds the shipped pitch extractor if one is needed. With no choice, the best that fits."""
         vocoder, bundles = choice or VocoderChoice(untrained_vocoders()[0]), dict(self.bundles)
-        if "hz" in {*vocoder.vocoder_class.needs} - self.provides and "pitch" not in bundles:
+        if vocoder.lacks_pitch(self.provides) and "pitch" not in bundles:
             pitch = dataclasses.replace(Bundle.load(shipped.PITCH), source="the pitch extractor")
             if choice or pitch.audio == self.audio:
                 bundles["pitch"] = pitch
@@ -131,5 +130,5 @@ class VoiceModels:
         bundles: dict[str, Bundle] = {part: Bundle.load(folder / part) for part in stored.parts}
         trained, vocoder = bundles.pop("vocoder", None), VocoderChoice(stored.vocoder)
         if trained and stored.vocoder not in untrained_vocoders():
-            vocoder = VocoderChoice(trained.card.kind, trained)
+            vocoder = VocoderChoice.trained(trained)
         return cls(bundles, vocoder, stored.espeak).with_vocoder(vocoder)

@@ -1,4 +1,4 @@
-"""A run's record, `run.json`: what was requested for, with what, and how far it got."""
+"""A run's record, `run.json`: what was asked for, with what, and how far it got."""
 
 import dataclasses
 import importlib.metadata
@@ -64,6 +64,7 @@ class Run:
     finished_at: Count | None
     joined_at: Count | None = None  # The step at which the late phases joined.
     kept: Count = 0  # How many earlier models its bundles take along.
+    suspects: list[str] | None = None  # The clips that it leaves out.
     folder: Path = Path()  # It is not stored.
 
     @classmethod
@@ -83,7 +84,8 @@ class Run:
     def new(cls, folder: Path, task: Task, config: TrainConfig) -> "Run":
         card, network = task.card.to_json(), next(iter(task.networks))
         empty: Any = {"starts": [], "plans": [], "seconds": 0.0, "best": None, "finished_at": None}
-        return cls(dataclasses.asdict(config), card, task.data, network, folder=folder, **empty)
+        fields = dataclasses.asdict(config), card, task.data, network
+        return cls(*fields, **empty, suspects=task._suspects, folder=folder)
 
     def save(self) -> None:
         fields = {name: value for name, value in vars(self).items() if name != "folder"}

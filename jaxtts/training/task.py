@@ -79,6 +79,7 @@ class Task:
     _symbol_table: str = ""  # Its array with a row for each symbol. `init` adds rows to it.
     _absent: tuple[str, ...] = ()  # Speakers with no clips. The model of `init` is kept for them.
     _keeps_init: bool = False  # That model is kept in any case.
+    _suspects: list[str] | None = None  # The clips that were left out, for the run's record.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,4 +1,3 @@
-import dataclasses
 import shutil
 
 import pytest
@@ -7,8 +6,8 @@ from jaxtts.alignment.suspects import find_suspects
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
-from jaxtts.recipes.catalog import find_recipe
-from tests.support import shared, write_corpus
+from jaxtts.training.run import Run
+from tests.support import TINY, flags, shared, write_corpus
 
 
 def write_bdl(folder, count, change):
@@ -57,17 +56,25 @@ def test_train_leaves_out_swapped_transcripts(cli, corpus, tmp_path, monkeypatch
     if is_aligned:
         assert "suspect.txt" in cli("align", tmp_path / "data", "--out", tmp_path / "grids").err
         assert {first[0], second[0]} <= set((tmp_path / "grids/suspect.txt").read_text().split())
-    monkeypatch.setattr("jaxtts.recipes.catalog.run_task", lambda *_: 0)
-    recipe = dataclasses.replace(
-        find_recipe("aligner"),
-        task=lambda _, given: trained_on.append({c.id for c in given.training}),
-    )
-    monkeypatch.setattr("jaxtts.recipes.aligner.RECIPE", recipe)
 
-    for flag in ("--keep_suspects=false", "--keep_suspects"):
-        assert cli("train", "aligner", tmp_path / "data", "--out", tmp_path / "run", flag).code == 0
+    def record_alone(task, settings, out, *_):
+        trained_on.append(set(task.training.ids))
+        Run.new(out, task, settings).begin(0, settings)
+
+    def train(out, *more):
+        return cli(
+            "train", "aligner", tmp_path / "data", "--out", out, *flags(TINY["aligner"]), *more
+        )
+
+    monkeypatch.setattr("jaxtts.recipes.catalog.run_task", record_alone)
+    files = set((tmp_path / "data").rglob("*"))
+    train(tmp_path / "run")
+    train(tmp_path / "all", "--keep_suspects")
+    monkeypatch.delattr("jaxtts.recipes.catalog.find_suspects")  # A run has its own list.
+    train(tmp_path / "run")
 
     assert trained_on[1] - trained_on[0] >= {first[0], second[0]} and len(trained_on[0]) > 30
+    assert trained_on[2] == trained_on[0] and set((tmp_path / "data").rglob("*")) == files
 
 
 def test_a_few_clips_are_not_checked(cli, tmp_path):

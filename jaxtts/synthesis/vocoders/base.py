@@ -1,7 +1,7 @@
 """The contract of a vocoder."""
 
 import abc
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -31,11 +31,18 @@ class VocoderChoice(NamedTuple):
     kind: str
     bundle: Bundle | None = None  # If it is trained.
 
+    @classmethod
+    def trained(cls, bundle: Bundle) -> "VocoderChoice":
+        bundle.check_kind(*kinds_with("vocoder", "network"))
+        return cls(bundle.card.kind, bundle)
+
+    def lacks_pitch(self, provided: Container[str]) -> bool:
+        """Whether it needs an extractor, beside an acoustic model that provides this."""
+        return "hz" in self.vocoder_class.needs and "hz" not in provided
+
     @property
     def vocoder_class(self) -> type[Vocoder]:
-        if self.bundle:
-            self.bundle.check_kind(*kinds_with("vocoder", "network"))
-        elif self.kind not in (names := untrained_vocoders()):
+        if not self.bundle and self.kind not in (names := untrained_vocoders()):
             raise InputError(f"There is no vocoder {self.kind!r}. {suggest(self.kind, names)}")
         return imported(entry_of(self.kind).vocoder)
 
