@@ -5,16 +5,14 @@ import jax.export
 import numpy as np
 
 from jaxtts.training import devices
-from jaxtts.training.feed import batch_order, stack_batches
+from jaxtts.training.feed import first_updates
 from jaxtts.training.step import Update, first_state
 from jaxtts.training.task import Task, TrainConfig
 
 
 def lowered_for_tpu(task: Task, config: TrainConfig) -> jax.export.Exported:
     """With every phase, and the longest clips. `jax.export` refuses a call back to the host."""
-    order, update = batch_order(task, config), Update(task, config)
-    sizes = task.training.sizes(range(len(task.training)))
-    batches = stack_batches([task.training.batch(order.indices(0), sizes, (0, 0))], task, config)
+    update, (batches,) = Update(task, config), first_updates(task, config, 1)
     inputs = devices.broadcast(first_state(task)), batches, update.plan(0, batches, [1.0])
     shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(np.shape(x), x.dtype), inputs)
     leaves, tree = jax.tree.flatten(shapes)

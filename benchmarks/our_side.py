@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+import operator
+import os
 import pickle
 import time
 import types
@@ -13,19 +15,20 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from flax import nnx
-from workbench import RATE, Stepper, first_batches
+from workbench import RATE, Stepper
 
 from jaxtts.audio.spec import AudioSpec, filterbank
 from jaxtts.bundle.networks import get_weights
 from jaxtts.config import flatten
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
 from jaxtts.data.prepared import PreparedData
+from jaxtts.data.table import Batch
 from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from jaxtts.training import devices
-from jaxtts.training.feed import Feed
+from jaxtts.training.feed import Feed, first_updates
 
 _FIRST_STEP = 3000  # At step 0, the aligner's reconstruction has no weight.
-_FED_UPDATES = 20  # In a round. Far more than are kept ready.
+_FED_UPDATES = 200  # In a round: as many as are planned at a time.
 _HISS = 1e-3
 # With the presets' own, a step or two would show next to nothing of the decay, of a
 # discriminator's first layers, or of the gradient that TinyTTS passes back.
@@ -55,7 +58,11 @@ class Side:
         networks = self._task.networks.items()
         weights = {f"{n}/{key}": x for n, own in networks for key, x in get_weights(own).items()}
         np.savez(folder / "weights.npz", **weights)
-        batches = first_batches(self._task, self._settings, self._steps)
+        (raw,) = first_updates(self._task, self._settings, self._steps)
+        by_step = jax.tree.map(lambda x: x[0].reshape(self._steps, -1, *x.shape[5:]), raw)
+        finish = jax.jit(jax.vmap(self._task.training._on_device, (0, None)))
+        steps = (jax.tree.map(operator.itemgetter(n), by_step) for n in range(self._steps))
+        batches = [jax.tree.map(np.array, finish(step, jax.random.key(0))) for step in steps]
         job = _plain(self._settings), dict(enumerate(batches, _FIRST_STEP))
         (folder / "job.pickle").write_bytes(pickle.dumps(job))
 
@@ -79,16 +86,6 @@ class Side:
                 found[f"{name}'s {kind}"] = math.sqrt(squares)
         return found
 
-    def feeding(self, rounds: int) -> tuple[float, float]:
-        """The wall and CPU seconds of a step's input, from disk to the device, with no training."""
-        feed, times = Feed(self._task, self._settings, 0), []
-        for _ in range(rounds + 1):
-            began = np.array([time.perf_counter(), time.process_time()])
-            steps = sum(len(feed.take(math.inf).steps) for _ in range(_FED_UPDATES))
-            times.append((np.array([time.perf_counter(), time.process_time()]) - began) / steps)
-        feed.close()
-        return tuple(np.median(times[1:], axis=0))
-
     def multiply(self, size: int, times: int) -> None:
         x = y = jnp.full((size, size), 1 / size)
         for _ in range(times):
@@ -96,11 +93,32 @@ class Side:
         jax.block_until_ready(y)
 
 
+class Input:
+    """A `paper` preset's input, from disk to the device, for a step that does nothing."""
+
+    def __init__(self, model: str, data: Path, batch_size: int, cores: int) -> None:
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setaffinity(int(thread.name), sorted(os.sched_getaffinity(0))[:cores])
+        # One bucket, since the FLOPs are counted at the largest shape.
+        settings = configure(find_recipe(model), "paper", {"batch_size": batch_size, "buckets": 1})
+        task = find_recipe(model).task(settings, make_training_data(PreparedData(data)))
+        self._feed, self._step = Feed(task, settings, 0), 0
+
+    def round(self) -> tuple[float, float]:
+        """The wall and CPU seconds of a step."""
+        first, wall, cpu = self._step, time.perf_counter(), time.process_time()
+        for _ in range(_FED_UPDATES):
+            batches = jax.block_until_ready(self._feed.take(self._step))
+            self._step += len(batches.padding_shares)
+        steps = self._step - first
+        return (time.perf_counter() - wall) / steps, (time.process_time() - cpu) / steps
+
+
 def _hissing(examples: Examples) -> Examples:
     """The logarithm of a band that the recording leaves empty would be that of rounding errors."""
 
     def vary(index: int, random: np.random.RandomState) -> Batch:
-        example = dict(examples.vary(index, random) if examples.vary else examples.load(index))
+        example = dict(examples.load(index))
         if "wave" in example:
             noise = random.normal(0, _HISS, len(example["wave"]))
             example["wave"] = example["wave"] + noise.astype("f4")

@@ -1,6 +1,7 @@
 """Times a training step of each `paper` preset beside its PyTorch twin.
 
 python benchmarks/training_speed.py [MODEL...] [--batch_size N] [--rounds N] [--eager] [--check]
+python benchmarks/training_speed.py [MODEL...] --input
 
 Each twin is first checked against ours. Then ours, eager PyTorch and `torch.compile` take turns,
 each in a process of its own, and the peer is the faster of those two. `torch.compile` needs g++.
@@ -18,6 +19,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from race import heading, note, ratio_cells, show
 from worker import Worker
 
@@ -39,8 +41,9 @@ POD_FLOPS = 0.4 * 8 * 197e12  # Eight v5e chips, at a share of their peak that g
 COLUMNS = (
     *("Model", "Batch", "Ours, s", "Eager, s", "Compiled, s", "Speed ratio", "Range"),
     *("Ours, MB", "Peer, MB", "Memory ratio", "Our GFLOPS", "Peak GFLOPS"),
-    *("Our compilation, s", "`torch.compile`, s", "Input ratio", "Cores for eight v5e"),
+    *("Our compilation, s", "`torch.compile`, s"),
 )
+INPUT_COLUMNS = "Model", "Batch", "Batches a second", "Two cores over one", "Cores for eight v5e"
 
 
 class Timing(NamedTuple):
@@ -60,8 +63,6 @@ class Timing(NamedTuple):
 class Race(NamedTuple):
     timings: dict[str, Timing]  # By side.
     peak_flops: float  # Of a large matrix product, on the quickest side.
-    input_seconds: float  # For the input pipeline alone to give a batch.
-    input_cpu_seconds: float
 
 
 def check_twin(model: str, data: Path, job: Path) -> float:
@@ -114,8 +115,7 @@ def race(model: str, data: Path, job: Path, batch_size: int, rounds: int, eager:
         }
         products = [sides["ours"], sides["eager"]] * 4
         least = min(side.timed("multiply", MATRIX_SIZE, MATRIX_PRODUCTS)[0] for side in products)
-        feeding = sides["ours"].call("feeding", rounds)
-    return Race(timings, 2 * MATRIX_SIZE**3 * MATRIX_PRODUCTS / least, *feeding)
+    return Race(timings, 2 * MATRIX_SIZE**3 * MATRIX_PRODUCTS / least)
 
 
 def seconds_a_round(side: Worker) -> float:
@@ -139,9 +139,26 @@ def cells(found: Race, flops: float, eager: bool) -> list[str]:
         *(f"{rate / 1e9:.0f}" for rate in (flops / ours.step, found.peak_flops)),
         f"{ours.compilation:.0f}",
         f"{compiled.compilation:.0f}" if compiled else absent,
-        f"{ours.step / found.input_seconds:.0f}",
-        f"{found.input_cpu_seconds * POD_FLOPS / flops:.1f}",
     ]
+
+
+def input_cells(model: str, data: Path, batch_size: int, flops: float, rounds: int) -> list[str]:
+    """Eight chips would take `flops / POD_FLOPS` for a step, in which the cores must give one."""
+    with Worker() as one, Worker() as two:
+        one.hold("our_side", "Input", model, data, batch_size, cores=1)
+        two.hold("our_side", "Input", model, data, batch_size, cores=2)
+        times = [[side.call("round") for side in (one, two)] for _ in range(rounds + 1)]
+    (alone, _), (wall, cpu) = np.median(times[1:], axis=0)
+    return [f"{1 / wall:.0f}", f"{alone / wall:.2f}", f"{cpu * POD_FLOPS / flops:.1f}"]
+
+
+def count_flops(model: str, data: Path, job: Path) -> float:
+    """For one example in a step, without checking the twin."""
+    with Worker() as worker:
+        worker.hold("our_side", "Side", model, data, CHECK_BATCH, STEPS, check=False)
+        worker.call("write_job", job)
+    with Worker() as worker:
+        return worker.hold("twins.side", "Side", model, job).call("flops_a_step") / CHECK_BATCH
 
 
 def compare(
@@ -151,6 +168,7 @@ def compare(
     data: str | None = None,
     eager: bool = False,
     check: bool = False,
+    input: bool = False,
 ) -> None:
     """Checks the twins, and prints a table. A speed ratio above 1 means that ours is faster.
 
@@ -161,6 +179,7 @@ def compare(
         data: Data with alignments and codes. The default is the practice corpus.
         eager: Leaves torch.compile out.
         check: Checks the twins, and times nothing.
+        input: Times only the input pipelines. The second table, which needs Linux, is theirs.
     """
     if unknown := [model for model in models if model not in BATCHES]:
         raise InputError(f"There is no twin of {unknown[0]!r}. {suggest(unknown[0], BATCHES)}")
@@ -172,14 +191,20 @@ def compare(
         if not data:
             with Worker() as worker:
                 worker.hold("workbench", "ready_data", job)
-        flops = {model: check_twin(model, folder, job) for model in models or BATCHES}
+        count = count_flops if input else check_twin
+        flops = {model: count(model, folder, job) for model in models or BATCHES}
         if check:
             return
-        heading(*COLUMNS)
-        for model, each in flops.items():
-            size = batch_size or BATCHES[model]
-            found = race(model, folder, job, size, rounds, eager)
-            show([model, str(size), *cells(found, size * each, eager)])
+        sizes = {model: batch_size or BATCHES[model] for model in flops}
+        if not input:
+            heading(*COLUMNS)
+            for model, size in sizes.items():
+                found = race(model, folder, job, size, rounds, eager)
+                show([model, str(size), *cells(found, size * flops[model], eager)])
+            print()
+        heading(*INPUT_COLUMNS)
+        for model, size in sizes.items():
+            show([model, str(size), *input_cells(model, folder, size, size * flops[model], rounds)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """What the benchmarks of the training step share."""
 
-import dataclasses
 import math
 import time
 from pathlib import Path
@@ -12,13 +11,12 @@ from jaxtts.alignment.hmm.train import train_hmm
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.data.annotations import Alignments
 from jaxtts.data.codes import Codes
-from jaxtts.data.examples import Batch
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
 from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
 from jaxtts.training import devices
-from jaxtts.training.feed import batch_order, stack_batches, update_length
+from jaxtts.training.feed import first_updates, update_length
 from jaxtts.training.step import Metrics, Update, first_state
 from jaxtts.training.task import Task, TrainConfig
 
@@ -42,22 +40,12 @@ def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None
     return data
 
 
-def first_batches(task: Task, config: TrainConfig, steps: int) -> list[Batch]:
-    """All of one shape."""
-    order = batch_order(task, dataclasses.replace(config, buckets=1))
-    return [task.training.batch(order.indices(n), order.sizes[0], (0, n)) for n in range(steps)]
-
-
 class Stepper:
     """Takes the same few steps again and again, on batches that are on the devices already."""
 
     def __init__(self, task: Task, config: TrainConfig, steps: int, first_step: int = 0) -> None:
-        batches, self._first_step = first_batches(task, config, steps), first_step
-        self.config, self._length = config, update_length(config)
-        self._loads = [
-            devices.place(stack_batches(batches[first : first + self._length], task, config))
-            for first in range(0, steps, self._length)
-        ]
+        self.config, self._length, self._first_step = config, update_length(config), first_step
+        self._loads = list(map(devices.place, first_updates(task, config, steps)))
         self._update, self.state = Update(task, config), devices.replicate(first_state(task))
 
     def figures(self) -> list[Metrics]:

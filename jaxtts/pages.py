@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 import soundfile
 
-from jaxtts.audio.files import Recording
+from jaxtts.audio.recording import Recording
 from jaxtts.corpus.clips import storable
 from jaxtts.io.storage import write_text
 

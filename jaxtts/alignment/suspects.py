@@ -20,8 +20,7 @@ from jaxtts.alignment.hmm.paths import best_paths
 from jaxtts.alignment.hmm.trellis import STATES, Trellis
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.annotations import Alignments
-from jaxtts.data.cleaning import TEXT_TOO_LONG
-from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.prepared import TEXT_TOO_LONG, PreparedClip, PreparedData
 from jaxtts.errors import counted, some
 from jaxtts.progress import track
 from jaxtts.text.symbols import Symbols

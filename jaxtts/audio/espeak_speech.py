@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jaxtts.audio.files import Recording
+from jaxtts.audio.recording import Recording
 
 _SYNCHRONOUS, _UTF8, _RATE = 2, 1, 1  # From espeak-ng's speak_lib.h.
 _WORDS_PER_MINUTE = 160

@@ -12,21 +12,11 @@ import soxr
 
 from jaxtts.audio.channels import Mixer
 from jaxtts.audio.decoding import Part, split_joined
+from jaxtts.audio.recording import Recording
 from jaxtts.errors import InputError
 
 _BLOCK_SAMPLES = 1 << 16
 _LOUDEST = 2.0**32  # Some programs save whole numbers as floats, without scaling them.
-
-
-@dataclasses.dataclass(frozen=True)
-class Recording:
-    wave: np.ndarray  # Mono float32.
-    sample_rate: int
-    channels_cancel: bool = False  # Then the wave is the one with the most speech.
-
-    @property
-    def seconds(self) -> float:
-        return len(self.wave) / self.sample_rate
 
 
 def read_audio(path: Path, sample_rate: int | None = None) -> Recording:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -58,23 +59,15 @@ def log_mel(
 def log_mel_of_padded(
     padded: Float[Array, "*batch samples"], frames: int, spec: AudioSpec
 ) -> Float[Array, "*batch frames mels"]:
-    """The log-mel of a wave that is already scaled and padded, such as an `excerpt`."""
+    """The log-mel of a wave that is already scaled and padded."""
     spectra = stft(padded, frames, spec)
     magnitude = jnp.sqrt(spectra.real**2 + spectra.imag**2 + spec.power_offset)
     mel = jnp.matmul(magnitude, filterbank(spec).T, precision="highest")
     return jnp.log(jnp.maximum(mel, spec.floor)) / spec.log_unit
 
 
-def excerpt(wave: np.ndarray, first: int, frames: int, spec: AudioSpec) -> np.ndarray:
-    """The samples that these frames of the wave's mel see, with the padding at its ends."""
-    start = first * spec.hop_length - spec.pad_length
-    end = start + excerpt_length(frames, spec)
-    before, after = max(-start, 0), max(end - len(wave), 0)
-    part = wave[start + before : end] * _peak_gain(wave, spec)
-    return np.pad(part, (before, after), "reflect" if spec.edges == "reflect" else "constant")
-
-
-def excerpt_length(frames: int, spec: AudioSpec) -> int:
+def excerpt_length(frames: Any, spec: AudioSpec) -> Any:
+    """The samples that so many frames see."""
     return (frames - 1) * spec.hop_length + spec.n_fft
 
 
@@ -102,11 +95,11 @@ def mel_blocks(blocks: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.nda
 def compute_mels(waves: Iterable[np.ndarray], spec: AudioSpec) -> Iterator[np.ndarray]:
     """The log-mel `[frames, mels]` of each wave, for use outside a training step."""
     for wave in waves:
-        blocks = mel_blocks([wave * _peak_gain(wave, spec)], spec)
+        blocks = mel_blocks([wave * peak_gain(wave, spec)], spec)
         yield np.concatenate([np.zeros((0, spec.n_mels), np.float32), *blocks])
 
 
-def _peak_gain(wave: np.ndarray, spec: AudioSpec) -> np.float32:
+def peak_gain(wave: np.ndarray, spec: AudioSpec) -> np.float32:
     if spec.peak is None:
         return np.float32(1)
     return np.float32(spec.peak / max(wave.max(initial=0), -wave.min(initial=0), 1e-8))

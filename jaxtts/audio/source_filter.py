@@ -4,6 +4,7 @@ This is NumPy, since it has nothing to learn, and a new length then costs no com
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -21,14 +22,20 @@ def pulses(
     """
     cycles = hz / sample_rate
     turns = np.cumsum(cycles, dtype=np.float64) + start
-    half_phase = (np.pi * (turns - np.rint(turns))).astype(np.float32)
-    half_phase[half_phase == 0] = 1e-12
+    return pulse_shape(turns - np.rint(turns), cycles)
+
+
+def pulse_shape(phase: Any, cycles: Any) -> Any:
+    """`pulses` at this phase, within half a cycle of 0. It also takes JAX's arrays."""
+    xp = phase.__array_namespace__()
+    half_phase = (np.pi * phase).astype(np.float32)
+    half_phase = xp.where(half_phase == 0, 1e-12, half_phase)
     # The sum of `count` cosines has a closed form. The next one fades in, or it would click.
     harmonics = (0.5 / cycles - 1).astype(np.float32)
-    count = np.trunc(harmonics)
-    whole = np.sin((2 * count + 1) * half_phase) / (2 * np.sin(half_phase)) - 0.5
-    wave = whole + (harmonics - count) * np.cos(2 * (count + 1) * half_phase)
-    return wave * np.sqrt(4 * cycles, dtype=np.float32)
+    count = xp.trunc(harmonics)
+    whole = xp.sin((2 * count + 1) * half_phase) / (2 * xp.sin(half_phase)) - 0.5
+    wave = whole + (harmonics - count) * xp.cos(2 * (count + 1) * half_phase)
+    return wave * xp.sqrt((4 * cycles).astype(np.float32))
 
 
 def white_noise(seed: int, size: int) -> Float[np.ndarray, "size"]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import soundfile
 
+from jaxtts.audio.recording import to_pcm
 from jaxtts.errors import InputError
 from jaxtts.io.storage import replacing
 
@@ -57,6 +57,8 @@ def check_audio_name(path: Path, sample_rate: int) -> None:
 @contextlib.contextmanager
 def audio_writer(path: Path, sample_rate: int) -> Iterator[Write]:
     """Yields a function that appends to a file, which appears only when it is whole."""
+    import soundfile
+
     check_audio_name(path, sample_rate)
     settings = _FORMATS[path.suffix.lower()]
     with replacing(path) as partial, _Sink(partial, "w+") as sink:
@@ -65,7 +67,7 @@ def audio_writer(path: Path, sample_rate: int) -> Iterator[Write]:
             def write(wave: np.ndarray) -> None:
                 for first in range(0, len(wave), _BLOCK_SAMPLES):
                     block = np.clip(wave[first : first + _BLOCK_SAMPLES], -1.0, 1.0)
-                    file.write(_pcm(block) if file.subtype == "PCM_16" else block)
+                    file.write(to_pcm(block) if file.subtype == "PCM_16" else block)
                     sink.check()
 
             yield write
@@ -77,7 +79,7 @@ def raw_writer(stream: BinaryIO) -> Iterator[Write]:
     """Yields a function that sends the samples of a WAV file on at once, with no header."""
 
     def write(wave: np.ndarray) -> None:
-        stream.write(_pcm(wave).astype("<i2").tobytes())
+        stream.write(to_pcm(wave).astype("<i2").tobytes())
         stream.flush()
 
     yield write
@@ -86,7 +88,3 @@ def raw_writer(stream: BinaryIO) -> Iterator[Write]:
 def write_audio(path: Path, wave: np.ndarray, sample_rate: int) -> None:
     with audio_writer(path, sample_rate) as write:
         write(wave)
-
-
-def _pcm(wave: np.ndarray) -> np.ndarray:
-    return np.clip(np.rint(wave * 32768), -32768, 32767).astype(np.int16)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxtts.audio.files import Recording
 from jaxtts.audio.quality import mean_spectrum, original_rate
+from jaxtts.audio.recording import Recording
 from jaxtts.check.findings import ClipStats, Findings, Problem
 from jaxtts.check.outliers import audio_problem, find_outliers, text_problem
 from jaxtts.corpus.clips import Clip, Skip, storable

@@ -1,10 +1,11 @@
-"""Checks a command line against a function before fire sees it.
+"""Checks a command line against a function. fire writes the help, and reads no arguments.
 
 Left to itself, fire reads "Hello, world" as a tuple and 1e3 as a number, and reports an unknown
 flag only after the function has run.
 """
 
 import difflib
+import functools
 import inspect
 import math
 import re
@@ -20,8 +21,8 @@ _FLAG = re.compile(r"(?:--([A-Za-z][\w.-]*)|-([a-z]))(?:=(.*))?", re.DOTALL)
 _Parameter = inspect.Parameter
 
 
-def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
-    """The words again, each written as the Python literal of its parameter's type."""
+def checked(command: Callable[..., Any], words: Sequence[str]) -> Callable[[], Any]:
+    """The call that the words ask for, with each value in its parameter's type."""
     parameters = list(inspect.signature(command).parameters.values())
     kinds = {parameter.name: parameter.annotation for parameter in parameters}
     rest = next((p for p in parameters if p.kind is _Parameter.VAR_POSITIONAL), None)
@@ -45,15 +46,15 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> list[str]:
     if loose and rest is None:
         raise InputError(f"There is no place for {loose[0]!r}. Put text with spaces in quotes.")
 
-    def literal(name: str, value: str) -> str:
+    def typed(name: str, value: str) -> Any:
         if not value and name != "text":
             raise InputError(f"--{name} is empty. Give it a value.")
         parsed = parse(f"--{name}", value, kinds[name]) if name in named else value
-        if isinstance(parsed, float) and not math.isfinite(parsed):  # Python has no literal for it.
+        if isinstance(parsed, float) and not math.isfinite(parsed):
             raise InputError(f"--{name} is {value!r}, but must be a number.")
-        return repr(parsed)
+        return parsed
 
-    return [*map(repr, loose), *(f"--{n}={literal(n, value)}" for n, value in flags.items())]
+    return functools.partial(command, *loose, **{n: typed(n, value) for n, value in flags.items()})
 
 
 def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], dict[str, str]]:

@@ -1,6 +1,7 @@
 """Runs a set of fire commands with the manners that all of ours share."""
 
 import io
+import itertools
 import logging
 import os
 import sys
@@ -12,6 +13,7 @@ from jaxtts.cli.arguments import checked
 from jaxtts.errors import InputError, JaxttsError, one_line, suggest
 from jaxtts.io.paths import cache_folder
 from jaxtts.kinds import kinds_with, untrained_vocoders
+from jaxtts.slices import keep_to_this_host
 
 # `--minutes` counts from here, before the slow imports.
 BEGAN = time.monotonic()
@@ -23,23 +25,20 @@ def run(
     commands: Sequence[Callable[..., Any]], name: str, argv: Sequence[str] | None = None
 ) -> None:
     """Calls the command that the arguments name. A user's mistake is one line and exit code 2."""
-    import fire
-
     by_name = {command.__name__: command for command in commands}
     words = list(sys.argv[1:] if argv is None else argv)
     _set_up()
-    for command in commands:
-        _fill_in_choices(command)
     try:
         if not words or words[0] in ("--help", "-h"):
-            words = ["--", "--help"]
+            _show_help(by_name, [], name)
         elif words[0] not in by_name:
             raise InputError(f"There is no command {words[0]!r}. {suggest(words[0], by_name)}")
         elif {"--help", "-h"} & set(words):
-            words = [words[0], "--", "--help"]
+            _show_help(by_name, words[:1], name)
         else:
-            words = [words[0], *checked(by_name[words[0]], words[1:])]
-        fire.Fire(by_name, words, name)
+            if not any(word.startswith("--coordinator") for word in words):
+                keep_to_this_host()
+            checked(by_name[words[0]], words[1:])()
     except JaxttsError as error:
         _fail(str(error), error.exit_code)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
@@ -51,14 +50,17 @@ def run(
         sys.exit(_INTERRUPTED)
 
 
-def _fill_in_choices(command: Callable[..., Any]) -> None:
+def _show_help(commands: dict[str, Callable[..., Any]], words: list[str], name: str) -> None:
+    import fire
+
     choices = {
         "{recipes}": sorted(kinds_with("recipe")),
         "{voices}": kinds_with("acoustic", "recipe"),
         "{vocoders}": untrained_vocoders(),
     }
-    for blank, names in choices.items():
+    for command, (blank, names) in itertools.product(commands.values(), choices.items()):
         command.__doc__ = command.__doc__ and command.__doc__.replace(blank, ", ".join(names))
+    fire.Fire(commands, [*words, "--", "--help"], name)
 
 
 def _fail(message: str, code: int) -> None:

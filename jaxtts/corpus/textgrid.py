@@ -9,8 +9,6 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from praatio import textgrid as praat
-
 from jaxtts.errors import some
 from jaxtts.io.storage import replacing
 from jaxtts.io.textfile import TextFileError, read_text
@@ -56,6 +54,8 @@ def read_textgrid(path: Path, encoding: str | None = None) -> TextGrid:
 
 def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], seconds: float) -> None:
     """Writes the long form, with empty labels between the intervals."""
+    from praatio import textgrid as praat
+
     grid = praat.Textgrid(0, seconds)
     for name, intervals in tiers.items():
         grid.addTier(praat.IntervalTier(name, list(intervals), 0, seconds))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import AudioReader, Recording
+from jaxtts.audio.recording import Recording
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path, fetched
 
@@ -34,6 +34,8 @@ class Record:
         return self.name
 
     def recording(self) -> Recording:
+        from jaxtts.audio.files import AudioReader  # Training must not import PyAV.
+
         speech = _features(self.read_bytes())["speech"]
         if not speech.bytes_list.value:
             samples = np.array(speech.int64_list.value, np.float32)

@@ -13,13 +13,21 @@ import numpy as np
 
 from jaxtts.audio.channels import CHANNELS_CANCEL
 from jaxtts.audio.features import block_features
-from jaxtts.audio.files import AudioReader, Recording
+from jaxtts.audio.files import AudioReader
 from jaxtts.audio.level import blocks_to_span, normalize_level, speech_blocks
 from jaxtts.audio.quality import Clarity, clarity, classify_non_speech
+from jaxtts.audio.recording import Recording
 from jaxtts.audio.resampling import resample
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.textgrid import UNKNOWN_SPEECH, read_textgrid, words_of
-from jaxtts.data.prepared import FULL_SCALE, utterance_from_json, utterance_to_json
+from jaxtts.data.prepared import (
+    FULL_SCALE,
+    LONGEST_SECONDS,
+    MARGIN_SECONDS,
+    TEXT_TOO_LONG,
+    utterance_from_json,
+    utterance_to_json,
+)
 from jaxtts.errors import InputError
 from jaxtts.io.storage import digest
 from jaxtts.io.textfile import TextFileError
@@ -28,10 +36,7 @@ from jaxtts.text.tokens import Alignment, Utterance
 
 _log = logging.getLogger(__name__)
 
-MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
 _SHORTEST_SECONDS = 0.1
-LONGEST_SECONDS = 30.0  # With text, after trimming.
-TEXT_TOO_LONG = "is too long, with"  # Stored reasons are searched for it.
 MAX_BYTES = 4 << 30
 _MAX_CHARACTERS = 5000  # For each `LONGEST_SECONDS` that a clip lasts.
 _MAX_PHONES_PER_SECOND = 30  # Fast speech has about 20.

@@ -4,12 +4,13 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import jax
 import numpy as np
+from jaxtyping import Array
 
-Batch = dict[str, Any]
-Sizes = Mapping[str, int]
+from jaxtts.data.table import DRAWS, Batch, RawBatch, Sizes, Table
 
-FILLER = -1  # In place of an index: a row that only fills a batch. All its lengths are 0.
+FILLER = -1  # In place of an index: a row that only fills a batch.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,33 +29,69 @@ class Examples:
     load: Callable[[int], Mapping[str, Any]]
     lengths: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
     vary: Callable[[int, np.random.RandomState], Mapping[str, Any]] | None = None
-    _collate: Callable[[Batch], Batch] | None = None  # Applied last to each batch.
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def sizes(self, indices: Sequence[int] | np.ndarray) -> Sizes:
         """The padded lengths that hold any of these examples."""
-        return {name: max(values[i] for i in indices) for name, values in self.lengths.items()}
+        return {n: int(max(values[i] for i in indices)) for n, values in self.lengths.items()}
 
     def batch(
+        self, indices: Sequence[int] | np.ndarray, sizes: Sizes, seed: Sequence[int] = ()
+    ) -> Batch:
+        """As a loss gets it, but on the host. With a `seed`, the examples are varied."""
+        raw = self._read(np.asarray(indices), sizes, seed)
+        if not self._table:
+            return raw.arrays
+        key = jax.random.key(np.random.RandomState(seed).randint(2**31)) if seed else None
+        keys = None if key is None else jax.random.split(key, len(indices))
+        return jax.tree.map(np.array, jax.jit(jax.vmap(self._on_device))(raw, keys))
+
+    # The rest serves the training loop, and may change.
+
+    @classmethod
+    def _of(cls, ids: Sequence[str], table: Table) -> "Examples":
+        return cls(ids, table, table.lengths)
+
+    @property
+    def _table(self) -> Table | None:
+        """A built-in recipe's loader. A user's own has none, and runs in Python."""
+        return self.load if isinstance(self.load, Table) and not self.vary else None
+
+    def _on_device(self, raw: RawBatch, key: Array | None) -> Batch:
+        """One row of the batch."""
+        return self._table.on_device(raw, key) if self._table else raw.arrays
+
+    def _read(
         self,
-        indices: Sequence[int] | np.ndarray,
+        indices: np.ndarray,
         sizes: Sizes,
         seed: Sequence[int] = (),
-        _places: np.ndarray | None = None,  # Of these rows, if they are part of a larger batch.
+        places: np.ndarray | None = None,  # Of these rows, if they are part of a larger batch.
+    ) -> RawBatch:
+        if self._table:
+            draws = np.random.RandomState(seed).rand(DRAWS, len(indices)) if seed else None
+            raw = self._table.read(np.maximum(indices, 0), sizes, draws)
+        else:
+            places = np.arange(len(indices)) if places is None else places
+            raw = RawBatch(self._padded(indices, sizes, seed, places), tuple(sizes.items()))
+        raw.arrays["index"] = indices.astype(np.int32)
+        return raw
+
+    def _padded(
+        self, indices: np.ndarray, sizes: Sizes, seed: Sequence[int], places: np.ndarray
     ) -> Batch:
-        """With a `seed`, the examples are varied."""
         random = np.random.RandomState(0)
 
         def read(row: int, index: int) -> Mapping[str, Any]:
             if not (self.vary and seed):
                 return self.load(index)
-            random.seed([*seed, row if _places is None else _places[row]])
+            random.seed([*seed, places[row]])
             return self.vary(index, random)
 
         rows = {row: read(row, index) for row, index in enumerate(indices) if index != FILLER}
-        batch: Batch = {"index": np.asarray(indices, np.int32)}
+        batch = {}
         for name, sample in (next(iter(rows.values())) if rows else self.load(0)).items():
             sample = np.asarray(sample)
             shape = (sizes[name], *sample.shape[1:]) if name in sizes else sample.shape
@@ -68,4 +105,4 @@ class Examples:
                     batch[name][row] = example[name]
             if name in sizes:
                 batch[f"{name}_length"] = lengths
-        return self._collate(batch) if self._collate else batch
+        return batch

@@ -2,16 +2,20 @@
 
 import collections
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jaxtyping import Array
 
 from jaxtts.data.annotations import Alignments, timed_tokens
 from jaxtts.data.code_files import CodeList, check_codes
 from jaxtts.data.codes import Codes, Line
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.columns import Column
+from jaxtts.data.examples import Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.table import Batch, Draws, Indices, Plan, Sizes, Table, Window, zero_outside
 from jaxtts.io.storage import digest
 from jaxtts.models.gpt import REFERENCE_CODES, GptConfig
 from jaxtts.text import gpt_cleaner
@@ -89,59 +93,79 @@ def fits(line: Line, config: GptConfig) -> bool:
 def line_examples(
     lines: Sequence[Line], config: GptConfig, speakers: Sequence[str] = ()
 ) -> Examples:
+    if not all(fits(line, config) for line in lines):  # JAX would reuse the last position.
+        raise ValueError("Some lines do not fit in the model's positions.")
+    table = _LineTable(lines, config)
+    if speakers:
+        table = table.with_values(
+            speaker_index=[np.int32(speakers.index(x.speaker)) for x in lines]
+        )
+    return Examples._of([line.id for line in lines], table)
+
+
+class _LineTable(Table):
     """Training takes the reference from another clip by the speaker, or the prefix would cheat."""
-    by_speaker: dict[str, dict[str, np.ndarray]] = collections.defaultdict(dict)
-    for line in lines:
-        if config.speaker_prefix and line.speaker is not None:
-            by_speaker[line.speaker][line.id] = line.codes[:REFERENCE_CODES]
-    choices = {speaker: list(clips.items()) for speaker, clips in by_speaker.items()}
 
-    def reference(line: Line, random: np.random.RandomState | None) -> np.ndarray:
-        clips = choices.get(line.speaker or "", [])
-        if len(clips) < 2 or (random and random.uniform() < _WITHOUT_REFERENCE):
-            return np.zeros(0, np.int32)
-        pick = random.randint(len(clips)) if random else 0
-        name, codes = clips[pick]
-        return codes if name != line.id else clips[pick - 1][1]
+    def __init__(self, lines: Sequence[Line], config: GptConfig) -> None:
+        super().__init__()
+        self._config, codes = config, Column.of([line.codes for line in lines], np.int32)
+        self.columns = {
+            "codes": codes,
+            "text": Column.of([line.symbols for line in lines], np.int32),
+            "ends": Column.of([() if x.ends is None else x.ends for x in lines], np.float32),
+            "reference": codes,
+        }
+        self.lengths = {name: self.columns[name].lengths.tolist() for name in ("codes", "text")}
+        self.lengths |= dict.fromkeys(["places", "moves"], (codes.lengths + 1).tolist())
+        self.lengths["reference"] = [REFERENCE_CODES if config.speaker_prefix else 0] * len(lines)
+        by_speaker: dict[str | None, dict[str, int]] = collections.defaultdict(dict)
+        for index, line in enumerate(lines):
+            if config.speaker_prefix and line.speaker is not None:
+                by_speaker[line.speaker][line.id] = index
+        # Every speaker's distinct lines in turn. Each line notes where its speaker's start, how
+        # many they are, and which of them it is.
+        self._choices = np.array([*(i for own in by_speaker.values() for i in own.values()), 0])
+        starts = dict(zip(by_speaker, np.cumsum([0, *map(len, by_speaker.values())]), strict=False))
+        groups = ((starts.get(x.speaker, 0), by_speaker.get(x.speaker, {}), x.id) for x in lines)
+        notes = [(start, len(own), own.get(name, 0)) for start, own, name in groups]
+        self._groups = np.array(notes, np.int64).reshape(-1, 3)
 
-    def load(index: int, random: np.random.RandomState | None = None) -> Batch:
-        line = lines[index]
-        example = {"codes": line.codes, "text": line.symbols, "reference": reference(line, random)}
-        example["places"], example["moves"] = _text_positions(line, random)
-        if speakers:
-            example["speaker_index"] = np.array(speakers.index(line.speaker))
-        return {name: np.asarray(values, np.int32) for name, values in example.items()}
+    def plan(self, indices: Indices, draws: Draws | None) -> Plan:
+        start, count, itself = self._groups[indices].T
+        pick = 0 if draws is None else (draws[0] * count).astype(np.int64)
+        pick = pick - (self._choices[start + pick] == itself)
+        other = self._choices[start + pick % np.maximum(count, 1)]
+        has_one = (count >= 2) & (draws is None or draws[1] >= _WITHOUT_REFERENCE)
+        length = has_one * np.minimum(self.columns["codes"].lengths[other], REFERENCE_CODES)
+        return {"reference": Window(other, 0, length)}
 
-    codes = [len(line.codes) for line in lines]
-    lengths = {"codes": codes, "text": [len(line.symbols) for line in lines]}
-    lengths |= dict.fromkeys(["places", "moves"], [count + 1 for count in codes])
-    lengths["reference"] = [REFERENCE_CODES if config.speaker_prefix else 0] * len(lines)
-    ids = [line.id for line in lines]
-    return Examples(ids, load, lengths, load, functools.partial(_collate, config=config))
+    def room(self, sizes: Sizes) -> Sizes:
+        return {**sizes, "ends": sizes["text"]}
+
+    def finish(self, example: Batch, sizes: Sizes, key: Array | None) -> Batch:
+        config, length, text_length = self._config, example["codes_length"], example["text_length"]
+        ends = example.pop("ends"), example.pop("ends_length")
+        places, moves = _text_positions(*ends, sizes["places"], key)
+        padded = config.framed_codes(example["codes"][None], length[None])[0]
+        return example | {
+            "places": zero_outside(places, 0, length + 1),
+            "moves": zero_outside(moves, 0, length + 1),
+            **dict.fromkeys(["places_length", "moves_length"], length + 1),
+            "padded_text": config.framed_text(example["text"][None], text_length[None])[0],
+            "input_lengths": text_length + 2,
+            "padded_qmel": padded,
+            "padded_qmel_gt": zero_outside(padded[1:-1], 0, length),  # 0 is a code too.
+            "output_lengths": length + 2,
+        }
 
 
-def _text_positions(
-    line: Line, random: np.random.RandomState | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """For the start token and each code: its position in the text, and how far it advances."""
-    times = np.arange(len(line.codes) + 1, dtype=float)
-    if line.ends is None:
-        return 0 * times, 0 * times
-    noise = random.normal(0, _JITTER, len(times)) if random else 0
-    began, ended = (np.searchsorted(line.ends, t, "right") + 1 for t in (times - 1 + noise, times))
-    began[0] = 0
-    return began, np.maximum(ended - began, 0)
+def _text_positions(ends: Array, count: Array, size: int, key: Array | None) -> tuple[Array, Array]:
+    """For the start token and each code: its position in the text, and how far it advances.
 
-
-def _collate(batch: Batch, config: GptConfig) -> Batch:
-    """Adds the model's fields to a batch of `text` and `codes`, and of their lengths."""
-    lengths = batch["codes_length"]
-    padded = config.framed_codes(batch["codes"], lengths)
-    is_code = np.arange(padded.shape[1] - 2) < lengths[:, None]
-    return batch | {
-        "padded_text": config.framed_text(batch["text"], batch["text_length"]),
-        "input_lengths": batch["text_length"] + 2,
-        "padded_qmel": padded,
-        "padded_qmel_gt": np.where(is_code, padded[:, 1:-1], 0),  # 0 is a code too: trim by length.
-        "output_lengths": lengths + 2,
-    }
+    Only the first `count` of the symbols' `ends` are real. A line that has none gets zeros.
+    """
+    times, ends = jnp.arange(size), jnp.where(jnp.arange(len(ends)) < count, ends, jnp.inf)
+    noise = 0 if key is None else _JITTER * jax.random.normal(key, (size,))
+    began, ended = ((ends <= t[:, None]).sum(axis=1) + 1 for t in (times - 1 + noise, times))
+    began = began.at[0].set(0)
+    return (count > 0) * began, (count > 0) * jnp.maximum(ended - began, 0)

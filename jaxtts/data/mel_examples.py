@@ -1,33 +1,24 @@
 """Examples for the models that make mels: a window of a clip's audio, with its F0 and prosody."""
 
 import dataclasses
-import functools
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from jaxtts.audio.contour import Contour, interpolate_unvoiced
-from jaxtts.audio.mel import excerpt, excerpt_length
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.data.annotations import Alignments, Contours, frame_durations, timed_tokens
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.table import Batch
+from jaxtts.data.windows import Windows
 from jaxtts.text.folding import fold_marks
 from jaxtts.text.symbols import Symbols
 
-_CLIPS_IN_MEMORY = 20_000  # Without their waves.
 _TYPICAL_AMPLITUDE = 0.02  # Of levelled speech.
 _ENERGY_UNIT = 1.5
 _AMPLITUDE_FLOOR = 1e-4
-
-
-def read_excerpt(
-    data: PreparedData, clip: PreparedClip, spec: AudioSpec, first: int, frames: int, speed: float
-) -> np.ndarray:
-    """The samples that these mel frames see, if the clip is played at this `speed`."""
-    start = first * spec.hop_length - spec.pad_length
-    return data.read_samples(clip, start, excerpt_length(frames, spec), spec.sample_rate / speed)
+_BY_TOKEN = "tokens", "durations", "token_octaves", "token_energy"
 
 
 def audio_windows(
@@ -39,48 +30,17 @@ def audio_windows(
     usual_octaves: float,
     labels: Callable[[PreparedClip, int], np.ndarray] | None = None,
     speed_spread: float = 0.0,
-) -> Examples:
-    """With a `window`, training takes that many frames from anywhere in each clip.
+) -> Windows:
+    """With `hz` and `octaves` for each frame, and a `label` from `labels(clip, frames)`.
 
-    Each example has `hz` and `octaves` for each frame, the `wave` that those frames see, and the
-    number of the `first` of them. A clip that `contours` lacks counts as unvoiced. With
-    `labels(clip, frames)`, each frame also has a `label`. With a `speed_spread`, training
-    plays each window up to that share faster or slower, which also moves its pitch and formants.
+    A clip that `contours` lacks counts as unvoiced. Training plays each window up to
+    `speed_spread` faster or slower.
     """
-    frames = [spec.frame_count(data.samples(clip, spec.sample_rate)) for clip in clips]
-    sizes = [min(count, window or count) for count in frames]
-
-    @functools.lru_cache(_CLIPS_IN_MEMORY)
-    def by_frame(index: int) -> Batch:
-        clip, count = clips[index], frames[index]
-        pitch = _frame_f0(contours.get(clip.id), count, spec, usual_octaves)
-        return pitch | {"label": labels(clip, count)} if labels else pitch
-
-    def load(index: int, first: int = 0) -> Batch:
-        wave, size = data.wave(clips[index], spec.sample_rate), sizes[index]
-        part = {name: values[first : first + size] for name, values in by_frame(index).items()}
-        return part | {"wave": excerpt(wave, first, size, spec), "first": np.int32(first)}
-
-    def vary(index: int, random: np.random.RandomState) -> Batch:
-        # Starts beyond the ends are pulled in, or the first and last frames would be rare.
-        speed = 1 + random.uniform(-speed_spread, speed_spread) if speed_spread else 1
-        count = max(int(frames[index] / speed), 1)
-        size = min(sizes[index], count)
-        last, beyond = count - size, size // 4
-        first = min(max(random.randint(-beyond, last + beyond + 1), 0), last)
-        return load(index, first) if speed == 1 else load_at_speed(speed, index, first, size)
-
-    def load_at_speed(speed: float, index: int, first: int, size: int) -> Batch:
-        nearest = np.minimum((first + np.arange(size) + 0.5) * speed, frames[index] - 1).astype(int)
-        part = {name: values[nearest] for name, values in by_frame(index).items()}
-        part["hz"] *= speed
-        part["octaves"] += math.log2(speed)
-        wave = read_excerpt(data, clips[index], spec, first, size, speed)
-        return part | {"wave": wave, "first": np.int32(first)}
-
-    lengths = {"hz": sizes, "octaves": sizes, "wave": [excerpt_length(n, spec) for n in sizes]}
-    lengths |= {"label": sizes} if labels else {}
-    return Examples([clip.id for clip in clips], load, lengths, vary if window else None)
+    frames = [(clip, spec.frame_count(data.samples(clip, spec.sample_rate))) for clip in clips]
+    pitch = [_frame_f0(contours.get(clip.id), n, spec, usual_octaves) for clip, n in frames]
+    by_frame = {name: [row[name] for row in pitch] for name in ("hz", "octaves")}
+    by_frame |= {"label": [labels(clip, n) for clip, n in frames]} if labels else {}
+    return Windows(data, clips, spec, by_frame, window, 1 + speed_spread if speed_spread else None)
 
 
 def _frame_f0(contour: Contour | None, frames: int, spec: AudioSpec, default: float) -> Batch:
@@ -102,29 +62,21 @@ class ProsodyData:
     speakers: Sequence[str] = ()  # If the model tells them apart.
 
     def examples(self, clips: Sequence[PreparedClip], window: int | None = None) -> Examples:
-        spec, contours = self.spec, self.contours
-        audio = audio_windows(self.data, clips, spec, window, contours, self.usual_octaves)
-        texts = [self._tokens(clip) for clip in clips]
-        cache = functools.lru_cache(_CLIPS_IN_MEMORY)
-        prosody = cache(lambda index: self._prosody(clips[index], *texts[index]))
+        table = audio_windows(
+            self.data, clips, self.spec, window, self.contours, self.usual_octaves
+        )
+        prosody = list(map(self._prosody, clips))
+        by_token = {name: [row[name] for row in prosody] for name in _BY_TOKEN}
+        rows = [np.int32(self.speakers.index(c.speaker) if self.speakers else 0) for c in clips]
+        table = table.with_rows(**by_token).with_values(speaker=rows)
+        lengths = {"tokens": table.lengths["tokens"], **table.lengths}  # Buckets go by the text.
+        return Examples([clip.id for clip in clips], table, lengths)
 
-        def load(index: int, random: np.random.RandomState | None = None) -> Batch:
-            part = audio.vary(index, random) if random and audio.vary else audio.load(index)
-            return {**prosody(index), **part}
-
-        by_token = "tokens", "durations", "token_octaves", "token_energy"
-        lengths = dict.fromkeys(by_token, [len(tokens) for tokens, _ in texts])
-        return Examples(audio.ids, load, {**lengths, **audio.lengths}, load if window else None)
-
-    def _tokens(self, clip: PreparedClip) -> tuple[np.ndarray, np.ndarray]:
-        ids, ends = timed_tokens(self.alignments.clips[clip.id], self.symbols)
-        tokens, kept = fold_marks(ids, self.symbols)
-        return tokens, ends[kept]
-
-    def _prosody(self, clip: PreparedClip, tokens: np.ndarray, ends: np.ndarray) -> Batch:
+    def _prosody(self, clip: PreparedClip) -> Batch:
         spec, wave = self.spec, self.data.wave(clip, self.spec.sample_rate)
-        frames = spec.frame_count(len(wave))
-        durations = frame_durations(ends, frames, spec)
+        ids, ends = timed_tokens(self.alignments.clips[clip.id], self.symbols)
+        (tokens, kept), frames = fold_marks(ids, self.symbols), spec.frame_count(len(wave))
+        durations = frame_durations(ends[kept], frames, spec)
         octaves = _frame_f0(self.contours[clip.id], frames, spec, self.usual_octaves)["octaves"]
         hops = np.resize(wave, (frames, spec.hop_length))
         energy = np.log((hops.std(axis=1) + _AMPLITUDE_FLOOR) / _TYPICAL_AMPLITUDE) / _ENERGY_UNIT
@@ -133,7 +85,6 @@ class ProsodyData:
             "durations": durations,
             "token_octaves": token_means(octaves, durations),
             "token_energy": token_means(energy, durations),
-            "speaker": np.int32(self.speakers.index(clip.speaker) if self.speakers else 0),
         }
 
 

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from jaxtts.data.examples import Examples
+from jaxtts.data.table import DRAWS
 
 BLOCK_STEPS = 20  # This many steps in a row share a bucket, so that one scan can run them.
 _MIN_BATCHES_PER_BUCKET = 4
@@ -31,9 +32,21 @@ class BatchOrder:
         bucket = self.bucket(step)
         members = self._buckets[bucket]
         batches = step // (BLOCK_STEPS * len(self._buckets)) * BLOCK_STEPS + step % BLOCK_STEPS
-        draws = range(batches * self.batch_size, (batches + 1) * self.batch_size)
-        passes = (divmod(draw, len(members)) for draw in draws)
-        return members[[_permutation(len(members), self.seed, 1 + bucket, n)[i] for n, i in passes]]
+        first, count, places = batches * self.batch_size, len(members), []
+        for number in range(first // count, (first + self.batch_size - 1) // count + 1):
+            shuffled = _permutation(count, self.seed, 1 + bucket, number)  # One pass.
+            start = first - number * count
+            places.append(shuffled[max(start, 0) : start + self.batch_size])
+        return members[np.concatenate(places)]
+
+    def draws(self, step: int) -> np.ndarray:
+        """A few random numbers for each row, from which a table chooses its window."""
+        return _block_draws(self.batch_size, self.seed, step // BLOCK_STEPS)[step % BLOCK_STEPS]
+
+
+@functools.lru_cache(maxsize=2)
+def _block_draws(rows: int, seed: int, block: int) -> np.ndarray:
+    return np.random.RandomState([seed, block]).rand(BLOCK_STEPS, rows, DRAWS)
 
 
 @functools.lru_cache(maxsize=64)

@@ -4,17 +4,16 @@ import collections
 import contextlib
 import dataclasses
 import functools
-import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 import numpy as np
-import soxr
 
-from jaxtts.audio.resampling import resample, resampled_length
+from jaxtts.audio.polyphase import resample, resampled_length
+from jaxtts.data.columns import WAVE_BLOCK, Column, map_side_by_side
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
 from jaxtts.io.privacy import without_folders
@@ -24,9 +23,11 @@ from jaxtts.text.tokens import NO_WORD, Utterance
 
 SPLITS = ("train", "validation", "test")
 FULL_SCALE = 32768
+MARGIN_SECONDS = 0.15  # Kept on each side of the speech, for the silence tokens.
+LONGEST_SECONDS = 30.0  # Of a clip with text, after trimming.
+TEXT_TOO_LONG = "is too long, with"  # Stored reasons are searched for it.
 
 _DAY = 86400
-_FILTER_MARGIN = 256  # Samples on each side, for the resampling filter to settle.
 
 
 class StoredUtterance(TypedDict):
@@ -140,7 +141,7 @@ class PreparedData:
     def check_shards(self) -> None:
         """Checks every shard now. Otherwise each is checked when it is first read."""
         for shard in self._shards.values():
-            shard.read(0, 0)
+            shard.local_file()
 
     def check_has_text(self) -> None:
         if self._text is None:
@@ -162,19 +163,22 @@ class PreparedData:
         return [clip for clip in self.clips if clip.split == name]
 
     def wave(self, clip: PreparedClip, sample_rate: int) -> np.ndarray:
-        pcm = self._shards[clip.shard].read(clip.start, clip.samples)
-        return resample(np.asarray(pcm, np.float32) / FULL_SCALE, self.sample_rate, sample_rate)
+        return resample(self._pcm(clip) / np.float32(FULL_SCALE), self.sample_rate, sample_rate)
 
-    def read_samples(self, clip: PreparedClip, start: int, samples: int, rate: float) -> np.ndarray:
-        """Part of the wave at `rate`, with silence beyond its ends. It reads only that part."""
-        ratio, margin = self.sample_rate / rate, 0 if rate == self.sample_rate else _FILTER_MARGIN
-        first = round((start - margin) * ratio)
-        last = first + math.ceil((samples + 2 * margin) * ratio)
-        low, high = np.clip([first, last], 0, clip.samples)
-        part = np.zeros(last - first, np.float32)
-        pcm = self._shards[clip.shard].read(clip.start + low, high - low)
-        part[low - first : low - first + len(pcm)] = pcm / np.float32(FULL_SCALE)
-        return (soxr.resample(part, self.sample_rate, rate) if margin else part)[margin:][:samples]
+    def wave_column(self, clips: Sequence[PreparedClip]) -> Column:
+        """The clips' 16-bit samples, which stay in their shards."""
+        if sys.platform == "win32":  # It cannot map files side by side.
+            return Column.spooled(map(self._pcm, clips), np.int16, (WAVE_BLOCK,))
+        files = {n: self._shards[n].local_file() for n in dict.fromkeys(c.shard for c in clips)}
+        mapping, starts = map_side_by_side([path for path, _ in files.values()])
+        firsts = {n: (start + files[n][1]) // 2 for n, start in zip(files, starts, strict=True)}
+        rows = np.array([(firsts[c.shard] + c.start, c.samples) for c in clips], np.int64)
+        blocks = np.frombuffer(mapping, np.int16).reshape(-1, WAVE_BLOCK)
+        starts, lengths = rows.reshape(-1, 2).T
+        return Column(blocks, starts, lengths, mapping)
+
+    def _pcm(self, clip: PreparedClip) -> np.ndarray:
+        return self._shards[clip.shard].read(clip.start, clip.samples)
 
     def samples(self, clip: PreparedClip, sample_rate: int) -> int:
         """The length of `wave`, without reading it."""

@@ -47,10 +47,15 @@ class Shard:
         self._location = None if is_remote(path) else self._locate()
         self._unchecked = edges if int(path.stem) >= _MAX_COUNT else ()
 
-    def read(self, start: int, samples: int) -> np.ndarray:
+    def local_file(self) -> tuple[Path, int]:
+        """The checked file on this machine, and the size of its header."""
         with self._lock:
             self._location = self._location or self._locate()
             self._check()
+        return self._location
+
+    def read(self, start: int, samples: int) -> np.ndarray:
+        self.local_file()
         return self._read(start, samples)
 
     def _check(self) -> None:
@@ -74,7 +79,6 @@ class Shard:
             raise self._damaged() from None
 
     def _locate(self) -> tuple[Path, int]:
-        """The local file, and the size of its header."""
         try:
             mapped = np.lib.format.open_memmap(local := fetched(self._path), "r")
         except Exception as error:  # NumPy reads the header as Python, which fails in many ways.

@@ -11,7 +11,7 @@ from jaxtts.corpus.files import is_audio
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.corpus.sidecars import read_single_clip
-from jaxtts.data.cleaning import LONGEST_SECONDS
+from jaxtts.data.prepared import LONGEST_SECONDS
 from jaxtts.data.splits import read_splits, split_by_name
 from jaxtts.errors import InputError
 from jaxtts.io.privacy import without_folders

@@ -7,8 +7,6 @@ import unicodedata
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer.utils
-
 from jaxtts.errors import InputError
 
 MOST_CHARACTERS = 5_000_000  # Of a text to speak or to split. War and Peace has 3,200,000.
@@ -94,6 +92,8 @@ def code_pages(encoding: str) -> list[str]:
         code = re.split("[-_]", encoding.partition(":")[2].lower())[0]
         listed = (pages for codes, pages in _PAGES.items() if code in codes.split())
         return next(listed, "cp1252").split()
+    import charset_normalizer.utils
+
     try:
         b"\0\0\0\0".decode(encoding)  # Some codecs are not for text.
         return [charset_normalizer.utils.iana_name(codecs.lookup(encoding).name, strict=False)]
@@ -104,6 +104,8 @@ def code_pages(encoding: str) -> list[str]:
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
     """The text, composed, with plain newlines. `encoding` serves only for what is not Unicode."""
+    import charset_normalizer
+
     if raw.startswith(_SHEETS):
         cause = "a spreadsheet or document, not text. Save it as CSV or plain text, in UTF-8."
         raise TextFileError(name, None, cause)

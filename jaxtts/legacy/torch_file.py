@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from packaging.version import Version
 
 from jaxtts.errors import InputError, some
 from jaxtts.io.storage import replacing
@@ -100,6 +99,8 @@ def write_torch_file(path: Path, content: Mapping[str, Any]) -> None:
 def check_safe_torch(source: Path | str) -> None:
     """To be called before torch, or a library on it, opens weights that someone else made."""
     version = str(_torch(source).__version__)
+    from packaging.version import Version
+
     if Version(version) < Version(_SAFE_TORCH):  # A preview of that release is older too.
         raise InputError(
             f"{source} is not opened, since a file can make torch {version} run its code. "

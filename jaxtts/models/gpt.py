@@ -13,7 +13,7 @@ With `speakers`, the speaker's vector is added to every code, unless a reference
 """
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -90,26 +90,24 @@ class GptConfig(Config):
     def most_codes(self) -> int:
         return self.code_positions - 2
 
-    def framed_text(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    def framed_text(self, rows: Any, lengths: Any) -> Any:
         """Rows of symbols, each with its start, stop and padding."""
         padding = self.vocab_size + np.arange(self.text_positions)
         padding = padding if self.reads_padding else padding[: rows.shape[1] + 2]
         return _framed(rows, lengths, self.text_start, self.text_stop, padding)
 
-    def framed_codes(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    def framed_codes(self, rows: Any, lengths: Any) -> Any:
         padding = np.full(min(rows.shape[1] + 2, self.code_positions), self.code_padding)
         return _framed(rows, lengths, self.code_start, self.code_stop, padding)
 
 
-def _framed(
-    rows: np.ndarray, lengths: np.ndarray, start: int, stop: int, padding: np.ndarray
-) -> np.ndarray:
-    if lengths.max() + 2 > len(padding):  # JAX would reuse the last position, and say nothing.
+def _framed(rows: Any, lengths: Any, start: int, stop: int, padding: np.ndarray) -> Any:
+    """It takes NumPy's arrays or JAX's."""
+    xp, places, ends = rows.__array_namespace__(), np.arange(len(padding)), lengths[:, None] + 1
+    if xp is np and ends.max() >= len(padding):  # JAX would reuse the last position.
         raise ValueError(f"{lengths.max()} ids, start and stop do not fit in {len(padding)}.")
-    framed = np.tile(padding.astype(np.int32), (len(rows), 1))
-    for out, row, length in zip(framed, rows, lengths, strict=True):
-        out[0], out[1 : length + 1], out[length + 1] = start, row[:length], stop
-    return framed
+    started = xp.pad(rows, ((0, 0), (1, len(padding))), constant_values=start)[:, : len(padding)]
+    return xp.where(places < ends, started, xp.where(places == ends, stop, padding)).astype("int32")
 
 
 class Prompt(NamedTuple):

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from jaxtts.audio.files import Recording, read_audio
+from jaxtts.audio.files import read_audio
+from jaxtts.audio.recording import Recording
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.data.prepared import PreparedData
 from jaxtts.errors import InputError

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxtts.audio.files import Recording
+from jaxtts.audio.recording import Recording
 from jaxtts.corpus.speaker_names import find_speaker
 from jaxtts.data.annotations import Suspects
 from jaxtts.data.prepare import describe_data

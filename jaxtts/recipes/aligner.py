@@ -23,8 +23,9 @@ from jaxtts.alignment.ctc import (
 from jaxtts.audio.spec import TOUCAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least
-from jaxtts.data.examples import Batch
+from jaxtts.data.playback import WholeClips
 from jaxtts.data.prepared import PreparedClip
+from jaxtts.data.table import Batch, Table
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.layers.precision import computing_in
@@ -156,9 +157,9 @@ def task(settings: AlignerSettings, dataset: TrainingData) -> Task:
     def fits(clip: PreparedClip) -> bool:
         return fits_ctc(tokens[clip.id], spec.frame_count(data.samples(clip, rate)))
 
-    def load(clip: PreparedClip) -> Batch:
-        wave = data.wave(clip, rate)
-        return {"wave": wave, "tokens": tokens[clip.id], "speaker": speakers[clip.id]}
+    def table(clips: Sequence[PreparedClip]) -> Table:
+        waves = WholeClips(data, clips, rate).with_rows(tokens=[tokens[c.id] for c in clips])
+        return waves.with_values(speaker=[speakers[clip.id] for clip in clips])
 
     def build(rngs: nnx.Rngs) -> list[Any]:
         learned = 0 if settings.speaker_vectors else len(data.speakers)
@@ -167,9 +168,7 @@ def task(settings: AlignerSettings, dataset: TrainingData) -> Task:
             networks.append(TinyTTS(tts, config.vocab_size + 1, spec.n_mels, learned, rngs=rngs))
         return networks
 
-    training, validation = dataset.filter(fits, "a text too long for CTC").examples(
-        load, wave=lambda clip: data.samples(clip, rate), tokens=lambda clip: len(tokens[clip.id])
-    )
+    training, validation = dataset.filter(fits, "a text too long for CTC").examples(table)
     networks = dict(zip(["aligner", "tts"], initialized(build, settings.seed), strict=False))
     if settings.scale_mels and training:
         networks["aligner"].scale.fit(sample_frames(training, spec))

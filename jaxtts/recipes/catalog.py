@@ -2,9 +2,12 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import jax
 
 from jaxtts.alignment.phone_table import infer_phone_table, lacks_phone_table, with_phones
 from jaxtts.alignment.suspects import find_suspects
@@ -68,8 +71,20 @@ def configure(
     if changes.keys() & {"steps", "minutes"}:  # The one that is given replaces both.
         changes = {"steps": None, "minutes": None, **changes}
     settings = override(base, changes)
+    if preset or not earlier:
+        settings = _fitted_to_devices(settings, changes)
     devices.check_batch_size(settings.batch_size, settings.accumulate)
     return settings
+
+
+def _fitted_to_devices(settings: TrainConfig, given: Mapping[str, Any]) -> TrainConfig:
+    """A preset is written for one device. Several share its batch, and so need fewer parts."""
+    rows, parts, count = settings.batch_size, settings.accumulate, jax.device_count()
+    if "batch_size" not in given:
+        rows = devices.whole_rows(rows)
+    if "accumulate" not in given:
+        parts = math.gcd(-(-parts // count), max(rows // count, 1))
+    return dataclasses.replace(settings, batch_size=rows, accumulate=parts)
 
 
 def train_recipe(

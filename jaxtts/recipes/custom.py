@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
+from jaxtts.audio.recording import Recording
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.config import Config, at_least, fraction
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
+from jaxtts.data.table import Batch
 from jaxtts.errors import InputError, some
 from jaxtts.layers import Mode
 from jaxtts.recipes import plots, tacotron
@@ -90,6 +91,9 @@ def with_feature(task: Task, name: str, values: Mapping[str, Any]) -> Task:
 
     def extend(examples: Examples) -> Examples:
         rows = [arrays[clip] for clip in examples.ids]
+        if table := examples._table:
+            add = table.with_rows if varies else table.with_values
+            return Examples._of(examples.ids, add(**{name: rows}))
 
         def add_to(read: Callable[..., Mapping[str, Any]]) -> Callable[..., Batch]:
             return lambda index, *random: {**read(index, *random), name: rows[index]}

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -11,8 +11,8 @@ import optax
 
 from jaxtts.config import at_least, fraction
 from jaxtts.data.annotations import timed_tokens
-from jaxtts.data.examples import Batch
 from jaxtts.data.prepared import PreparedClip
+from jaxtts.data.table import Batch, Table
 from jaxtts.layers import Mode
 from jaxtts.models import DurationConfig, DurationModel
 from jaxtts.recipes import plots
@@ -93,17 +93,14 @@ def present(clip_id: str, arrays: Batch, *, symbols: Symbols) -> Mapping[str, An
 def task(settings: DurationSettings, dataset: TrainingData) -> Task:
     dataset, alignments = load_aligned(settings, dataset)
     symbols, config = dataset.symbols, fit_vocabulary(dataset.symbols, settings.model)
-    timed = {clip.id: timed_tokens(alignments.clips[clip.id], symbols) for clip in dataset.clips}
 
-    def load(clip: PreparedClip) -> Batch:
-        tokens, ends = timed[clip.id]
-        seconds = np.diff(ends, prepend=0).astype(np.float32)
-        return {"tokens": tokens, "seconds": seconds, "speaker_index": dataset.speaker_index(clip)}
+    def table(clips: Sequence[PreparedClip]) -> Table:
+        timed = [timed_tokens(alignments.clips[clip.id], symbols) for clip in clips]
+        seconds = [np.diff(ends, prepend=0).astype(np.float32) for _, ends in timed]
+        texts = Table().with_rows(tokens=[tokens for tokens, _ in timed], seconds=seconds)
+        return texts.with_values(speaker_index=list(map(dataset.speaker_index, clips)))
 
-    def count(clip: PreparedClip) -> int:
-        return len(timed[clip.id][0])
-
-    training, validation = dataset.examples(load, tokens=count, seconds=count)
+    training, validation = dataset.examples(table)
     build = functools.partial(DurationModel, config, speakers=len(dataset.speakers))
     objective = functools.partial(loss, symbols=symbols, token_dropout=settings.token_dropout)
     return Task(

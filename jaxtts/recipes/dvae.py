@@ -11,17 +11,18 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array
 
-from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
 from jaxtts.audio.harmonic import harmonic_vocoder
+from jaxtts.audio.recording import Recording
 from jaxtts.audio.spec import HIFIGAN, MELGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.bundle.networks import get_weights, with_weights
 from jaxtts.config import at_least, fraction
 from jaxtts.data.annotations import Alignments, frame_labeller
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
 from jaxtts.data.mel_examples import audio_windows
 from jaxtts.data.prepared import PreparedClip
+from jaxtts.data.table import Batch
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.dvae import Decoded, Dvae, DvaeConfig
 from jaxtts.models.phone_recognizer import PHONES, PhoneRecognizer
@@ -203,7 +204,8 @@ def task(settings: DvaeSettings, dataset: TrainingData) -> Task:
         )
 
     def windows(clips: Sequence[PreparedClip], size: int | None, spread: float = 0.0) -> Examples:
-        return audio_windows(data, clips, spec, size, contours, octaves, labels, spread)
+        table = audio_windows(data, clips, spec, size, contours, octaves, labels, spread)
+        return Examples._of([clip.id for clip in clips], table)
 
     phase = Phase(functools.partial(loss, settings=settings), dict.fromkeys(networks, optimizer))
     return Task(

@@ -19,8 +19,8 @@ from jaxtyping import Array
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, flatten, fraction
 from jaxtts.data.codes import SyntheticSpeech
-from jaxtts.data.examples import Batch
 from jaxtts.data.gpt_examples import Lines, build_lines, fits, line_examples
+from jaxtts.data.table import Batch
 from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gpt import MOVES, Gpt, GptConfig, Logits, Prompt
@@ -81,6 +81,7 @@ PRESETS = {
         weight_decay=0.01,
         steps=100_000,
         batch_size=64,
+        accumulate=2,  # In one part, it would not fit the 16 GB of a single v5e chip.
         buckets=4,
         learning_rate=1e-4,
         warmup_steps=1000,

@@ -11,13 +11,13 @@ import optax
 from jaxtyping import Array
 
 from jaxtts.audio.comb import Frames
-from jaxtts.audio.files import Recording
 from jaxtts.audio.harmonic import harmonic_vocoder
+from jaxtts.audio.recording import Recording
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import at_least, fraction
-from jaxtts.data.examples import Batch
 from jaxtts.data.mel_examples import ProsodyData
+from jaxtts.data.table import Batch
 from jaxtts.layers import Mode
 from jaxtts.models.parallel import ParallelConfig, ParallelModel, Prosody
 from jaxtts.recipes import plots

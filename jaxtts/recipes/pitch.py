@@ -18,9 +18,9 @@ from jaxtts.audio.spec import DIFFSINGER, HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
 from jaxtts.data.annotations import Contours, measure_contours, read_contours
-from jaxtts.data.examples import Batch
-from jaxtts.data.pitch_examples import Distortion, pitch_windows
+from jaxtts.data.pitch_examples import Distortion, PitchWindows
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.table import Batch
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
 from jaxtts.io.storage import digest
@@ -184,12 +184,13 @@ def task(settings: PitchSettings, dataset: TrainingData) -> Task:
     network = initialized(functools.partial(PitchExtractor, config, spec.n_mels), settings.seed)
     network.scale.fit(hz)
     span = config.low_hz * 1.1, config.high_hz / 1.05
-    windows = functools.partial(pitch_windows, data, contours, spec, span)
+    windows = functools.partial(PitchWindows, data, contours, spec, span)
+    validation_frames = max(settings.window_frames, 1024)
     return Task(
         networks={"pitch": network},
         phases=[Phase(functools.partial(loss, settings=settings), {"pitch": settings.optimizer()})],
-        training=windows(dataset.training, settings.window_frames, settings.distortion),
-        validation=windows(dataset.validation, max(settings.window_frames, 1024), Distortion()),
+        training=windows(dataset.training, settings.window_frames, settings.distortion).examples(),
+        validation=windows(dataset.validation, validation_frames, Distortion()).examples(),
         card=Card("pitch", dataclasses.asdict(config), spec),
         data=digest(data.identity, hz.tobytes() if settings.labels.folder else None),
         predict=functools.partial(predict, spec=spec),

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 
-def panels(title: str, count: int) -> tuple[Figure, Any]:
+def panels(title: str, count: int) -> tuple[Any, Any]:
     """A figure with panels one above the other, which share their horizontal axis."""
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(10, 0.9 + 2.1 * count), dpi=90)
     figure.subplots_adjust(left=0.07, right=0.98, hspace=0.3, bottom=0.3 / count)
     figure.suptitle(drawable_text(title), parse_math=False)
@@ -25,7 +26,7 @@ def heatmap(axes: Any, title: str, values: np.ndarray, like: np.ndarray | None =
 
 def compare_mels(
     title: str, predicted: np.ndarray, true: np.ndarray, count: int, label: str = "Predicted mel"
-) -> tuple[Figure, Any]:
+) -> tuple[Any, Any]:
     """`count` panels, of which the first two hold these mels in the same colours."""
     figure, axes = panels(title, count)
     heatmap(axes[0], label, predicted, like=true)

@@ -14,8 +14,9 @@ from jaxtts.audio.mel import log_mel, log_mel_of_padded
 from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import flatten
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.table import Batch, Table
 from jaxtts.errors import InputError, counted, some
 from jaxtts.layers import Mode, length_mask
 from jaxtts.text.symbols import Symbols
@@ -61,16 +62,10 @@ class TrainingData:
             raise InputError(f"Every clip of {self.data.folder} has {fault}. Check the data.")
         return dataclasses.replace(self, training=training, validation=validation)
 
-    def examples(
-        self, load: Callable[[PreparedClip], Batch], **lengths: Callable[[PreparedClip], int]
-    ) -> tuple[Examples, Examples]:
-        """The training and validation examples. `lengths` has each array whose length varies."""
-
-        def split(clips: Sequence[PreparedClip]) -> Examples:
-            sizes = {name: list(map(length, clips)) for name, length in lengths.items()}
-            return Examples([clip.id for clip in clips], lambda index: load(clips[index]), sizes)
-
-        return split(self.training), split(self.validation)
+    def examples(self, table: Callable[[Sequence[PreparedClip]], Table]) -> list[Examples]:
+        """To train and to validate on, from tables that have a row for each clip."""
+        splits = self.training, self.validation
+        return [Examples._of([clip.id for clip in clips], table(clips)) for clips in splits]
 
     def card(self, kind: str, config: Any, spec: AudioSpec | None) -> Card:
         """For a model that reads the data's tokens."""

@@ -1,7 +1,6 @@
 """How large a parallel model the minutes, the machine and the corpus are worth."""
 
 import jax
-import joblib
 
 from jaxtts.data.prepared import PreparedData
 
@@ -15,6 +14,8 @@ def machine_worth() -> float:
     """How many pairs of CPU cores this machine is worth."""
     if jax.default_backend() != "cpu":
         return _ACCELERATOR_WORTH
+    import joblib
+
     return min(joblib.cpu_count(), _MOST_CORES) / 2  # Unlike `os`, it sees a container's limit.
 
 

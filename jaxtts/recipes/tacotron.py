@@ -1,22 +1,25 @@
 """Non-Attentive Tacotron: `jaxtts train tacotron DATA --out RUN`."""
 
+import collections
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from jaxtts.audio.files import Recording
 from jaxtts.audio.griffin_lim import griffin_lim
+from jaxtts.audio.recording import Recording
 from jaxtts.audio.spec import HIFIGAN, VIETTTS, AudioSpec
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.textgrid import UNKNOWN_SPEECH
 from jaxtts.data.annotations import Alignments, frame_durations, timed_tokens
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
+from jaxtts.data.playback import WholeClips
 from jaxtts.data.prepared import PreparedClip
+from jaxtts.data.table import Batch, Table
 from jaxtts.layers import Mode
 from jaxtts.models.tacotron import Mels, Tacotron, TacotronConfig
 from jaxtts.recipes import plots
@@ -116,37 +119,32 @@ def present(clip_id: str, arrays: Batch, *, settings: TacotronSettings) -> Mappi
     return {"mel": figure, "speech": speech}
 
 
-def zero_pauses(wave: np.ndarray, alignment: Alignment, sample_rate: int) -> np.ndarray:
-    """The wave with zeros under pauses and under speech that has no phones."""
-    wave = wave.copy()
-    tokens = alignment.utterance.tokens
-    for token, start, end in zip(tokens, alignment.starts, alignment.ends, strict=True):
-        if is_pause(token) or token == UNKNOWN_SPEECH:
-            wave[round(start * sample_rate) : round(end * sample_rate)] = 0
-    return wave
+def silences(alignment: Alignment, sample_rate: int) -> np.ndarray:
+    """The first and last sample of each pause, and of speech that has no phones."""
+    is_silent = [is_pause(token) or token == UNKNOWN_SPEECH for token in alignment.utterance.tokens]
+    seconds = np.stack([alignment.starts, alignment.ends], axis=1)[is_silent]
+    return np.rint(seconds * sample_rate).astype(np.int32)
 
 
 def timed_examples(
     dataset: TrainingData, alignments: Alignments, spec: AudioSpec, *, zero_silence: bool
-) -> tuple[Examples, Examples]:
+) -> list[Examples]:
     """To train and validate on: `wave`, `tokens`, their `durations` in frames, `speaker_index`."""
     data, rate = dataset.data, spec.sample_rate
-    timed = {c.id: timed_tokens(alignments.clips[c.id], dataset.symbols) for c in dataset.clips}
 
-    def load(clip: PreparedClip) -> Batch:
-        (tokens, ends), wave = timed[clip.id], data.wave(clip, rate)
-        if zero_silence:
-            wave = zero_pauses(wave, alignments.clips[clip.id], rate)
-        durations = frame_durations(ends, spec.frame_count(len(wave)), spec)
-        speaker = dataset.speaker_index(clip)
-        return {"wave": wave, "tokens": tokens, "durations": durations, "speaker_index": speaker}
+    def table(clips: Sequence[PreparedClip]) -> Table:
+        rows = collections.defaultdict(list)
+        for clip in clips:
+            tokens, ends = timed_tokens(alignments.clips[clip.id], dataset.symbols)
+            frames = spec.frame_count(data.samples(clip, rate))
+            rows["tokens"].append(tokens)
+            rows["durations"].append(frame_durations(ends, frames, spec))
+            if zero_silence:
+                rows["silences"].append(silences(alignments.clips[clip.id], rate))
+        speakers = list(map(dataset.speaker_index, clips))
+        return WholeClips(data, clips, rate).with_rows(**rows).with_values(speaker_index=speakers)
 
-    def count(clip: PreparedClip) -> int:
-        return len(timed[clip.id][0])
-
-    return dataset.examples(
-        load, wave=lambda clip: data.samples(clip, rate), tokens=count, durations=count
-    )
+    return dataset.examples(table)
 
 
 def task(settings: TacotronSettings, dataset: TrainingData) -> Task:

@@ -10,12 +10,12 @@ import optax
 from flax import nnx
 from jaxtyping import Array
 
-from jaxtts.audio.files import Recording
 from jaxtts.audio.mel import log_mel, log_mel_of_padded, power_spectra
+from jaxtts.audio.recording import Recording
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
-from jaxtts.data.examples import Batch
+from jaxtts.data.table import Batch
 from jaxtts.data.vocoder_examples import GtaFolder, Segments
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path

@@ -10,8 +10,6 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from anyascii import anyascii
-
 from jaxtts.errors import InputError, suggest
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.numbers import base_code
@@ -80,6 +78,8 @@ def readable(word: WrittenWord, language: str, left_out: set[str]) -> WrittenWor
     code = base_code(language)
     if code not in _SCRIPTS or all(part.isascii() for part in word.plain):
         return word
+    from anyascii import anyascii
+
     kept = []
     for part in word.plain:
         scripts = {_script(letter) for letter in part if unicodedata.category(letter) != "Lm"}

@@ -9,9 +9,6 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-from anyascii import anyascii
-from num2words import num2words
-
 from jaxtts.text import numbers
 from jaxtts.text.languages.rule import table
 
@@ -77,15 +74,15 @@ def _money(match: re.Match[str]) -> str:
 
 
 def _year(match: re.Match[str]) -> str:
-    words = num2words(int(match[1]), to="year").replace(" and ", " ")
+    words = _in_words(int(match[1]), to="year").replace(" and ", " ")
     return f" {re.sub('y$', 'ie', words)}s " if match[2] else f" {words} "
 
 
 def _time(match: re.Match[str]) -> str:
-    hour, minutes = num2words(int(match[1])), int(match[2])
+    hour, minutes = _in_words(int(match[1])), int(match[2])
     if minutes == 0:
         return f" {hour} o'clock "
-    return f" {hour} {'oh ' if minutes < 10 else ''}{num2words(minutes)} "
+    return f" {hour} {'oh ' if minutes < 10 else ''}{_in_words(minutes)} "
 
 
 # These look at the text as it was written: capitals and signs tell how to read it.
@@ -102,7 +99,7 @@ _NUMBER_READINGS: list[tuple[str, Any]] = [
     (r"(?<=\d)%", " percent "),
     (rf"([$£€])({_AMOUNT})", _money),
     (r"(?<![\d:])([01]?\d|2[0-4]):([0-5]\d)(?![\d:])", _time),
-    (r"(?<![\d,.])(\d{1,9})(?:st|nd|rd|th)\b", lambda m: f" {num2words(int(m[1]), to='ordinal')} "),
+    (r"(?<![\d,.])(\d{1,9})(?:st|nd|rd|th)\b", lambda m: f" {_in_words(int(m[1]), to='ordinal')} "),
     (r"(?<![\d,.])(1[1-9]\d\d|20\d\d)('?s\b)?(?!\d|[,.]\d)", _year),
     (_AMOUNT, lambda m: f" {_amount(m[0])} "),
 ]
@@ -130,7 +127,15 @@ def _numbers(match: re.Match[str]) -> str:
     return opening + re.sub(r"(?<=[-(]) +", "", word)
 
 
+def _in_words(number: int, to: str = "cardinal") -> str:
+    from num2words import num2words
+
+    return num2words(number, to=to)
+
+
 def _ascii(character: str, left_out: set[str]) -> str:
+    from anyascii import anyascii
+
     plain = anyascii(character)
     if not plain or re.fullmatch(r":.+:", plain):  # An emoji would be spelt out as its name.
         left_out.add(character)

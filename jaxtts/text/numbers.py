@@ -3,8 +3,7 @@
 import functools
 import itertools
 import re
-
-from num2words import CONVERTER_CLASSES, num2words
+from typing import Any
 
 ROMAN = r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})"
 
@@ -16,8 +15,15 @@ _NO_WORDS_ERRORS = (ArithmeticError, LookupError, NotImplementedError, TypeError
 _ALIASES = {"nb": "no", "kk": "kz"}  # From espeak's codes to those of num2words.
 
 
+def converter(language: str) -> Any:
+    """That of num2words, if it has one. Training from prepared data must not import it."""
+    from num2words import CONVERTER_CLASSES
+
+    return CONVERTER_CLASSES.get(base_code(language))
+
+
 def has_rules(language: str) -> bool:
-    return base_code(language) in CONVERTER_CLASSES
+    return converter(language) is not None
 
 
 def is_english(language: str) -> bool:
@@ -53,6 +59,8 @@ def from_roman(numeral: str) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _words(number: int, language: str, kind: str = "cardinal") -> str | None:
+    from num2words import num2words
+
     try:
         return num2words(number, lang=language, to=kind)
     except _NO_WORDS_ERRORS:

@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import sys
+import uuid
 import zlib
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
@@ -27,6 +28,7 @@ _log = logging.getLogger(__name__)
 
 _CHECKSUM = "checksum"  # TensorStore checks its index, but not the arrays.
 _COMMIT_FILE = "commit_success.txt"
+_UNFINISHED = "orbax-checkpoint-tmp"
 
 
 def to_arrays(state: State) -> Arrays:
@@ -100,13 +102,26 @@ class Checkpoints:
         """Removes later checkpoints, which are damaged or diverged, and half-written ones."""
         for path in list(self.folder.glob("*")):
             is_later = path.name.isdigit() and int(path.name) > step
-            if is_later or "orbax-checkpoint-tmp" in path.name:
-                remove(path)
+            if is_later or _UNFINISHED in path.name:
+                _discard(path)
 
     def prune(self, last: int, every: int, protected: Container[int | None]) -> None:
         for step in self.steps()[:-last]:
             if step not in protected and (step == 0 or step % every):
-                remove(self.path(step))
+                _discard(self.path(step))
+
+
+def _discard(checkpoint: Path) -> None:
+    """Empties its files first. Google Drive keeps deleted ones in its Trash, against the quota."""
+    if checkpoint.is_dir() and not is_remote(checkpoint) and not checkpoint.is_symlink():
+        unused_name = f"{uuid.uuid4().hex}.{_UNFINISHED}"  # A kill must leave no hollow step.
+        checkpoint = checkpoint.rename(checkpoint.with_name(unused_name))
+        for file in checkpoint.rglob("*"):
+            is_shared = file.is_symlink() or file.stat().st_nlink > 1  # With a user's backup.
+            if file.is_file() and not is_shared:
+                with contextlib.suppress(PermissionError):
+                    os.truncate(file, 0)
+    remove(checkpoint)
 
 
 def _checksum(arrays: Arrays) -> np.ndarray:

@@ -1,15 +1,15 @@
 """Puts the batches of the next update on the devices while this one runs."""
 
 import concurrent.futures
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from jaxtts.data.examples import Batch
 from jaxtts.data.order import BLOCK_STEPS, BatchOrder
 from jaxtts.data.stream import stream
+from jaxtts.data.table import RawBatch
 from jaxtts.training import devices
 from jaxtts.training.task import Task, TrainConfig
 
@@ -25,54 +25,77 @@ def batch_order(task: Task, config: TrainConfig) -> BatchOrder:
     return BatchOrder(task.training, rows, config.buckets, config.seed)
 
 
+def row_layout(task: Task, config: TrainConfig) -> np.ndarray:
+    """This process's rows of a step, by device, batch, part and row."""
+    batches, parts = _batches_per_step(task), config.accumulate
+    rows = devices.process_rows(config.batch_size * batches, batches * parts)
+    return devices.shard(rows.reshape(batches, parts, -1), axis=2)
+
+
 def update_length(config: TrainConfig) -> int:
     return min(config.steps_per_update, BLOCK_STEPS)
 
 
-def stack_batches(steps: Sequence[Batch], task: Task, config: TrainConfig) -> Batch:
-    """By device, step, batch, part and row. A short update is padded with its first step."""
-
-    def stack(*arrays: np.ndarray) -> np.ndarray:
-        batches, parts = _batches_per_step(task), config.accumulate
-        rows = len(arrays[0]) // (batches * parts)
-        return np.stack(arrays).reshape(len(arrays), batches, parts, rows, *arrays[0].shape[1:])
-
-    padding = [steps[0]] * (update_length(config) - len(steps))
-    return devices.shard(jax.tree.map(stack, *steps, *padding), axis=3)
+def first_updates(task: Task, config: TrainConfig, steps: int) -> list[RawBatch]:
+    """The batches of so many steps, as the devices get them. All have the largest shape."""
+    order, length = batch_order(task, dataclasses.replace(config, buckets=1)), update_length(config)
+    updates = (range(first, first + length) for first in range(0, steps, length))
+    return list(stream(task.training, order, updates, row_layout(task, config), "numpy"))
 
 
 class UpdateBatches(NamedTuple):
-    on_devices: Batch
-    steps: list[Batch]  # This process's rows, on the host.
+    on_devices: RawBatch  # By device, step, batch, part and row.
+    padding_shares: np.ndarray  # One for each of the steps that it has batches for.
 
 
 class Feed:
     def __init__(self, task: Task, config: TrainConfig, step: int) -> None:
         self.order, self._task, self._config = batch_order(task, config), task, config
-        parts = _batches_per_step(task) * config.accumulate
-        rows = devices.process_rows(self.order.batch_size, parts).ravel()
-        self._stream = stream(task.training, self.order, step, update_length(config), rows)
-        self._first, self._buffer = step, [next(self._stream)]
         self._worker = concurrent.futures.ThreadPoolExecutor(1)
-        self._pending = self._worker.submit(self._load, step)
+        self._start(step)
 
-    def take(self, max_steps: float) -> UpdateBatches:
-        """Waits for the next update's batches."""
-        on_devices, steps = self._pending.result()
-        steps = steps[: int(min(max_steps, len(steps)))]
-        self._pending = self._worker.submit(self._load, self._first + len(steps))
-        return UpdateBatches(on_devices, steps)
+    def take(self, step: int) -> UpdateBatches:
+        """Waits for the batches of the update that starts at this step."""
+        if step != self._next_step:  # The last update was cut short.
+            self._stop()
+            self._start(step)
+        batches = self._pending.result()
+        self._next_step += len(batches.padding_shares)
+        self._pending = self._worker.submit(self._load, self._next_step)
+        return batches
 
     def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
+        self._stop()
+        self._worker.shutdown()
+
+    def _start(self, step: int) -> None:
+        layout = row_layout(self._task, self._config)
+        self._stream = stream(self._task.training, self.order, self._updates(step), layout)
+        self._next_step: int = step
+        self._pending: concurrent.futures.Future = self._worker.submit(self._load, step)
+        self._pending.result()  # TensorFlow's start is no part of a step's time.
+
+    def _stop(self) -> None:
+        concurrent.futures.wait([self._pending])
         self._stream.close()
 
-    def _load(self, first: int) -> UpdateBatches:
+    def _step_count(self, first: int) -> int:
         """An update stops where the bucket changes, and where validation or saving is due."""
         config = self._config
         periods = BLOCK_STEPS, config.validate_every, config.save_every, config.keep_every
-        count = min(update_length(config), *(period - first % period for period in periods))
-        self._first, self._buffer = first, self._buffer[first - self._first :]
-        self._buffer += [next(self._stream) for _ in range(count - len(self._buffer))]
-        steps = self._buffer[:count]
-        return UpdateBatches(devices.place(stack_batches(steps, self._task, config)), steps)
+        return min(update_length(config), *(period - first % period for period in periods))
+
+    def _updates(self, first: int) -> Iterator[list[int]]:
+        """A short update is padded with its first step."""
+        while True:
+            count = self._step_count(first)
+            yield [*range(first, first + count), *[first] * (update_length(self._config) - count)]
+            first += count
+
+    def _load(self, first: int) -> UpdateBatches:
+        raw, count = next(self._stream), self._step_count(first)
+        shares = np.zeros(count)
+        for name, size in raw.sizes[:1]:  # What the buckets are formed on.
+            if (lengths := raw.arrays.get(f"{name}_length")) is not None:
+                shares = 1 - lengths[:, :count].mean(axis=(0, 2, 3, 4)) / max(size, 1)
+        return UpdateBatches(devices.place(raw), shares)

@@ -2,34 +2,26 @@
 
 import contextlib
 import functools
-import io
+import importlib
+import importlib.util
 import json
 import logging
 import math
-import struct
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxtts.audio.files import Recording
-from jaxtts.audio.writing import write_audio
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.audio.recording import Recording
 from jaxtts.io.paths import is_remote, upload
 from jaxtts.io.privacy import scrub_trace
 from jaxtts.io.storage import append, replacing, write_text
 from jaxtts.training.history import read_metrics
-from jaxtts.workarounds import without_torch
-
-with without_torch():
-    from tensorboardX import summary
-    from tensorboardX.proto.event_pb2 import Event, SessionLog
-    from tensorboardX.record_writer import masked_crc32c
 
 _log = logging.getLogger(__name__)
 
@@ -44,16 +36,22 @@ def media_suffix(item: Any) -> str:
 def save_media(item: Any, stem: Path) -> Path:
     """Writes a recording or a matplotlib figure, and returns its path."""
     path = stem.with_name(stem.name + media_suffix(item))
-    if isinstance(item, Recording):
-        write_audio(path, item.wave, item.sample_rate)
-    else:
-        with replacing(path) as partial:
+    with replacing(path) as partial:
+        if isinstance(item, Recording):
+            partial.write_bytes(Recording(np.nan_to_num(item.wave), item.sample_rate).wav_bytes())
+        else:
             item.savefig(partial, format="png")
     return path
 
 
+def _is_installed(package: str, product: str) -> bool:
+    if not (is_installed := bool(importlib.util.find_spec(package))):
+        _log.info("%s is not installed, so this run has no %s.", package, product)
+    return is_installed
+
+
 class Logs:
-    """It writes TensorBoard's records itself: tensorboardX's thread hangs on a full disk."""
+    """An accelerator's image may lack tensorboardX and matplotlib, and training goes on."""
 
     def __init__(self, run: Path, resumed_at: int | None) -> None:
         """Drops what was logged after the checkpoint that the run resumes from."""
@@ -65,9 +63,10 @@ class Logs:
         write_text(self._metrics, "".join(json.dumps(r) + "\n" for r in rows if r["step"] <= last))
         self._unwritten: dict[Path, bytes] = {}
         self._flushed_at = time.monotonic()
+        self.has_plots = _is_installed("matplotlib", "plots or sounds")
+        self._has_events = _is_installed("tensorboardX", "TensorBoard events")
         self._start_events()
-        # This makes TensorBoard drop the later steps too.
-        self._event(step=last + 1, session_log=SessionLog(status=SessionLog.START))
+        self._event("restart", last + 1)
 
     def write_metrics(self, step: int, group: str, values: Mapping[str, float]) -> None:
         named = {f"{group}/{name}": float(value) for name, value in values.items()}
@@ -75,23 +74,18 @@ class Logs:
         line = json.dumps({"step": step} | dict.fromkeys(named) | finite) + "\n"
         self._buffer(self._metrics, line.encode())
         for name, value in finite.items():
-            self._event(step=step, summary=summary.scalar(name, value))
+            self._event("scalar", step, name, value)
         is_due = time.monotonic() - self._flushed_at > _SECONDS_BETWEEN_UPLOADS
         if is_due or not is_remote(self._run):
             self.flush()
 
     def write_media(self, step: int, items: Mapping[str, Any]) -> None:
-        from matplotlib.image import imread
-
         for name, item in items.items():
             path = save_media(item, self._run / "plots" / f"{name}-{step:07d}")
             if isinstance(item, Recording):
-                wave = np.clip(np.nan_to_num(item.wave), -1, 1)
-                entry = summary.audio(name, wave, item.sample_rate)
+                self._event("audio", step, name, path.read_bytes(), item.sample_rate)
             else:
-                pixels = imread(io.BytesIO(path.read_bytes()))[..., :3]
-                entry = summary.image(name, pixels, dataformats="HWC")
-            self._event(step=step, summary=entry)
+                self._event("image", step, name, path.read_bytes())
 
     @contextlib.contextmanager
     def tracing(self) -> Iterator[None]:
@@ -99,8 +93,9 @@ class Logs:
         options = jax.profiler.ProfileOptions()
         options.python_tracer_level = 0
         # As it starts and ends, jax 0.7's profiler overwrites a function of TensorFlow's.
-        names = vars(sys.modules["tensorflow.python.profiler.trace"])
-        restore = functools.partial(names.update, enabled=names["enabled"])
+        module = sys.modules.get("tensorflow.python.profiler.trace")
+        names = vars(module) if module else {}
+        restore = functools.partial(names.update, enabled=names.get("enabled"))
         with tempfile.TemporaryDirectory() as scratch:
             with contextlib.ExitStack() as stack:
                 stack.callback(restore)
@@ -126,13 +121,14 @@ class Logs:
     def _start_events(self) -> None:
         self._events = self._run / "tensorboard" / f"events.out.tfevents.{time.time():.6f}"
         self._event_bytes = 0
-        self._event(file_version="brain.Event:2")
+        self._event("file_header")
 
-    def _event(self, **fields: Any) -> None:
-        event = Event(wall_time=time.time(), **fields).SerializeToString()
-        for part in (struct.pack("<Q", len(event)), event):
-            self._buffer(self._events, part + struct.pack("<I", masked_crc32c(part)))
-        self._event_bytes += len(event)
+    def _event(self, kind: str, *fields: Any) -> None:
+        """`kind` names a function of `events.py`."""
+        if self._has_events:
+            record = getattr(importlib.import_module("jaxtts.training.events"), kind)(*fields)
+            self._buffer(self._events, record)
+            self._event_bytes += len(record)
 
     def _buffer(self, path: Path, data: bytes) -> None:
         self._unwritten[path] = self._unwritten.get(path, b"") + data
@@ -141,8 +137,7 @@ class Logs:
 class Meter:
     """Averages the metrics and the speed of the steps between two lines of the log."""
 
-    def __init__(self, examples: Examples) -> None:
-        self._padded = next(iter(examples.lengths), None)  # What the buckets are formed on.
+    def __init__(self) -> None:
         self.summary = ""  # The last line, in brief.
         self._reset()
 
@@ -150,16 +145,10 @@ class Meter:
         self._updates: list[dict[str, np.ndarray]] = []
         self._began, self._waited, self.steps = time.monotonic(), 0.0, 0
 
-    def add(self, metrics: dict[str, np.ndarray], batches: Sequence[Batch], waited: float) -> None:
-        padding = np.array([self._padding_share(batch) for batch in batches])
-        self._updates.append(metrics | {"padding_share": padding})
+    def add(self, metrics: dict[str, np.ndarray], waited: float) -> None:
+        self._updates.append(metrics)
         self._waited += waited
-        self.steps += len(batches)
-
-    def _padding_share(self, batch: Batch) -> float:
-        if self._padded is None or self._padded not in batch:
-            return 0.0
-        return 1 - batch[f"{self._padded}_length"].mean() / max(batch[self._padded].shape[1], 1)
+        self.steps += len(metrics["taken"])
 
     def read(self) -> dict[str, float]:
         """The means over the steps that were not skipped. It then starts again."""

@@ -101,7 +101,7 @@ class _Loop:
         self.update = Update(task, config, joined=self.step > self.join_step)
         self.validator = Validator(task, task.validation, config.batch_size // config.accumulate)
         self.budget = Budget(writer.start_time + 60 * (config.minutes or math.inf))
-        self.meter, self.wants_trace = Meter(task.training), config.profile
+        self.meter, self.wants_trace = Meter(), config.profile
         self.max_steps: float = config.steps or math.inf
         self.end_step = self.max_steps  # With minutes, it follows the clock.
         if config.minutes and self.run.plans and self.run.plans[-1]["steps"] > self.step:
@@ -158,17 +158,19 @@ class _Loop:
     def _run_update(self, feed: Feed) -> None:
         first, began, bucket = self.step, time.monotonic(), feed.order.bucket(self.step)
         end = min(self.end_step, self.join_step) if first < self.join_step else self.end_step
-        on_devices, batches = feed.take(end - first)
-        waited, rates = time.monotonic() - began, self._learning_rates(len(batches))
+        on_devices, padding_shares = feed.take(first)
+        count = int(min(end - first, len(padding_shares)))
+        waited, rates = time.monotonic() - began, self._learning_rates(count)
         is_traced = self.wants_trace and bucket in self.budget.step_seconds
         with self.logs.tracing() if is_traced and self.logs else contextlib.nullcontext():
             self.state, metrics = self.update(self.state, first, on_devices, rates)
         if is_traced:
             self.wants_trace = False
         else:
-            self.budget.record_update(bucket, len(batches), time.monotonic() - began)
-        self.step += len(batches)
-        self.meter.add(metrics | {"learning_rate": np.array(rates)}, batches, waited)
+            self.budget.record_update(bucket, count, time.monotonic() - began)
+        self.step += count
+        metrics |= {"learning_rate": np.array(rates), "padding_share": padding_shares[:count]}
+        self.meter.add(metrics, waited)
         self._check_skips(first, metrics, feed)
 
     def _check_skips(self, first: int, metrics: Metrics, feed: Feed) -> None:
@@ -256,7 +258,8 @@ class _Loop:
         value = metrics[self.task.watch]
         if self.logs:
             self.logs.write_metrics(self.step, "validation", metrics)
-            if self.task.present and math.isfinite(value) and not self._has_exploded(value):
+            is_sound = math.isfinite(value) and not self._has_exploded(value)
+            if self.task.present and self.logs.has_plots and is_sound:
                 self.logs.write_media(self.step, self.task.present(first.id, first.arrays))
         # The first validation is mostly compilation, and says little about the later ones.
         seconds = (time.monotonic() - began) * (1 if self.step > self.writer.saved_step else 0.25)

@@ -13,7 +13,7 @@ from flax import nnx
 from jaxtyping import Array
 
 from jaxtts.bundle.networks import get_weights, with_weights
-from jaxtts.data.examples import Batch
+from jaxtts.data.table import Batch, RawBatch
 from jaxtts.layers import Mode
 from jaxtts.layers.cpu.compiling import frugal
 from jaxtts.layers.precision import computing_in
@@ -26,6 +26,7 @@ Metrics = dict[str, Any]
 Part = tuple[Batch, Array]  # Some rows of a batch, and a random key for each.
 
 _MAX_LOSS = 1e8
+_DATA_KEYS = 1 << 16  # Augmentation has its keys from here on, beyond those of the phases.
 
 
 class State(NamedTuple):
@@ -69,26 +70,26 @@ class Update:
 
     def __init__(self, task: Task, config: TrainConfig, joined: bool = True) -> None:
         self._task, self._config = task, config
-        self._compiled: dict[tuple, Callable[..., Any]] = {}  # By the batches' shapes.
+        self._compiled: dict[tuple, Callable[..., Any]] = {}  # By the batches' sizes.
         self.program = devices.pmap(self._scan, donate_first=True)
         self._phases = {n: phase for n, phase in enumerate(task.phases) if joined or not phase.late}
         running = {name for phase in self._phases.values() for name in phase.optimizers}
         self._not_joined = {name for phase in task.phases for name in phase.optimizers} - running
 
     def __call__(
-        self, state: State, first: int, batches: Batch, rates: Sequence[float]
+        self, state: State, first: int, batches: RawBatch, rates: Sequence[float]
     ) -> tuple[State, Metrics]:
         """The state after a step for each rate, and each metric's value in each step."""
         inputs = state, batches, self.plan(first, batches, rates)
-        if (shapes := tuple(x.shape for x in jax.tree.leaves(batches))) not in self._compiled:
-            self._compiled[shapes] = frugal(self.program, *inputs)
-        state, metrics = self._compiled[shapes](*inputs)
+        if batches.sizes not in self._compiled:
+            self._compiled[batches.sizes] = frugal(self.program, *inputs)
+        state, metrics = self._compiled[batches.sizes](*inputs)
         count = len(rates)
         return state, {name: row[:count] for name, row in devices.unreplicate(metrics).items()}
 
-    def plan(self, first: int, batches: Batch, rates: Sequence[float]) -> Metrics:
-        """Each step's number, rate and seed, and its rows' places. See `stack_batches`."""
-        config, length = self._config, batches["index"].shape[1]
+    def plan(self, first: int, batches: RawBatch, rates: Sequence[float]) -> Metrics:
+        """Each step's number, rate and seed, and its rows' places. See `row_layout`."""
+        config, length = self._config, batches.arrays["index"].shape[1]
         plan = {
             "step": np.arange(first, first + length, dtype=np.int32),
             "rate": np.pad(np.array(rates, np.float32), (0, length - len(rates))),
@@ -98,31 +99,37 @@ class Update:
         places = devices.process_rows(config.batch_size, config.accumulate).astype(np.int32)
         return devices.broadcast(plan) | {"places": devices.shard(np.stack([places] * length), 2)}
 
-    def _scan(self, state: State, batches: Batch, plan: Metrics) -> tuple[State, Metrics]:
+    def _scan(self, state: State, batches: RawBatch, plan: Metrics) -> tuple[State, Metrics]:
         step: Callable[..., Any] = jax.jit(self._step)  # So that it is traced only once.
 
-        def idle(state: State, batch: Batch, plan: Metrics) -> tuple[State, Metrics]:
+        def idle(state: State, batch: RawBatch, plan: Metrics) -> tuple[State, Metrics]:
             shapes = jax.eval_shape(step, state, batch, plan)[1]
             return state, jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), shapes)
 
-        def body(state: State, inputs: tuple[Batch, Metrics]) -> tuple[State, Metrics]:
+        def body(state: State, inputs: tuple[RawBatch, Metrics]) -> tuple[State, Metrics]:
             is_active = inputs[1]["active"] & (state.skips_in_a_row < self._config.max_skips)
             return jax.lax.cond(is_active, step, idle, state, *inputs)
 
         return jax.lax.scan(body, state, (batches, plan))
 
-    def _step(self, state: State, batches: Batch, plan: Metrics) -> tuple[State, Metrics]:
+    def _step(self, state: State, batches: RawBatch, plan: Metrics) -> tuple[State, Metrics]:
         weights = {name: x for name, x in state.weights.items() if name not in self._not_joined}
         moments, reports = list(state.moments), []
         key_indices, unused_batches = itertools.count(), itertools.count(1)
+
+        @functools.cache
+        def finished(batch: int) -> Batch:
+            keys = example_keys(plan["seed"], plan["step"], _DATA_KEYS + batch, plan["places"])
+            raw = jax.tree.map(lambda rows: rows[batch], batches)
+            return jax.vmap(jax.vmap(self._task.training._on_device))(raw, keys)
+
         for index, phase in self._phases.items():
             repeats = []
             # Batch 0 is the one that the phases share.
             for batch in list(itertools.islice(unused_batches, phase.own_batches)) or [0]:
-                parts = {name: rows[batch] for name, rows in batches.items()}
                 keys = example_keys(plan["seed"], plan["step"], next(key_indices), plan["places"])
                 weights, moments[index], report = self._run_phase(
-                    phase, weights, moments[index], (parts, keys), plan
+                    phase, weights, moments[index], (finished(batch), keys), plan
                 )
                 repeats.append(report)
             reports.append(jax.tree.map(lambda *values: sum(values) / len(values), *repeats))

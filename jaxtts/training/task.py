@@ -11,7 +11,8 @@ from jaxtyping import Array, ArrayLike, Bool
 
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import Config, at_least, fraction
-from jaxtts.data.examples import Batch, Examples
+from jaxtts.data.examples import Examples
+from jaxtts.data.table import Batch
 from jaxtts.errors import InputError
 from jaxtts.layers import Mode
 from jaxtts.layers.precision import Precision

@@ -9,7 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxtts.data.examples import FILLER, Batch, Examples
+from jaxtts.data.examples import FILLER, Examples
+from jaxtts.data.table import Batch, RawBatch
 from jaxtts.layers import Mode
 from jaxtts.training import devices
 from jaxtts.training.step import Weights, example_keys, networks_with
@@ -39,23 +40,25 @@ class Validator:
         for first in range(0, len(self._examples), self._batch_size):
             places = np.arange(first, first + self._batch_size, dtype=np.int32)
             indices = np.where(places < len(self._examples), places, FILLER)
-            batch = self._examples.batch(indices[local], self._sizes)
-            inputs = *devices.shard((batch, local)), devices.broadcast(np.int32(step))
-            terms, predictions = self._call(weights, *inputs)
-            terms, batch = devices.unreplicate(terms), batch | devices.unshard(predictions)
+            raw = self._examples._read(indices[local], self._sizes)
+            inputs = *devices.shard((raw, local)), devices.broadcast(np.int32(step))
+            terms, batch = self._call(weights, *inputs)
+            terms, batch = devices.unreplicate(terms), devices.unshard(batch)
             for row, index in enumerate(indices[indices != FILLER]):
                 arrays = {name: x[row - local[0]] for name, x in batch.items() if row in local}
                 row_terms = jax.tree.map(itemgetter(row), terms)
                 yield Result(self._examples.ids[index], row_terms, arrays)
 
-    def _on_device(self, weights: Weights, batch: Batch, rows: Any, step: Any) -> tuple[Any, Batch]:
-        """The terms of all the devices' rows, and the predictions for this one's."""
-        terms, predictions = jax.vmap(self._on_example, (None, 0, None))(weights, batch, step)
+    def _on_device(
+        self, weights: Weights, raw: RawBatch, rows: Any, step: Any
+    ) -> tuple[Any, Batch]:
+        """The terms of all the devices' rows, and this one's batch with its predictions."""
+        terms, batch = jax.vmap(self._on_example, (None, 0, None))(weights, raw, step)
         scattered = jax.tree.map(lambda x: jnp.zeros(self._batch_size).at[rows].set(x), terms)
-        return jax.lax.psum(scattered, devices.AXIS), predictions
+        return jax.lax.psum(scattered, devices.AXIS), batch
 
-    def _on_example(self, weights: Weights, example: Batch, step: Any) -> tuple[Any, Batch]:
-        networks = networks_with(self._task, weights)
+    def _on_example(self, weights: Weights, raw: RawBatch, step: Any) -> tuple[Any, Batch]:
+        networks, example = networks_with(self._task, weights), self._examples._on_device(raw, None)
         batch = jax.tree.map(lambda x: x[None], example)
         keys = example_keys(0, 0, 0, batch["index"])  # The same in every validation.
         terms: dict[str, Term] = {}
@@ -63,7 +66,8 @@ class Validator:
             terms |= loss(networks, batch, Mode(keys, step=step))
         predict = self._task.predict
         predictions = predict(networks, batch, Mode(keys, step=step)) if predict else {}
-        return jax.tree.map(jnp.asarray, terms), {name: x[0] for name, x in predictions.items()}
+        example = example | {name: x[0] for name, x in predictions.items()}
+        return jax.tree.map(jnp.asarray, terms), example
 
 
 def mean_terms(results: Iterable[Mapping[str, Term]]) -> dict[str, float]:

@@ -6,7 +6,7 @@ import pytest
 
 from jaxtts.data.examples import FILLER, Examples
 from jaxtts.data.order import BLOCK_STEPS, BatchOrder
-from jaxtts.data.stream import _tensorflow, stream
+from jaxtts.data.stream import stream
 
 LENGTHS = [int(n) for n in np.random.RandomState(0).permutation(64) + 1]
 EXAMPLES = Examples(
@@ -14,6 +14,12 @@ EXAMPLES = Examples(
     lambda i: {"x": np.full(LENGTHS[i], i + 1, np.float32), "label": np.int32(i)},
     {"x": LENGTHS},
 )
+
+
+def steps_from(examples, order, start, **options):
+    """Each step's raw batch, as an update of its own on one device."""
+    updates = ([step] for step in itertools.count(start))
+    return stream(examples, order, updates, np.arange(order.batch_size)[None], **options)
 
 
 def test_a_batch_is_padded_and_carries_true_lengths():
@@ -40,23 +46,10 @@ def test_fewer_clips_than_a_batch_fill_it():
 
 def test_a_stream_can_start_at_any_step():
     order = BatchOrder(EXAMPLES, batch_size=4, buckets=4, seed=0)
-    whole = list(itertools.islice(stream(EXAMPLES, order, 0, ahead=2), 45))
-    for a, b in zip(whole[17:], stream(EXAMPLES, order, 17, ahead=5), strict=False):
-        np.testing.assert_array_equal(a["x"], b["x"])
-    assert len({batch["x"].shape for batch in whole}) == 3
-
-
-def test_a_stream_has_no_tuner_whose_sleep_would_delay_the_end_of_a_run(monkeypatch):
-    kind, tuned = _tensorflow().data.Dataset, []
-    start = kind.as_numpy_iterator
-
-    def watched(dataset):
-        tuned.append(dataset.options().autotune.enabled)
-        return start(dataset)
-
-    monkeypatch.setattr(kind, "as_numpy_iterator", watched)
-    next(stream(EXAMPLES, BatchOrder(EXAMPLES, 4, 1, 0), 0, ahead=2))
-    assert tuned == [False]
+    whole = list(itertools.islice(steps_from(EXAMPLES, order, 0), 45))
+    for a, b in zip(whole[17:], steps_from(EXAMPLES, order, 17), strict=False):
+        np.testing.assert_array_equal(a.arrays["x"], b.arrays["x"])
+    assert len({batch.arrays["x"].shape for batch in whole}) == 3
 
 
 def test_an_error_in_loading_comes_out_as_itself():
@@ -69,5 +62,7 @@ def test_an_error_in_loading_comes_out_as_itself():
 
     with pytest.raises(OSError, match="disk gone"):
         list(
-            itertools.islice(stream(Examples(EXAMPLES.ids, load, EXAMPLES.lengths), order, 0, 1), 9)
+            itertools.islice(
+                steps_from(Examples(EXAMPLES.ids, load, EXAMPLES.lengths), order, 0), 9
+            )
         )

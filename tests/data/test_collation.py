@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 
 from jaxtts.data.gpt_examples import Line, fits, line_examples
-from jaxtts.data.order import BatchOrder
-from jaxtts.data.stream import stream
 from jaxtts.models import GptConfig
 from jaxtts.recipes.gpt import PRESETS
 from jaxtts.text import gpt_cleaner
@@ -44,13 +42,12 @@ def test_the_symbols_and_ids_are_the_originals():
 
 
 @pytest.mark.parametrize("name", ["basic", "symbol_handling", "exact_fit", "small_vocab_single"])
-def test_the_sound_cases_match_exactly_through_tf_data(name):
+def test_the_sound_cases_match_exactly(name):
     lines, config, case = lines_and_config(name)
-    examples = line_examples(lines, config)
-    batch = next(stream(examples, BatchOrder(examples, len(lines), 1, seed=0), 0, ahead=1))
+    batch = whole_batch(lines, config)
     assert not case["upstream_fault"] and len(case["batch"]) == 5
     for field, wanted in case["batch"].items():
-        assert batch[field][np.argsort(batch["index"])].tolist() == wanted, field
+        assert batch[field].tolist() == wanted, field
 
 
 @pytest.mark.parametrize("name", ["large_vocab", "small_vocab"])
@@ -83,11 +80,12 @@ def test_places_follow_the_times_and_pass_over_marks():
 
 def test_the_reference_is_another_clip_by_the_same_speaker():
     lines = [Line(f"{n}", np.ones(2), np.full(3, n), None, s) for n, s in enumerate("aabbbc")]
-    examples, random = (
+    examples, indices = (
         line_examples(lines, GptConfig(speaker_prefix=True)),
-        np.random.RandomState(0),
+        np.arange(6).repeat(30),
     )
-    references = [
-        {c for _ in range(30) for c in examples.vary(n, random)["reference"]} for n in range(6)
-    ]
+    batch = examples.batch(indices, examples.sizes(indices), seed=[0])
+    has_one = batch["reference_length"] > 0
+    references = [set(batch["reference"][has_one & (indices == n), 0]) for n in range(6)]
+    assert 0.8 < has_one[:150].mean() < 0.97
     assert references == [{1}, {0}, {3, 4}, {2, 4}, {2, 3}, set()]

@@ -5,7 +5,8 @@ import pytest
 import scipy.signal
 import soundfile
 
-from jaxtts.audio.files import Recording, read_audio
+from jaxtts.audio.files import read_audio
+from jaxtts.audio.recording import Recording
 from jaxtts.check.corpus import check_corpus
 from jaxtts.corpus.clips import Clip
 from jaxtts.data.cleaning import clean_recording

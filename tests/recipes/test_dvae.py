@@ -6,6 +6,7 @@ from flax import nnx
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.networks import get_weights
 from jaxtts.data.annotations import Alignments, frame_labeller
+from jaxtts.data.examples import Examples
 from jaxtts.data.mel_examples import audio_windows
 from jaxtts.data.prepare import prepare
 from jaxtts.data.source import Source
@@ -26,10 +27,11 @@ def unaligned(tmp_path_factory):
 
 
 def test_a_window_played_at_another_speed_keeps_its_pitch_true(unaligned):
-    contours, random = pitch_contours(unaligned, None), np.random.RandomState(0)
+    contours = pitch_contours(unaligned, None)
     windows = audio_windows(unaligned, unaligned.clips, HIFIGAN, 100, contours, 7, None, 0.2)
-    pitches = []
-    for example in (windows.vary(0, random) for _ in range(6)):
+    examples, pitches = Examples._of(["a"], windows), []
+    batch = examples.batch([0] * 6, examples.sizes([0]), seed=[0])
+    for example in ({name: rows[n] for name, rows in batch.items()} for n in range(6)):
         pitches.append(np.abs(np.fft.rfft(example["wave"], 4 * 22050)).argmax() / 4)
         assert np.median(example["hz"]) == pytest.approx(pitches[-1], rel=0.02)
         assert 2 ** np.median(example["octaves"]) == pytest.approx(pitches[-1], rel=0.02)

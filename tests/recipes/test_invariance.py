@@ -60,6 +60,9 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
     tight = task.training.batch([0, 1], sizes, seed=(0, 0))
     loose = task.training.batch([0, 1], {k: n * 4 // 3 for k, n in sizes.items()}, seed=(0, 0))
     for key in sizes:
+        if name not in ("pitch", "hifigan"):  # Their random changes fill the padded length.
+            np.testing.assert_allclose(loose[key][:, : sizes[key]], tight[key], atol=1e-5)
+        loose[key][:, : sizes[key]] = tight[key]
         for row, length in zip(loose[key], loose[f"{key}_length"], strict=True):
             row[length:] = 5
     for (path, whole), (_, halves) in zip(divided(tight, 1), divided(loose, 2), strict=True):

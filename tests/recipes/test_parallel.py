@@ -52,10 +52,10 @@ def test_a_window_is_the_same_as_that_part_of_the_whole_clip(data, model):
 
     forced = jax.jit(lambda batch: parallel.teacher_forced(model, batch, Mode.seeded(0)))
     whole, windows = examples(9999), examples(40)
-    batches = [windows.batch([0], windows.sizes([0]), seed=(0, step)) for step in range(9)]
-    batch = max(batches, key=lambda batch: batch["first"][0])
+    rows = windows.batch([0] * 9, windows.sizes([0]), seed=[0])
+    batch = {name: values[[rows["first"].argmax()]] for name, values in rows.items()}
     first, wanted = batch["first"][0], forced(whole.batch([0], whole.sizes([0])))
-    assert len({batch["first"][0] for batch in batches}) > 4
+    assert len(set(rows["first"])) > 4
     window = forced(batch)
     np.testing.assert_allclose(window.true_mel, wanted.true_mel[:, first : first + 40], atol=1e-3)
     np.testing.assert_allclose(

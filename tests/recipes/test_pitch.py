@@ -76,17 +76,14 @@ def test_a_distorted_example_has_the_pitch_of_its_labels(sounds, change):
     settings = configure(
         pitch.RECIPE, None, TINY["pitch"] | chances | {f"distortion.{change}": 0.99}
     )
-    examples, random = (
-        pitch.task(settings, make_training_data(sounds)).training,
-        np.random.RandomState(0),
-    )
-    measured, labels = [], []
-    for index in [i for i, name in enumerate(examples.ids) if "hiss" not in name] * 6:
-        example = examples.vary(index, random)
-        assert len(example["wave"]) == examples.lengths["wave"][index]
-        praat = praat_contour(example["wave"], 22050, 0.01, LabelConfig(48, 1300, 0.45))
-        measured.extend(praat.at((np.arange(len(example["hz"])) * 256 + 512) / 22050))
-        labels.extend(example["hz"])
+    examples = pitch.task(settings, make_training_data(sounds)).training
+    indices = [i for i, name in enumerate(examples.ids) if "hiss" not in name] * 6
+    batch, measured, labels = examples.batch(indices, examples.sizes(indices), seed=[0]), [], []
+    assert batch["wave_length"].tolist() == [examples.lengths["wave"][i] for i in indices]
+    for wave, hz in zip(batch["wave"], batch["hz"], strict=True):
+        praat = praat_contour(wave, 22050, 0.01, LabelConfig(48, 1300, 0.45))
+        measured.extend(praat.at((np.arange(len(hz)) * 256 + 512) / 22050))
+        labels.extend(hz)
     measured, labels = np.array(measured), np.array(labels)
     assert is_close(measured, labels)[(measured > 0) & (labels > 0)].mean() > 0.85
     assert len(set(labels.round(-1))) > 15

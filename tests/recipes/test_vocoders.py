@@ -87,7 +87,10 @@ def test_only_summed_scores_grow_with_the_segment(summed, ratio):
 def test_a_segment_is_a_cut_from_the_whole_mel_and_its_own_samples(name, data):
     task, settings = task_of(name, data, gain_db=0, dither=False)
     spec, clip = settings.audio, data.split("train")[0]
-    wave, batch = data.wave(clip, 22050), task.training.batch([0] * 4, {}, seed=(0, 0))
+    wave, batch = (
+        data.wave(clip, 22050),
+        task.training.batch([0] * 4, task.training.sizes([0]), [0]),
+    )
     (mel,) = compute_mels([wave], spec)
     hops = wave[: len(wave) // 256 * 256].reshape(-1, 256)
     firsts = [np.abs(hops - row[:256]).sum(axis=1).argmin() for row in batch["wave"]]

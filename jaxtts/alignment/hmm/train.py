@@ -28,8 +28,7 @@ from jaxtts.alignment.hmm.paths import align_frames, best_paths
 from jaxtts.alignment.hmm.trellis import SPEC, STATES, Trellis, make_trellis, total_seconds
 from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.bundle import Bundle, Card
-from jaxtts.data.cleaning import LONGEST_SECONDS, MARGIN_SECONDS
-from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.prepared import LONGEST_SECONDS, MARGIN_SECONDS, PreparedClip, PreparedData
 from jaxtts.errors import InputError
 from jaxtts.progress import track
 from jaxtts.text.symbols import Symbols

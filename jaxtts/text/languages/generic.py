@@ -4,8 +4,6 @@ import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from num2words import CONVERTER_CLASSES
-
 from jaxtts.kinds import LANGUAGES, imported
 from jaxtts.text import numbers
 from jaxtts.text.languages.rule import START, Match, Rule, before, rule, table
@@ -74,7 +72,7 @@ def _default_rules(language: str) -> list[Rule]:
     is_american = language.lower().replace("_", "-") in ("es-419", "es-mx")
     if code not in _DECIMAL_POINT and not is_american:
         point, comma = comma, point
-    converter = CONVERTER_CLASSES[code]
+    converter = numbers.converter(code)
     point_word = _POINTS[code] if code in _POINTS and not is_american else converter.pointword
     minus_word = _MINUSES.get(code) or getattr(converter, "negword", "").strip("(-) ") or "minus"
 
