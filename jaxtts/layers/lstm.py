@@ -14,6 +14,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Shaped
 
 from jaxtts.layers.conv import uniform
+from jaxtts.layers.cpu.dense import recurrent_product
 from jaxtts.layers.mode import Mode
 from jaxtts.layers.precision import product
 from jaxtts.layers.remat import recomputable
@@ -137,9 +138,10 @@ def _forward(
     reverse: bool, kernel: Array, bias: Array, drive: Array, kept: Array
 ) -> tuple[Array, tuple]:
     """The outputs for time-major inputs, and what the gradient needs."""
+    times_kernel = recurrent_product(kernel, drive.shape[1])
 
     def step(state: State, inputs: tuple[Array, Array]) -> tuple[State, tuple]:
-        activated = _activate(inputs[0] + bias + product(state[0], kernel))
+        activated = _activate(inputs[0] + bias + times_kernel(state[0]))
         carried, output = _cell(state, activated, inputs[1])
         return carried, (output, state, activated)
 
@@ -151,14 +153,14 @@ def _forward(
 
 def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array, None]:
     kernel, states, activated, kept = saved
-    transposed = kernel.T
+    times_transposed = recurrent_product(kernel.T, d_outputs.shape[1])
 
     def step(d_carried: State, inputs: tuple) -> tuple[State, Array]:
         state, activated, kept, d_output = inputs
         _, pull_back = jax.vjp(functools.partial(_cell, kept=kept), state, activated)
         (d_hidden, d_cell), d_activated = pull_back((d_carried, d_output))
         d_gates = d_activated * _activation_slopes(activated)
-        return (d_hidden + product(d_gates, transposed), d_cell), d_gates
+        return (d_hidden + times_transposed(d_gates), d_cell), d_gates
 
     zeros, steps = jnp.zeros_like(d_outputs[0]), (states, activated, kept, d_outputs)
     _, d_gates = jax.lax.scan(step, (zeros, zeros), steps, reverse=not reverse)
