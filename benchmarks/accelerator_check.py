@@ -7,6 +7,7 @@ Both take the same steps from the same weights. The CPU works in float32, in a p
 
 import concurrent.futures
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
@@ -15,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import joblib
 import numpy as np
 from workbench import Stepper, ready_data
 
@@ -49,7 +49,6 @@ def stepper(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> S
 
 
 def on_the_cpu(name: str, data: Path, preset: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-    jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_disable_most_optimizations", True)  # It takes so few steps.
     return stepper(name, data, preset, {**changes, "precision": "float32"}).figures()[0]
 
@@ -61,13 +60,20 @@ def pace(steps: Stepper) -> float:
     return 1 / float(np.median(times))
 
 
-def check(*recipes: str, preset: str = "small", minutes: float = 5.0, **settings: str) -> None:
+def check(
+    *recipes: str,
+    preset: str = "small",
+    minutes: float = 5.0,
+    data: str | None = None,
+    **settings: str,
+) -> None:
     """Prints a row for each recipe. It fails if one disagrees, or is not reached in time.
 
     Args:
         recipes: The default is all that have the preset.
         preset: small or paper.
         minutes: When to stop waiting for compilations.
+        data: Made by `python benchmarks/workbench.py FOLDER`, where the speech libraries are.
         settings: Such as --precision or --batch_size.
     """
     names = [find_recipe(name).name for name in recipes]
@@ -77,21 +83,20 @@ def check(*recipes: str, preset: str = "small", minutes: float = 5.0, **settings
     print(f"jax {jax.__version__}, {preset} presets, on {devices.describe()}")
     if jax.default_backend() == "cpu":
         print("No accelerator was found, so this compares the CPU with itself.")
-    workers = min(max(joblib.cpu_count() // 4, 1), len(names))
+    os.environ["JAX_PLATFORMS"] = "cpu"  # For the workers, which then also avoid faulty kernels.
+    workers = min(max((os.cpu_count() or 1) // 4, 1), len(names))
     with (
         tempfile.TemporaryDirectory() as scratch,
         multiprocessing.get_context("spawn").Pool(workers) as processes,
     ):
-        data, threads = (
-            ready_data(Path(scratch), lines=LINES).folder,
-            concurrent.futures.ThreadPoolExecutor(workers),
-        )
+        folder = Path(data) if data else ready_data(Path(scratch), lines=LINES).folder
+        threads = concurrent.futures.ThreadPoolExecutor(workers)
         started, finished = {}, {}
         for name in names:
             rows = devices.whole_rows(find_recipe(name).presets[preset].batch_size)
             changes = {"batch_size": rows, **settings, "steps_per_update": STEPS}
-            steps = stepper(name, data, preset, changes)  # First, as it labels the data.
-            wanted = processes.apply_async(on_the_cpu, (name, data, preset, changes))
+            steps = stepper(name, folder, preset, changes)  # First, as it labels the data.
+            wanted = processes.apply_async(on_the_cpu, (name, folder, preset, changes))
             started[name] = steps, threads.submit(steps.figures), wanted
         for name, (steps, found, wanted) in started.items():
             try:

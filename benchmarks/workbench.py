@@ -1,6 +1,12 @@
-"""What the benchmarks of the training step share."""
+"""What the benchmarks of the training step share.
+
+python benchmarks/workbench.py FOLDER
+
+This makes FOLDER/data, on which every recipe trains with no audio or text library.
+"""
 
 import math
+import sys
 import time
 from pathlib import Path
 
@@ -11,10 +17,9 @@ from jaxtts.alignment.hmm.train import train_hmm
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.data.annotations import Alignments
 from jaxtts.data.codes import Codes
-from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
-from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
+from jaxtts.recipes.catalog import all_recipes, make_training_data
 from jaxtts.training import devices
 from jaxtts.training.feed import first_updates, update_length
 from jaxtts.training.step import Metrics, Update, first_state
@@ -26,6 +31,9 @@ _CODES = 512
 
 def ready_data(folder: Path, corpus: str | None = None, lines: int | None = None) -> PreparedData:
     """Data for every recipe, with random codes. The default is the practice corpus."""
+    from jaxtts.data.prepare import prepare
+    from jaxtts.pipeline.practice import practice_sentences, write_practice_corpus
+
     if corpus is None:
         write_practice_corpus(folder / "corpus", practice_sentences()[:lines])
     data = prepare(Source([Path(corpus) if corpus else folder / "corpus"]), folder / "data")
@@ -61,3 +69,9 @@ class Stepper:
         began = time.perf_counter()
         self.figures()
         return (time.perf_counter() - began) / (len(self._loads) * self._length)
+
+
+if __name__ == "__main__":
+    dataset = make_training_data(ready_data(Path(sys.argv[1])))
+    for settings in all_recipes()["pitch"].presets.values():  # This stores Praat's labels.
+        all_recipes()["pitch"].task(settings, dataset)

@@ -18,7 +18,8 @@ def apply() -> None:
     except importlib.metadata.PackageNotFoundError:  # A parallel voice speaks without JAX.
         return
     # libtpu may read these flags too, and an unknown one is fatal.
-    if has_fault and not importlib.util.find_spec("libtpu"):
+    may_load_tpu = importlib.util.find_spec("libtpu") and os.environ.get("JAX_PLATFORMS") != "cpu"
+    if has_fault and not may_load_tpu:
         os.environ["XLA_FLAGS"] = f"--xla_cpu_use_xnnpack=false {os.environ.get('XLA_FLAGS', '')}"
 
 

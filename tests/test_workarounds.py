@@ -11,20 +11,22 @@ from tests.support import python
 
 
 @pytest.mark.parametrize(
-    ("jaxlib", "has_tpu", "flags"),
+    ("jaxlib", "tpu", "flags"),
     [
-        ("0.7.2", False, "--xla_cpu_use_xnnpack=false --mine"),
-        ("0.7.2", True, "--mine"),
-        ("0.8.2", False, "--mine"),
+        ("0.7.2", "unused", "--xla_cpu_use_xnnpack=false --mine"),
+        ("0.7.2", None, "--xla_cpu_use_xnnpack=false --mine"),
+        ("0.7.2", "used", "--mine"),
+        ("0.8.2", None, "--mine"),
     ],
 )
-def test_importing_switches_xnnpack_off_only_where_it_is_faulty(tmp_path, jaxlib, has_tpu, flags):
+def test_importing_switches_xnnpack_off_only_where_it_is_faulty(tmp_path, jaxlib, tpu, flags):
     (record := tmp_path / f"jaxlib-{jaxlib}.dist-info").mkdir()
     (record / "METADATA").write_text(f"Name: jaxlib\nVersion: {jaxlib}\n")
-    if has_tpu:
+    if tpu:
         (tmp_path / "libtpu.py").touch()
     program = "import os, jaxtts; print(os.environ['XLA_FLAGS'], end='')"
-    assert python("-c", program, PYTHONPATH=str(tmp_path), XLA_FLAGS="--mine").stdout == flags
+    given = {"XLA_FLAGS": "--mine", "JAX_PLATFORMS": "cpu" if tpu == "unused" else ""}
+    assert python("-c", program, PYTHONPATH=str(tmp_path), **given).stdout == flags
 
 
 @pytest.mark.skipif(

@@ -31,8 +31,13 @@ class LabelConfig(Config):
 
 def praat_contour(wave: np.ndarray, sample_rate: int, step: float, config: LabelConfig) -> Contour:
     """A point every `step` seconds, at the times that Praat chooses."""
-    import parselmouth
-
+    try:
+        import parselmouth
+    except ImportError:
+        raise InputError(
+            "Praat is not installed, and this data has no pitch labels yet. Run `pip install "
+            "praat-parselmouth`, or give --labels.folder."
+        ) from None
     if len(wave) <= _PERIODS * sample_rate / config.low_hz + 1:
         return Contour(np.zeros(0), np.zeros(0, np.float32))
     sound = parselmouth.Sound(wave.astype(np.float64), sample_rate)

@@ -16,15 +16,15 @@ import scipy.fft
 from jaxtyping import Float
 
 from jaxtts.audio.files import AudioReader
-from jaxtts.audio.praat import LabelConfig, praat_contour
 from jaxtts.audio.resampling import resample
 from jaxtts.audio.spec import AudioSpec, filterbank
+from jaxtts.audio.yin import yin
 from jaxtts.corpus.clips import Clip
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError
 
 _SPEC = AudioSpec(sample_rate=16000, n_fft=512, n_mels=32, fmin=100.0, fmax=7000.0)
-_PITCH = LabelConfig(low_hz=60.0, high_hz=500.0, voicing_threshold=0.45)
+_PITCH_HZ = 60.0, 500.0
 _COEFFICIENTS = 24
 _CLIP_SECONDS = 8
 _MOST_CLIPS = 16
@@ -100,13 +100,13 @@ def _excerpt(clip: Clip, clips: int) -> np.ndarray:
 
 
 def _voiced_frames(wave: np.ndarray) -> tuple[np.ndarray, _Cepstra]:
-    contour = praat_contour(wave, _SPEC.sample_rate, 1 / _SPEC.frame_rate, _PITCH)
-    centres = (contour.times[contour.hz > 0] * _SPEC.sample_rate).astype(int)
+    hz = yin(wave, _SPEC.sample_rate, _SPEC.hop_length, *_PITCH_HZ)
+    centres = np.flatnonzero(hz) * _SPEC.hop_length
     frames = np.pad(wave, _SPEC.n_fft // 2)[centres[:, None] + np.arange(_SPEC.n_fft)]
     mel = np.abs(np.fft.rfft(frames * _SPEC.window)) @ filterbank(_SPEC).T
     decibels = 20 * np.log10(mel + 1e-3 * mel.sum() / max(mel.size, 1) + 1e-12)
     cepstra = scipy.fft.dct(decibels, norm="ortho")[:, 1 : _COEFFICIENTS + 1]
-    return contour.hz[contour.hz > 0], cepstra.astype(np.float32)
+    return hz[hz > 0], cepstra.astype(np.float32)
 
 
 def _excess_distance(first: _Cepstra, second: _Cepstra) -> float:

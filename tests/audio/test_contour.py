@@ -3,6 +3,7 @@ import pytest
 
 from jaxtts.audio.contour import Contour, read_contour
 from jaxtts.audio.praat import LabelConfig, praat_contour
+from jaxtts.audio.yin import yin
 from jaxtts.errors import InputError
 from tests.support import buzz
 
@@ -77,3 +78,12 @@ def test_a_bad_label_file_is_named(tmp_path, text, words):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=f"a.csv.*{words}"):
         read_contour(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("hz", [65, 110, 220, 480])
+def test_yin_finds_a_buzz_and_nothing_in_silence_or_noise(hz):
+    wave = buzz(0.5, 16000, hz, silence=0.25)
+    wave[:2000] = np.random.RandomState(0).normal(0, 0.1, 2000)
+    found = yin(wave, 16000, 160, 60, 500)
+    assert found[30:70] == pytest.approx(hz, rel=0.02) and not found[:20].any() | found[80:].any()
+    assert len(yin(wave[:0], 16000, 160, 60, 500)) == 0
