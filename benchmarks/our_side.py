@@ -26,6 +26,7 @@ from jaxtts.data.table import Batch
 from jaxtts.recipes.catalog import configure, find_recipe, make_training_data
 from jaxtts.training import devices
 from jaxtts.training.feed import Feed, first_updates
+from jaxtts.training.step import without_weights
 
 _FIRST_STEP = 3000  # At step 0, the aligner's reconstruction has no weight.
 _FED_UPDATES = 200  # In a round: as many as are planned at a time.
@@ -53,10 +54,13 @@ class Side:
             for network in self._task.networks.values():
                 _unsettle(network)
         self._steps, self._stepper = steps, Stepper(self._task, self._settings, steps, _FIRST_STEP)
+        if not check:  # As the loop does.
+            self._task = without_weights(self._task)
 
     def write_job(self, folder: Path) -> None:
-        networks = self._task.networks.items()
-        weights = {f"{n}/{key}": x for n, own in networks for key, x in get_weights(own).items()}
+        """It must come before the first round."""
+        networks = devices.unreplicate(self._stepper.state.weights).items()
+        weights = {f"{name}/{key}": x for name, own in networks for key, x in own.items()}
         np.savez(folder / "weights.npz", **weights)
         (raw,) = first_updates(self._task, self._settings, self._steps)
         by_step = jax.tree.map(lambda x: x[0].reshape(self._steps, -1, *x.shape[5:]), raw)

@@ -22,7 +22,7 @@ from jaxtts.data.source import Source
 from jaxtts.recipes.catalog import all_recipes, make_training_data
 from jaxtts.training import devices
 from jaxtts.training.feed import first_updates, update_length
-from jaxtts.training.step import Metrics, Update, first_state
+from jaxtts.training.step import Metrics, Update, first_state, without_weights
 from jaxtts.training.task import Task, TrainConfig
 
 RATE = 1e-4
@@ -54,7 +54,8 @@ class Stepper:
     def __init__(self, task: Task, config: TrainConfig, steps: int, first_step: int = 0) -> None:
         self.config, self._length, self._first_step = config, update_length(config), first_step
         self._loads = list(map(devices.place, first_updates(task, config, steps)))
-        self._update, self.state = Update(task, config), devices.replicate(first_state(task))
+        self._update = Update(without_weights(task), config)
+        self.state = devices.replicate(first_state(task))
 
     def figures(self) -> list[Metrics]:
         """One round. The first compiles."""

@@ -72,14 +72,19 @@ class WaveConv(_WeightNormConv):
         super().__init__((size, inputs // groups, outputs), outputs, rngs)
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
-        kernel = self._kernel()
+        kernel, gain = self.direction[...], np.float32(1)
+        if self._is_fixed or math.prod(kernel.shape[:2]) < math.prod(x.shape[:2]) // self.stride:
+            kernel = self._kernel()
+        else:  # The output is smaller than the kernel, and so is cheaper to scale and to keep.
+            gain = self.gain[...] / _norms(kernel)
         margin = (len(kernel) - 1) * self.dilation // 2
         if margin and self.edges == "reflect":
             x, margin = _reflect_pad(x, mask, margin), 0
         elif margin:
             x = _zero_padding(x, mask)
-        y = convolve(x, kernel, stride=self.stride, dilation=self.dilation, margin=margin)
-        return y + self.bias[...]
+        shape = {"stride": self.stride, "dilation": self.dilation, "margin": margin}
+        y = convolve(x, kernel, **shape, few_tiles=not self._is_fixed)
+        return gain * y + self.bias[...]
 
 
 class WaveUpsample(_WeightNormConv):
@@ -95,7 +100,9 @@ class WaveUpsample(_WeightNormConv):
 
     def __call__(self, x: Signal, mask: FrameMask = None) -> Signal:
         phases, bias = self._kernel(), self.bias[...]
-        y = convolve(_zero_padding(x, mask), phases, margin=len(phases) - 1)
+        y = convolve(
+            _zero_padding(x, mask), phases, margin=len(phases) - 1, few_tiles=not self._is_fixed
+        )
         y = y.reshape(len(x), -1, len(bias))[:, (self._size - self.rate) // 2 :]
         return y[:, : self.rate * x.shape[1]] + bias
 
@@ -129,7 +136,7 @@ class SpectralConv(nnx.Module):
                 self.right[...] = _unit(fixed @ self.left[...])
                 self.left[...] = _unit(jnp.tensordot(self.right[...], fixed, 2))
             kernel = self.kernel[...] / self.singular_value()
-        y = convolve(x, kernel, stride=self.stride, margin=(len(kernel) - 1) // 2)
+        y = convolve(x, kernel, stride=self.stride, margin=(len(kernel) - 1) // 2, few_tiles=True)
         return y + self.bias[...]
 
 

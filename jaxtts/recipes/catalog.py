@@ -133,9 +133,11 @@ def train_recipe(
         suspects = [] if settings.keep_suspects else _suspects(recipe, prepared, Run.find(out))
         symbols, speakers = card.get("symbols") or (), card.get("speakers", ())
         dataset = make_training_data(prepared, symbols, speakers, suspects)
-        task = recipe.task(settings, dataclasses.replace(dataset, resumes=bool(card) and not saved))
-    task = dataclasses.replace(task, _suspects=None if settings.keep_suspects else suspects)
-    return run_task(task, settings, out, saved, continue_from is not None, began)
+        dataset = dataclasses.replace(dataset, resumes=bool(card) and not saved)
+        noted = None if settings.keep_suspects else suspects
+        tasks = [dataclasses.replace(recipe.task(settings, dataset), _suspects=noted)]
+    # The loop gets the only reference, so that it can let go of the first weights.
+    return run_task(tasks.pop(), settings, out, saved, continue_from is not None, began)
 
 
 def _suspects(recipe: Recipe, data: PreparedData, resumed: Run | None) -> list[str]:

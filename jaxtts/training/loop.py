@@ -29,7 +29,7 @@ from jaxtts.training.start import (
     is_finished,
     open_initial_model,
 )
-from jaxtts.training.step import Metrics, Update
+from jaxtts.training.step import Metrics, Update, without_weights
 from jaxtts.training.task import Task, TrainConfig
 from jaxtts.training.validation import Validator, mean_terms
 
@@ -77,6 +77,7 @@ def run_task(
         if start.resumes:
             _log.info("%s: resumed from step %d.", task.card.kind, start.step)
         start = start._replace(state=devices.replicate(start.state))  # The host's copy can go.
+        task = without_weights(task)
         loop = _Loop(task, config, start, RunWriter(start, config, lock, began))
         with contextlib.closing(Feed(task, config, start.step)) as feed:
             loop.train(feed, outer.enter_context(deferred_signals()))

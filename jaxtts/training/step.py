@@ -1,5 +1,6 @@
 """The compiled update: `pmap(scan(step))` over a few batches."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -39,6 +40,14 @@ class State(NamedTuple):
     skips: Any
 
 
+class _Move(NamedTuple):
+    """What a phase's optimisers get, by network."""
+
+    gradients: Weights
+    moments: dict[str, Any]
+    parameters: Weights
+
+
 def first_state(task: Task) -> State:
     def moments(parameters: Weights) -> list[dict[str, Any]]:
         return [
@@ -51,6 +60,13 @@ def first_state(task: Task) -> State:
     usual_loss = np.full(len(task.phases), np.inf, np.float32)
     state = State(weights, jax.jit(moments)(parameters), usual_loss, np.int32(0), np.int32(0))
     return jax.tree.map(np.asarray, state)
+
+
+def without_weights(task: Task) -> Task:
+    """Once the state holds the weights, the task's own would only fill the first device."""
+    weights = {name: get_weights(network) for name, network in task.networks.items()}
+    shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), weights)
+    return dataclasses.replace(task, networks=networks_with(task, shapes))
 
 
 def networks_with(task: Task, weights: Weights) -> Networks:
@@ -114,7 +130,7 @@ class Update:
 
     def _step(self, state: State, batches: RawBatch, plan: Metrics) -> tuple[State, Metrics]:
         weights = {name: x for name, x in state.weights.items() if name not in self._not_joined}
-        moments, reports = list(state.moments), []
+        moments, reports, moves = list(state.moments), [], {}
         key_indices, unused_batches = itertools.count(), itertools.count(1)
 
         @functools.cache
@@ -128,9 +144,10 @@ class Update:
             # Batch 0 is the one that the phases share.
             for batch in list(itertools.islice(unused_batches, phase.own_batches)) or [0]:
                 keys = example_keys(plan["seed"], plan["step"], next(key_indices), plan["places"])
-                weights, moments[index], report = self._run_phase(
+                weights, moves[index], report = self._run_phase(
                     phase, weights, moments[index], (finished(batch), keys), plan
                 )
+                moments[index] = _moved_moments(phase, moves[index])
                 repeats.append(report)
             reports.append(jax.tree.map(lambda *values: sum(values) / len(values), *repeats))
 
@@ -141,9 +158,14 @@ class Update:
         mean_loss = state.usual_loss[running]
         limit = self._config.explosion * jnp.maximum(mean_loss, 1.0)
         is_good = (jnp.abs(losses) < jnp.minimum(limit, _MAX_LOSS)).all()
-        is_good &= jnp.isfinite(norms).all() & jnp.isfinite(optax.tree.norm(weights))
+        is_good &= jnp.isfinite(norms).all() & jnp.isfinite(_norm(weights))
         mean_loss = 0.9 * jnp.where(jnp.isinf(mean_loss), losses, mean_loss) + 0.1 * jnp.abs(losses)
         mean_loss = state.usual_loss.at[running].set(mean_loss)
+        # An earlier phase keeps its gradients until now, which is half as much as its new moments.
+        for index in list(self._phases)[:-1]:
+            held, is_good = jax.lax.optimization_barrier((moves[index].gradients, is_good))
+            move = moves[index]._replace(gradients=held)
+            moments[index] = _moved_moments(self._phases[index], move)
         taken = State(state.weights | weights, moments, mean_loss, 0, state.skips)
         skipped = state._replace(skips_in_a_row=state.skips_in_a_row + 1, skips=state.skips + 1)
         state = jax.tree.map(functools.partial(jnp.where, is_good), taken, skipped)
@@ -154,7 +176,7 @@ class Update:
 
     def _run_phase(
         self, phase: Phase, weights: Weights, moments: dict[str, Any], parts: Part, plan: Metrics
-    ) -> tuple[Weights, dict[str, Any], Metrics]:
+    ) -> tuple[Weights, _Move, Metrics]:
         parameters = {
             name: {key: weights[name][key] for key in get_weights(network, nnx.Param)}
             for name, network in self._task.networks.items()
@@ -169,12 +191,25 @@ class Update:
 
         with computing_in(self._config.precision), recomputing(self._config.remat):
             gradients, updated, metrics = _gradients(forward, parameters, weights, parts)
-        moved = {}
         for name, optimizer in phase.optimizers.items():
-            change, moved[name] = optimizer.update(gradients[name], moments[name], parameters[name])
+            change, _ = optimizer.update(gradients[name], moments[name], parameters[name])
             change = optax.tree.scale(plan["rate"], change)
             updated[name] |= optax.apply_updates(parameters[name], change)
-        return updated, moved, metrics | {"gradient_norm": optax.tree.norm(gradients)}
+        move = _Move(gradients, moments, parameters)
+        return updated, move, metrics | {"gradient_norm": _norm(gradients)}
+
+
+def _moved_moments(phase: Phase, move: _Move) -> dict[str, Any]:
+    optimizers = phase.optimizers.items()
+    return {name: each.update(*(part[name] for part in move))[1] for name, each in optimizers}
+
+
+def _norm(arrays: Any) -> Array:
+    """Each array's product with itself, for which no array of squares is made."""
+    leaves = jax.tree.leaves(arrays)
+    vectors = jnp.hstack([jnp.zeros(0), *(x for x in leaves if x.ndim < 2)])  # Fewer to compile.
+    parts = [vectors, *(x for x in leaves if x.ndim >= 2)]
+    return jnp.sqrt(sum(jnp.vdot(x, x, precision="highest") for x in parts))
 
 
 def _gradients(
@@ -214,5 +249,6 @@ def _gradients(
         start = optax.tree.zeros_like(parameters), weights
         (gradients, updated), shares = jax.lax.scan(add, start, parts)
         shares = jax.tree.map(jnp.sum, shares)
-    gradients, metrics = jax.lax.psum((gradients, shares), devices.AXIS)
-    return gradients, updated, metrics
+    if jax.lax.axis_size(devices.AXIS) > 1:  # A sum over one device would only copy them.
+        gradients, shares = jax.lax.psum((gradients, shares), devices.AXIS)
+    return gradients, updated, shares

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import gc
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -16,10 +17,19 @@ def frugal(program: Any, *inputs: Any) -> Callable[..., Any]:
     """For inputs of these shapes. On several hosts, a compiled `pmap` would want other ones."""
     if jax.default_backend() != "cpu" or jax.process_count() > 1 or not _has_the_option():
         return program
-    compiled = program.lower(*inputs).compile(_FRUGAL_ORDER)
-    if platform.libc_ver()[0] == "glibc":  # It would keep the gigabytes that the compiler freed.
-        ctypes.CDLL(None).malloc_trim(0)
+    lowered = program.lower(*inputs)
+    _return_freed_memory()
+    compiled = lowered.compile(_FRUGAL_ORDER)
+    del lowered
+    _return_freed_memory()
     return compiled
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the gigabytes that tracing and compiling have freed."""
+    gc.collect()  # It also makes JAX let go of the host's copies of arrays.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @functools.cache

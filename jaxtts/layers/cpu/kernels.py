@@ -20,9 +20,10 @@ from jaxtts.layers.precision import in_bfloat16, native_convolution
 Convolution = Callable[[Array, Array], Array]
 
 _THIN, _THIN_WITHOUT_TILES = 32, 64  # The most outputs of a thin kernel.
+_WIDE = 512
 
 
-@functools.partial(jax.jit, static_argnames=("stride", "dilation", "margin"))
+@functools.partial(jax.jit, static_argnames=("stride", "dilation", "margin", "few_tiles"))
 def convolve(
     x: Float[Array, "batch time inputs"],
     kernel: Float[Array, "taps inputs_a_group outputs"],
@@ -30,14 +31,20 @@ def convolve(
     stride: int = 1,
     dilation: int = 1,
     margin: int = 0,
+    few_tiles: bool = False,
 ) -> Float[Array, "batch steps outputs"]:
-    """Cross-correlation, with `margin` zeros at each end. The kernel's shape gives the groups."""
+    """Cross-correlation, with `margin` zeros at each end. The kernel's shape gives the groups.
+
+    Tiles are quicker, but make a larger program. With `few_tiles`, only the widest layers get them,
+    which a GAN's training step needs: it has a thousand convolutions.
+    """
 
     def padded(conv: Callable[..., Array]) -> Convolution:
         ends = (0, 0), (margin, margin), (0, 0)
         return lambda x, kernel: conv(jnp.pad(x, ends), kernel, stride, dilation)
 
-    cpu, default = padded(_rearranged), padded(native_convolution)
+    tiles = not few_tiles or min(kernel.shape[1:]) >= _WIDE
+    cpu, default = padded(functools.partial(_rearranged, tiles=tiles)), padded(native_convolution)
     if stride == 1 and _is_thin(x, kernel, dilation):
         cpu = _either(lambda x, kernel: thin_convolution(x, kernel, dilation, margin), cpu)
     return jax.lax.platform_dependent(x, kernel, cpu=cpu, default=default)
@@ -55,7 +62,7 @@ def _either(without_gradient: Convolution, with_gradient: Convolution) -> Convol
     return conv
 
 
-def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
+def _rearranged(x: Array, kernel: Array, stride: int, dilation: int, *, tiles: bool) -> Array:
     """Folds neighbouring steps into the channels, which removes strides and widens thin layers."""
     assert stride == 1 or dilation == 1
     (batch, time, _), (size, inputs, outputs) = x.shape, kernel.shape
@@ -64,7 +71,7 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     folds = folds_for(outputs // groups, batch * steps)  # Output steps in a row.
     span = folds * stride  # Input steps in a row.
     if span == groups == 1:
-        return _dense(x, kernel, dilation)
+        return _dense(x, kernel, dilation, tiles)
     rows, taps = -(-steps // (folds * dilation)), -(-(span - stride + size) // span)
 
     # A dilated kernel sees every so many steps, so those are split into separate examples.
@@ -76,15 +83,15 @@ def _rearranged(x: Array, kernel: Array, stride: int, dilation: int) -> Array:
     banded = jnp.einsum("fpk,kigo->gpifo", shifts, kernel.reshape(size, inputs, groups, -1))
     banded = banded.reshape(groups, taps, span * inputs, -1)
     if groups == 1:
-        y = _dense(x[0], banded[0], 1)
+        y = _dense(x[0], banded[0], 1, tiles)
     else:
-        y = jax.lax.map(lambda group: _dense(group[0], group[1], 1), (x, banded))
+        y = jax.lax.map(lambda group: _dense(group[0], group[1], 1, tiles), (x, banded))
     y = y.reshape(groups, batch, dilation, rows * folds, -1).transpose(1, 3, 2, 0, 4)
     return y.reshape(batch, -1, outputs)[:, :steps]
 
 
-def _dense(x: Array, kernel: Array, dilation: int) -> Array:
+def _dense(x: Array, kernel: Array, dilation: int, tiles: bool) -> Array:
     # Tiles would magnify the rounding of bfloat16 too much.
-    if not in_bfloat16() and (tiling := quickest_tiling(x, kernel, dilation)):
+    if tiles and not in_bfloat16() and (tiling := quickest_tiling(x, kernel, dilation)):
         return tiled(x, kernel, dilation, tiling)
     return plain_convolution(x, kernel, dilation)
