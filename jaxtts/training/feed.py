@@ -49,6 +49,9 @@ class UpdateBatches(NamedTuple):
 
 
 class Feed:
+    _next_step: int
+    _pending: concurrent.futures.Future[UpdateBatches]
+
     def __init__(self, task: Task, config: TrainConfig, step: int) -> None:
         self.order, self._task, self._config = batch_order(task, config), task, config
         self._worker = concurrent.futures.ThreadPoolExecutor(1)
@@ -71,8 +74,7 @@ class Feed:
     def _start(self, step: int) -> None:
         layout = row_layout(self._task, self._config)
         self._stream = stream(self._task.training, self.order, self._updates(step), layout)
-        self._next_step: int = step
-        self._pending: concurrent.futures.Future = self._worker.submit(self._load, step)
+        self._next_step, self._pending = step, self._worker.submit(self._load, step)
         self._pending.result()  # TensorFlow's start is no part of a step's time.
 
     def _stop(self) -> None:
