@@ -10,10 +10,12 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 
 import jaxtts
 from jaxtts.alignment.align import align_data
 from jaxtts.audio.mel import compute_mels
+from jaxtts.audio.resampling import resample
 from jaxtts.bundle.bundle import Bundle, Training
 from jaxtts.data.annotations import Alignments, left_out, measure_contours
 from jaxtts.data.codes import Codes, SyntheticSpeech
@@ -118,7 +120,8 @@ def test_stored_pitch_and_a_stored_extractor(tmp_path):
     assert measure_contours(data, "stored", None)["a"].at(np.array([0.3])) == pytest.approx(
         150, 0.01
     )
-    hz = PitchTracker(Bundle.load(V2 / "pitch")).of_wave(data.wave(data.clips[0], 22050)).hz
+    wave = resample(data.wave(data.clips[0], data.sample_rate), data.sample_rate, 22050)
+    hz = PitchTracker(Bundle.load(V2 / "pitch")).of_wave(wave).hz
     np.testing.assert_allclose(hz, np.load(V2 / "hz.npy"), rtol=1e-3)
 
 
@@ -152,7 +155,8 @@ def test_stored_moments_and_gta_mels():
     gta.check()
     assert gta.survey("a")[0] == 6
     mel = np.load(V2 / "gta" / "a.npy").T
-    np.testing.assert_array_equal(gta.segment("a", 2, 4)["mel"], mel[2:6])
+    np.testing.assert_array_equal(gta.mel("a"), mel)
+    np.testing.assert_array_equal(gta.pcm("a"), soundfile.read(V2 / "gta/a.wav", dtype="int16")[0])
 
 
 def test_a_version_3_voice_writes_the_codes_and_mel_that_it_did(monkeypatch):

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-# Flat to 91% of the lower rate's Nyquist frequency, and 90 dB down above it, much as soxr is.
-_ZERO_CROSSINGS = 72
+# Flat to 91% of the lower rate's Nyquist frequency, and 120 dB down above it, much as soxr is.
+_ZERO_CROSSINGS = 100
 _CUTOFF = 0.956
-_WINDOW_SHAPE = 10.0
+_WINDOW_SHAPE = 13.5
 _LARGEST_UP = 1000
 
 

@@ -54,7 +54,10 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> Callable[[], A
             raise InputError(f"--{name} is {value!r}, but must be a number.")
         return parsed
 
-    return functools.partial(command, *loose, **{n: typed(n, value) for n, value in flags.items()})
+    values = {name: typed(name, value) for name, value in flags.items()}
+    by_place_names = [name for name, p in named.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    first = [values.pop(name, named[name].default) for name in by_place_names]
+    return functools.partial(command, *first, *loose, **values)
 
 
 def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], dict[str, str]]:

@@ -15,7 +15,6 @@ import numpy as np
 import scipy.fft
 from jaxtyping import Float
 
-from jaxtts.audio.files import AudioReader
 from jaxtts.audio.resampling import resample
 from jaxtts.audio.spec import AudioSpec, filterbank
 from jaxtts.audio.yin import yin
@@ -88,6 +87,8 @@ def similarity(first: Voiceprint | None, second: Voiceprint | None) -> Similarit
 
 def _excerpt(clip: Clip, clips: int) -> np.ndarray:
     """The middle of the recording, and more of it if there are few."""
+    from jaxtts.audio.files import AudioReader  # Training must not import PyAV.
+
     if not isinstance(clip.audio, Path):
         recording = clip.audio.recording()
     elif clip.audio.is_file():

@@ -17,7 +17,10 @@ _SPEED_STEPS = 64  # A speed is a whole number of these parts, if the rates are 
 
 
 class Playback:
-    """The `wave` of a table. With `fastest`, each row has a speed of its own, up to that."""
+    """The `wave` of a table. With `fastest`, each row has a speed of its own, up to that.
+
+    Its notes for the device start with `_`, so that a user's feature can have any plain name.
+    """
 
     def __init__(
         self,
@@ -43,14 +46,14 @@ class Playback:
         """`length` samples from `first`, counted in each clip as it is played."""
         first, length = np.broadcast_arrays(first, length, clips)[:2]
         end = (self.lengths[clips] / speed).astype(np.int64)
-        plan: Plan = {"wave_length": length, "clip_edges": np.stack([-first, end - first], -1)}
+        plan: Plan = {"wave_length": length, "_clip_edges": np.stack([-first, end - first], -1)}
         if not self._resamples:
             return plan | {"wave": Window(clips, first, length)}
         down = np.rint(speed * self._ratio * self._up) if self._varies else self._down
         down, (period, skip) = np.full(len(clips), down, np.int64), np.divmod(first, self._up)
         needed = -(-(skip + length) // self._up) * down + 2 * self._reach
         window = Window(clips, period * down - self._reach, needed)
-        return plan | {"wave": window, "down": down, "skip": skip}
+        return plan | {"wave": window, "_down": down, "_skip": skip}
 
     def room(self, size: int) -> int:
         return self._periods(size) * self._down + 2 * self._reach if self._resamples else size
@@ -58,10 +61,10 @@ class Playback:
     def finish(self, example: Batch, size: int, mirrored: int = 0) -> Batch:
         """Beyond the clip's ends is silence, after so many `mirrored` samples."""
         example = dict(example)
-        wave, (start, end) = example["wave"] / np.float32(FULL_SCALE), example.pop("clip_edges")
+        wave, (start, end) = example["wave"] / np.float32(FULL_SCALE), example.pop("_clip_edges")
         if self._resamples:
-            wave = self._resampled(wave, example.pop("down"), self._periods(size))
-            wave = jax.lax.dynamic_slice_in_dim(wave, example.pop("skip"), size)
+            wave = self._resampled(wave, example.pop("_down"), self._periods(size))
+            wave = jax.lax.dynamic_slice_in_dim(wave, example.pop("_skip"), size)
             wave = zero_outside(wave, start, end)
         if mirrored:
             away = jnp.arange(1, mirrored + 1)
@@ -83,7 +86,7 @@ class Playback:
 
 
 class WholeClips(Table):
-    """Each example has its clip's `wave`. `silences` are pairs of samples with zeros between."""
+    """Each example has its clip's `wave`. Any `_silences` are pairs of samples to zero between."""
 
     def __init__(self, data: PreparedData, clips: Sequence[PreparedClip], rate: int) -> None:
         super().__init__()
@@ -99,8 +102,8 @@ class WholeClips(Table):
 
     def finish(self, example: Batch, sizes: Sizes, key: Array | None) -> Batch:
         example = self._playback.finish(example, sizes["wave"])
-        if "silences" in example:
-            (starts, ends), places = example["silences"].T[..., None], jnp.arange(sizes["wave"])
+        if "_silences" in example:
+            (starts, ends), places = example["_silences"].T[..., None], jnp.arange(sizes["wave"])
             is_silent = ((starts <= places) & (places < ends)).any(axis=0)
             example["wave"] = jnp.where(is_silent, 0.0, example["wave"])
         return example

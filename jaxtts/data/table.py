@@ -93,7 +93,7 @@ class Table:
             high = np.clip(column.lengths[row] - first, low, length)
             bounds = np.where(high > low, [start + low, start + high - 1], column.starts[row])
             blocks[name] = np.stack([start, *bounds], axis=-1) // size
-            notes[f"{name}_span"] = np.stack([start % size, low, high], axis=-1).astype(np.int32)
+            notes[f"_{name}_span"] = np.stack([start % size, low, high], axis=-1).astype(np.int32)
             if name not in self._fixed:
                 notes[f"{name}_length"] = np.asarray(length, np.int32)
         for name, values in plan.items():
@@ -132,7 +132,7 @@ class Table:
         example, sizes = dict(raw.arrays), dict(raw.sizes)
         for name, size in self._room(sizes).items():
             if name in self.columns:
-                window = _trimmed(example[name], example.pop(f"{name}_span"), size)
+                window = _trimmed(example[name], example.pop(f"_{name}_span"), size)
                 example[name] = window[0] if name in self._fixed else window
         with jax.default_matmul_precision("highest"):  # The data is the same on every device.
             return self.finish(example, sizes, key)

@@ -140,7 +140,7 @@ def timed_examples(
             rows["tokens"].append(tokens)
             rows["durations"].append(frame_durations(ends, frames, spec))
             if zero_silence:
-                rows["silences"].append(silences(alignments.clips[clip.id], rate))
+                rows["_silences"].append(silences(alignments.clips[clip.id], rate))
         speakers = list(map(dataset.speaker_index, clips))
         return WholeClips(data, clips, rate).with_rows(**rows).with_values(speaker_index=speakers)
 

@@ -11,7 +11,8 @@ from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
-from jaxtts.io.records import read_record, write_record
+from jaxtts.io.paths import as_path
+from jaxtts.io.records import read_record, reporting_damage, write_record
 from jaxtts.io.storage import remove
 from jaxtts.kinds import kinds_with, untrained_vocoders
 from jaxtts.synthesis.acoustic.base import Acoustic, acoustic_class
@@ -62,7 +63,11 @@ class VoiceModels:
         for reader in filter(None, [self.bundles.get("pitch"), self.vocoder.bundle]):
             maker = self.bundles[self.acoustic_class.mel_part]
             self.audio.check_same(reader.audio, f"{maker.source} and {reader.source}")
-        if self.acoustic.tokenizer.kind == "lexicon" and not self.acoustic.tokenizer.lexicon:
+        tokenizer = self.acoustic.tokenizer
+        with reporting_damage(as_path(source) / self.acoustic.record, "Put it right."):
+            if tokenizer.kind == "espeak" and not espeak.language_name(tokenizer.language):
+                raise ValueError(f"espeak-ng lacks the `language` {tokenizer.language[:40]!r}")
+        if tokenizer.kind == "lexicon" and not tokenizer.lexicon:
             raise InputError(
                 f"{source} has no lexicon, so it cannot read text. "
                 "Prepare its data with --dictionary, or from TextGrids with a word tier."

@@ -129,8 +129,6 @@ class Tokenizer:
 
     @classmethod
     def from_json(cls, stored: StoredTokenizer) -> "Tokenizer":
-        if stored["kind"] == "espeak" and not espeak.language_name(stored["language"]):
-            raise ValueError(f"espeak-ng lacks the `language` {stored['language'][:40]!r}")
         lexicon = {word: tuple(phones.split(" ")) for word, phones in stored["lexicon"].items()}
         corrections = {
             word: tuple(tuple(sounds.split(" ")) for sounds in spoken)

@@ -83,7 +83,7 @@ def place(sharded: Any) -> Any:
 
 
 def unshard(tree: Any) -> Any:
-    return jax.tree.map(lambda x: np.asarray(x).reshape(-1, *x.shape[2:]), tree)
+    return jax.tree.map(lambda x: np.concatenate(np.asarray(x)), tree)
 
 
 def to_global(tree: Any) -> Any:

@@ -81,7 +81,7 @@ def test_normalize_prints_a_line_for_each_line(cli, tmp_path):
 def test_no_setting_is_taken_for_a_misspelt_flag(recipe):
     names = flatten(recipe.presets["small"])
     words = [recipe.name, "data", "--out=run", *(f"--{name}=1" for name in names)]
-    assert len(checked(making.train, words).keywords) == len(words)
+    assert len(checked(making.train, words).keywords) == len(words) - 2
 
 
 def test_a_terminal_that_lacks_a_letter_is_no_crash():

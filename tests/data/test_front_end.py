@@ -175,7 +175,8 @@ def test_a_rerun_keeps_its_language_until_the_text_is_in_another(corpus_of, prep
 def test_a_voice_reads_as_it_began_or_as_its_start_if_the_text_allows(corpus_of, tmp_path):
     def front_end(language, init=None, **flags):
         request = Request(Source([corpus_of(sentences(language))]), tmp_path / "V", init=init)
-        return dataclasses.replace(request, source=_with_front_end(request, TextFlags(**flags)))
+        source = _with_front_end(request, TextFlags(**flags), init and VoiceModels.load(init))
+        return dataclasses.replace(request, source=source)
 
     assert front_end("en-us", shipped.VOICE).source.tokenizer == Tokenizer()
     assert front_end("de", shipped.VOICE).source.tokenizer == Tokenizer("espeak", "de")

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from flax import nnx
 
+from jaxtts.audio.mel import excerpt_length
 from jaxtts.bundle.arrays import strip_prefix
 from jaxtts.bundle.networks import get_weights
 from jaxtts.cli.main import main
@@ -58,9 +59,15 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
 
     sizes = task.training.sizes([0, 1])
     tight = task.training.batch([0, 1], sizes, seed=(0, 0))
-    loose = task.training.batch([0, 1], {k: n * 4 // 3 for k, n in sizes.items()}, seed=(0, 0))
+    if name == "hifigan":  # Its segments all have one length.
+        sizes, loose = {}, tight
+    else:
+        more = {key: size * 4 // 3 for key, size in sizes.items()}
+        if "hz" in more:
+            more["wave"] = excerpt_length(more["hz"], task.card.audio)
+        loose = task.training.batch([0, 1], more, seed=(0, 0))
     for key in sizes:
-        if name not in ("pitch", "hifigan"):  # Their random changes fill the padded length.
+        if name != "pitch":  # Its random changes fill the padded length.
             np.testing.assert_allclose(loose[key][:, : sizes[key]], tight[key], atol=1e-5)
         loose[key][:, : sizes[key]] = tight[key]
         for row, length in zip(loose[key], loose[f"{key}_length"], strict=True):

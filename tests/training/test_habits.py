@@ -99,6 +99,7 @@ def test_a_tpu_gets_operands_of_the_precision_that_was_asked_for(precision, oper
     text = lowered_for_tpu(ragged_task(), config(precision=precision)).mlir_module()
     for operation in ("convolution", "dot_general"):
         lines = re.findall(rf"stablehlo\.{operation}.*", text)
+        lines = [line for line in lines if "-> tensor<f32>" not in line]  # The guard's norms.
         assert set(re.findall(r"x(b?f\d+)>", "".join(lines))) == {operands}
         assert all(("HIGHEST" in line) == (precision == "float32") for line in lines)
 
@@ -109,7 +110,7 @@ def test_each_bucket_compiles_once_and_an_update_takes_no_batch_from_the_host(
     shapes, scan, call = [], loop.Update._scan, loop.Update.__call__
 
     def tracing(self, state, batches, plan):
-        shapes.append(batches["x"].shape)
+        shapes.append(batches.arrays["x"].shape)
         return scan(self, state, batches, plan)
 
     def checking(self, state, first, batches, rates):

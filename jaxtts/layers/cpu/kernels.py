@@ -62,7 +62,7 @@ def _either(without_gradient: Convolution, with_gradient: Convolution) -> Convol
     return conv
 
 
-def _rearranged(x: Array, kernel: Array, stride: int, dilation: int, *, tiles: bool) -> Array:
+def _rearranged(x: Array, kernel: Array, stride: int, dilation: int, tiles: bool = True) -> Array:
     """Folds neighbouring steps into the channels, which removes strides and widens thin layers."""
     assert stride == 1 or dilation == 1
     (batch, time, _), (size, inputs, outputs) = x.shape, kernel.shape
