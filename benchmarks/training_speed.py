@@ -147,8 +147,8 @@ def input_cells(model: str, data: Path, batch_size: int, flops: float, rounds: i
     with Worker() as one, Worker() as two:
         one.hold("our_side", "Input", model, data, batch_size, cores=1)
         two.hold("our_side", "Input", model, data, batch_size, cores=2)
-        times = [[side.call("round") for side in (one, two)] for _ in range(rounds + 1)]
-    (alone, _), (wall, cpu) = np.median(times[1:], axis=0)
+        times = [[side.call("round") for side in (one, two)] for _ in range(rounds)]
+    (alone, _), (wall, cpu) = np.median(times, axis=0)
     return [f"{1 / wall:.0f}", f"{alone / wall:.2f}", f"{cpu * POD_FLOPS / flops:.1f}"]
 
 
@@ -164,7 +164,7 @@ def count_flops(model: str, data: Path, job: Path) -> float:
 def compare(
     *models: str,
     batch_size: int | None = None,
-    rounds: int = 5,
+    rounds: int = 3,
     data: str | None = None,
     eager: bool = False,
     check: bool = False,

@@ -138,6 +138,8 @@ def _threads() -> int:
 def _tensorflow() -> Any:
     """TensorFlow, quiet, and away from the accelerator."""
     quiet_tensorflow()
+    # With a pool of memory, a batch costs a quarter as much: fresh pages each need a fault.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     import tensorflow as tf
 
     with contextlib.suppress(RuntimeError):  # The user's own code has started TensorFlow.
