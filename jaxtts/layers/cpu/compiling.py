@@ -11,6 +11,7 @@ import jax
 
 # XLA's own order starts everything as early as it can, and needs up to half as much again.
 _FRUGAL_ORDER: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
+_LARGE_BYTES = 20e6  # Of inputs. A smaller program frees too little to be worth a sweep.
 
 
 def frugal(program: Any, *inputs: Any) -> Callable[..., Any]:
@@ -18,6 +19,8 @@ def frugal(program: Any, *inputs: Any) -> Callable[..., Any]:
     if jax.default_backend() != "cpu" or jax.process_count() > 1 or not _has_the_option():
         return program
     lowered = program.lower(*inputs)
+    if sum(x.nbytes for x in jax.tree.leaves(inputs)) < _LARGE_BYTES:
+        return lowered.compile(_FRUGAL_ORDER)
     _return_freed_memory()
     compiled = lowered.compile(_FRUGAL_ORDER)
     del lowered
