@@ -4,7 +4,6 @@ python benchmarks/corpus_scaling.py CORPUS [--rounds 3] [--recipes aligner,paral
 """
 
 import os
-import random
 import statistics
 import sys
 import tempfile
@@ -55,16 +54,15 @@ def cost(*words: object) -> Cost:
 
 
 def write_copies(clips: list[Clip], folder: Path, copies: int) -> None:
-    """Each copy has another gain and another order of words, so no result serves twice."""
+    """Each copy has another gain, so that no wave serves twice."""
     (folder / "wavs").mkdir(parents=True)
     rows = []
     for number, clip in enumerate(clips):
         wave, rate = soundfile.read(str(clip.audio), dtype="float32")
         for copy in range(copies):
-            name, words = f"{copy}-{number}", str(clip.text).split()
-            random.Random(name).shuffle(words)
+            name = f"{copy}-{number}"
             soundfile.write(folder / "wavs" / f"{name}.flac", wave * 0.99**copy, rate)
-            rows.append(f"{name}|{' '.join(words)}\n")
+            rows.append(f"{name}|{clip.text}\n")
     (folder / "metadata.csv").write_text("".join(rows), encoding="utf-8")
 
 
