@@ -87,15 +87,19 @@ def whole(command, tmp_path_factory):
 
 
 def assert_close(actual, wanted):
+    """The devices' sums round differently, by 1e-7 of the loss. Each step about doubles that."""
     first, ours, theirs = (
         strip_prefix("weights/", Checkpoints(run).restore(step))
-        for run, step in [(wanted, 0), (actual, STEPS), (wanted, STEPS)]
+        for run, step in [(wanted, 0), (actual, 4), (wanted, 4)]
     )
-    assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01
+    assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.003
     for key in theirs:
         np.testing.assert_allclose(ours[key], theirs[key], atol=1e-4, rtol=1e-4, err_msg=key)
     for figure in ("train/loss", "validation/loss"):
-        assert metrics(actual, figure) == pytest.approx(metrics(wanted, figure), rel=1e-4)
+        found, right = metrics(actual, figure), metrics(wanted, figure)
+        assert found.keys() == right.keys()
+        for step, loss in right.items():
+            assert found[step] == pytest.approx(loss, rel=2e-5 if step <= 4 else 2e-3)
 
 
 @pytest.mark.slow

@@ -39,7 +39,8 @@ def test_the_savers_of_memory_lower_together(name, coded):
 def test_remat_and_accumulation_each_save_memory(coded):
     recipe, needs = find_recipe("gpt"), []
     for saver in ({}, {"remat": True}, {"accumulate": 4}):
-        settings = configure(recipe, "paper", {"model.blocks": 4, "model.width": 64} | saver)
+        smaller = {"model.blocks": 4, "model.width": 64, "accumulate": 1}
+        settings = configure(recipe, "paper", smaller | saver)
         task = recipe.task(settings, make_training_data(coded))
         needs.append(bytes_needed(lowered_for_tpu(task, settings))[1])
     assert max(needs[1:]) < 0.5 * needs[0]
