@@ -14,11 +14,14 @@ import scipy.fft
 import scipy.ndimage
 from jaxtyping import Array, Float
 
+from jaxtts.audio.mel import stft
 from jaxtts.audio.source_filter import min_phase_angles, pulse_shape
+from jaxtts.audio.spec import AudioSpec
 
 Wave = Float[Array, "samples"]
 
 _FFT = 512
+_STFT = AudioSpec(n_fft=_FFT, hop_length=_FFT // 2)
 _POOL = 128
 _NOTES, _GLIDE_SECONDS, _WOBBLE_SECONDS = 4, 0.06, 0.08
 _HARMONIC_COUNTS = np.array([1, 1, 2, 3, 4, 6, 9])
@@ -77,7 +80,7 @@ def resynthesize(wave: Wave, hz: Float[Array, "samples"], rate: int, random: Ran
     turns, noise = jnp.cumsum(cycles), random.white_noise(len(wave))
     phase, breath = turns - jnp.rint(turns), 10 ** random.uniform(-3, -0.5)
     source = jnp.where(hz > 0, pulse_shape(phase, cycles) + breath * noise, noise)
-    speech, excitation = jax.scipy.signal.stft(jnp.stack([wave, source]), nperseg=_FFT)[2]
+    speech, excitation = _spectra(wave), _spectra(source)
     power = _smoothing(rate) @ (speech.real**2 + speech.imag**2)  # By bin and frame.
     loudest = power[:, power.sum(axis=0).argmax()]
     rolloff = (np.fft.rfftfreq(_FFT) / cycles.mean()).clip(1) ** -random.uniform(0, 6)
@@ -86,6 +89,12 @@ def resynthesize(wave: Wave, hz: Float[Array, "samples"], rate: int, random: Ran
     shaped = jax.scipy.signal.istft(excitation * gains, nperseg=_FFT)[1][: len(wave)]
     tone = _few_harmonics(phase, cycles.max(), random)
     return jnp.where(is_all_voiced & random.chance(0.45), tone, shaped)
+
+
+def _spectra(wave: Wave) -> Array:
+    """By bin and frame, as SciPy's `istft` takes them."""
+    frames = -(-len(wave) // _STFT.hop_length) + 1
+    return stft(jnp.pad(wave, (_STFT.hop_length, 0)), frames, _STFT).T / _STFT.window.sum()
 
 
 @functools.cache

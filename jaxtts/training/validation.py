@@ -16,6 +16,8 @@ from jaxtts.training import devices
 from jaxtts.training.step import Weights, example_keys, networks_with
 from jaxtts.training.task import Task, Term
 
+_MOST_ROWS_A_DEVICE = 8  # Its clips are whole, and may need more memory than training's windows.
+
 
 class Result(NamedTuple):
     id: str
@@ -31,7 +33,8 @@ class Validator:
         training_losses = [phase.loss for phase in task.phases]
         self._losses = [task.validation_loss] if task.validation_loss else training_losses
         self._sizes = examples.sizes(range(len(examples)))
-        self._batch_size = devices.whole_rows(min(batch_size, len(examples)))
+        most = _MOST_ROWS_A_DEVICE * jax.device_count()
+        self._batch_size = devices.whole_rows(min(batch_size, len(examples), most))
         self._call = devices.pmap(self._on_device)
 
     def __call__(self, weights: Weights, step: int) -> Iterator[Result]:
