@@ -46,8 +46,8 @@ test-colab: $(VENV)/installed-dev
 bench: $(VENV)/installed-dev
 	$(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/speaking_speed.py
-	$(BIN)/python benchmarks/vocoding_speed.py
-	$(BIN)/python benchmarks/training_speed.py
+	$(BIN)/python benchmarks/vocoding_speed.py $(ARGS)
+	$(BIN)/python benchmarks/training_speed.py $(ARGS)
 	$(if $(CORPUS),$(BIN)/python benchmarks/pitch_speed.py "$(CORPUS)")
 	$(if $(MFA),$(BIN)/python benchmarks/aligning_speed.py "$(CORPUS)" --mfa "$(MFA)")
 

@@ -82,8 +82,8 @@ def compare(*, rounds: int = 5) -> None:
             own, peer = (functools.partial(side.turn, method) for side in (ours, theirs))
             race.compare(work, own, [peer], rounds)
     with tempfile.TemporaryDirectory() as scratch:
-        out, text = Path(scratch, "a.wav"), SENTENCES[0]
-        say = race.command(*race.JAXTTS, "say", text, "--out", out)
+        out, text = Path(scratch, "piper.wav"), SENTENCES[0]
+        say = race.command(*race.JAXTTS, "say", text, "--out", out.with_stem("ours"))
         piper = race.command(sys.executable, "-m", "piper", "-m", model, "-f", out, "--", text)
         race.compare("The whole command", say, [piper], rounds)
     waits = [race.command(*race.JAXTTS, "--help")() for _ in range(rounds)]
