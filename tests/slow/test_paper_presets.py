@@ -14,7 +14,7 @@ from tests.support import metrics
         ("duration", "error_seconds", 200, 1e-3, 0.2),
         pytest.param("tacotron", "loss", 200, 2e-3, 0.03, marks=pytest.mark.long),
         pytest.param("aligner", "ctc", 120, 3e-3, 0.01, marks=pytest.mark.long),
-        ("dvae", "mel", 150, 3e-4, 0.05),
+        pytest.param("dvae", "mel", 150, 3e-4, 0.05, marks=pytest.mark.long),
         pytest.param("gpt", "codes", 40, 1e-3, 0.1, marks=pytest.mark.long),
         ("pitch", "f0", 100, 1e-3, 0.05),
     ],
