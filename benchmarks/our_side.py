@@ -63,7 +63,8 @@ class Side:
         weights = {f"{name}/{key}": x for name, own in networks for key, x in own.items()}
         np.savez(folder / "weights.npz", **weights)
         (raw,) = first_updates(self._task, self._settings, self._steps)
-        by_step = jax.tree.map(lambda x: x[0].reshape(self._steps, -1, *x.shape[5:]), raw)
+        rows = raw.arrays["index"].size // self._steps
+        by_step = jax.tree.map(lambda x: x.reshape(self._steps, rows, *x.shape[5:]), raw)
         finish = jax.jit(jax.vmap(self._task.training._on_device, (0, None)))
         steps = (jax.tree.map(operator.itemgetter(n), by_step) for n in range(self._steps))
         batches = [jax.tree.map(np.array, finish(step, jax.random.key(0))) for step in steps]
