@@ -81,13 +81,8 @@ def overlap_add(pieces: Float[np.ndarray, "frames size"], hop: int) -> Float[np.
     return rows.reshape(-1)[: (frames - 1) * hop + size]
 
 
-def minimum_phase(log_gains: Float[np.ndarray, "... bins"]) -> Complex[np.ndarray, "... bins"]:
-    """The filter with these gains that rings after a pulse and not before, as a throat does."""
-    return polar(log_gains, min_phase_angles(log_gains))
-
-
 def min_phase_angles(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarray, "... bins"]:
-    """The phases of `minimum_phase`, which are linear in the logarithms."""
+    """The phases of a filter that rings after a pulse and not before, as a throat does."""
     cepstra = scipy.fft.irfft(log_gains)
     half = cepstra.shape[-1] // 2
     cepstra[..., 1:half] *= 2

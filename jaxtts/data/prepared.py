@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, TypedDict
 import msgspec
 import numpy as np
 
-from jaxtts.audio.polyphase import resample, resampled_length
+from jaxtts.audio.polyphase import resample_whole, resampled_length
 from jaxtts.data.columns import WAVE_BLOCK, Column, map_side_by_side
 from jaxtts.data.shards import CURE, Shard, shard_path
 from jaxtts.errors import InputError
@@ -163,7 +163,8 @@ class PreparedData:
         return [clip for clip in self.clips if clip.split == name]
 
     def wave(self, clip: PreparedClip, sample_rate: int) -> np.ndarray:
-        return resample(self._pcm(clip) / np.float32(FULL_SCALE), self.sample_rate, sample_rate)
+        wave = self._pcm(clip) / np.float32(FULL_SCALE)
+        return resample_whole(wave, self.sample_rate, sample_rate)
 
     def wave_column(self, clips: Sequence[PreparedClip]) -> Column:
         """The clips' 16-bit samples, which stay in their shards."""

@@ -71,7 +71,7 @@ def configure(
     if changes.keys() & {"steps", "minutes"}:  # The one that is given replaces both.
         changes = {"steps": None, "minutes": None, **changes}
     settings = override(base, changes)
-    if preset or not earlier:
+    if (preset or not earlier) and not recipe.is_custom:  # A user's own settings stand.
         settings = _fitted_to_devices(settings, changes)
     devices.check_batch_size(settings.batch_size, settings.accumulate)
     return settings

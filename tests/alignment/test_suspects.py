@@ -62,9 +62,8 @@ def test_train_leaves_out_swapped_transcripts(cli, corpus, tmp_path, monkeypatch
         Run.new(out, task, settings).begin(0, settings)
 
     def train(out, *more):
-        return cli(
-            "train", "aligner", tmp_path / "data", "--out", out, *flags(TINY["aligner"]), *more
-        )
+        settings = *flags(TINY["aligner"]), *more
+        assert cli("train", "aligner", tmp_path / "data", "--out", out, *settings).code == 0
 
     monkeypatch.setattr("jaxtts.recipes.catalog.run_task", record_alone)
     files = set((tmp_path / "data").rglob("*"))

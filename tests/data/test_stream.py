@@ -11,7 +11,7 @@ import pytest
 import soxr
 
 from jaxtts.audio.mel import compute_mels, log_mel_of_padded
-from jaxtts.audio.polyphase import resample
+from jaxtts.audio.polyphase import resample_whole
 from jaxtts.audio.spec import HIFIGAN, TOUCAN, VIETTTS
 from jaxtts.data import stream as streams
 from jaxtts.data.columns import WAVE_BLOCK, Column, map_side_by_side
@@ -77,7 +77,7 @@ def test_resampling_is_soxrs_and_lets_nothing_fold_over(rates):
     tones = sum(np.sin(2 * np.pi * share * nyquist * times) for share in (0.02, 0.5, 0.9))
     if rates[0] > rates[1]:
         tones += np.sin(2 * np.pi * 1.01 * nyquist * times)
-    ours, theirs = (f(tones.astype("f4"), *rates) for f in (resample, soxr.resample))
+    ours, theirs = (f(tones.astype("f4"), *rates) for f in (resample_whole, soxr.resample))
     assert len(ours) == rates[1]
     np.testing.assert_allclose(ours[200:900], theirs[200:900], atol=2e-3)
 

@@ -1,5 +1,6 @@
 """What an accelerator's machine needs: few packages, one host of a slice, and room on Drive."""
 
+import dataclasses
 import os
 import re
 import shutil
@@ -95,6 +96,12 @@ def test_a_preset_fits_any_number_of_devices(monkeypatch, name, devices, given, 
     monkeypatch.setattr(jax, "device_count", lambda: devices)
     settings = configure(find_recipe(name), "paper", given)
     assert (settings.batch_size, settings.accumulate) == (rows, parts)
+
+
+def test_a_users_own_settings_are_not_fitted_to_the_devices(monkeypatch):
+    monkeypatch.setattr(jax, "device_count", lambda: 8)
+    own = dataclasses.replace(find_recipe("gpt"), is_custom=True)
+    assert configure(own, "paper", {}).accumulate == 2
 
 
 def test_a_pruned_checkpoint_reaches_the_trash_empty_and_a_linked_backup_stays_whole(
