@@ -54,7 +54,7 @@ def resample_padded(padded: Any, down: int, up: int, periods: int, xp: ModuleTyp
 
 
 def resample_whole(wave: np.ndarray, source_rate: int, target_rate: int) -> np.ndarray:
-    """The samples that a device would give. Where none need to match, `resampling.py` is quicker."""
+    """The samples that a device would give. For other uses, `resampling.py` is quicker."""
     if source_rate == target_rate:
         return wave
     down, up = rate_ratio(source_rate, target_rate)
