@@ -99,5 +99,6 @@ class Feed:
         shares = np.zeros(count)
         for name, size in raw.sizes[:1]:  # What the buckets are formed on.
             if (lengths := raw.arrays.get(f"{name}_length")) is not None:
-                shares = 1 - lengths[:, :count].mean(axis=(0, 2, 3, 4)) / max(size, 1)
+                lengths = np.minimum(lengths[:, :count], size)  # The device may trim a window.
+                shares = 1 - lengths.mean(axis=(0, 2, 3, 4)) / max(size, 1)
         return UpdateBatches(devices.place(raw), shares)

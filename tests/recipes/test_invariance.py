@@ -77,21 +77,23 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
         assert np.abs(halves - whole).max() <= 1e-6 + 1e-4 * np.abs(whole).max(), path
 
 
-def assert_same_run(run, wanted, atol=1e-4, last_rel=1e-4):
+def assert_same_run(run, wanted, last, atol):
     """Within rounding: the weights, the batch statistics, and the losses of the last steps."""
     first, ours, theirs = (
         strip_prefix("weights/", Checkpoints(folder).restore(step))
-        for folder, step in [(wanted, 0), (run, 8), (wanted, 8)]
+        for folder, step in [(wanted, 0), (run, last), (wanted, last)]
     )
-    assert max(np.abs(first[key] - theirs[key]).max() for key in first) > 0.01
+    for network in {key.partition("/")[0] for key in first}:
+        moves = (np.abs(first[k] - theirs[k]).max() for k in first if k.startswith(network))
+        assert max(moves) > 10 * atol
     for key in theirs:
         np.testing.assert_allclose(ours[key], theirs[key], atol=atol, rtol=1e-4, err_msg=key)
-    validation = [metrics(folder, "validation/loss") for folder in (run, wanted)]
-    assert validation[0].pop(8) == pytest.approx(validation[1].pop(8), rel=last_rel)
-    assert validation[0] == pytest.approx(validation[1], rel=1e-4)
+    found, validation = (metrics(folder, "validation/loss") for folder in (run, wanted))
+    both = found.keys() & validation.keys()
+    assert len(both) > 1 and all(found[s] == pytest.approx(validation[s], rel=1e-4) for s in both)
     for figure in ("train/loss", "train/gradient_norm"):
-        steps = [metrics(wanted, figure)[step] for step in (5, 6, 7, 8)]
-        assert metrics(run, figure)[8] == pytest.approx(np.mean(steps), rel=1e-3)
+        steps = [metrics(wanted, figure)[step] for step in range(5, last + 1)]
+        assert metrics(run, figure)[last] == pytest.approx(np.mean(steps), rel=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -106,16 +108,15 @@ def four_devices():
 
 
 # Between them: a late phase with its own batches, running statistics, and a codebook.
-@pytest.mark.parametrize("name", ["melgan", "dvae"])
+# Once a discriminator joins, at step 4, rounding grows about tenfold in each step.
+@pytest.mark.parametrize(("name", "last", "atol"), [("melgan", 6, 5e-4), ("dvae", 8, 1e-4)])
 def test_four_devices_and_four_steps_an_update_equal_one_of_each(
-    name, four_devices, data, runs, tmp_path
+    name, last, atol, four_devices, data, runs, tmp_path
 ):
     wanted = runs(name)
-    settings = flags(TINY[name] | {"steps": 8, "steps_per_update": 4, "out": tmp_path})
+    settings = flags(TINY[name] | {"steps": last, "steps_per_update": 4, "out": tmp_path})
     four_devices.submit(main, ["train", name, str(data.folder), *settings]).result()
-    # Once a discriminator joins, 1e-6 in the weights can grow to 1e-3 of the loss, on one device.
-    looser = {"atol": 2e-3, "last_rel": 5e-3} if name == "melgan" else {}
-    assert_same_run(tmp_path, wanted, **looser)
+    assert_same_run(tmp_path, wanted, last, atol)
 
 
 def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(cli, data, runs, tmp_path):
