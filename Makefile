@@ -72,6 +72,7 @@ accelerator-check:
 	$(NEW_PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
 		--editable ".[evaluate,tfds,dev]" $(shell grep ^torch== constraints.txt) $(PINS)
+	$(@D)/bin/python -m pip install --quiet --no-deps --requirement judges.txt
 	touch $@
 
 $(BIN)/python:
@@ -81,6 +82,7 @@ $(VENV)/installed: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/installed-dev: $(VENV)/installed
+$(VENV)/installed-dev: $(VENV)/installed judges.txt
 	$(INSTALL) --editable ".[evaluate,tfds,dev]"
+	$(INSTALL) --no-deps --requirement judges.txt
 	touch $@

@@ -37,6 +37,11 @@ KINDS = {
     "custom:": Kind(acoustic=".synthesis.acoustic.custom:CustomAcoustic"),  # And a class's name.
     "harmonic": Kind(vocoder=".synthesis.vocoders.harmonic:HarmonicVocoder"),
     "griffin-lim": Kind(vocoder=".synthesis.vocoders.griffin_lim:GriffinLimVocoder"),
+    "source-filter": Kind(
+        ".models.source_filter:SourceFilter",
+        ".recipes.source_filter:RECIPE",
+        vocoder=".synthesis.vocoders.source_filter:SourceFilterVocoder",
+    ),
     "hifigan": Kind(".models.hifigan:HifiGan", ".recipes.hifigan:RECIPE", vocoder=_GAN),
     "melgan": Kind(".models.melgan:MelGan", ".recipes.melgan:RECIPE", vocoder=_GAN),
     "aligner": Kind(".models.aligner:Aligner", ".recipes.aligner:RECIPE"),

@@ -5,6 +5,7 @@ import importlib.metadata
 import importlib.util
 import os
 import sys
+import types
 from collections.abc import Iterator
 
 # On a CPU, these versions cache a product's right operand by its address. So a new array in a freed
@@ -34,6 +35,19 @@ def without_torch() -> Iterator[None]:
         yield
     finally:
         del sys.modules["torch"]
+
+
+@contextlib.contextmanager
+def without_torchaudio() -> Iterator[None]:
+    """For distillmos, which imports it only for its own command. It fits few builds of torch."""
+    if "torchaudio" in sys.modules:
+        yield
+        return
+    sys.modules["torchaudio"] = types.ModuleType("torchaudio")
+    try:
+        yield
+    finally:
+        del sys.modules["torchaudio"]
 
 
 def quiet_tensorflow() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxtts.audio.contour import interpolate_unvoiced
-from jaxtts.audio.source_filter import istft, min_phase_angles, polar, pulses, stft, white_noise
+from jaxtts.audio.source_filter import istft, min_phase_angles, noise_from, polar, pulses, stft
 from jaxtts.audio.spec import AudioSpec, band_centres, filterbank
 
 _HALF_NOISE_HZ = 2000.0  # In a voiced frame, harmonics lead below this, and noise above.
@@ -19,7 +19,6 @@ _ROUNDS = 2  # More would flatten the noise, which has to vary about its mel.
 _ENVELOPE_HZ = 120.0  # How much the envelope is smoothed.
 _ROLLOFF_PER_KHZ = 0.2  # Above the mel's top, in nepers.
 _PIECE_FRAMES = 2048
-_MOST_NOISE_SAMPLES = 1 << 21  # Then it repeats.
 
 
 def harmonic_vocoder(
@@ -38,7 +37,6 @@ def harmonic_pieces(
     """The same wave in pieces, so that an hour needs little more memory than a minute."""
     hop, frames, rate = spec.hop_length, len(mel), spec.sample_rate
     octaves = interpolate_unvoiced(np.log2(np.clip(hz, 20, rate / 4)), hz > 0, 7.0)
-    noise = white_noise(seed, min(frames * hop + spec.n_fft, _MOST_NOISE_SAMPLES))
     reach = (_ROUNDS + 1) * (spec.n_fft // hop)  # A sample depends on the frames this near.
 
     first, cycles = 0, 0.0  # The phase at that frame.
@@ -47,8 +45,7 @@ def harmonic_pieces(
             cycles += _sample_f0(octaves, first, first + step, spec)[: step * hop].sum() / rate
         first, last = first + step, min(start + _PIECE_FRAMES + reach, frames)
         pitch = _sample_f0(octaves, first, last, spec)
-        hiss = noise[first * hop % len(noise) :][: len(pitch)]
-        hiss = np.append(hiss, noise[: len(pitch) - len(hiss)])
+        hiss = noise_from(seed, first * hop, len(pitch))
         wave = _filter(pulses(pitch, rate, cycles), hiss, mel[first:last], hz[first:last] > 0, spec)
         wave = wave[spec.pad_length :][: (last - first) * hop]
         yield wave[(start - first) * hop :][: _PIECE_FRAMES * hop]

@@ -1,6 +1,7 @@
 """Speech as a source through a filter: pulses or noise, shaped frame by frame.
 
-This is NumPy, since it has nothing to learn, and a new length then costs no compilation.
+Speaking uses NumPy, in which a new length costs no compilation. Where a function also takes JAX's
+arrays, the learned vocoder trains through it.
 """
 
 import functools
@@ -11,6 +12,8 @@ import scipy.fft
 from jaxtyping import Bool, Complex, Float
 
 from jaxtts.audio.blocks import padded_size
+
+_MOST_NOISE_SAMPLES = 1 << 21
 
 
 def pulses(
@@ -43,6 +46,13 @@ def white_noise(seed: int, size: int) -> Float[np.ndarray, "size"]:
     return _cached_noise(seed, padded_size(size, 1))[:size]
 
 
+def noise_from(seed: int, first: int, size: int) -> Float[np.ndarray, "size"]:
+    """A stretch of white noise that repeats after a minute or two."""
+    if first + size <= _MOST_NOISE_SAMPLES:
+        return white_noise(seed, first + size)[first:]
+    return white_noise(seed, _MOST_NOISE_SAMPLES).take(np.arange(first, first + size), mode="wrap")
+
+
 @functools.lru_cache(16)
 def _cached_noise(seed: int, size: int) -> np.ndarray:
     noise = np.random.RandomState(seed).standard_normal(size).astype(np.float32)
@@ -51,29 +61,40 @@ def _cached_noise(seed: int, size: int) -> np.ndarray:
 
 
 def stft(
-    padded: Float[np.ndarray, "samples"],
+    padded: Float[Any, "... samples"],
     window: Float[np.ndarray, "size"],
     hop: int,
     selected: Bool[np.ndarray, "frames"] | slice = slice(None),
-) -> Complex[np.ndarray, "frames bins"]:
-    pieces = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
-    return scipy.fft.rfft(pieces[selected] * window)
+) -> Complex[Any, "... frames bins"]:
+    """It also takes JAX's arrays, if both lengths are whole hops."""
+    if isinstance(padded, np.ndarray):
+        pieces = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
+        return scipy.fft.rfft(pieces[selected] * window)
+    xp, rows = padded.__array_namespace__(), padded.reshape(*padded.shape[:-1], -1, hop)
+    frames = rows.shape[-2] - len(window) // hop + 1
+    parts = [rows[..., at : at + frames, :] for at in range(len(window) // hop)]
+    return xp.fft.rfft(xp.concatenate(parts, axis=-1) * window)
 
 
 def istft(
-    spectra: Complex[np.ndarray, "frames bins"], window: Float[np.ndarray, "size"], hop: int
-) -> Float[np.ndarray, "samples"]:
+    spectra: Complex[Any, "... frames bins"], window: Float[np.ndarray, "size"], hop: int
+) -> Float[Any, "... samples"]:
     """The inverse of `stft`, but for a fade over the first and last hop."""
-    overlap = overlap_add(np.broadcast_to(window**2, (len(spectra), len(window))), hop)
-    return overlap_add(scipy.fft.irfft(spectra) * window, hop) / np.maximum(overlap, 0.1)
+    fft = scipy.fft if isinstance(spectra, np.ndarray) else spectra.__array_namespace__().fft
+    overlap = overlap_add(np.broadcast_to(window**2, (spectra.shape[-2], len(window))), hop)
+    return overlap_add(fft.irfft(spectra) * window, hop) / np.maximum(overlap, 0.1)
 
 
 def hann(size: int) -> Float[np.ndarray, "size"]:
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
-def overlap_add(pieces: Float[np.ndarray, "frames size"], hop: int) -> Float[np.ndarray, "samples"]:
-    frames, size = pieces.shape
+def overlap_add(pieces: Float[Any, "... frames size"], hop: int) -> Float[Any, "... samples"]:
+    *batch, frames, size = pieces.shape
+    if not isinstance(pieces, np.ndarray):  # JAX's arrays cannot be added to in place.
+        xp, hops = pieces.__array_namespace__(), size // hop
+        edges = ([(0, 0)] * len(batch) + [(at, hops - 1 - at), (0, 0)] for at in range(hops))
+        return sum(map(xp.pad, xp.split(pieces, hops, axis=-1), edges)).reshape(*batch, -1)
     rows = np.zeros((frames + size // hop, hop), np.float32)
     for shift, start in enumerate(range(0, size, hop)):
         part = pieces[:, start : start + hop]
@@ -90,8 +111,11 @@ def min_phase_angles(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarr
     return scipy.fft.rfft(cepstra).imag
 
 
-def polar(log_gains: np.ndarray, phases: np.ndarray) -> np.ndarray:
-    """NumPy's complex `exp` has no vector instructions, and these three have."""
+def polar(log_gains: Any, phases: Any) -> Any:
+    """A complex `exp` has no vector instructions, and these three have."""
+    if not isinstance(phases, np.ndarray):
+        xp = phases.__array_namespace__()
+        return xp.exp(log_gains) * (xp.cos(phases) + 1j * xp.sin(phases))
     gains, result = np.exp(log_gains), np.empty(phases.shape, np.result_type(phases, np.complex64))
     result.real, result.imag = gains * np.cos(phases), gains * np.sin(phases)
     return result

@@ -36,12 +36,18 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def read_arrays(path: Path, cure: str) -> Arrays:
+    """float16 only saves space, so it is read as float32."""
     if not path.is_file():
         raise InputError(f"{path} is missing. {cure}")
     try:
-        return safetensors.numpy.load(fetched(path).read_bytes())
+        arrays = safetensors.numpy.load(fetched(path).read_bytes())
     except safetensors.SafetensorError:
         raise InputError(f"{path} is damaged or incomplete. {cure}") from None
+    return converted(arrays, np.float16, np.float32)
+
+
+def converted(arrays: Mapping[str, Any], old: type, new: type) -> Arrays:
+    return {name: x.astype(new) if x.dtype == old else x for name, x in arrays.items()}
 
 
 def first_mismatch(arrays: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:

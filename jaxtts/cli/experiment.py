@@ -6,6 +6,7 @@ from collections.abc import Callable
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import counted
+from jaxtts.pipeline.models import pack_model
 from jaxtts.recipes.catalog import train_recipe
 from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta, open_data
 from jaxtts.recipes.recipe import Recipe
@@ -72,6 +73,17 @@ def evaluate_command(recipe: Recipe) -> Callable[..., None]:
         print(json.dumps(evaluate_clips(recipe, as_path(run), prepared, clips, as_path(out))))
 
     return evaluate
+
+
+def pack(run: str, *, out: str) -> None:
+    """Writes a run's model at half the size, with the networks that --init needs to go on.
+
+    Args:
+        run: A run, RUN/checkpoints/STEP or RUN/checkpoints/best.
+        out: The bundle folder to make.
+    """
+    pack_model(as_path(run), as_path(out))
+    print(out)
 
 
 def gta_command(recipe: Recipe) -> Callable[..., None]:

@@ -65,7 +65,8 @@ class PitchWindows(Windows):
         voiced = [np.append(pitches[pitches > 0], 200.0) for pitches in hz]
         self._speed_limits = span_hz / np.reshape([(x.min(), x.max()) for x in voiced], (-1, 2))
         windows = []
-        for row, repeats in enumerate(_repeats(clips, chances.balance)):
+        by_clip = speaker_repeats(clips) if chances.balance else [1] * len(clips)
+        for row, repeats in enumerate(by_clip):
             starts = np.linspace(0, counts[row] - self.sizes[row], -(-counts[row] // most_frames))
             windows += [(row, round(start)) for start in starts] * repeats
         self._clips, self._starts = np.array(windows, np.int64).reshape(-1, 2).T
@@ -122,10 +123,10 @@ class PitchWindows(Windows):
         return sung, melody[centre::hop][: len(hz)]
 
 
-def _repeats(clips: Sequence[PreparedClip], balance: bool) -> list[int]:
-    """With `balance`, a speaker's share follows the square root of their audio."""
+def speaker_repeats(clips: Sequence[PreparedClip]) -> list[int]:
+    """How often to use each clip. A speaker's share then follows the root of their audio."""
     samples: collections.Counter[str] = collections.Counter()
     for clip in clips:
         samples[clip.speaker] += clip.samples
     most = max(samples.values(), default=0)
-    return [round((most / samples[clip.speaker]) ** 0.5) if balance else 1 for clip in clips]
+    return [round((most / samples[clip.speaker]) ** 0.5) for clip in clips]

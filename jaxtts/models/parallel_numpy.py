@@ -11,6 +11,14 @@ import scipy.special
 from jaxtyping import Float, Int
 
 from jaxtts.audio.comb import Frames
+from jaxtts.models.blocks_numpy import (
+    NumpyLayers,
+    Shapes,
+    blanks,
+    block_shapes,
+    dense_shapes,
+    rms_norm,
+)
 from jaxtts.models.parallel_config import (
     BLUR,
     MEAN_LOG_FRAMES,
@@ -28,7 +36,7 @@ class NumpyParallel:
     def __init__(
         self, config: ParallelConfig, weights: Mapping[str, np.ndarray], speaker: int = 0
     ) -> None:
-        self._config, self._weights = config, weights
+        self._config, self._weights, self._layers = config, weights, NumpyLayers(weights)
         rows = np.zeros(config.width, "f4"), weights["scale/mean"], weights["usual_octaves"]
         if "speakers/vectors" in weights:
             rows = tuple(weights[f"speakers/{n}"][speaker] for n in ("vectors", "mel", "octaves"))
@@ -39,13 +47,13 @@ class NumpyParallel:
     ) -> tuple[Encoded, Float[np.ndarray, "tokens"]]:
         """What `decode` needs, and each token's duration in frames."""
         x = (self._weights["embed/embedding"][tokens] * (tokens[..., None] > 0)).sum(axis=1)
-        x = self._blocks("encoder", self._config.encoder_blocks, x + self._vector)
+        x = self._layers.blocks("encoder", self._config.encoder_blocks, x + self._vector)
         from_start = np.arange(1, len(x) + 1, dtype=np.float32)
         near_ends = 2 * np.exp(-np.column_stack([from_start, from_start[::-1]]) / NEAR_TOKENS)
-        hidden = self._dense("prosody_in", np.hstack([_unit_length(x), near_ends]))
-        hidden = self._blocks("prosody", self._config.prosody_blocks, hidden)
-        prosody = self._dense("prosody_out", _unit_length(hidden))
-        x += self._dense("token_in", np.hstack([prosody[:, 1:], near_ends]))
+        hidden = self._layers.dense("prosody_in", np.hstack([rms_norm(x), near_ends]))
+        hidden = self._layers.blocks("prosody", self._config.prosody_blocks, hidden)
+        prosody = self._layers.dense("prosody_out", rms_norm(hidden))
+        x += self._layers.dense("token_in", np.hstack([prosody[:, 1:], near_ends]))
         return (x, prosody[:, 1]), np.expm1(prosody[:, 0] + MEAN_LOG_FRAMES)
 
     def decode(
@@ -53,9 +61,9 @@ class NumpyParallel:
     ) -> Frames:
         (x, pitch), n_mels = encoded, len(self._mean_mel)
         weights, places = _upsample(durations, count)
-        hidden = weights @ x + self._dense("frame_in", places)
-        hidden = self._blocks("decoder", self._config.decoder_blocks, hidden)
-        outputs = self._dense("out", _unit_length(hidden))
+        hidden = weights @ x + self._layers.dense("frame_in", places)
+        hidden = self._layers.blocks("decoder", self._config.decoder_blocks, hidden)
+        outputs = self._layers.dense("out", rms_norm(hidden))
         outputs[:, -2] += weights @ pitch
         return Frames(
             outputs[:, :n_mels] * self._weights["scale/spread"] + self._mean_mel,
@@ -63,26 +71,6 @@ class NumpyParallel:
             outputs[:, -2] * PITCH_UNIT + self.usual_octaves,
             outputs[:, -1],
         )
-
-    def _dense(self, name: str, x: np.ndarray) -> np.ndarray:
-        y = x @ self._weights[f"{name}/kernel"]
-        y += self._weights[f"{name}/bias"]
-        return y
-
-    def _blocks(self, name: str, count: int, x: np.ndarray) -> np.ndarray:
-        for block in range(count):
-            taps = self._weights[f"{name}/taps/{block}"]
-            padded = np.zeros((len(x) + len(taps) - 1, x.shape[1]), np.float32)
-            padded[len(taps) // 2 :][: len(x)] = x
-            nearby = np.lib.stride_tricks.sliding_window_view(padded, len(taps), axis=0)
-            mixed = _unit_length(np.einsum("tck,kc->tc", nearby, taps))
-            wide = self._dense(f"{name}/widen/{block}", mixed)
-            x = x + self._dense(f"{name}/narrow/{block}", np.maximum(wide, 0, out=wide))
-        return x
-
-
-def _unit_length(x: np.ndarray) -> np.ndarray:
-    return x * (np.vecdot(x, x)[:, None] / x.shape[1] + 1e-5) ** -0.5
 
 
 def _upsample(
@@ -108,18 +96,12 @@ def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[st
     width, narrow = config.width, config.prosody_width
     dense = {"prosody_in": (width + 2, narrow), "prosody_out": (narrow, 3)}
     dense |= {"token_in": (4, width), "frame_in": (4, width), "out": (width, 2 * n_mels + 2)}
-    shapes: dict[str, tuple[int, ...]] = {"embed/embedding": (config.vocab_size, width)}
-    for name, count, size, channels in (
-        ("encoder", config.encoder_blocks, 5, width),
-        ("prosody", config.prosody_blocks, 7, narrow),
-        ("decoder", config.decoder_blocks, 7, width),
-    ):
-        for block in range(count):
-            shapes[f"{name}/taps/{block}"] = size, channels
-            dense[f"{name}/widen/{block}"] = channels, 2 * channels
-            dense[f"{name}/narrow/{block}"] = 2 * channels, channels
-    for name, shape in dense.items():
-        shapes |= {f"{name}/kernel": shape, f"{name}/bias": shape[1:]}
+    shapes: Shapes = {"embed/embedding": (config.vocab_size, width)}
+    shapes |= block_shapes("encoder", config.encoder_blocks, width, 5)
+    shapes |= block_shapes("prosody", config.prosody_blocks, narrow, 7)
+    shapes |= block_shapes("decoder", config.decoder_blocks, width, 7)
+    for name, sizes in dense.items():
+        shapes |= dense_shapes(name, *sizes)
     by_band = "room", "scale/mean", "scale/spread"
     spreads = "spread/true", "spread/predicted", "spread/error"
     shapes |= dict.fromkeys(by_band + spreads, (n_mels,))
@@ -127,4 +109,4 @@ def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[st
     if speakers:
         rows = {"vectors": (width,), "mel": (n_mels,), "room": (n_mels,), "octaves": ()}
         shapes |= {f"speakers/{name}": (speakers, *row) for name, row in rows.items()}
-    return {name: np.broadcast_to(0, shape) for name, shape in shapes.items()}
+    return blanks(shapes)

@@ -7,6 +7,7 @@ After Jang et al., "UnivNet" (2021), whose discriminators also slide along the f
 
 import jax.numpy as jnp
 from flax import nnx
+from jaxtyping import Array
 
 from jaxtts.audio.mel import power_spectra
 from jaxtts.layers.wave_conv import WaveConv, leaky_relu
@@ -21,6 +22,10 @@ _MEAN_LOG_POWER = -14.0
 _LOG_POWER_SPREAD = 4.0
 
 
+def scaled_log_power(power: Array) -> Array:
+    return (jnp.log(power + _QUIET_POWER) - _MEAN_LOG_POWER) / _LOG_POWER_SPREAD
+
+
 class SpectrogramDiscriminator(nnx.Module):
     """Scores each frame of an STFT with this window."""
 
@@ -33,8 +38,7 @@ class SpectrogramDiscriminator(nnx.Module):
             conv.gain[...] *= LAYER_GAIN
 
     def __call__(self, wave: Wave) -> DiscriminatorOutput:
-        log_power = jnp.log(power_spectra(wave, self.window) + _QUIET_POWER)
-        x, features = (log_power - _MEAN_LOG_POWER) / _LOG_POWER_SPREAD, []
+        x, features = scaled_log_power(power_spectra(wave, self.window)), []
         for conv in self.convs:
             x = leaky_relu(conv(x), _SLOPE)
             features.append(x)

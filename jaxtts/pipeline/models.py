@@ -1,5 +1,7 @@
 """Opens the models that commands are given, and converts and exports them."""
 
+import dataclasses
+import functools
 import logging
 import shutil
 import tempfile
@@ -8,7 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.bundle import shipped
+from jaxtts.bundle.arrays import converted
 from jaxtts.bundle.bundle import Bundle, Training
+from jaxtts.config import flatten
 from jaxtts.errors import InputError, suggest
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.paths import as_path
@@ -79,6 +83,22 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
     extras = [*training.helpers, *(f"{name}'s moments" for name in training.moments)]
     kept = f"with {', '.join(extras)}" if extras else "alone"
     return f"{bundle.card.kind} for {bundle.audio.sample_rate} Hz{step}, {kept}"
+
+
+def pack_model(path: Path, out: Path) -> None:
+    """A bundle in float16. It keeps a run's other networks, and leaves its moments out."""
+    from jaxtts.training.sources import open_model
+
+    saved = open_model(path)
+    if (out / "bundle.json").exists():
+        raise InputError(f"{out} holds a model, which would be lost. Choose another --out.")
+    claim_folder(out, "bundle", [path])
+    halved = functools.partial(converted, old=np.float32, new=np.float16)
+    helpers = {name: halved(saved.helper(name)) for name in saved.helper_names}
+    settings = flatten(saved.run.config) if saved.run else saved.training.settings
+    sizes = {name: x for name, x in settings.items() if name.partition(".")[0] in helpers}
+    bundle = dataclasses.replace(saved.bundle, weights=halved(saved.bundle.weights))
+    _save_into(out, bundle, Training(None, sizes, helpers) if helpers else None)
 
 
 def export_model(path: Path, out: Path) -> list[Path]:

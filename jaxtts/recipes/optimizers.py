@@ -15,7 +15,9 @@ def clipped(
     return optax.chain(optax.clip_by_global_norm(norm) if norm else optax.identity(), optimizer)
 
 
-def muon(weight_decay: float, clip_norm: float) -> optax.GradientTransformation:
+def muon(
+    weight_decay: float, clip_norm: float, momentum: float | None = None, rate: float = 1.0
+) -> optax.GradientTransformation:
     """Muon (Jordan, 2024) for the blocks' matrices, and Adam for the rest."""
 
     def matrices(weights: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,8 +25,10 @@ def muon(weight_decay: float, clip_norm: float) -> optax.GradientTransformation:
         return {name: axes if _BLOCK_MATRIX.search(name) else None for name in weights}
 
     optimizer = optax.contrib.muon(
-        1.0,
+        rate,
         ns_steps=4,
+        beta=momentum or 0.95,
+        adam_b1=momentum or 0.9,
         weight_decay=weight_decay,
         adam_b2=0.98,
         muon_weight_dimension_numbers=matrices,

@@ -10,7 +10,7 @@ import optax
 from flax import nnx
 from jaxtyping import Array
 
-from jaxtts.audio.mel import log_mel, log_mel_of_padded, power_spectra
+from jaxtts.audio.mel import log_mel, log_mel_of_padded
 from jaxtts.audio.recording import Recording
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
@@ -22,15 +22,13 @@ from jaxtts.io.paths import as_path
 from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gan import Wave, check_rates
-from jaxtts.recipes import plots
+from jaxtts.recipes import plots, wave_losses
 from jaxtts.recipes.optimizers import clipped
 from jaxtts.recipes.recipe import TrainingData, initialized, mel_and_mask
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _STFT_SIZES = 256, 512, 2048  # Beside the mel's own.
 _LEAST_MUON_WIDTH = 32
-_TINY_POWER = 1e-9  # A square root has no gradient at 0.
-_QUIET_MAGNITUDE = 1e-4  # For each sample of the window's root. Less is not worth matching.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,8 +77,7 @@ class VocoderSettings(TrainConfig):
 
     @property
     def loss_audio(self) -> AudioSpec:
-        top = self.mel_fmax or self.audio.sample_rate / 2
-        return dataclasses.replace(self.audio, fmax=top, power_offset=_TINY_POWER)
+        return wave_losses.full_band(self.audio, self.mel_fmax)
 
     def optimizer(self, rate: float = 1.0) -> optax.GradientTransformation:
         if not self.muon:
@@ -126,53 +123,25 @@ def generator_loss(
     real, fake = real_and_fake(networks, batch, settings)
     if "discriminator" not in networks:  # It has not joined yet.
         return spectral_terms(real, fake, settings)
-    real_outputs, fake_outputs = (networks["discriminator"](wave, mode) for wave in (real, fake))
-    distances = [
-        jnp.abs(real_map - fake_map).reshape(len(real), -1).mean(axis=1)
-        for real_output, fake_output in zip(real_outputs, fake_outputs, strict=True)
-        for real_map, fake_map in zip(real_output.features, fake_output.features, strict=True)
-    ]
-    return {
-        "adversarial": _least_squares([output.scores - 1 for output in fake_outputs], settings),
-        "features": Term(jnp.stack(distances).sum(), len(real), settings.feature_weight),
-        **(spectral_terms(real, fake, settings) if settings.keep_spectral else {}),
-    }
+    weights = settings.feature_weight, settings.sum_over_time
+    terms = wave_losses.generator_terms(networks["discriminator"], real, fake, mode, *weights)
+    return terms | (spectral_terms(real, fake, settings) if settings.keep_spectral else {})
 
 
 def discriminator_loss(
     networks: Networks, batch: Batch, mode: Mode, *, settings: VocoderSettings
 ) -> dict[str, Term]:
-    waves = real_and_fake(networks, batch, settings)
-    scores = [jnp.split(both, 2) for both in networks["discriminator"]._batched_scores(waves, mode)]
-    return {
-        "judging_real": _least_squares([real - 1 for real, _ in scores], settings),
-        "judging_fake": _least_squares([fake for _, fake in scores], settings),
-    }
-
-
-def _least_squares(errors: Sequence[Array], settings: VocoderSettings) -> Term:
-    over_time = jnp.sum if settings.sum_over_time else jnp.mean
-    by_part = jnp.stack([over_time(jnp.square(part), axis=1) for part in errors])
-    return Term(by_part.sum(), by_part.shape[1])
+    discriminator, waves = networks["discriminator"], real_and_fake(networks, batch, settings)
+    return wave_losses.discriminator_terms(discriminator, *waves, mode, settings.sum_over_time)
 
 
 def spectral_terms(real: Wave, fake: Wave, settings: VocoderSettings) -> dict[str, Term]:
-    """The mel's error, and the STFT's at several sizes (Yamamoto, Song and Kim, 2020)."""
-    terms, lengths = {}, jnp.full(len(real), real.shape[1])
+    terms = {}
     if settings.mel_weight:
-        true, generated = (log_mel(wave, lengths, settings.loss_audio) for wave in (real, fake))
-        terms["mel"] = Term(jnp.abs(true - generated).sum(), true.size, settings.mel_weight)
+        terms["mel"] = wave_losses.mel_term(real, fake, settings.loss_audio, settings.mel_weight)
     if settings.stft_weight:
-        true, generated = _magnitudes(real), _magnitudes(fake)
-        ratios = jnp.log((true + _QUIET_MAGNITUDE) / (generated + _QUIET_MAGNITUDE))
-        terms["log_stft"] = Term(jnp.abs(ratios).sum(), true.size, settings.stft_weight)
-        terms["stft"] = Term(jnp.abs(true - generated).sum(), true.sum(), settings.stft_weight)
+        terms |= wave_losses.stft_terms(real, fake, _STFT_SIZES, settings.stft_weight)
     return terms
-
-
-def _magnitudes(wave: Wave) -> Array:
-    powers = (power_spectra(wave, size) + _TINY_POWER / size for size in _STFT_SIZES)
-    return jnp.sqrt(jnp.concatenate([power.reshape(len(wave), -1) for power in powers], axis=1))
 
 
 def predict(networks: Networks, batch: Batch, mode: Mode, *, spec: AudioSpec) -> dict[str, Any]:

@@ -31,6 +31,11 @@ class SavedModel:
     arrays: Arrays = dataclasses.field(default_factory=dict)  # All of a run's checkpoint.
     training: Training = Training()  # From a PyTorch checkpoint.
 
+    @property
+    def helper_names(self) -> list[str]:
+        in_run = {key.split("/")[1] for key in self.arrays if key.startswith("weights/")}
+        return sorted({*self.training.helpers, *in_run} - {self.run.network if self.run else ""})
+
     def helper(self, name: str) -> Arrays:
         """The weights of a network that only training needs. They may be missing."""
         return self.training.helpers.get(name) or strip_prefix(f"weights/{name}/", self.arrays)

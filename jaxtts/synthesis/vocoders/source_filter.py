@@ -1,0 +1,48 @@
+"""Runs the learned source-filter vocoder in NumPy, a piece at a time."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from jaxtts.audio import shaping
+from jaxtts.audio.contour import interpolate_unvoiced
+from jaxtts.audio.source_filter import noise_from
+from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.models.source_filter_numpy import SourceFilterConfig, blank_weights, controls
+from jaxtts.synthesis.acoustic.base import AcousticOutput
+from jaxtts.synthesis.vocoders.base import Vocoder, joined
+
+_PIECE_FRAMES = 2048
+_USUAL_OCTAVES = 7.5  # For a mel with no voiced frame.
+
+
+class SourceFilterVocoder(Vocoder):
+    needs = ("hz",)
+
+    def __init__(self, spec: AudioSpec, bundle: Bundle | None = None) -> None:
+        assert bundle
+        self.spec, self._weights = spec, bundle.weights
+        self._config = bundle.config(SourceFilterConfig)
+        bundle.check_fit(blank_weights(self._config, spec.n_mels))
+
+    def __call__(self, blocks: Iterable[AcousticOutput], seed: int) -> Iterator[np.ndarray]:
+        (mel, hz, *_), spec, reach = joined(blocks), self.spec, self._config.reach
+        assert hz is not None
+        hop, voiced = spec.hop_length, hz > 0
+        octaves = interpolate_unvoiced(np.log2(np.maximum(hz, 1)), voiced, _USUAL_OCTAVES)
+        phase_at_start = 0.0
+        for start in range(0, len(mel), _PIECE_FRAMES):
+            span = slice(max(start - reach, 0), start + _PIECE_FRAMES + reach)
+            lead = (start - span.start) * hop
+            cycles = shaping.pitch_by_sample(octaves[span], spec)
+            turns = np.cumsum(cycles, dtype=np.float64)
+            here = shaping.source_lead(spec) + lead  # The centre of the piece's first own frame.
+            turns += phase_at_start - turns[here]
+            phase_at_start = turns[min(here + _PIECE_FRAMES * hop, len(turns) - 1)]
+            noise = noise_from(seed, span.start * hop, len(cycles))
+            sources = shaping.Sources(turns - np.rint(turns), cycles, noise)
+            natural = (mel[span] * spec.log_unit).astype(np.float32)
+            features, gains = shaping.analyse(natural, octaves[span], voiced[span], spec)
+            moves = controls(features, self._config, self._weights)
+            yield shaping.synthesize(moves, gains, sources, spec)[lead:][: _PIECE_FRAMES * hop]
