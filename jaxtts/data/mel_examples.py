@@ -13,7 +13,10 @@ from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.data.table import Batch
 from jaxtts.data.windows import Windows
 from jaxtts.text.folding import fold_marks
+from jaxtts.text.languages.generic import language_for
+from jaxtts.text.questions import with_falling_questions_as_statements
 from jaxtts.text.symbols import Symbols
+from jaxtts.text.tokens import PUNCTUATION
 
 _TYPICAL_AMPLITUDE = 0.02  # Of levelled speech.
 _ENERGY_UNIT = 1.5
@@ -74,7 +77,12 @@ class ProsodyData:
 
     def _prosody(self, clip: PreparedClip) -> Batch:
         spec, wave = self.spec, self.data.wave(clip, self.spec.sample_rate)
-        ids, ends = timed_tokens(self.alignments.clips[clip.id], self.symbols)
+        alignment = self.alignments.clips[clip.id]
+        if PUNCTUATION["."] in self.symbols.names:  # Then "?" is left to learn the rise alone.
+            language = language_for(self.data.tokenizer.language)
+            utterance = with_falling_questions_as_statements(alignment.utterance, language)
+            alignment = dataclasses.replace(alignment, utterance=utterance)
+        ids, ends = timed_tokens(alignment, self.symbols)
         (tokens, kept), frames = fold_marks(ids, self.symbols), spec.frame_count(len(wave))
         durations = frame_durations(ends[kept], frames, spec)
         octaves = _frame_f0(self.contours[clip.id], frames, spec, self.usual_octaves)["octaves"]

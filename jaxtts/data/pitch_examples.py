@@ -124,7 +124,7 @@ class PitchWindows(Windows):
 
 
 def speaker_repeats(clips: Sequence[PreparedClip]) -> list[int]:
-    """How often to use each clip. A speaker's share then follows the root of their audio."""
+    """How often to use each clip. A speaker's share follows the root of their audio."""
     samples: collections.Counter[str] = collections.Counter()
     for clip in clips:
         samples[clip.speaker] += clip.samples

@@ -17,11 +17,13 @@ from jaxtts.synthesis.acoustic.base import acoustic_class
 from jaxtts.synthesis.options import Controls, SynthesisOptions
 from jaxtts.text import gpt_cleaner
 from jaxtts.text.corrections import Corrector, Sounds
+from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import read_entries
 from jaxtts.text.marked import MarkedWord, SourceText, Style, Substitution
 from jaxtts.text.parse import parse_markup
 from jaxtts.text.phrases import split_phrases, split_to_fit
 from jaxtts.text.pronouncing import Pronouncer
+from jaxtts.text.questions import EXCLAMATION, QUESTION, Tune, tune_of
 from jaxtts.text.tokenizer import TextWarnings
 from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
 from jaxtts.text.words import WrittenWord
@@ -34,6 +36,7 @@ class Phrase(NamedTuple):
     marked_words: Sequence[MarkedWord]  # The words, with their markup.
     pauses: Mapping[int, float]  # The seconds of silence asked for after a phone, by its index.
     pause_before: float | None = None
+    tune: Tune = Tune.PLAIN
 
     def controls(self, style: Style, seed: int, speaker: int) -> Controls:
         """What lies between two words takes the style of the first."""
@@ -45,7 +48,7 @@ class Phrase(NamedTuple):
             if (gap := self.gap_after(place)).stop < len(self.tokens):
                 pause_tokens = [at for at in gap if is_pause(self.tokens[at])]
                 pauses[pause_tokens] = seconds / max(len(pause_tokens), 1)
-        return Controls(styles, pauses, seed, speaker)
+        return Controls(styles, pauses, seed, speaker, self.tune)
 
     def gap_after(self, place: int) -> range:
         """The places of the tokens between this one and the next phone."""
@@ -68,6 +71,7 @@ class Frontend:
         corrections = {**self._tokenizer.corrections, **self._pronouncer.corrections(entries)}
         self._corrector = Corrector(kind, language, corrections)
         self._max_tokens = acoustic_class(model).max_tokens(model)
+        self._draws_tunes = "tune" in acoustic_class(model).applies
 
     def phrases(
         self,
@@ -173,11 +177,15 @@ class Frontend:
         last_phones = {owners[at]: at for at, token in enumerate(tokens) if is_phone(token)}
         pauses = {at: marked_words[word].pause_seconds for word, at in last_phones.items()}
         text = " ".join(marked.written for marked in marked_words)
-        for places in split_to_fit(tokens, self._max_tokens):
+        spoken = [(marked.word.text, marked.word.pause) for marked in marked_words]
+        tune = tune_of(spoken, language_for(self._tokenizer.language)) if spoken else Tune.PLAIN
+        parts = split_to_fit(tokens, self._max_tokens)
+        for places in parts:
             part = [tokens[place] for place in places]
             if any(map(is_phone, part)):
                 asked = {at: s for at, s in enumerate(map(pauses.get, places)) if s is not None}
-                yield Phrase(text, part, [owners[place] for place in places], marked_words, asked)
+                phrase = Phrase(text, part, [owners[at] for at in places], marked_words, asked)
+                yield phrase._replace(tune=tune) if places is parts[-1] else phrase
 
     def _in_vocabulary(
         self, utterance: Utterance, notes: TextWarnings
@@ -187,7 +195,8 @@ class Frontend:
         owners = []
         for token, owner in zip(utterance.tokens, utterance.owners, strict=True):
             nearest = self._symbols.nearest(token)
-            if nearest != token and (self._is_punctuated or not is_pause(token)):
+            is_drawn = self._draws_tunes and token in (QUESTION, EXCLAMATION)
+            if nearest != token and not is_drawn and (self._is_punctuated or not is_pause(token)):
                 notes.stand_ins[token] = nearest
             if nearest and not (nearest == SILENCE and tokens[-1:] == [SILENCE]):
                 tokens.append(sys.intern(nearest))  # A book then holds each name once.

@@ -11,6 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from jaxtts.corpus.speaker_names import find_speaker
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.text.marked import LONGEST_PAUSE, Style
+from jaxtts.text.questions import Tune
 from jaxtts.text.tokens import SENTENCE_ENDS
 from jaxtts.text.words import WrittenWord
 
@@ -67,6 +68,7 @@ class Controls(NamedTuple):
     pauses: Float[np.ndarray, "tokens"]  # Seconds, or NaN where the model decides.
     seed: int = 0
     speaker: int = 0
+    tune: Tune = Tune.PLAIN
 
     @classmethod
     def uniform(cls, tokens: int, speed: float = 1.0, seed: int = 0) -> "Controls":

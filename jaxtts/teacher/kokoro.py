@@ -61,7 +61,7 @@ def phonemes(text: str, accent: str) -> str:
         _SPELLINGS[token] if token in _SPELLINGS else pattern.sub(lambda m: sounds[m[0]], token)
         for token in Tokenizer(language=accent)(text).tokens
     )
-    return re.sub(r" (?=[?!.;:,])", "", "".join(spelled)).strip()
+    return re.sub(r" (?=[?!.;:,])|ɹ(?=ɹ)", "", "".join(spelled)).strip()
 
 
 @functools.cache

@@ -18,6 +18,7 @@ from jaxtts.text.words import Span, WrittenWord
 LONGEST_PAUSE = 300.0  # Seconds.
 POSSESSIVE = re.compile(r"['’]s\b")
 
+_STYLE_LIMITS = (0.25, 4), (-12, 12), (0, 4), (0, 4)
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -41,11 +42,14 @@ class Style(NamedTuple):
     volume: float = 1.0  # A factor of the amplitude.
 
     def fault(self) -> str | None:
-        limits = (0.25, 4), (-12, 12), (0, 4), (0, 4)
-        for name, value, (low, high) in zip(self._fields, self, limits, strict=True):
+        for name, value, (low, high) in zip(self._fields, self, _STYLE_LIMITS, strict=True):
             if not low <= value <= high:
                 return f"{name.replace('_', ' ')} is {value:.3g}, but must be from {low} to {high}."
         return None
+
+    def limited(self) -> "Style":
+        pairs = zip(self, _STYLE_LIMITS, strict=True)
+        return Style(*(min(max(value, low), high) for value, (low, high) in pairs))
 
 
 class Break(NamedTuple):

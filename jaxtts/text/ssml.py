@@ -29,6 +29,7 @@ _TAGS = {
     "s": [],
     "break": ["time", "strength"],
     "prosody": ["rate", "pitch", "range", "volume"],
+    "emphasis": ["level"],
     "phoneme": ["ph", "alphabet"],
     "say-as": ["interpret-as", "format", "detail"],
     "sub": ["alias"],
@@ -42,6 +43,8 @@ _NAMED = {  # Each is measured from the default, as are `medium` and `default` t
     "range": {"x-low": "30%", "low": "60%", "high": "140%", "x-high": "180%"},
     "volume": {"silent": "0%", "x-soft": "-12dB", "soft": "-6dB", "loud": "+3dB", "x-loud": "+6dB"},
 }
+_EMPHASES = {"strong": 1.6, "moderate": 1.0, "none": 0.0, "reduced": -0.8}  # Times the next line's.
+_EMPHASIS = Style(speed=0.85, pitch=2.5, pitch_range=1.2, volume=1.3)
 _MAX_DEPTH = 100  # Tags inside each other.
 _MOST_SILENT_HOURS = 12  # In all of a text's breaks.
 _AMOUNT = re.compile(r"([-+]?)(\d{1,6}(?:\.\d*)?|\.\d+) ?([a-z%]*)")
@@ -130,6 +133,8 @@ class SsmlParser:
             if tag == "prosody":
                 inner = _prosody_style(style, self._marked.styles[0][1], attributes, self._mean_hz)
                 self._marked.styles.append((at, inner))
+            elif tag == "emphasis":
+                self._marked.styles.append((at, _emphasized(style, attributes)))
             elif tag == "break":
                 self._add_break(at, attributes)
         except InputError as error:
@@ -142,7 +147,7 @@ class SsmlParser:
             raise self._source.fault(end, _STRAY_END)
         element = self._open.pop()
         is_empty = text.endswith("/>", 0, end) and not text.startswith(f"</{tag}", end)
-        if tag == "prosody":
+        if tag in ("prosody", "emphasis"):
             self._marked.styles.append((end, element.style))
         elif tag in _SUBSTITUTING:
             self._substitute(element, end if is_empty else text.index(">", end) + 1)
@@ -234,6 +239,15 @@ def _prosody_style(
     if fault := style.fault():
         raise InputError(f"here the {fault}")
     return style
+
+
+def _emphasized(style: Style, attributes: Mapping[str, str]) -> Style:
+    """Slower, higher and louder, as far as the limits allow."""
+    if (level := attributes.get("level", "moderate")) not in _EMPHASES:
+        raise InputError(f"there is no level {level!r}. {suggest(level, _EMPHASES)}")
+    pairs, amount = zip(style, _EMPHASIS, strict=True), _EMPHASES[level]
+    changed = Style(*(outer * factor**amount for outer, factor in pairs))
+    return changed._replace(pitch=style.pitch + amount * _EMPHASIS.pitch).limited()
 
 
 def _factor(name: str, value: str, hz: float | None) -> float:

@@ -112,7 +112,7 @@ def test_the_flags_are_the_default_and_breaks_add_up():
 @pytest.mark.parametrize(
     ("before", "fault", "cause"),
     [
-        ("é\r\né ", "<emphasis>a</emphasis>", "no tag <emphasis>. Choose from: break"),
+        ("é\r\né ", "<whisper>a</whisper>", "no tag <whisper>. Choose from: break"),
         ("<speak>", "<prosody>a</speak>", "<prosody> is not closed in its turn. Add </prosody>"),
         ("", "<speak>a", "Add </speak>"),
         ("a", "</speak>", "closes no open tag"),

@@ -30,7 +30,7 @@ class Acoustic(abc.ABC):
 
     parts: ClassVar[tuple[str, ...]] = ()  # The bundles that it needs beside "acoustic".
     mel_part: ClassVar[str] = "acoustic"  # The bundle whose `AudioSpec` its mels have.
-    # The controls that it obeys, of "speed" and "pitch". `prosody.py` applies the others.
+    # The controls that it obeys, of "speed", "pitch" and "tune". `prosody.py` can do the first two.
     applies: ClassVar[tuple[str, ...]] = ()
 
     @abc.abstractmethod

@@ -11,11 +11,13 @@ from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
 from jaxtts.synthesis.acoustic.durations import Durations
+from jaxtts.synthesis.intonation import intoned
 from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.synthesis.prosody import interpolate, source_frames
 from jaxtts.text.folding import fold_marks
-from jaxtts.text.tokens import is_phone
+from jaxtts.text.questions import EXCLAMATION, QUESTION, Tune
+from jaxtts.text.tokens import PUNCTUATION, is_phone
 
 # Seconds. Short phones are lengthened towards this, as a careful speaker does. A prediction that is
 # a frame too short loses such a phone, while a frame too long does no harm.
@@ -23,7 +25,7 @@ _CARE = 0.05
 
 
 class ParallelAcoustic(Acoustic):
-    applies = "speed", "pitch"
+    applies = "speed", "pitch", "tune"
 
     def __init__(self, bundles: Bundles, code: Path | None = None) -> None:
         bundle = bundles["acoustic"]
@@ -31,6 +33,8 @@ class ParallelAcoustic(Acoustic):
         self._symbols, self._spec = bundle.symbols, bundle.audio
         config, speakers = bundle.config(ParallelConfig), len(bundle.card.speakers)
         bundle.check_fit(blank_weights(config, self._spec.n_mels, speakers))
+        names = self._symbols.names
+        self._full_stop = PUNCTUATION["."] if PUNCTUATION["."] in names else QUESTION
         ids = range(max(speakers, 1))
         self._models = [NumpyParallel(config, bundle.weights, speaker) for speaker in ids]
         self._postfilters = [Postfilter.of(bundle, speaker) for speaker in ids]
@@ -41,7 +45,10 @@ class ParallelAcoustic(Acoustic):
         The decoder has never heard hurried speech, and slurs if it is given short durations.
         """
         speaker, rate = controls.speaker, self._spec.frame_rate
+        if controls.tune is not Tune.RISING:  # A model that has seen "?" may rise at every one.
+            tokens = [self._full_stop if token == QUESTION else token for token in tokens]
         frames, ends = self.predict_frames(tokens, controls.at_normal_speed())
+        frames = intoned(frames, controls.tune, tokens, ends, EXCLAMATION in tokens)
         if (controls.speeds != 1).any():
             seconds = controls.apply_to_durations(np.diff(ends, prepend=0) / rate)
             old_ends, ends = ends, np.cumsum(seconds * rate)

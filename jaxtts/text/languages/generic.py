@@ -19,6 +19,24 @@ _MINUSES = table("ar: سالب; cy: meinws; fa: منفی; id: min; it: meno; vi:
 # Of a German ordinal, by the word before it.
 _DE_ENDINGS = dict.fromkeys(["der", "die", "das"], "")
 _DE_ENDINGS |= dict.fromkeys(["am", "im", "vom", "zum", "zur", "beim", "dem", "den", "des"], "n")
+# The words that open a question which yes or no cannot answer, and those that may come before them.
+_QUESTION_WORDS = table(
+    """de: wer wen wem wessen was wann wo woher wohin warum wieso weshalb wie wozu womit worum wofür
+    wovon woran worauf worüber wieviel welche welcher welches welchen welchem;
+    es: qué quién quiénes cuál cuáles cuándo dónde adónde cómo cuánto cuánta cuántos cuántas;
+    fr: qui que qu quoi quand où comment pourquoi combien quel quelle quels quelles lequel laquelle;
+    it: chi che cosa cos quando dove dov come com perché quanto quanta quanti quante quale quali
+    qual;
+    nl: wie wat waar wanneer waarom hoe hoeveel hoelang hoezo welk welke waarheen waarvoor waarmee
+    waarover waarvan wiens;
+    pt: quem que quê qual quais quando onde aonde como porque quanto quanta quantos quantas"""
+)
+_LEAD_IN_WORDS = table(
+    """de: und aber oder also an auf aus bei bis für in mit nach seit um von zu;
+    es: y pero a con de desde en hasta para por; fr: et mais alors à avec d dans de depuis par pour;
+    it: e ma allora a con da di in per; nl: en maar of dus aan bij in met naar om op sinds van voor;
+    pt: e mas então o a até com de desde em para por"""
+)
 
 
 class Language:
@@ -30,8 +48,20 @@ class Language:
 
     def __init__(self, code: str) -> None:
         self.code = code  # With any region, as in `pt-br`.
-        self.reads_numbers = numbers.has_rules(code)
-        self.rules: Sequence[Rule] = _default_rules(code)  # They rewrite a paragraph, in order.
+        # These tell which questions rise: see `text/questions.py`.
+        self.question_words = set(_QUESTION_WORDS.get(numbers.base_code(code), "").split())
+        self.lead_in_words = set(_LEAD_IN_WORDS.get(numbers.base_code(code), "").split())
+        self.auxiliaries: set[str] = set()  # They open a question that asks for yes or no.
+
+    # These two import num2words, which training from prepared data must do without.
+    @functools.cached_property
+    def reads_numbers(self) -> bool:
+        return numbers.has_rules(self.code)
+
+    @functools.cached_property
+    def rules(self) -> Sequence[Rule]:
+        """They rewrite a paragraph, in order."""
+        return _default_rules(self.code)
 
     def word_spans(self, text: str, paragraph: Span) -> Iterator[Span]:
         return word_spans(text, paragraph, comma_splits_numbers=False)

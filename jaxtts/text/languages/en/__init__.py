@@ -25,6 +25,12 @@ RULES = (
     *(signs.sign, amounts.number, short.article, short.grade),
 )
 _SIGN_NAMES = {".": "dot", "-": "dash", "_": "underscore", "/": "slash", "@": "at", "+": "plus"}
+_QUESTION_WORDS = "what when where which who whom whose why how whence wherefore whither"
+_LEAD_IN_WORDS = """and but or so then well now oh just exactly about at by for from in of on since
+    to until with"""
+_AUXILIARIES = """am is isn are aren was wasn were weren do don does doesn did didn have haven has
+    hasn had hadn can cannot could couldn will won would wouldn shall should shouldn may might
+    must"""
 
 
 class English(Language):
@@ -38,6 +44,9 @@ class English(Language):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.rules = RULES
+        self.question_words = set(_QUESTION_WORDS.split())
+        self.lead_in_words = set(_LEAD_IN_WORDS.split())
+        self.auxiliaries = set(_AUXILIARIES.split())
 
     def word_spans(self, text: str, paragraph: Span) -> Iterator[Span]:
         return word_spans(text, paragraph, comma_splits_numbers=True)
