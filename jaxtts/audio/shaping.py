@@ -21,6 +21,7 @@ STEPS = 2  # Of the filters, in a mel frame. Their window is four steps long.
 NOISE_STEPS = 4  # Of the noise's level, in a step of the filters.
 LOWEST_HZ = 30.0
 
+_RANDOM_FEATURES = 8  # From these the network can draw the detail that a prediction lacks.
 _ENVELOPE_HZ = 120.0  # How much the envelope is smoothed.
 _GRID_CORNER_HZ = 700.0  # The network's points are evenly spaced below this, and by ratio above.
 _MOST_NOISE_SWING = 2.0  # In nepers.
@@ -42,7 +43,7 @@ class Sources(NamedTuple):
 
 
 def feature_count(n_mels: int) -> int:
-    return 3 * n_mels + 3
+    return 3 * n_mels + 4 + _RANDOM_FEATURES
 
 
 def control_count(points: int) -> int:
@@ -62,18 +63,26 @@ def analyse(
     mel: Float[Any, "... frames mels"],
     octaves: Float[Any, "... frames"],
     voiced: Bool[Any, "... frames"],
+    is_smooth: Bool[Any, "..."],
+    noise: Float[Any, "... samples"],
     spec: AudioSpec,
 ) -> Analysis:
-    """`mel` is a natural logarithm. Only one feature depends on how loud it is."""
+    """`mel` is a natural logarithm, and `is_smooth` if an acoustic model predicted it.
+
+    Only one feature depends on how loud it is.
+    """
     xp, tables = mel.__array_namespace__(), _mel_tables(spec)
     power = xp.exp(2 * (mel - tables.white))
     comb = xp.where(voiced[..., None], comb_at(octaves, spec), 1).astype(np.float32)
     envelope = (power @ tables.smooth) / (comb @ tables.smooth + 0.01) + 1e-20
     log_envelope = xp.log(envelope) / 2
     level, detail = log_envelope.mean(axis=-1), mel - tables.white - log_envelope
-    scalars = level / 2 + 2, octaves - 7.5, 2 * voiced.astype(np.float32) - 1
+    smooth = xp.broadcast_to(xp.asarray(is_smooth, np.float32)[..., None], level.shape)
+    scalars = level / 2 + 2, octaves - 7.5, 2 * voiced.astype(np.float32) - 1, smooth
+    draws = noise[..., : level.shape[-1] * spec.hop_length].reshape(*level.shape, -1)
+    draws = draws[..., :_RANDOM_FEATURES] * smooth[..., None]
     by_band = (log_envelope - level[..., None]) / 2, detail, xp.log(comb + 0.1) / 2
-    features = xp.concatenate([*by_band, 2 * xp.stack(scalars, axis=-1)], axis=-1)
+    features = xp.concatenate([*by_band, 2 * xp.stack(scalars, axis=-1), draws], axis=-1)
     # At a harmonic, the mel tells its strength. Between two, only the envelope can.
     return Analysis(features, xp.log((power + envelope) / (comb + 1)) / 2)
 

@@ -39,11 +39,23 @@ def audio_windows(
     A clip that `contours` lacks counts as unvoiced. Training plays each window up to
     `speed_spread` faster or slower.
     """
+    by_frame = pitch_by_frame(data, clips, spec, contours, usual_octaves)
+    if labels:
+        by_frame["label"] = list(map(labels, clips, map(len, by_frame["hz"])))
+    return Windows(data, clips, spec, by_frame, window, 1 + speed_spread if speed_spread else None)
+
+
+def pitch_by_frame(
+    data: PreparedData,
+    clips: Sequence[PreparedClip],
+    spec: AudioSpec,
+    contours: Contours,
+    usual_octaves: float,
+) -> dict[str, list[np.ndarray]]:
+    """Each clip's `hz` and `octaves`."""
     frames = [(clip, spec.frame_count(data.samples(clip, spec.sample_rate))) for clip in clips]
     pitch = [_frame_f0(contours.get(clip.id), n, spec, usual_octaves) for clip, n in frames]
-    by_frame = {name: [row[name] for row in pitch] for name in ("hz", "octaves")}
-    by_frame |= {"label": [labels(clip, n) for clip, n in frames]} if labels else {}
-    return Windows(data, clips, spec, by_frame, window, 1 + speed_spread if speed_spread else None)
+    return {name: [row[name] for row in pitch] for name in ("hz", "octaves")}
 
 
 def _frame_f0(contour: Contour | None, frames: int, spec: AudioSpec, default: float) -> Batch:

@@ -7,6 +7,7 @@ No layer runs at the sample rate, so it is cheap, and its pitch is exactly the o
 `audio/shaping.py` has the signal path. A voice speaks through `source_filter_numpy.py`.
 """
 
+import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
@@ -25,17 +26,20 @@ class SourceFilter(nnx.Module):
         self.input = dense(shaping.feature_count(spec.n_mels), config.width, rngs=rngs)
         self.blocks = Blocks(config.blocks, config.width, KERNEL_SIZE, rngs=rngs)
         self.output = dense(config.width, shaping.control_count(config.points), 0.05, rngs=rngs)
+        # Of its training examples. Above 0, it has learned to do a postfilter's work.
+        self.predicted_share = nnx.BatchStat(jnp.zeros(()))
 
     def __call__(
         self,
         mel: Float[Array, "batch frames mels"],
         octaves: Float[Array, "batch frames"],
         voiced: Bool[Array, "batch frames"],
+        is_smooth: Bool[Array, "batch"],
         mask: Bool[Array, "batch frames"],
         sources: shaping.Sources,
         mode: Mode,
     ) -> Wave:
         """`mel` is a natural logarithm, and `octaves` the log2 of the pitch."""
-        features, gains = shaping.analyse(mel, octaves, voiced, self.spec)
+        features, gains = shaping.analyse(mel, octaves, voiced, is_smooth, sources.noise, self.spec)
         controls = self.output(rms_norm(self.blocks(self.input(features), mask, mode)))
         return shaping.synthesize(controls, gains, sources, self.spec)

@@ -41,4 +41,5 @@ def blank_weights(config: SourceFilterConfig, n_mels: int) -> dict[str, np.ndarr
         dense_shapes("input", feature_count(n_mels), config.width)
         | block_shapes("blocks", config.blocks, config.width, KERNEL_SIZE)
         | dense_shapes("output", config.width, control_count(config.points))
+        | {"predicted_share": ()}
     )

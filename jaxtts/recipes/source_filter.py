@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -16,10 +18,15 @@ from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
 from jaxtts.data.examples import Examples
-from jaxtts.data.mel_examples import audio_windows
+from jaxtts.data.mel_examples import pitch_by_frame
 from jaxtts.data.pitch_examples import speaker_repeats
+from jaxtts.data.predicted_windows import NO_PREDICTION, PredictedMels, PredictedWindows
+from jaxtts.data.prepared import PreparedClip
 from jaxtts.data.table import Batch
+from jaxtts.data.windows import Windows
 from jaxtts.errors import InputError
+from jaxtts.io.paths import as_path
+from jaxtts.io.storage import digest
 from jaxtts.layers import Mode, length_mask
 from jaxtts.models.gan import Wave
 from jaxtts.models.patch_discriminator import (
@@ -28,8 +35,9 @@ from jaxtts.models.patch_discriminator import (
     PatchDiscriminatorConfig,
 )
 from jaxtts.models.source_filter import SourceFilter, SourceFilterConfig
-from jaxtts.recipes import wave_losses
+from jaxtts.recipes import parallel, wave_losses
 from jaxtts.recipes.corpus_statistics import median_octaves, pitch_contours
+from jaxtts.recipes.inspection import predictions
 from jaxtts.recipes.optimizers import muon
 from jaxtts.recipes.recipe import Recipe, TrainingData, initialized
 from jaxtts.recipes.vocoder import present
@@ -45,6 +53,7 @@ class SourceFilterSettings(TrainConfig):
     discriminator: PatchDiscriminatorConfig = PatchDiscriminatorConfig()
     audio: AudioSpec = HIFIGAN
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
+    acoustic: str | None = None  # A parallel model's run on this data. Its mels are learned too.
 
     segment_frames: int = at_least(4, 32)
     validation_frames: int = at_least(4, 200)  # From the start of each clip.
@@ -121,10 +130,15 @@ def resynthesize(networks: Networks, batch: Batch, mode: Mode, gain_db: float = 
     decibels = gain_db * (2 * jax.vmap(jax.random.uniform)(keys[:, 0]) - 1)
     excerpt = batch["wave"] * 10 ** (decibels[:, None] / 20)
     mel = log_mel_of_padded(excerpt, frames, spec)
+    is_smooth, given = batch.get("is_predicted", jnp.zeros(rows, bool)), mel * spec.log_unit
+    if "predicted" in batch:
+        predicted = batch["predicted"] + decibels[:, None, None] * (math.log(10) / 20)
+        given = jnp.where(is_smooth[:, None, None], predicted, given)
+    given = jnp.where(mask[..., None], given, math.log(spec.floor))
     last = jnp.maximum(batch["hz_length"] - 1, 0)
     octaves = jnp.where(mask, batch["octaves"], batch["octaves"][jnp.arange(rows), last, None])
     sources = sources_for(excerpt, octaves, keys[:, 1], spec)
-    fake = vocoder(mel * spec.log_unit, octaves, batch["hz"] > 0, mask, sources, mode)
+    fake = vocoder(given, octaves, batch["hz"] > 0, is_smooth, mask, sources, mode)
     real, is_real = excerpt[:, spec.pad_length :], jnp.repeat(mask, spec.hop_length, axis=1)
     return Waves(real[:, : fake.shape[1]] * is_real, fake * is_real, mel, mask)
 
@@ -166,14 +180,31 @@ def mel_error(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Term]:
     return {"mel": Term.mean(errors, outputs["mask"])}
 
 
+def _predicted_mels(settings: SourceFilterSettings, dataset: TrainingData) -> tuple[Any, str]:
+    """The acoustic model's teacher-forced mels, if there is one, and the data's identity."""
+    data, spec = dataset.data, settings.audio
+    if settings.acoustic is None or not dataset.training:
+        return None, data.identity
+    bundle, results = predictions(
+        parallel.RECIPE, as_path(settings.acoustic), data, dataset.training
+    )
+    spec.check_same(bundle.audio, f"This run and {settings.acoustic}")
+    mels = ((result.id, result.arrays["mel"][: result.arrays["hz_length"]]) for result in results)
+    return PredictedMels(mels, spec.n_mels), digest(data.identity, bundle.identity)
+
+
 def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
     data, spec = dataset.data, settings.audio
     contours = pitch_contours(data, settings.pitch)
     octaves = median_octaves(contours, dataset.training or dataset.validation)
+    mels, identity = _predicted_mels(settings, dataset)
 
-    def segments(clips: Any, frames: int, speed_spread: float = 0.0) -> Examples:
-        table = audio_windows(data, clips, spec, frames, contours, octaves, None, speed_spread)
-        return Examples._of([clip.id for clip in clips], table)
+    def segments(clips: Sequence[PreparedClip], frames: int, rows: Sequence[int] = ()) -> Examples:
+        """Only training has `rows`, which are those of its clips' predicted mels."""
+        fastest = 1 + settings.speed_spread if rows and settings.speed_spread else None
+        parts = data, clips, spec, pitch_by_frame(data, clips, spec, contours, octaves), frames
+        table = PredictedWindows(*parts, fastest, mels, rows) if mels and rows else None
+        return Examples._of([clip.id for clip in clips], table or Windows(*parts, fastest))
 
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = SourceFilter(settings.model, spec, rngs=rngs)
@@ -181,8 +212,11 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
 
     repeats = zip(dataset.training, speaker_repeats(dataset.training), strict=True)
     balanced = [clip for clip, count in repeats for _ in range(count)]
+    predicted = [clip for clip in balanced if mels and clip.id in mels.rows]
+    rows = [NO_PREDICTION] * len(balanced) + [mels.rows[clip.id] for clip in predicted]
     optimizer = functools.partial(muon, settings.weight_decay, settings.clip_norm, _MOMENTUM)
     generator, discriminator = initialized(build, settings.seed)
+    generator.predicted_share[...] = jnp.float32(len(predicted) / max(len(rows), 1))
     return Task(
         networks={"generator": generator, "discriminator": discriminator},
         phases=[
@@ -193,14 +227,15 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
             ),
             Phase(functools.partial(generator_loss, settings=settings), {"generator": optimizer()}),
         ],
-        training=segments(balanced, settings.segment_frames, settings.speed_spread),
+        training=segments(balanced + predicted, settings.segment_frames, rows),
         validation=segments(dataset.validation, settings.validation_frames),
         card=Card("source-filter", dataclasses.asdict(settings.model), spec),
-        data=data.identity,
+        data=identity,
         watch="mel",
         validation_loss=mel_error,
         predict=predict,
         present=functools.partial(present, spec=spec),
+        _measured=("predicted_share",),
     )
 
 

@@ -69,6 +69,7 @@ class Controls(NamedTuple):
     seed: int = 0
     speaker: int = 0
     tune: Tune = Tune.PLAIN
+    may_be_smooth: bool = False  # The vocoder can restore the detail that a prediction lacks.
 
     @classmethod
     def uniform(cls, tokens: int, speed: float = 1.0, seed: int = 0) -> "Controls":

@@ -64,8 +64,7 @@ class Postfilter:
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:
         mel = self._sharpen(mel, envelope) if self.sharpens else mel
-        mel = mel + self._ripple(len(mel), seed)
-        return np.maximum(self._denoise(mel, octaves), math.log(self.spec.floor))
+        return self.denoise(mel + self._ripple(len(mel), seed), octaves)
 
     def _sharpen(self, mel: Mel, envelope: Mel) -> Mel:
         lost = (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6)
@@ -82,12 +81,12 @@ class Postfilter:
         fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
         return ripple * fade.astype(np.float32)
 
-    def _denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
+    def denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
         hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
         below = band_centres(self.spec) / np.exp2(octaves)[:, None]
         rumble = np.interp(below, _RUMBLE_EDGE, [_RUMBLE_CUT, 0]).astype(np.float32)
-        return mel + np.log1p(-_ROOM_CUT * hiss) - rumble
+        return np.maximum(mel + np.log1p(-_ROOM_CUT * hiss) - rumble, math.log(self.spec.floor))
 
     def _cepstral_band(self, shares: tuple[float, float]) -> np.ndarray:
         places = np.arange(self.spec.n_mels) / self.spec.n_mels

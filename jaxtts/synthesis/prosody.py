@@ -15,12 +15,12 @@ _STEP_HZ = 10.0
 
 
 def with_speed(output: AcousticOutput, controls: Controls) -> AcousticOutput:
-    mel, hz, ends, stopped = output
+    mel, hz, ends, *_ = output
     assert ends is not None
     new_ends = np.cumsum(np.diff(ends, prepend=0) / controls.speeds).round(6)
     places = source_frames(ends, new_ends)
     hz = None if hz is None else hz[places.round().astype(int)]
-    return AcousticOutput(interpolate(mel, places), hz, new_ends, stopped)
+    return output._replace(mel=interpolate(mel, places), hz=hz, ends=new_ends)
 
 
 def with_pitch(

@@ -36,7 +36,7 @@ class Synthesizer:
         self.bundle, self._spec = models.acoustic, models.audio
         self.frontend = Frontend(self.bundle, lexicon, encoding)
         self.acoustic = models.acoustic_class(models.bundles, code)
-        self._vocoder = models.vocoder.load(self._spec, models.bundles.get("pitch"))
+        self.vocoder = models.vocoder.load(self._spec, models.bundles.get("pitch"))
         # The shipped aligner can find the times of espeak-ng's phonemes.
         self.knows_times = "ends" in models.provides or self.bundle.tokenizer.kind == "espeak"
 
@@ -67,7 +67,7 @@ class Synthesizer:
         return PhraseAudio(wave, ends if self.knows_times else None, output.stopped)
 
     def _wave(self, output: AcousticOutput, seed: int) -> np.ndarray:
-        return np.concatenate(list(self._vocoder([output], seed)))
+        return np.concatenate(list(self.vocoder([output], seed)))
 
     def _measure_ends(self, output: AcousticOutput, tokens: Sequence[str], seed: int) -> np.ndarray:
         """They are spread evenly if they cannot be aligned, as in a phrase that was cut short."""

@@ -170,6 +170,7 @@ class Voice:
         concatenator = Concatenator(sample_rate, options.speed)
         for phrase in phrases:
             controls = phrase.controls(options.style, options.seed, speaker)
+            controls = controls._replace(may_be_smooth=synthesizer.vocoder.restores_detail)
             output = synthesizer.acoustic(phrase.tokens, controls)
             output = synthesizer.apply_prosody(output, phrase.tokens, controls)
             audio = synthesizer.vocode(output, controls, sample_rate)

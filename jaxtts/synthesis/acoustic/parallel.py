@@ -58,8 +58,12 @@ class ParallelAcoustic(Acoustic):
         octaves = controls.apply_to_pitch(frames.octaves, mean_octaves, ends)
         frames = frames._replace(octaves=octaves)
         mel = apply_comb(frames, octaves, self._spec)
-        mel = self._postfilters[speaker].restore(mel, frames.envelope, octaves, controls.seed)
-        return AcousticOutput(mel / self._spec.log_unit, frames.hz, ends)
+        postfilter, is_smooth = self._postfilters[speaker], controls.may_be_smooth
+        if is_smooth:
+            mel = postfilter.denoise(mel, octaves)
+        else:
+            mel = postfilter.restore(mel, frames.envelope, octaves, controls.seed)
+        return AcousticOutput(mel / self._spec.log_unit, frames.hz, ends, is_smooth=is_smooth)
 
     @staticmethod
     def provides(cards: Mapping[str, Card]) -> set[str]:

@@ -17,6 +17,7 @@ class Vocoder(abc.ABC):
     """Turns a mel into a wave, with `hop_length` samples for each frame."""
 
     needs: ClassVar[tuple[str, ...]] = ()  # What it reads beside the mel: "hz".
+    restores_detail = False  # Then it takes a mel that `is_smooth`, in place of a postfiltered one.
 
     def __init__(self, spec: AudioSpec, bundle: Bundle | None = None) -> None:
         """A trained vocoder gets its `bundle`."""
@@ -57,6 +58,7 @@ class _WithPitch(Vocoder):
         from jaxtts.synthesis.pitch_tracker import PitchTracker  # It imports JAX.
 
         self._vocoder, self._tracker = vocoder, PitchTracker(extractor)
+        self.restores_detail = vocoder.restores_detail
 
     def __call__(self, blocks: Iterable[AcousticOutput], seed: int) -> Iterator[np.ndarray]:
         if (whole := joined(blocks)).hz is None:
@@ -66,5 +68,6 @@ class _WithPitch(Vocoder):
 
 def joined(blocks: Iterable[AcousticOutput]) -> AcousticOutput:
     """For a vocoder that takes its mel whole."""
-    mels, hzs, *_ = zip(*blocks, strict=True)
-    return AcousticOutput(np.concatenate(mels), None if hzs[0] is None else np.concatenate(hzs))
+    mels, hzs, _, _, are_smooth = zip(*blocks, strict=True)
+    hz = None if hzs[0] is None else np.concatenate(hzs)
+    return AcousticOutput(np.concatenate(mels), hz, is_smooth=are_smooth[0])

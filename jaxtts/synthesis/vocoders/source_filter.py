@@ -25,9 +25,11 @@ class SourceFilterVocoder(Vocoder):
         self.spec, self._weights = spec, bundle.weights
         self._config = bundle.config(SourceFilterConfig)
         bundle.check_fit(blank_weights(self._config, spec.n_mels))
+        self.restores_detail = bool(bundle.weights["predicted_share"] > 0)
 
     def __call__(self, blocks: Iterable[AcousticOutput], seed: int) -> Iterator[np.ndarray]:
-        (mel, hz, *_), spec, reach = joined(blocks), self.spec, self._config.reach
+        whole, spec, reach = joined(blocks), self.spec, self._config.reach
+        mel, hz = whole.mel, whole.hz
         assert hz is not None
         hop, voiced = spec.hop_length, hz > 0
         octaves = interpolate_unvoiced(np.log2(np.maximum(hz, 1)), voiced, _USUAL_OCTAVES)
@@ -43,6 +45,7 @@ class SourceFilterVocoder(Vocoder):
             noise = noise_from(seed, span.start * hop, len(cycles))
             sources = shaping.Sources(turns - np.rint(turns), cycles, noise)
             natural = (mel[span] * spec.log_unit).astype(np.float32)
-            features, gains = shaping.analyse(natural, octaves[span], voiced[span], spec)
+            pitch = octaves[span], voiced[span]
+            features, gains = shaping.analyse(natural, *pitch, whole.is_smooth, noise, spec)
             moves = controls(features, self._config, self._weights)
             yield shaping.synthesize(moves, gains, sources, spec)[lead:][: _PIECE_FRAMES * hop]
