@@ -7,7 +7,7 @@ python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips
 python benchmarks/voice_quality.py vocoders DATA [VOCODER...] [--split test] [--clips 40]
 python benchmarks/voice_quality.py codes DATA DVAE... [--vocoder NAME] [--split test]
 
-It needs the extras `evaluate` and `bench`. DATA is prepared data, such as VOICE.work/data.
+It needs the extras `evaluate` and `bench`, and `judges.txt`. DATA is prepared data.
 """
 
 import functools
@@ -80,7 +80,7 @@ def report(
 
 def summary(score: Mapping[str, Any]) -> str:
     errors = f"word errors {score['word_error_rate']:.2%} of {score['words']}"
-    return f"{errors}, DNSMOS {score['dnsmos_p808']:.3f}"
+    return f"{errors}, DNSMOS {score['dnsmos_p808']:.3f}, Distill-MOS {score['distill_mos']:.3f}"
 
 
 def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> None:

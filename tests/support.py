@@ -48,6 +48,9 @@ TINY = {
     | {"model.upsample_kernels": "32,32", "model.block_kernels": 3, "model.block_dilations": 2}
     | {"discriminator.periods": 3, "discriminator.spectra": False, "muon": False}
     | {"mel_weight": 45, "discriminator_rate": 1},
+    "source-filter": _COMMON
+    | {"model.width": 8, "model.blocks": 1, "model.points": 8, "segment_frames": 8}
+    | {"discriminator.width": 8, "discriminator.layers": 2, "validation_frames": 20},
     "aligner": _COMMON
     | {"model.conv_layers": 2, "model.conv_width": 8, "model.lstm_width": 8, "tts.width": 8}
     | {"reconstruction_steps": 4},

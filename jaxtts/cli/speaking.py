@@ -1,6 +1,7 @@
 """The commands that use a voice."""
 
 import json as jsonlib
+import sys
 
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.cli.flags import one_text
@@ -50,7 +51,7 @@ def say(
         sentence_pause: Seconds of silence between sentences.
         paragraph_pause: Seconds of silence between paragraphs.
         lexicon: A file with a word and its phonemes on each line, for words that it misreads.
-        ssml: Obey the tags break, prosody, phoneme, say-as and sub.
+        ssml: Obey the tags break, prosody, emphasis, phoneme, say-as and sub.
         timings: A .json, .srt, .vtt or .TextGrid file for each word's start and end. With --lines,
             the extension alone.
         sample_rate: In Hz. Without it, the voice's own.
@@ -124,6 +125,7 @@ def evaluate(
     lines: str,
     speaker: str | None = None,
     recognizer: str | None = None,
+    like: str | None = None,
     json: bool = False,
     code: str | None = None,
     encoding: str = "auto",
@@ -135,21 +137,30 @@ def evaluate(
         lines: A file of sentences that the voice never trained on, one a line.
         speaker: One of the voice's speakers, if it has several. Without it, the first.
         recognizer: A Hugging Face model or a folder. English has facebook/wav2vec2-base-960h.
+        like: A recording of the speaker, or a folder of them, to measure the voice's likeness to.
         json: Print the figures as JSON.
         code: For an acoustic model of your own, the script that defines it. It is run.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.bundle import shipped
+    from jaxtts.evaluation import judges
     from jaxtts.evaluation.score import score_voice
 
     folder = path_or_none(voice) or shipped.VOICE
-    score = score_voice(folder, as_path(lines), recognizer, path_or_none(code), speaker, encoding)
+    choices = recognizer, path_or_none(code), speaker, encoding, path_or_none(like)
+    score = score_voice(folder, as_path(lines), *choices)
     if json:
         print(jsonlib.dumps(score, ensure_ascii=False, indent=1))
         return
     print(f"Word error rate: {score['word_error_rate']:.1%}")
     print(f"Character error rate: {score['character_error_rate']:.1%}")
     print(f"Sound quality: {score['dnsmos_p808']:.2f} of 5, by DNSMOS P.808")
+    if score["distill_mos"] is None:
+        print(f"Distill-MOS is not installed. {judges.INSTALL}", file=sys.stderr)
+    else:
+        print(f"Sound quality: {score['distill_mos']:.2f} of 5, by Distill-MOS")
+    if like:
+        print(f"Likeness: {score['likeness']:.2f} of 1, by Resemblyzer")
     if score["stopped"] < 1:
         print(f"Sentences that stopped by themselves: {score['stopped']:.1%}")
     print(f"Speed: {score['times_real_time']:.1f} times real time, compilation included")

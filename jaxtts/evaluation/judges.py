@@ -14,7 +14,7 @@ from jaxtts.workarounds import without_torchaudio
 
 INSTALL = "In the jaxtts folder, run `pip install --no-deps --requirement judges.txt`."
 
-_RATE = 16000
+RATE = 16000
 
 
 def are_installed() -> bool:
@@ -35,7 +35,7 @@ class DistillMos:
     def __call__(self, wave: np.ndarray, sample_rate: int) -> float:
         import torch
 
-        samples = torch.tensor(resample(wave, sample_rate, _RATE), dtype=torch.float32)
+        samples = torch.tensor(resample(wave, sample_rate, RATE), dtype=torch.float32)
         return self._network(samples[None]).item()
 
 
@@ -53,5 +53,5 @@ class Likeness:
         return float(self._embed(first) @ self._embed(second))
 
     def _embed(self, clips: Iterable[Recording]) -> np.ndarray:
-        waves = (resample(clip.wave, clip.sample_rate, _RATE) for clip in clips)
+        waves = (resample(clip.wave, clip.sample_rate, RATE) for clip in clips)
         return self._encoder.embed_speaker(list(map(self._trimmed, waves)))

@@ -1,12 +1,17 @@
 """How well a recogniser understands a voice, how good it sounds, and how fast it speaks."""
 
+import math
 import statistics
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxtts.audio.files import read_audio
+from jaxtts.audio.recording import Recording
+from jaxtts.corpus.files import is_audio
 from jaxtts.errors import InputError
+from jaxtts.evaluation import judges
 from jaxtts.evaluation.quality import MosPredictor
 from jaxtts.evaluation.recognizer import ENGLISH_RECOGNIZER, Recognizer, check_installed
 from jaxtts.io.textfile import AUTO, encoding_for, read_lines
@@ -18,6 +23,7 @@ from jaxtts.text.normalize import normalize
 from jaxtts.text.numbers import is_english
 
 _WORST = 5
+_MOST_RECORDINGS = 40
 
 
 def plain_words(text: str, language: str) -> str:
@@ -52,13 +58,32 @@ class Evaluator:
         check_installed()
         self._name, self._language = recognizer or ENGLISH_RECOGNIZER, language
         self._transcribe, self._mos = Recognizer(self._name, language), MosPredictor()
+        self._distill_mos = judges.DistillMos() if judges.are_installed() else None
 
     def __call__(self, texts: Sequence[str], speeches: Sequence[Speech]) -> dict[str, Any]:
         audio = [(speech.wave, speech.sample_rate) for speech in speeches]
         transcripts = [self._transcribe(*clip) for clip in track(audio, len(audio), "Listening")]
         mos = statistics.fmean(self._mos(*clip) for clip in track(audio, len(audio), "Rating"))
-        errors = error_rates(texts, transcripts, self._language)
-        return {"recognizer": self._name, "dnsmos_p808": mos, **errors}
+        scores: dict[str, Any] = {"dnsmos_p808": mos, "distill_mos": None}
+        if judge := self._distill_mos:
+            ratings = (judge(*clip) for clip in track(audio, len(audio), "Rating again"))
+            scores["distill_mos"] = statistics.fmean(ratings)
+        return {
+            "recognizer": self._name,
+            **scores,
+            **error_rates(texts, transcripts, self._language),
+        }
+
+
+def read_recordings(path: Path) -> list[Recording]:
+    """A file, or some from all over a folder, to compare a voice with."""
+    if not judges.are_installed():
+        raise InputError(f"--like needs Resemblyzer. {judges.INSTALL}")
+    files = sorted(filter(is_audio, path.rglob("*"))) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path} holds no recordings. Give --like some of the speaker's.")
+    chosen = files[:: math.ceil(len(files) / _MOST_RECORDINGS)]
+    return [Recording(read_audio(file, judges.RATE).wave, judges.RATE) for file in chosen]
 
 
 def score_voice(
@@ -68,6 +93,7 @@ def score_voice(
     code: Path | None = None,
     speaker: str | None = None,
     encoding: str = AUTO,
+    like: Path | None = None,
 ) -> dict[str, Any]:
     voice, options = load_voice(folder, code=code), SynthesisOptions(speaker=speaker)
     language = voice.synthesizer_for(options)[0].bundle.tokenizer.language
@@ -78,6 +104,7 @@ def score_voice(
             "Add a --recognizer, such as openai/whisper-small."
         )
     speeches = speak_lines(voice, lines, str(lines_file), options)
+    recordings = read_recordings(like) if like else []
     evaluate = Evaluator(recognizer, language)
     # All the speaking comes first, so that the evaluator's threads do not slow it.
     began = time.perf_counter()
@@ -86,4 +113,7 @@ def score_voice(
     seconds = sum(len(speech.wave) for speech in spoken) / voice.sample_rate
     stopped = statistics.fmean(speech._stopped for speech in spoken)
     figures = {"times_real_time": seconds / elapsed, "stopped": stopped}
+    if recordings:
+        own = (Recording(speech.wave, speech.sample_rate) for speech in spoken)
+        figures["likeness"] = judges.Likeness()(own, recordings)
     return figures | evaluate([text for _, text in lines], spoken)

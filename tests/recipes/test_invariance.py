@@ -59,7 +59,7 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
 
     sizes = task.training.sizes([0, 1])
     tight = task.training.batch([0, 1], sizes, seed=(0, 0))
-    if name == "hifigan":  # Its segments all have one length.
+    if name in ("hifigan", "source-filter"):  # Their segments all have one length.
         sizes, loose = {}, tight
     else:
         more = {key: size * 4 // 3 for key, size in sizes.items()}

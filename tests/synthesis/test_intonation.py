@@ -1,0 +1,49 @@
+"""The bundled voice's tunes, as Praat hears them."""
+
+import numpy as np
+import parselmouth
+import pytest
+
+
+def semitones(speech, start=0.0, end=np.inf):
+    pitch = parselmouth.Sound(speech.wave.astype(float), speech.sample_rate).to_pitch(0.01)
+    hz, times = pitch.selected_array["frequency"], pitch.xs()
+    return 12 * np.log2(hz[(hz > 0) & (start <= times) & (times < end)])
+
+
+def test_a_question_rises_from_its_last_stress_and_with_no_warning(bundled, caplog):
+    asked, stated = (bundled.say(f"Are we going to the mountains{mark}") for mark in "?.")
+    last_word = asked.words[-1].start
+    np.testing.assert_allclose(*(semitones(s, end=last_word) for s in (asked, stated)), atol=0.3)
+    end, stated_end = (np.median(semitones(speech)[-8:]) for speech in (asked, stated))
+    assert end > stated_end + 3 and end > np.median(semitones(asked)) + 3
+    assert not caplog.text
+
+
+def test_a_wh_question_ends_as_a_statement_does(bundled):
+    asked, stated = (bundled.say(f"Where are we going{mark}").wave for mark in "?.")
+    np.testing.assert_array_equal(asked, stated)
+
+
+def test_an_exclamation_is_higher_and_wider(bundled):
+    cried, stated = (semitones(bundled.say(f"We won the whole game{mark}")) for mark in "!.")
+    assert np.median(cried) > np.median(stated) + 1
+    assert np.quantile(cried, 0.95) - np.median(cried) > np.quantile(stated, 0.95) - np.median(
+        stated
+    )
+
+
+@pytest.mark.parametrize(("level", "sign"), [("", 1), (' level="reduced"', -1)])
+def test_emphasis_changes_one_words_length_and_pitch(bundled, level, sign):
+    plain = bundled.say("I wanted the green one today.")
+    marked = bundled.say(f"I wanted the <emphasis{level}>green</emphasis> one today.", ssml=True)
+    spans = [[(word.start, word.end) for word in speech.words] for speech in (marked, plain)]
+    stretch = np.log(np.divide(*np.diff(spans)[..., 0]))
+    assert sign * stretch[3] > 0.1 and np.abs(np.delete(stretch, 3)).max() < 0.05
+    higher = np.median(semitones(marked, *spans[0][3])) - np.median(semitones(plain, *spans[1][3]))
+    assert sign * higher > 1.5
+
+
+def test_emphasis_stays_within_the_limits_of_the_controls(bundled):
+    text = '<emphasis level="strong">Stop</emphasis>'
+    assert np.isfinite(bundled.say(text, ssml=True, pitch=12, speed=0.25).wave).all()
