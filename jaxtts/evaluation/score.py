@@ -68,11 +68,8 @@ class Evaluator:
         if judge := self._distill_mos:
             ratings = (judge(*clip) for clip in track(audio, len(audio), "Rating again"))
             scores["distill_mos"] = statistics.fmean(ratings)
-        return {
-            "recognizer": self._name,
-            **scores,
-            **error_rates(texts, transcripts, self._language),
-        }
+        errors = error_rates(texts, transcripts, self._language)
+        return {"recognizer": self._name, **scores, **errors}
 
 
 def read_recordings(path: Path) -> list[Recording]:
