@@ -31,8 +31,7 @@ Figures = dict[str, float]
 # The presets' batches, but a quarter for GPT and HiFi-GAN, whose steps take too long on two cores.
 BATCHES = {"aligner": 32, "tacotron": 64, "pitch": 32, "dvae": 64}
 BATCHES |= {"gpt": 16, "melgan": 16, "hifigan": 4}
-# In a round, which is one update. Users get ten, and so pay a fifth as often for its fresh memory.
-STEPS = 2
+STEPS = 2  # In a round. XLA would take the loop out of a scan of one.
 CHECK_BATCH = 2
 # Relative, for the first step and the last. Adam follows the sign of a gradient that is only
 # rounding, and that alone moves the pitch extractor's next gradient by up to 0.5%.
@@ -49,7 +48,6 @@ INPUT_COLUMNS = "Model", "Batch", "Batches a second", "Two cores over one", "Cor
 
 class Timing(NamedTuple):
     steps: list[float]  # The seconds of a step, in each round.
-    steps_a_round: int
     first_round: float
     peak_bytes: int
 
@@ -59,7 +57,7 @@ class Timing(NamedTuple):
 
     @property
     def compilation(self) -> float:
-        return max(self.first_round - self.steps_a_round * self.step, 0)
+        return max(self.first_round - STEPS * self.step, 0)
 
 
 class Race(NamedTuple):
@@ -96,12 +94,10 @@ def gap(model: str, ours: Figures, theirs: Figures, tolerance: float) -> float:
     return max(gaps.values())
 
 
-def race(
-    model: str, data: Path, job: Path, batch_size: int, steps: int, rounds: int, eager: bool
-) -> Race:
+def race(model: str, data: Path, job: Path, batch_size: int, rounds: int, eager: bool) -> Race:
     with contextlib.ExitStack() as stack:
         sides = {name: stack.enter_context(Worker()) for name in ("ours", "eager", "compiled")}
-        sides["ours"].hold("our_side", "Side", model, data, batch_size, steps, check=False)
+        sides["ours"].hold("our_side", "Side", model, data, batch_size, STEPS, check=False)
         sides["ours"].call("write_job", job)
         sides["eager"].hold("twins.side", "Side", model, job)
         compiled = sides.pop("compiled")
@@ -114,9 +110,7 @@ def race(
             note(f"{model}: torch.compile failed. {str(error).splitlines()[0]}")
         times = [{n: seconds_a_round(side) for n, side in sides.items()} for _ in range(rounds)]
         timings = {
-            name: Timing(
-                [own[name] / steps for own in times], steps, first[name], side.peak_bytes()
-            )
+            name: Timing([own[name] / STEPS for own in times], first[name], side.peak_bytes())
             for name, side in sides.items()
         }
         products = [sides["ours"], sides["eager"]] * 4
@@ -170,7 +164,6 @@ def count_flops(model: str, data: Path, job: Path) -> float:
 def compare(
     *models: str,
     batch_size: int | None = None,
-    steps: int = STEPS,
     rounds: int = 3,
     data: str | None = None,
     eager: bool = False,
@@ -182,7 +175,6 @@ def compare(
     Args:
         models: Any of aligner, tacotron, pitch, dvae, gpt, melgan and hifigan. The default is all.
         batch_size: For every model.
-        steps: In each turn.
         rounds: How many turns each side takes after its first, which compiles.
         data: Data with alignments and codes. The default is the practice corpus.
         eager: Leaves torch.compile out.
@@ -191,8 +183,8 @@ def compare(
     """
     if unknown := [model for model in models if model not in BATCHES]:
         raise InputError(f"There is no twin of {unknown[0]!r}. {suggest(unknown[0], BATCHES)}")
-    if min(rounds, steps) < 1 or (batch_size is not None and batch_size < 1):
-        raise InputError("--rounds, --steps and --batch_size must be at least 1.")
+    if rounds < 1 or (batch_size is not None and batch_size < 1):
+        raise InputError("--rounds and --batch_size must be at least 1.")
     with tempfile.TemporaryDirectory() as scratch:
         job = Path(scratch)
         folder = Path(data) if data else job / "data"
@@ -207,7 +199,7 @@ def compare(
         if not input:
             heading(*COLUMNS)
             for model, size in sizes.items():
-                found = race(model, folder, job, size, steps, rounds, eager)
+                found = race(model, folder, job, size, rounds, eager)
                 show([model, str(size), *cells(found, size * flops[model], eager)])
             print()
         heading(*INPUT_COLUMNS)
