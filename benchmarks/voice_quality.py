@@ -28,7 +28,7 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Evaluator
 from jaxtts.io.textfile import read_lines
-from jaxtts.kinds import untrained_vocoders
+from jaxtts.kinds import named_vocoders
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.recipes.inspection import choose_clips
 from jaxtts.synthesis import postfilter
@@ -138,7 +138,7 @@ def vocoders(data: str, *names: str, split: str = "all", clips: int = 40) -> Non
         sample(choose_clips(prepared, split, None, None), clips),
         Evaluator(None, "en-us"),
     )
-    for name in names or untrained_vocoders():
+    for name in names or named_vocoders():
         choice = None if name == "recordings" else open_vocoder(name)
         spec = (choice.bundle if choice and choice.bundle else pitch).audio
         waves = [prepared.wave(clip, spec.sample_rate) for clip in chosen]

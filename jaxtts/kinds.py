@@ -15,6 +15,7 @@ class Kind(NamedTuple):
     recipe: str = ""  # How it is trained. See `recipes/recipe.py`.
     acoustic: str = ""  # How it makes mels from text. See `synthesis/acoustic/base.py`.
     vocoder: str = ""  # How it makes waves from mels. See `synthesis/vocoders/base.py`.
+    is_shipped: bool = False  # For a vocoder: a trained one is in `bundle/shipped.py`.
 
 
 _GAN = ".synthesis.vocoders.gan:GanVocoder"
@@ -35,13 +36,14 @@ KINDS = {
         ".models.gpt:Gpt", ".recipes.gpt:RECIPE", acoustic=".synthesis.acoustic.gpt:GptAcoustic"
     ),
     "custom:": Kind(acoustic=".synthesis.acoustic.custom:CustomAcoustic"),  # And a class's name.
-    "harmonic": Kind(vocoder=".synthesis.vocoders.harmonic:HarmonicVocoder"),
-    "griffin-lim": Kind(vocoder=".synthesis.vocoders.griffin_lim:GriffinLimVocoder"),
     "source-filter": Kind(
         ".models.source_filter:SourceFilter",
         ".recipes.source_filter:RECIPE",
         vocoder=".synthesis.vocoders.source_filter:SourceFilterVocoder",
+        is_shipped=True,
     ),
+    "harmonic": Kind(vocoder=".synthesis.vocoders.harmonic:HarmonicVocoder"),
+    "griffin-lim": Kind(vocoder=".synthesis.vocoders.griffin_lim:GriffinLimVocoder"),
     "hifigan": Kind(".models.hifigan:HifiGan", ".recipes.hifigan:RECIPE", vocoder=_GAN),
     "melgan": Kind(".models.melgan:MelGan", ".recipes.melgan:RECIPE", vocoder=_GAN),
     "aligner": Kind(".models.aligner:Aligner", ".recipes.aligner:RECIPE"),
@@ -70,5 +72,9 @@ def kinds_with(*roles: str) -> list[str]:
 
 
 def untrained_vocoders() -> list[str]:
-    """Those that are chosen by name. The others are chosen by their bundle."""
     return [name for name in kinds_with("vocoder") if not KINDS[name].network]
+
+
+def named_vocoders() -> list[str]:
+    """Those that can be chosen by name, from the best down. Others are chosen by their bundle."""
+    return [*kinds_with("vocoder", "is_shipped"), *untrained_vocoders()]

@@ -40,6 +40,7 @@ class Sources(NamedTuple):
     phase: Float[Any, "... samples"]  # In cycles, within half of one from a pulse.
     cycles: Float[Any, "... samples"]  # The pitch, in cycles a sample.
     noise: Float[Any, "... samples"]
+    voiced: Bool[Any, "... frames"]  # The pulses sound in these frames, and in those beside them.
 
 
 def feature_count(n_mels: int) -> int:
@@ -119,6 +120,10 @@ def synthesize(
     to_phases = _mel_tables(spec).to_phases, _grid_to_phases(phases.shape[-1], spec)
     angles = xp.repeat(gains @ to_phases[0], STEPS, axis=-2) + harmonic @ to_phases[1]
     harmonic_filter = polar(first_shape + harmonic @ from_grid, angles + phases @ from_grid)
+    # The losses would otherwise prefer pulses for a breath, as they vary less than noise does.
+    voiced = xp.pad(sources.voiced, [(0, 0)] * len(batch) + [(1, 1)])
+    may_sound = voiced[..., :-2] | voiced[..., 1:-1] | voiced[..., 2:]
+    harmonic_filter *= xp.repeat(may_sound, STEPS, axis=-1)[..., None]
 
     window, noise = hann(4 * step), sources.noise
     spectra = stft(pulse_shape(sources.phase, sources.cycles), window, step) * harmonic_filter

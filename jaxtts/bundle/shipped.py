@@ -7,3 +7,6 @@ _FOLDER = Path(__file__).parent.parent / "shipped"
 ALIGNER = _FOLDER / "aligner"
 PITCH = _FOLDER / "pitch"
 VOICE = _FOLDER / "voice"
+VOCODER = VOICE / "vocoder"
+
+BY_KIND = {"parallel": VOICE / "acoustic", "source-filter": VOCODER, "pitch": PITCH}

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 
+from jaxtts.bundle import shipped
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.errors import counted
+from jaxtts.errors import InputError, counted
 from jaxtts.pipeline.models import pack_model
 from jaxtts.recipes.catalog import train_recipe
 from jaxtts.recipes.inspection import choose_clips, evaluate_clips, export_gta, open_data
@@ -29,7 +31,8 @@ def train_command(recipe: Recipe) -> Callable[..., None]:
             out: The run folder to make. The model ends up in its `bundle` folder.
             preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
                 also v1, v2 or v3.
-            init: A bundle, run, checkpoint or PyTorch file whose weights to start from.
+            init: A bundle, run, checkpoint or PyTorch file whose weights to start from, or default
+                for the shipped model.
             continue_from: The same, but it also takes the step and the moments.
             settings: Such as --steps, --minutes or --batch_size. See docs/training.md.
         """
@@ -39,13 +42,19 @@ def train_command(recipe: Recipe) -> Callable[..., None]:
             as_path(out),
             preset=preset,
             changes=settings,
-            init=path_or_none(init),
+            init=_shipped_model(recipe) if init == "default" else path_or_none(init),
             continue_from=path_or_none(continue_from),
             began=runner.BEGAN,
         )
         print(f"{as_path(out) / 'bundle'}: {recipe.name}, finished at step {step}")
 
     return train
+
+
+def _shipped_model(recipe: Recipe) -> Path:
+    if recipe.name not in shipped.BY_KIND:
+        raise InputError(f"jaxtts ships no {recipe.name} model. Give --init a path.")
+    return shipped.BY_KIND[recipe.name]
 
 
 def evaluate_command(recipe: Recipe) -> Callable[..., None]:

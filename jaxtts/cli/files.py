@@ -17,7 +17,7 @@ def pitch(*file: str, out: str, model: str | None = None) -> None:
     print(out)
 
 
-def vocode(*file: str, out: str, vocoder: str = "harmonic") -> None:
+def vocode(*file: str, out: str, vocoder: str = "source-filter") -> None:
     """Writes NAME.wav for each file, from its mel alone.
 
     Args:

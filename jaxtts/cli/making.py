@@ -45,9 +45,10 @@ def voice(
         out: The voice folder to make. The recordings and runs go in OUT.work, beside it.
         minutes: The wall time for the whole job, across restarts. 30 at first.
         recipe: The kind of voice: {voices}. The first is the default.
-        preset: small, medium or large, which the minutes choose; for the others, small or paper.
+        preset: small, medium or large; for the other recipes, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
-        init: A voice to start from, or default for the bundled one. Minutes of speech then do.
+        init: A voice to start from, default for the bundled one, or none. Without it, the bundled
+            one, unless you ask for another recipe, preset, vocoder or front end.
         aligner: A trained aligner, Toucan's aligner.pt, or default for the shipped English one.
             Without it, one is learned, unless an English corpus is too small for that.
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.
@@ -61,10 +62,10 @@ def voice(
     from jaxtts.pipeline.request import Request
     from jaxtts.pipeline.voice import make_voice
 
-    start = shipped.VOICE if init == "default" else path_or_none(init)
+    start = {"default": shipped.VOICE, "none": None}.get(init or "", path_or_none(init))
     text_flags, source, folder = flags.text(), flags.source(corpus), as_path(out)
-    choices = minutes, recipe, preset, seed, start, aligner, phones, vocoder
-    request = Request(source, folder, *choices, settings, keep_suspects)
+    choices = minutes, recipe, preset, seed, start, aligner, phones, vocoder, settings
+    request = Request(source, folder, *choices, keep_suspects, from_scratch=init == "none")
     make_voice(request, runner.BEGAN, text_flags)
     print(f"Voice: {folder}\nReport: {folder / REPORT}\nReview: {request.work.folder / REVIEW}")
 
@@ -87,7 +88,8 @@ def train(
         out: The run folder to make. The model ends up in its `bundle` folder.
         preset: small (the default) or paper; for parallel, small, medium or large; for hifigan,
             also v1, v2 or v3.
-        init: A bundle, run, checkpoint or PyTorch file whose weights to start from.
+        init: A bundle, run, checkpoint or PyTorch file whose weights to start from, or default
+            for the shipped model.
         continue_from: The same, but it also takes the step and the moments.
         settings: Such as --steps, --minutes, --seed, --batch_size, --learning_rate,
             --steps_per_update or --model.decoder_width. See docs/training.md.
@@ -113,7 +115,7 @@ def assemble(
     Args:
         acoustic: A parallel model, Tacotron, GPT or your own: a bundle, a run or a checkpoint.
         duration: For Tacotron, the duration model, in any of the same forms.
-        vocoder: {vocoders}, or a generator. Without it, harmonic if the pitch can be had.
+        vocoder: {vocoders}, or a generator. Without it, the first that fits the mels.
         pitch: An extractor for mels that lack their pitch. Without it, the shipped one.
         dvae: For GPT, the VAE that made its codes.
         out: The voice folder to make.

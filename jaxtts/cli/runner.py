@@ -12,7 +12,7 @@ from typing import Any
 from jaxtts.cli.arguments import checked
 from jaxtts.errors import InputError, JaxttsError, one_line, suggest
 from jaxtts.io.paths import cache_folder
-from jaxtts.kinds import kinds_with, untrained_vocoders
+from jaxtts.kinds import kinds_with, named_vocoders
 from jaxtts.slices import keep_to_this_host
 
 # `--minutes` counts from here, before the slow imports.
@@ -56,7 +56,7 @@ def _show_help(commands: dict[str, Callable[..., Any]], words: list[str], name: 
     choices = {
         "{recipes}": sorted(kinds_with("recipe")),
         "{voices}": kinds_with("acoustic", "recipe"),
-        "{vocoders}": untrained_vocoders(),
+        "{vocoders}": named_vocoders(),
     }
     for command, (blank, names) in itertools.product(commands.values(), choices.items()):
         command.__doc__ = command.__doc__ and command.__doc__.replace(blank, ", ".join(names))

@@ -33,13 +33,13 @@ class SourceFilter(nnx.Module):
         self,
         mel: Float[Array, "batch frames mels"],
         octaves: Float[Array, "batch frames"],
-        voiced: Bool[Array, "batch frames"],
         is_smooth: Bool[Array, "batch"],
         mask: Bool[Array, "batch frames"],
         sources: shaping.Sources,
         mode: Mode,
     ) -> Wave:
         """`mel` is a natural logarithm, and `octaves` the log2 of the pitch."""
-        features, gains = shaping.analyse(mel, octaves, voiced, is_smooth, sources.noise, self.spec)
+        pitch = octaves, sources.voiced
+        features, gains = shaping.analyse(mel, *pitch, is_smooth, sources.noise, self.spec)
         controls = self.output(rms_norm(self.blocks(self.input(features), mask, mode)))
         return shaping.synthesize(controls, gains, sources, self.spec)

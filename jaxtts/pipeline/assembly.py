@@ -29,8 +29,8 @@ def assemble(models: Mapping[str, Path], vocoder: str | None, out: Path) -> None
 
 
 def _may_replace(old: Bundle, new: Bundle | None) -> bool:
-    """Only with itself, or with what its own run has made of it since. The shipped one is safe."""
-    if have_same_weights(old, Bundle.load(shipped.PITCH)):
+    """Only with itself, or with what its own run has made of it since. A shipped one is safe."""
+    if any(have_same_weights(old, Bundle.load(path)) for path in (shipped.PITCH, shipped.VOCODER)):
         return True
     if new is None:
         return False

@@ -1,7 +1,6 @@
 """Opens the models that commands are given, and converts and exports them."""
 
 import dataclasses
-import functools
 import logging
 import shutil
 import tempfile
@@ -17,7 +16,7 @@ from jaxtts.errors import InputError, suggest
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.paths import as_path
 from jaxtts.io.storage import remove, replacing
-from jaxtts.kinds import untrained_vocoders
+from jaxtts.kinds import named_vocoders
 from jaxtts.synthesis.vocoders.base import VocoderChoice
 from jaxtts.text.tokenizer import Tokenizer
 
@@ -35,8 +34,8 @@ def open_bundle(path: Path) -> Bundle:
 
 def open_vocoder(name: str) -> VocoderChoice:
     """What `--vocoder` names."""
-    if name in (names := untrained_vocoders()):
-        return VocoderChoice(name)
+    if name in (names := named_vocoders()):
+        return VocoderChoice.named(name)
     if not (path := as_path(name)).exists():
         raise InputError(
             f"There is no vocoder {name!r}, and no such file or folder. {suggest(name, names)}"
@@ -86,19 +85,26 @@ def convert_checkpoint(path: Path, out: Path, phones: str | None, config: Path |
 
 
 def pack_model(path: Path, out: Path) -> None:
-    """A bundle in float16. It keeps a run's other networks, and leaves its moments out."""
-    from jaxtts.training.sources import open_model
-
-    saved = open_model(path)
+    bundle, training = packed(path)
     if (out / "bundle.json").exists():
         raise InputError(f"{out} holds a model, which would be lost. Choose another --out.")
     claim_folder(out, "bundle", [path])
-    halved = functools.partial(converted, old=np.float32, new=np.float16)
-    helpers = {name: halved(saved.helper(name)) for name in saved.helper_names}
+    _save_into(out, bundle, training)
+
+
+def packed(path: Path) -> tuple[Bundle, Training | None]:
+    """A model in float16, with a run's other networks and without its moments."""
+    from jaxtts.training.sources import open_model
+
+    saved = open_model(path)
+    helpers = {n: converted(saved.helper(n), np.float32, np.float16) for n in saved.helper_names}
     settings = flatten(saved.run.config) if saved.run else saved.training.settings
     sizes = {name: x for name, x in settings.items() if name.partition(".")[0] in helpers}
-    bundle = dataclasses.replace(saved.bundle, weights=halved(saved.bundle.weights))
-    _save_into(out, bundle, Training(None, sizes, helpers) if helpers else None)
+    return halved(saved.bundle), Training(None, sizes, helpers) if helpers else None
+
+
+def halved(bundle: Bundle) -> Bundle:
+    return dataclasses.replace(bundle, weights=converted(bundle.weights, np.float32, np.float16))
 
 
 def export_model(path: Path, out: Path) -> list[Path]:

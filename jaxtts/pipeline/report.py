@@ -7,6 +7,7 @@ import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from jaxtts.audio.recording import Recording
@@ -15,6 +16,7 @@ from jaxtts.data.annotations import Suspects
 from jaxtts.data.prepare import describe_data
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
+from jaxtts.evaluation import judges
 from jaxtts.io.paths import absolute
 from jaxtts.pages import write_page
 from jaxtts.pipeline.pictures import loss_curves
@@ -25,14 +27,23 @@ _log = logging.getLogger(__name__)
 
 REPORT, REVIEW = "report.html", "review.html"
 
-_COMPARISONS, _MOST_SPEAKERS = 3, 12
+_COMPARISONS, _MOST_SPEAKERS = 6, 12
 _SUSPECTS_TO_HEAR = 10
 _COUNTING = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10."  # For a language that has no sample sentences.
 
 
 class _Sample(NamedTuple):
     caption: str
+    speaker: str | None
     speech: Recording
+
+
+class _Scores(NamedTuple):
+    speaker: str | None
+    sentences: int
+    voice_mos: float
+    recorded_mos: float
+    likeness: float
 
 
 class _Model(NamedTuple):
@@ -48,6 +59,8 @@ def write_pages(
     folder: Path, work: Path, data: PreparedData, runs: Sequence[Path], seconds: float
 ) -> None:
     voice, models, name = load_voice(folder), list(map(_model, runs)), absolute(folder).name
+    unseen, suspects = data.split("test") + data.split("validation"), Suspects.find(data)
+    pairs = list(_comparisons(voice, data, unseen or data.clips))
     write_page(
         folder / REPORT,
         "voice.html",
@@ -55,9 +68,9 @@ def write_pages(
         minutes=seconds / 60,
         corpus=describe_data(data),
         samples=list(_own_samples(voice, data.tokenizer.language)),
+        scores=list(_scores(pairs)) if unseen and judges.are_installed() else [],
         models=models,
     )
-    unseen, suspects = data.split("test") + data.split("validation"), Suspects.find(data)
     clips = {clip.id: clip for clip in data.clips}
     worst = [clips[name] for name in (suspects.ids if suspects else ()) if name in clips]
     write_page(
@@ -65,7 +78,7 @@ def write_pages(
         "review.html",
         title=f"Review of {name}",
         is_unseen=bool(unseen),
-        pairs=list(_comparisons(voice, data, unseen or data.clips)),
+        pairs=pairs,
         models=models,
         suspects=suspects,
         worst=[(clip, _recording(data, clip)) for clip in worst[:_SUSPECTS_TO_HEAR]],
@@ -95,10 +108,19 @@ def _comparisons(
             _log.warning("The review has no sample of %s. %s", clip.id, error)
 
 
+def _scores(pairs: Sequence[tuple[_Sample, Recording]]) -> Iterator[_Scores]:
+    mos, likeness = judges.DistillMos(), judges.Likeness()
+    for speaker in dict.fromkeys(sample.speaker for sample, _ in pairs):
+        own = [(sample.speech, real) for sample, real in pairs if sample.speaker == speaker]
+        spoken, recorded = zip(*own, strict=True)
+        means = (fmean(mos(x.wave, x.sample_rate) for x in side) for side in (spoken, recorded))
+        yield _Scores(speaker, len(own), next(means), next(means), likeness(spoken, recorded))
+
+
 def _sample(voice: Voice, text: str, speaker: str | None) -> _Sample:
     speech = voice.say(text, speaker=speaker)
     caption = text if speaker is None else f"{speaker}: {text}"
-    return _Sample(caption, Recording(speech.wave, speech.sample_rate))
+    return _Sample(caption, speaker, Recording(speech.wave, speech.sample_rate))
 
 
 def _recording(data: PreparedData, clip: PreparedClip) -> Recording:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.data.source import Source
+from jaxtts.kinds import kinds_with
 from jaxtts.pipeline.workspace import Workspace
 from jaxtts.recipes.catalog import configure, find_recipe
 from jaxtts.recipes.recipe import Stage
@@ -27,6 +28,7 @@ class Request:
     changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # As `STAGE.SETTING`.
     keep_suspects: bool = False
     trusted: bool = False  # The texts are known to be right, so none is suspected.
+    from_scratch: bool = False  # Without `init`, it may otherwise start from the bundled voice.
 
     @property
     def work(self) -> Workspace:
@@ -48,6 +50,12 @@ class Request:
     def preset_for(self, stage: Stage) -> str | None:
         """`--preset` is for the models that end up in the voice."""
         return self.preset if stage.part else None
+
+    def suits_the_base(self, stage: Stage) -> bool:
+        """Whether nothing is asked for that the bundled voice's model is not."""
+        has_own_design = any(n.startswith(("model.", "audio.")) for n in self.changes_for(stage))
+        has_own_vocoder = self.vocoder not in (None, *kinds_with("vocoder", "is_shipped"))
+        return not (self.from_scratch or self.preset or has_own_design or has_own_vocoder)
 
     def settings(self, stage: Stage) -> Any:
         earlier, changes = self.work.last_run(stage.name), self.changes_for(stage)

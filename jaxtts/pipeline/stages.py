@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import differences, flatten
 from jaxtts.corpus.clips import ONLY_SPEAKER
@@ -64,24 +66,36 @@ class VoiceTrainer:
     def _train(self, stage: Stage, defaults: Mapping[str, Any]) -> bool:
         began, request, recipe = time.monotonic(), self._request, find_recipe(stage.recipe)
         run, retired = request.run(stage), request.work.retired_run(stage.name)
+        init = retired.folder if retired else self._first_model(stage, run)
+        if stage.adapting and not run and init == shipped.VOICE / str(stage.part):
+            defaults = {**stage.adapting, **defaults}
         changes = {**defaults, **request.changes_for(stage)}
         changes |= self._speaker_settings() if _has_speakers(stage) else {}
-        preset, init = request.preset_for(stage), None
-        if retired:
-            init = retired.folder
-        elif request.init and stage.part:
-            init = request.init / stage.part
+        preset = request.preset_for(stage)
         if recipe.choose_preset and not (preset or run or init):
             preset = recipe.choose_preset(stage.share * self._clock.minutes, self.data)
         plan = self._plan(stage, configure(recipe, preset, changes, run or retired), changes)
         if retired and not (run or preset):
-            plan = flatten(retired.config) | plan
+            inherited = flatten(retired.config)
+            inherited.pop("keep_speakers", None)  # That was said of the voice that it began from.
+            plan = inherited | plan
         out, changes = request.run_folder(stage.name), plan | changes
         step = train_recipe(
             recipe, self.data.folder, out, preset=preset, changes=changes, init=init, began=began
         )
         self._clock.finish(stage.name)
         return run is None or step != run.finished_at
+
+    def _first_model(self, stage: Stage, run: Run | None) -> Path | None:
+        """The model whose weights the stage starts from, if any."""
+        request = self._request
+        if stage.part and request.init:
+            return request.init / stage.part
+        if not (stage.part and stage.adapting and request.suits_the_base(stage)):
+            return None
+        if run and run.config.get("keep_speakers", True):
+            return None  # It was begun from scratch.
+        return shipped.VOICE / stage.part if self.data.tokenizer.kind == "espeak" else None
 
     def _plan(self, stage: Stage, settings: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The `minutes`, `steps` and `buckets` that fit the stage's share of the time left."""

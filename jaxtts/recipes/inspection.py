@@ -126,7 +126,8 @@ def _row_id(row: str) -> str:
 
 def _dataset(saved: SavedModel, data: PreparedData, clips: Sequence[PreparedClip]) -> TrainingData:
     card = saved.bundle.card
-    return TrainingData(data, card.symbols or Symbols.of([]), [], clips, card.speakers).filter(
+    symbols = card.symbols or Symbols.of([])
+    return TrainingData(data, symbols, [], clips, card.speakers, resumes=True).filter(
         lambda clip: saved.bundle.for_speaker(clip.speaker) is saved.bundle,
         "a speaker whom an earlier run trained, and this one did not",
     )

@@ -91,6 +91,9 @@ PRESETS = {
     ),
 }
 
+# Gentler than from scratch, so that a few minutes of speech do not wipe out what hours taught.
+ADAPTING = {"learning_rate": 1.5e-3, "weight_decay": 0.05, "keep_speakers": False}
+
 
 class Outputs(NamedTuple):
     """The predictions for a batch, decoded from its true prosody. Mels are natural logarithms."""
@@ -209,6 +212,6 @@ RECIPE = Recipe(
     PRESETS,
     task,
     gta=gta,
-    stages=[Stage("parallel", "parallel")],
+    stages=[Stage("parallel", "parallel", adapting=ADAPTING)],
     choose_preset=choose_preset,
 )

@@ -106,6 +106,8 @@ class Stage(NamedTuple):
     feeds_last: bool = False  # The last stage learns from it, so it is fixed once that has begun.
     # Runs first, until the last stage has begun. It returns settings, or None to skip the stage.
     prepare: Callable[[VoiceContext], Mapping[str, Any] | None] | None = None
+    # Its settings when it starts from the bundled voice's part. Without them, it does not.
+    adapting: Mapping[str, Any] | None = None
 
 
 def _model_and_audio(bundle: Bundle) -> dict[str, Any]:

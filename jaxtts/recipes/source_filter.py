@@ -62,7 +62,7 @@ class SourceFilterSettings(TrainConfig):
 
     mel_weight: float = at_least(0, 10.0)
     stft_weight: float = at_least(0, 3.0)
-    feature_weight: float = at_least(0, 2.0)
+    feature_weight: float = at_least(0, 3.0)
     discriminator_rate: float = 1.0  # As a multiple of the learning rate.
     weight_decay: float = at_least(0, 0.05)
     clip_norm: float = 100.0
@@ -108,17 +108,20 @@ class Waves(NamedTuple):
     fake: Wave
     true_mel: Array
     mask: Array
+    is_locked: Array
 
 
-def sources_for(excerpt: Wave, octaves: Array, keys: Array, spec: AudioSpec) -> shaping.Sources:
-    """Sources whose pulses fall on the recording's. `excerpt` holds all that the frames see."""
+def sources_for(
+    excerpt: Wave, octaves: Array, voiced: Array, is_locked: Array, keys: Array, spec: AudioSpec
+) -> shaping.Sources:
+    """Locked pulses fall on the recording's. `excerpt` holds all that the frames see."""
     cycles = shaping.pitch_by_sample(octaves, spec)
     under = excerpt[:, spec.n_fft // 2 - shaping.source_lead(spec) :][:, : cycles.shape[1]]
     lock = jax.vmap(locked_phase, (0, 0, None, None))
+    locked, turns = lock(under, cycles, spec.hop_length // 4, spec.sample_rate), cycles.cumsum(1)
+    phase = jnp.where(is_locked[:, None], locked, turns - jnp.rint(turns))
     noise = jax.vmap(lambda key: jax.random.normal(key, cycles.shape[1:]))(keys)
-    return shaping.Sources(
-        lock(under, cycles, spec.hop_length // 4, spec.sample_rate), cycles, noise
-    )
+    return shaping.Sources(phase, cycles, noise, voiced)
 
 
 def resynthesize(networks: Networks, batch: Batch, mode: Mode, gain_db: float = 0.0) -> Waves:
@@ -126,7 +129,7 @@ def resynthesize(networks: Networks, batch: Batch, mode: Mode, gain_db: float = 
     spec, mask = vocoder.spec, length_mask(batch["hz_length"], frames)
     # The keys are not the phase's own. Both phases then make the same wave, and XLA makes it once.
     step_key = jax.random.fold_in(jax.random.key(0), mode.step if mode.training else 0)
-    keys = jax.vmap(lambda i: jax.random.split(jax.random.fold_in(step_key, i)))(batch["index"])
+    keys = jax.vmap(lambda i: jax.random.split(jax.random.fold_in(step_key, i), 3))(batch["index"])
     decibels = gain_db * (2 * jax.vmap(jax.random.uniform)(keys[:, 0]) - 1)
     excerpt = batch["wave"] * 10 ** (decibels[:, None] / 20)
     mel = log_mel_of_padded(excerpt, frames, spec)
@@ -137,22 +140,27 @@ def resynthesize(networks: Networks, batch: Batch, mode: Mode, gain_db: float = 
     given = jnp.where(mask[..., None], given, math.log(spec.floor))
     last = jnp.maximum(batch["hz_length"] - 1, 0)
     octaves = jnp.where(mask, batch["octaves"], batch["octaves"][jnp.arange(rows), last, None])
-    sources = sources_for(excerpt, octaves, keys[:, 1], spec)
-    fake = vocoder(given, octaves, batch["hz"] > 0, is_smooth, mask, sources, mode)
+    # A lock also lends the source the recording's jitter, which speaking will lack. So the
+    # discriminator must hear some sources that run free, as they do then.
+    is_locked = jax.vmap(jax.random.bernoulli)(keys[:, 2]) & mode.training
+    sources = sources_for(excerpt, octaves, batch["hz"] > 0, is_locked, keys[:, 1], spec)
+    fake = vocoder(given, octaves, is_smooth, mask, sources, mode)
     real, is_real = excerpt[:, spec.pad_length :], jnp.repeat(mask, spec.hop_length, axis=1)
-    return Waves(real[:, : fake.shape[1]] * is_real, fake * is_real, mel, mask)
+    return Waves(real[:, : fake.shape[1]] * is_real, fake * is_real, mel, mask, is_locked)
 
 
 def generator_loss(
     networks: Networks, batch: Batch, mode: Mode, *, settings: SourceFilterSettings
 ) -> dict[str, Term]:
-    real, fake, *_ = resynthesize(networks, batch, mode, settings.gain_db)
-    terms = wave_losses.stft_terms(real, fake, list(PATCH_BINS), settings.stft_weight)
+    real, fake, *_, is_locked = resynthesize(networks, batch, mode, settings.gain_db)
+    # Only a locked source can match the recording in fine detail.
+    locked = real * is_locked[:, None], fake * is_locked[:, None]
+    terms = wave_losses.stft_terms(*locked, list(PATCH_BINS), settings.stft_weight)
     loss_spec = wave_losses.full_band(settings.audio)
     terms["mel"] = wave_losses.mel_term(real, fake, loss_spec, settings.mel_weight)
     if discriminator := networks.get("discriminator"):  # It may not have joined yet.
         terms |= wave_losses.generator_terms(
-            discriminator, real, fake, mode, settings.feature_weight
+            discriminator, real, fake, mode, settings.feature_weight, is_aligned=is_locked
         )
     return terms
 
@@ -166,7 +174,7 @@ def discriminator_loss(
 
 def predict(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Any]:
     spec = networks["generator"].spec
-    real, fake, true_mel, mask = resynthesize(networks, batch, mode)
+    real, fake, true_mel, mask, _ = resynthesize(networks, batch, mode)
     lengths = batch["hz_length"] * spec.hop_length
     fake_mel = log_mel(fake, lengths, spec)[:, : mask.shape[1]]
     waves = {"wave": real, "fake": fake, "wave_length": lengths}

@@ -18,11 +18,12 @@ _log = logging.getLogger(__name__)
 class SpeakerSettings(TrainConfig):
     blend: bool = False  # Takes all the data's speakers for one.
     speaker_name: str = ONLY_SPEAKER  # For data that names no speaker, beside those of `--init`.
+    keep_speakers: bool = True  # Those of `--init`, even if the data has no clips of them.
 
 
 def assign_speakers(settings: SpeakerSettings, dataset: TrainingData) -> TrainingData:
     """Decides which speakers the model has, and gives each clip to one of them."""
-    known = dataset.speakers
+    known = dataset.speakers if settings.keep_speakers or dataset.resumes else ()
     spellings = {normalize_name(name): name for name in known} | {name: name for name in known}
 
     def rename(clip: PreparedClip) -> PreparedClip:

@@ -45,8 +45,9 @@ def generator_terms(
     mode: Mode,
     feature_weight: float,
     sum_over_time: bool = False,
+    is_aligned: Array | bool = True,
 ) -> dict[str, Term]:
-    """The fake should score as real speech does, and stir the discriminator's layers alike."""
+    """The fake should score as real speech does. If it is aligned, so should each layer's map."""
     real_outputs, fake_outputs = (discriminator(wave, mode) for wave in (real, fake))
     distances = [
         jnp.abs(real_map - fake_map).reshape(len(real), -1).mean(axis=1)
@@ -56,7 +57,7 @@ def generator_terms(
     errors = [output.scores - 1 for output in fake_outputs]
     return {
         "adversarial": _least_squares(errors, sum_over_time),
-        "features": Term(jnp.stack(distances).sum(), len(real), feature_weight),
+        "features": Term((jnp.stack(distances) * is_aligned).sum(), len(real), feature_weight),
     }
 
 

@@ -14,7 +14,7 @@ from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
 from jaxtts.io.records import read_record, reporting_damage, write_record
 from jaxtts.io.storage import remove
-from jaxtts.kinds import kinds_with, untrained_vocoders
+from jaxtts.kinds import kinds_with, named_vocoders, untrained_vocoders
 from jaxtts.synthesis.acoustic.base import Acoustic, acoustic_class
 from jaxtts.synthesis.vocoders.base import VocoderChoice
 from jaxtts.text import espeak
@@ -101,14 +101,20 @@ class VoiceModels:
 
     def with_vocoder(self, choice: VocoderChoice | None) -> "VoiceModels":
         """Adds the shipped pitch extractor if one is needed. With no choice, the best that fits."""
-        vocoder, bundles = choice or VocoderChoice(untrained_vocoders()[0]), dict(self.bundles)
+        vocoder, bundles = choice or self._best_vocoder(), dict(self.bundles)
         if vocoder.lacks_pitch(self.provides) and "pitch" not in bundles:
-            pitch = dataclasses.replace(Bundle.load(shipped.PITCH), source="the pitch extractor")
-            if choice or pitch.audio == self.audio:
-                bundles["pitch"] = pitch
-            else:
-                vocoder = _FOR_ANY_MEL
+            pitch = Bundle.load(shipped.PITCH)
+            bundles["pitch"] = dataclasses.replace(pitch, source="the pitch extractor")
         return dataclasses.replace(self, bundles=bundles, vocoder=vocoder)
+
+    def _best_vocoder(self) -> VocoderChoice:
+        has_pitch = "pitch" in self.bundles or Bundle.load(shipped.PITCH).audio == self.audio
+        return next(
+            vocoder
+            for vocoder in map(VocoderChoice.named, named_vocoders())
+            if not (vocoder.bundle and vocoder.bundle.audio != self.audio)
+            and (has_pitch or not vocoder.lacks_pitch(self.provides))
+        )
 
     def save(self, folder: Path) -> None:
         by_part = {**self.bundles, "vocoder": self.vocoder.bundle}

@@ -33,10 +33,13 @@ class Kokoro:
     """
 
     def __init__(self, model: str = HUB_NAME, styles: str = HUB_NAME) -> None:
+        import joblib
         import onnxruntime
 
         self._styles = styles
-        self._session = onnxruntime.InferenceSession(_file(model, "onnx/model.onnx"))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = joblib.cpu_count()  # By itself, it ignores `taskset`.
+        self._session = onnxruntime.InferenceSession(_file(model, "onnx/model.onnx"), options)
         self._ids = json.loads(_file(model, "tokenizer.json").read_bytes())["model"]["vocab"]
 
     def __call__(self, text: str, speaker: str) -> np.ndarray:

@@ -49,7 +49,8 @@ def _speaker_rows(old: Bundle, task: Task, rows: np.ndarray, fresh: np.ndarray) 
     if rows.shape[1:] != fresh.shape[1:]:
         return rows  # It is another size of model, which the caller will say.
     for row, name in enumerate(old.card.speakers):
-        fresh[task.card.speakers.index(name)] = rows[row]
+        if name in task.card.speakers:
+            fresh[task.card.speakers.index(name)] = rows[row]
     return fresh
 
 

@@ -43,8 +43,8 @@ def test_numpy_speaks_as_the_network_that_was_trained(bundle, is_smooth):
     cycles = shaping.pitch_by_sample(np.log2(hz), HIFIGAN)
     turns = np.cumsum(cycles, dtype="f8")
     turns -= turns[shaping.source_lead(HIFIGAN)]
-    sources = shaping.Sources(turns - np.rint(turns), cycles, noise_from(3, 0, len(cycles)))
-    inputs = mel, np.log2(hz), hz > 0, np.array(is_smooth), hz > 0, sources
+    sources = shaping.Sources(turns - np.rint(turns), cycles, noise_from(3, 0, len(cycles)), hz > 0)
+    inputs = mel, np.log2(hz), np.array(is_smooth), hz > 0, sources
     speak = nnx.jit(lambda network, *inputs: network(*inputs, Mode.seeded(0)))
     wanted = speak(load_network(bundle, "source-filter"), *jax.tree.map(lambda x: x[None], inputs))
     found = vocoded(bundle, mel, hz, is_smooth)

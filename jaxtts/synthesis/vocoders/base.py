@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from jaxtts.audio.spec import AudioSpec
+from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError, suggest
 from jaxtts.kinds import entry_of, imported, kinds_with, untrained_vocoders
@@ -36,6 +37,10 @@ class VocoderChoice(NamedTuple):
     def trained(cls, bundle: Bundle) -> "VocoderChoice":
         bundle.check_kind(*kinds_with("vocoder", "network"))
         return cls(bundle.card.kind, bundle)
+
+    @classmethod
+    def named(cls, name: str) -> "VocoderChoice":
+        return cls(name, Bundle.load(shipped.BY_KIND[name]) if entry_of(name).is_shipped else None)
 
     def lacks_pitch(self, provided: Container[str]) -> bool:
         """Whether it needs an extractor, beside an acoustic model that provides this."""

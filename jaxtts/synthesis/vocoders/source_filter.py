@@ -43,7 +43,7 @@ class SourceFilterVocoder(Vocoder):
             turns += phase_at_start - turns[here]
             phase_at_start = turns[min(here + _PIECE_FRAMES * hop, len(turns) - 1)]
             noise = noise_from(seed, span.start * hop, len(cycles))
-            sources = shaping.Sources(turns - np.rint(turns), cycles, noise)
+            sources = shaping.Sources(turns - np.rint(turns), cycles, noise, voiced[span])
             natural = (mel[span] * spec.log_unit).astype(np.float32)
             pitch = octaves[span], voiced[span]
             features, gains = shaping.analyse(natural, *pitch, whole.is_smooth, noise, spec)

@@ -1,0 +1,98 @@
+"""One round of training for the bundled voice. `train_round` shows every step.
+
+Real speech is scarce, so Kokoro-82M reads most of what the voice learns. A round takes fresh
+sentences and the last round's weights, so no more than one round's audio need exist.
+"""
+
+import collections
+import dataclasses
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxtts.alignment.align import align_data, choose_aligner
+from jaxtts.bundle.bundle import Bundle
+from jaxtts.corpus.hints import Hints
+from jaxtts.data.annotations import Alignments
+from jaxtts.data.prepare import prepare
+from jaxtts.data.source import Source
+from jaxtts.io.storage import replacing
+from jaxtts.pipeline.models import halved, open_bundle, packed
+from jaxtts.recipes import parallel, source_filter
+from jaxtts.recipes.catalog import train_recipe
+from jaxtts.recipes.recipe import Recipe, TrainingData
+from jaxtts.synthesis.vocoders.base import VocoderChoice
+from jaxtts.synthesis.voice_models import VoiceModels
+from jaxtts.teacher.corpus import Teacher, write_corpus
+from jaxtts.training.task import Task
+
+# The teacher's speakers, with how much each reads. The first becomes the voice's default.
+DISTILLED = {"af_heart": 4, "af_bella": 1, "am_michael": 1, "bf_emma": 1, "bm_george": 1}
+OFFERED = (*DISTILLED, "kathleen")  # Other people's recordings only teach it real rooms and voices.
+
+_ACOUSTIC_SHARE = 0.4  # Of the minutes.
+_ACOUSTIC = {"batch_size": 24, "learning_rate": 4e-3, "weight_decay": 0.1}
+_ACOUSTIC |= {"model.encoder_dropout": 0.3, "model.decoder_dropout": 0.1}
+_MOST_REPEATS = 6
+
+
+def train_round(
+    teacher: Teacher,
+    sentences: Sequence[str],
+    corpora: Sequence[Path],
+    init: Path,
+    number: int,
+    count: int,
+    minutes: float,
+    out: Path,
+) -> None:
+    """Leaves `teacher`, `data`, `parallel`, `vocoder` and `voice` in `out`. Every step resumes."""
+    for speaker, share in DISTILLED.items():
+        lines = share * count
+        write_corpus(teacher, sentences, [speaker], lines, number * lines, out / "teacher")
+    source = Source([out / "teacher", *corpora], hints=Hints.of("auto", None, "apart"))
+    data = prepare(source, out / "data")
+    if not Alignments.find(data):
+        align_data(data, choose_aligner(data, math.inf)).save(data.folder)
+
+    settings = _ACOUSTIC | {"minutes": _ACOUSTIC_SHARE * minutes}
+    train(parallel.RECIPE, data.folder, out / "parallel", init / "acoustic", settings)
+    settings = {"acoustic": str(out / "parallel"), "minutes": (1 - _ACOUSTIC_SHARE) * minutes}
+    train(source_filter.RECIPE, data.folder, out / "vocoder", init / "vocoder", settings)
+    publish(out / "parallel", out / "vocoder", out / "voice")
+
+
+def train(recipe: Recipe, data: Path, out: Path, init: Path, settings: dict[str, Any]) -> None:
+    def task(settings: Any, dataset: TrainingData) -> Task:
+        return recipe.task(settings, _with_teacher_repeated(dataset))
+
+    own = dataclasses.replace(recipe, task=task) if recipe.needs_text else recipe
+    train_recipe(own, data, out, preset=None, changes=settings, init=init, began=time.monotonic())
+
+
+def _with_teacher_repeated(dataset: TrainingData) -> TrainingData:
+    """So that its clips are about two thirds of the examples."""
+    counts = collections.Counter(clip.speaker in DISTILLED for clip in dataset.training)
+    repeats = min(max(round(2 * counts[False] / max(counts[True], 1)), 1), _MOST_REPEATS)
+    extra = [clip for clip in dataset.training if clip.speaker in DISTILLED] * (repeats - 1)
+    return dataclasses.replace(dataset, training=[*dataset.training, *extra])
+
+
+def publish(acoustic: Path, vocoder: Path, out: Path) -> None:
+    """A voice in float16, with the offered speakers, and the discriminator for the next round."""
+    generator, training = packed(vocoder)
+    models = {"acoustic": halved(_with_speakers(open_bundle(acoustic), OFFERED))}
+    with replacing(out) as partial:
+        VoiceModels(models, VocoderChoice.trained(generator)).save(partial)
+        generator.save(partial / "vocoder", training)
+
+
+def _with_speakers(bundle: Bundle, wanted: Sequence[str]) -> Bundle:
+    names = tuple(name for name in wanted if name in bundle.card.speakers)
+    rows = list(map(bundle.card.speakers.index, names))
+    weights = {n: x[rows] if n.startswith("speakers/") else x for n, x in bundle.weights.items()}
+    kept = tuple(old for old in bundle.kept if set(old.kept_for) & set(names))
+    card = dataclasses.replace(bundle.card, speakers=names)
+    return dataclasses.replace(bundle, card=card, weights=weights, kept=kept)
