@@ -28,8 +28,8 @@ _SLOPE = 0.2
 
 @dataclasses.dataclass(frozen=True)
 class PatchDiscriminatorConfig(Config):
-    width: int = 64
-    layers: int = 3
+    width: int = 96
+    layers: int = 4
 
 
 class PatchDiscriminator(nnx.Module):

@@ -12,6 +12,7 @@ from flax import nnx
 from jaxtyping import Array
 
 from jaxtts.audio import shaping
+from jaxtts.audio.bandwidth import is_narrow, narrowed
 from jaxtts.audio.mel import log_mel, log_mel_of_padded
 from jaxtts.audio.phase_lock import locked_phase
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
@@ -146,7 +147,10 @@ def resynthesize(networks: Networks, batch: Batch, mode: Mode, gain_db: float = 
     sources = sources_for(excerpt, octaves, batch["hz"] > 0, is_locked, keys[:, 1], spec)
     fake = vocoder(given, octaves, is_smooth, mask, sources, mode)
     real, is_real = excerpt[:, spec.pad_length :], jnp.repeat(mask, spec.hop_length, axis=1)
-    return Waves(real[:, : fake.shape[1]] * is_real, fake * is_real, mel, mask, is_locked)
+    real, fake = real[:, : fake.shape[1]] * is_real, fake * is_real
+    if mode.training:
+        real, fake = (narrowed(wave, batch["is_narrow"], spec.sample_rate) for wave in (real, fake))
+    return Waves(real, fake, mel, mask, is_locked)
 
 
 def generator_loss(
@@ -206,13 +210,20 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
     contours = pitch_contours(data, settings.pitch)
     octaves = median_octaves(contours, dataset.training or dataset.validation)
     mels, identity = _predicted_mels(settings, dataset)
+    rate = spec.sample_rate
+    narrow = {clip.id: is_narrow(data.wave(clip, rate), rate) for clip in dataset.clips}
 
     def segments(clips: Sequence[PreparedClip], frames: int, rows: Sequence[int] = ()) -> Examples:
         """Only training has `rows`, which are those of its clips' predicted mels."""
         fastest = 1 + settings.speed_spread if rows and settings.speed_spread else None
         parts = data, clips, spec, pitch_by_frame(data, clips, spec, contours, octaves), frames
-        table = PredictedWindows(*parts, fastest, mels, rows) if mels and rows else None
-        return Examples._of([clip.id for clip in clips], table or Windows(*parts, fastest))
+        table: Windows
+        if mels and rows:
+            table = PredictedWindows(*parts, fastest, mels, rows)
+        else:
+            table = Windows(*parts, fastest)
+        table = table.with_values(is_narrow=[narrow[clip.id] for clip in clips])
+        return Examples._of([clip.id for clip in clips], table)
 
     def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
         generator = SourceFilter(settings.model, spec, rngs=rngs)

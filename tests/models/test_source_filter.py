@@ -7,8 +7,10 @@ import pytest
 from flax import nnx
 
 from jaxtts.audio import shaping
+from jaxtts.audio.bandwidth import is_narrow, narrowed
 from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.phase_lock import locked_phase
+from jaxtts.audio.resampling import resample
 from jaxtts.audio.source_filter import noise_from
 from jaxtts.audio.spec import HIFIGAN, MELGAN
 from jaxtts.bundle import shipped
@@ -26,9 +28,9 @@ def bundle():
     return Bundle.load(shipped.VOCODER)
 
 
-def vocoded(bundle, mel, hz, is_smooth=False):
+def vocoded(bundle, mel, hz, is_smooth=False, seed=3):
     vocoder = SourceFilterVocoder(bundle.audio, bundle)
-    return np.concatenate(list(vocoder([AcousticOutput(mel, hz, is_smooth=is_smooth)], 3)))
+    return np.concatenate(list(vocoder([AcousticOutput(mel, hz, is_smooth=is_smooth)], seed)))
 
 
 def gliding(seconds=1.5):
@@ -93,3 +95,20 @@ def test_the_phase_locks_to_the_pulses_though_the_pitch_is_wrong(polarity):
     wave = np.convolve(impulses, ringing)[:8192].astype("f4")
     phase = locked_phase(wave, np.full(8192, 1.04 / 147, "f4"), 64, 22050)
     assert np.abs(phase[pulses[4:-4]]).max() < 0.1  # Unlocked, it would drift by two cycles.
+
+
+def test_a_recording_at_16_khz_is_known_and_only_its_top_is_left_out():
+    noise = np.random.RandomState(0).normal(0, 0.1, 8192).astype("f4")
+    waves = np.stack([noise, resample(resample(noise, 22050, 16000), 16000, 22050)[:8192]])
+    chosen = np.array([is_narrow(wave, 22050) for wave in waves])
+    assert chosen.tolist() == [False, True] and not is_narrow(noise, 16000)
+    whole, cut = narrowed(np.stack([noise, noise]), chosen, 22050)
+    np.testing.assert_array_equal(whole, noise)
+    assert cut.var() / noise.var() == pytest.approx(6400 / 11025, abs=0.03)
+
+
+def test_an_unvoiced_sound_holds_no_harmonics(bundle):
+    mel = next(compute_mels([buzz() / 5], HIFIGAN))
+    silent = np.zeros(len(mel), "f4")
+    first, second = (vocoded(bundle, mel, silent, seed=seed) for seed in (1, 2))
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.15  # Pulses would be the same in both.
