@@ -94,7 +94,8 @@ def overlap_add(pieces: Float[Any, "... frames size"], hop: int) -> Float[Any, "
     if not isinstance(pieces, np.ndarray):  # JAX's arrays cannot be added to in place.
         xp, hops = pieces.__array_namespace__(), size // hop
         edges = ([(0, 0)] * len(batch) + [(at, hops - 1 - at), (0, 0)] for at in range(hops))
-        return sum(map(xp.pad, xp.split(pieces, hops, axis=-1), edges)).reshape(*batch, -1)
+        first, *later = map(xp.pad, xp.split(pieces, hops, axis=-1), edges)
+        return sum(later, first).reshape(*batch, -1)
     rows = np.zeros((frames + size // hop, hop), np.float32)
     for shift, start in enumerate(range(0, size, hop)):
         part = pieces[:, start : start + hop]

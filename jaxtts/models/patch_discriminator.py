@@ -53,7 +53,8 @@ class _OneWindow(nnx.Module):
         self.output = dense(width, 1, 0.3, rngs=rngs)
 
     def __call__(self, wave: Wave) -> DiscriminatorOutput:
-        x, features = self._patches(scaled_log_power(power_spectra(wave, self.window))), []
+        x = self._patches(scaled_log_power(power_spectra(wave, self.window)))
+        features: list[Array] = []
         for layer in self.project:
             padded = jnp.pad(x, ((0, 0), (1, 1), (0, 0), (0, 0)))
             nearby = jnp.concatenate([padded[:, :-2], x, padded[:, 2:]], axis=-1)

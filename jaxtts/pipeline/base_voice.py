@@ -4,7 +4,6 @@ Real speech is scarce, so Kokoro-82M reads most of what the voice learns. A roun
 sentences and the last round's weights, so no more than one round's audio need exist.
 """
 
-import collections
 import dataclasses
 import math
 import time
@@ -33,9 +32,10 @@ DISTILLED = {"af_heart": 4, "af_bella": 1, "am_michael": 1, "bf_emma": 1, "bm_ge
 OFFERED = (*DISTILLED, "kathleen")  # Other people's recordings only teach it real rooms and voices.
 
 _ACOUSTIC_SHARE = 0.4  # Of the minutes.
-_ACOUSTIC = {"batch_size": 24, "learning_rate": 4e-3, "weight_decay": 0.1}
+_ACOUSTIC = {"batch_size": 24, "buckets": 3, "learning_rate": 4e-3, "weight_decay": 0.1}
 _ACOUSTIC |= {"model.encoder_dropout": 0.3, "model.decoder_dropout": 0.1}
 _MOST_REPEATS = 6
+_LONGEST_SECONDS = 12.0  # A longer clip's text would pad every batch.
 
 
 def train_round(
@@ -52,12 +52,13 @@ def train_round(
     for speaker, share in DISTILLED.items():
         lines = share * count
         write_corpus(teacher, sentences, [speaker], lines, number * lines, out / "teacher")
-    source = Source([out / "teacher", *corpora], hints=Hints.of("auto", None, "apart"))
+    folders = [*(out / "teacher" / speaker for speaker in DISTILLED), *corpora]
+    source = Source(folders, hints=Hints.of("auto", None, "apart"))
     data = prepare(source, out / "data")
     if not Alignments.find(data):
         align_data(data, choose_aligner(data, math.inf)).save(data.folder)
 
-    settings = _ACOUSTIC | {"minutes": _ACOUSTIC_SHARE * minutes}
+    settings: dict[str, Any] = _ACOUSTIC | {"minutes": _ACOUSTIC_SHARE * minutes}
     train(parallel.RECIPE, data.folder, out / "parallel", init / "acoustic", settings)
     settings = {"acoustic": str(out / "parallel"), "minutes": (1 - _ACOUSTIC_SHARE) * minutes}
     train(source_filter.RECIPE, data.folder, out / "vocoder", init / "vocoder", settings)
@@ -66,18 +67,18 @@ def train_round(
 
 def train(recipe: Recipe, data: Path, out: Path, init: Path, settings: dict[str, Any]) -> None:
     def task(settings: Any, dataset: TrainingData) -> Task:
-        return recipe.task(settings, _with_teacher_repeated(dataset))
+        return recipe.task(settings, _balanced(dataset))
 
     own = dataclasses.replace(recipe, task=task) if recipe.needs_text else recipe
     train_recipe(own, data, out, preset=None, changes=settings, init=init, began=time.monotonic())
 
 
-def _with_teacher_repeated(dataset: TrainingData) -> TrainingData:
-    """So that its clips are about two thirds of the examples."""
-    counts = collections.Counter(clip.speaker in DISTILLED for clip in dataset.training)
-    repeats = min(max(round(2 * counts[False] / max(counts[True], 1)), 1), _MOST_REPEATS)
-    extra = [clip for clip in dataset.training if clip.speaker in DISTILLED] * (repeats - 1)
-    return dataclasses.replace(dataset, training=[*dataset.training, *extra])
+def _balanced(dataset: TrainingData) -> TrainingData:
+    """The teacher's clips are repeated, until they are about two thirds of the examples."""
+    clips = [clip for clip in dataset.training if dataset.data.seconds(clip) <= _LONGEST_SECONDS]
+    distilled = [clip for clip in clips if clip.speaker in DISTILLED]
+    repeats = min(round(2 * len(clips) / len(distilled)) - 2, _MOST_REPEATS)
+    return dataclasses.replace(dataset, training=clips + distilled * (repeats - 1))
 
 
 def publish(acoustic: Path, vocoder: Path, out: Path) -> None:

@@ -61,8 +61,8 @@ class SourceFilterSettings(TrainConfig):
     gain_db: float = at_least(0, 10.0)  # Segments are up to this much louder or softer...
     speed_spread: float = fraction(0.15)  # ...and faster or slower, which makes new voices.
 
-    mel_weight: float = at_least(0, 10.0)
-    stft_weight: float = at_least(0, 3.0)
+    mel_weight: float = at_least(0, 4.0)
+    stft_weight: float = at_least(0, 1.5)
     feature_weight: float = at_least(0, 3.0)
     discriminator_rate: float = 1.0  # As a multiple of the learning rate.
     weight_decay: float = at_least(0, 0.05)
@@ -225,7 +225,7 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
         table = table.with_values(is_narrow=[narrow[clip.id] for clip in clips])
         return Examples._of([clip.id for clip in clips], table)
 
-    def build(rngs: nnx.Rngs) -> tuple[nnx.Module, nnx.Module]:
+    def build(rngs: nnx.Rngs) -> tuple[SourceFilter, PatchDiscriminator]:
         generator = SourceFilter(settings.model, spec, rngs=rngs)
         return generator, PatchDiscriminator(settings.discriminator, rngs=rngs)
 
