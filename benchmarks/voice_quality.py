@@ -1,6 +1,6 @@
 """Scores voices beside Piper on the same sentences, and a corpus's own recordings.
 
-python benchmarks/voice_quality.py voices VOICE... [--lines FILE] [--nopiper]
+python benchmarks/voice_quality.py voices VOICE... [--speakers A,B] [--styles DIR] [--nopiper]
 python benchmarks/voice_quality.py choices VOICE
 python benchmarks/voice_quality.py sampling GPT_VOICE [NAME...]
 python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips 200]
@@ -11,6 +11,7 @@ It needs the extras `evaluate` and `bench`, and `judges.txt`. DATA is prepared d
 """
 
 import functools
+import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -28,7 +29,8 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.evaluation.score import Evaluator
 from jaxtts.io.textfile import read_lines
-from jaxtts.kinds import named_vocoders
+from jaxtts.kinds import named_vocoders, untrained_vocoders
+from jaxtts.pipeline.base_voice import DISTILLED
 from jaxtts.pipeline.models import open_bundle, open_vocoder
 from jaxtts.recipes.inspection import choose_clips
 from jaxtts.synthesis import postfilter
@@ -38,11 +40,11 @@ from jaxtts.synthesis.acoustic.codec import Codec
 from jaxtts.synthesis.acoustic.decoding import Sampling
 from jaxtts.synthesis.vocoders.base import VocoderChoice
 from jaxtts.synthesis.voice_models import VoiceModels
+from jaxtts.teacher.kokoro import SAMPLE_RATE, Kokoro
 
 SENTENCES = Path(__file__).parent / "sentences_test.txt"
 DEVELOPMENT = SENTENCES.with_name("sentences_development.txt")
 UNDONE = {
-    "No ripple": (postfilter, ["_RIPPLE_GAIN"]),
     "No sharpening": (postfilter, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
     "The room left in": (postfilter, ["_ROOM_CUT", "_RUMBLE_CUT"]),
     "No care": (parallel, ["_CARE"]),
@@ -68,6 +70,10 @@ def piper_speaker() -> Callable[[str], Speech]:
     return say
 
 
+def kokoro_speech(kokoro: Kokoro, speaker: str, text: str) -> Speech:
+    return Speech(kokoro(text, speaker), SAMPLE_RATE)
+
+
 def report(
     name: str, judges: Evaluator, texts: Sequence[str], speak: Callable, inputs: Sequence
 ) -> None:
@@ -83,10 +89,25 @@ def summary(score: Mapping[str, Any]) -> str:
     return f"{errors}, DNSMOS {score['dnsmos_p808']:.3f}, Distill-MOS {score['distill_mos']:.3f}"
 
 
-def voices(*folders: str, lines: str = str(SENTENCES), piper: bool = True) -> None:
-    texts, judges = [line for _, line in read_lines(Path(lines))], Evaluator(None, "en-us")
-    for folder in folders:
-        report(folder, judges, texts, load_voice(folder).say, texts)
+def voices(
+    *folders: str,
+    lines: str = str(SENTENCES),
+    count: int | None = None,
+    speakers: Sequence[str] = (),
+    piper: bool = True,
+    styles: str | None = None,
+) -> None:
+    """With `styles`, a folder or hub name, Kokoro reads too, as each speaker that is its own."""
+    texts, judges = [line for _, line in read_lines(Path(lines))][:count], Evaluator(None, "en-us")
+    names = [speakers] if isinstance(speakers, str) else speakers
+    for folder, name in itertools.product(folders, names or [None]):
+        say = functools.partial(load_voice(folder).say, speaker=name)
+        report(f"{folder} {name or ''}", judges, texts, say, texts)
+    if styles:
+        kokoro = Kokoro(styles=styles)
+        for name in filter(DISTILLED.__contains__, names or list(DISTILLED)[:1]):
+            read = functools.partial(kokoro_speech, kokoro, name)
+            report(f"Kokoro {name}", judges, texts, read, texts)
     if piper:
         report("Piper", judges, texts, piper_speaker(), texts)
 
@@ -96,13 +117,8 @@ def choices(folder: str) -> None:
     texts = [line for _, line in read_lines(DEVELOPMENT)]
     parts, judges = VoiceModels.load(Path(folder)), Evaluator(None, "en-us")
     report("As it is", judges, texts, Voice(parts).say, texts)
-    report(
-        "Griffin-Lim",
-        judges,
-        texts,
-        Voice(parts.with_vocoder(VocoderChoice("griffin-lim"))).say,
-        texts,
-    )
+    for name in untrained_vocoders():
+        report(name, judges, texts, Voice(parts.with_vocoder(VocoderChoice(name))).say, texts)
     for name, (module, constants) in UNDONE.items():
         with mock.patch.dict(vars(module), dict.fromkeys(constants, 0.0)):
             report(name, judges, texts, Voice(parts).say, texts)

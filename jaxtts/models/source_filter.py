@@ -26,7 +26,7 @@ class SourceFilter(nnx.Module):
         self.input = dense(shaping.feature_count(spec.n_mels), config.width, rngs=rngs)
         self.blocks = Blocks(config.blocks, config.width, KERNEL_SIZE, rngs=rngs)
         self.output = dense(config.width, shaping.control_count(config.points), 0.05, rngs=rngs)
-        # Of its training examples. Above 0, it has learned to do a postfilter's work.
+        # Of its training examples. Above 0, it has learned to add the detail that they lack.
         self.predicted_share = nnx.BatchStat(jnp.zeros(()))
 
     def __call__(

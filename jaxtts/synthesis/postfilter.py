@@ -61,10 +61,11 @@ class Postfilter:
         return cls(bundle.audio, mean, room, true, predicted, error, sharpens)
 
     def restore(
-        self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
+        self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int | None
     ) -> Mel:
+        """Without a seed there is no ripple, for a vocoder that adds such detail itself."""
         mel = self._sharpen(mel, envelope) if self.sharpens else mel
-        return self.denoise(mel + self._ripple(len(mel), seed), octaves)
+        return self._denoise(mel if seed is None else mel + self._ripple(len(mel), seed), octaves)
 
     def _sharpen(self, mel: Mel, envelope: Mel) -> Mel:
         lost = (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6)
@@ -81,7 +82,7 @@ class Postfilter:
         fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
         return ripple * fade.astype(np.float32)
 
-    def denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
+    def _denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
         hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
         below = band_centres(self.spec) / np.exp2(octaves)[:, None]

@@ -34,6 +34,7 @@ def test_a_voice_from_home_recordings_is_understood_and_sounds_good(tmp_path):
 def test_the_bundled_voice_is_as_good_as_the_docs_say():
     found = score()
     assert found["word_error_rate"] <= 0.045 and found["dnsmos_p808"] >= 3.8
+    assert found["distill_mos"] >= 4.4
 
 
 def median_hz(waves):
@@ -56,8 +57,10 @@ def test_the_bundled_voice_becomes_a_man_in_a_few_steps(tmp_path):
     (corpus / "etc" / "txt.done.data").write_text("".join(rows))
     for row in rows:
         shutil.copy(source / "wav" / f"{row.split()[1]}.flac", corpus)
-    settings = ["--init=default", "--parallel.steps=40", "--parallel.warmup_steps=10"]
+    settings = ["--parallel.steps=40", "--parallel.warmup_steps=10"]
     python("-m", "jaxtts", "voice", corpus, "--out", tmp_path / "v", *settings)
+    assert jaxtts.load_voice(tmp_path / "v").speakers == ()
+    assert "That of the recordings" in (tmp_path / "v" / "report.html").read_text()
     assert semitones_off(tmp_path / "v", None, corpus) <= 1
     assert score(tmp_path / "v")["word_error_rate"] <= 0.12
 

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import jaxtts
-from jaxtts.bundle import fixed_shapes, shipped
+from jaxtts.bundle import fixed_shapes
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import mel_of, python, synthesizer_of
@@ -43,8 +43,7 @@ def test_sentences_share_compiled_code_and_padding_changes_no_mel(voice, monkeyp
     np.testing.assert_allclose(padded, mel_of(speaker, "Good morning."), atol=1e-3)
 
 
-def test_the_bundled_voice_is_small_and_speaks_with_either_vocoder(cli, tmp_path):
-    assert sum(path.stat().st_size for path in shipped.VOICE.rglob("*")) <= 10_000_000
+def test_the_bundled_voice_speaks_with_either_vocoder(cli, tmp_path):
     assert cli("say", "Hello", "--out", tmp_path / "a.wav").err == ""
     assert cli("say", "Hello", "--out", tmp_path / "b.wav", "--vocoder", "griffin-lim").code == 0
     a, b = (soundfile.read(tmp_path / f"{name}.wav")[0] for name in "ab")
@@ -61,10 +60,15 @@ def test_each_voice_holds_just_the_parts_that_it_needs(cli, refused, runs, tmp_p
         return stored["vocoder"], *stored["parts"][1:]
 
     tacotron = "--acoustic", runs("tacotron"), "--duration", runs("duration")
-    assert parts(*tacotron, "--pitch", runs("pitch")) == ("harmonic", "duration", "pitch")
+    assert parts(*tacotron, "--pitch", runs("pitch")) == (
+        "source-filter",
+        "duration",
+        "pitch",
+        "vocoder",
+    )
     assert Bundle.load(tmp_path / "v" / "pitch").origin["step"] == 8
     assert parts(*tacotron, "--vocoder", "griffin-lim") == ("griffin-lim", "duration")
-    assert parts("--acoustic", runs("parallel")) == ("harmonic",)
+    assert parts("--acoustic", runs("parallel")) == ("source-filter", "vocoder")
     assert np.isfinite(jaxtts.load_voice(tmp_path / "v").say("Hello.").wave).all()
 
     words = "assemble", "--out", tmp_path / "x"

@@ -20,7 +20,7 @@ class AcousticOutput(NamedTuple):
     hz: Float[np.ndarray, "frames"] | None = None  # The pitch, or 0 where it is unvoiced.
     ends: Float[np.ndarray, "tokens"] | None = None  # The frame at which each token ends.
     stopped: bool = True  # False if the model had to be cut off.
-    is_smooth: bool = False  # True if the mel is left as predicted, for the vocoder to restore.
+    is_smooth: bool = False  # True if it leaves the mel's fine detail to the vocoder.
 
 
 class Acoustic(abc.ABC):
