@@ -1,7 +1,7 @@
 """Gives a question its final rise, and an exclamation its life.
 
 Few corpora have enough of either for a model to learn them, so they are drawn on the predicted
-pitch. Each is a least amount: a voice that has learned to rise by itself keeps its own contour.
+pitch. The rise is a least amount: a voice that has learned to rise keeps its own contour.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,6 @@ def intoned(
     tune: Tune,
     tokens: Sequence[str],
     ends: Float[np.ndarray, "tokens"],
-    has_learned_exclamations: bool,
 ) -> Frames:
     """`ends` has the frame at which each token ends."""
     octaves, voiced = frames.octaves, np.flatnonzero(frames.hz)
@@ -34,9 +33,8 @@ def intoned(
         return frames
     median = np.median(octaves[voiced])
     if tune is Tune.LIVELY:
-        share = 0.5 if has_learned_exclamations else 1.0
         lift = _LIVELY_LIFT + (_LIVELY_RANGE - 1) * np.maximum(octaves - median, 0)
-        return frames._replace(octaves=octaves + share * lift)
+        return frames._replace(octaves=octaves + lift)
     if set(TONES.values()) & set(tokens):  # A rise would turn the last word into another.
         return frames._replace(octaves=octaves + _LIVELY_LIFT)
     return frames._replace(octaves=_rising(octaves, median, *_nucleus(tokens, ends, voiced)))

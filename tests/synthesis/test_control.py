@@ -65,7 +65,7 @@ def test_prosody_changes_only_its_own_words(bundled, plain):
         if now.word in ("knew", "noon", "man"):
             pairs = (plain, (was.start, was.end)), (speech, (now.start, now.end))
             old, new = (semitones(audio.wave, span=span)[0] for audio, span in pairs)
-            assert new - old == pytest.approx(4 * inside, abs=0.4)
+            assert new - old == pytest.approx(4 * inside, abs=0.5)  # It glides at each edge.
             old, new = (excerpt(audio, *span).std() for audio, span in pairs)
             assert 20 * np.log10(new / old) == pytest.approx(-12 * inside, abs=2.5)
 
@@ -107,7 +107,7 @@ def test_tacotron_follows_the_same_controls(voice):
         ("--pitch_range=-1", "from 0 to 4"),
         ("--sentence-pause=-1", "The sentence pause is -1.0, but must be from 0 to 300."),
         ("--sample-rate=16", "from 4000 to 192000"),
-        ("--speaker=sue", "has one speaker"),
+        ("--speaker=sue", "Choose from: af_heart, af_bella"),
         ("--timings=x.txt", "End the name with: .json, .srt, .vtt, .TextGrid."),
     ],
 )

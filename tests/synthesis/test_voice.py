@@ -60,12 +60,8 @@ def test_each_voice_holds_just_the_parts_that_it_needs(cli, refused, runs, tmp_p
         return stored["vocoder"], *stored["parts"][1:]
 
     tacotron = "--acoustic", runs("tacotron"), "--duration", runs("duration")
-    assert parts(*tacotron, "--pitch", runs("pitch")) == (
-        "source-filter",
-        "duration",
-        "pitch",
-        "vocoder",
-    )
+    found = parts(*tacotron, "--pitch", runs("pitch"))
+    assert found == ("source-filter", "duration", "pitch", "vocoder")
     assert Bundle.load(tmp_path / "v" / "pitch").origin["step"] == 8
     assert parts(*tacotron, "--vocoder", "griffin-lim") == ("griffin-lim", "duration")
     assert parts("--acoustic", runs("parallel")) == ("source-filter", "vocoder")

@@ -16,7 +16,7 @@ from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.synthesis.prosody import interpolate, source_frames
 from jaxtts.text.folding import fold_marks
-from jaxtts.text.questions import EXCLAMATION, QUESTION, Tune
+from jaxtts.text.questions import QUESTION, Tune
 from jaxtts.text.tokens import PUNCTUATION, is_phone
 
 # Seconds. Short phones are lengthened towards this, as a careful speaker does. A prediction that is
@@ -48,7 +48,7 @@ class ParallelAcoustic(Acoustic):
         if controls.tune is not Tune.RISING:  # A model that has seen "?" may rise at every one.
             tokens = [self._full_stop if token == QUESTION else token for token in tokens]
         frames, ends = self.predict_frames(tokens, controls.at_normal_speed())
-        frames = intoned(frames, controls.tune, tokens, ends, EXCLAMATION in tokens)
+        frames = intoned(frames, controls.tune, tokens, ends)
         if (controls.speeds != 1).any():
             seconds = controls.apply_to_durations(np.diff(ends, prepend=0) / rate)
             old_ends, ends = ends, np.cumsum(seconds * rate)
