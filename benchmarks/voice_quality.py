@@ -45,6 +45,7 @@ from jaxtts.teacher.kokoro import SAMPLE_RATE, Kokoro
 SENTENCES = Path(__file__).parent / "sentences_test.txt"
 DEVELOPMENT = SENTENCES.with_name("sentences_development.txt")
 UNDONE = {
+    "No ripple": (postfilter, ["_RIPPLE_GAIN"]),
     "No sharpening": (postfilter, ["_STRETCH", "_FORMANT_GAIN", "_ONSET_GAIN"]),
     "The room left in": (postfilter, ["_ROOM_CUT", "_RUMBLE_CUT"]),
     "No care": (parallel, ["_CARE"]),

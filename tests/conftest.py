@@ -9,6 +9,7 @@ import shutil
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 # Before JAX is imported: no accelerator or cloud is looked for, and the user's cache is left alone.
 # Workers inherit all this, and so share what they compile.
@@ -59,6 +60,13 @@ def plain_logging(caplog):
     log.handlers.clear()
     log.propagate = True
     caplog.set_level(logging.INFO, "jaxtts")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def unscored_reports():
+    """The judges are slow to load. A slow test sees their scores, in a process of its own."""
+    with mock.patch("jaxtts.pipeline.report._scores", return_value=[]):
+        yield
 
 
 @pytest.fixture

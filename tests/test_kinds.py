@@ -40,7 +40,7 @@ def toy_voice(cli, corpus, data, tmp_path):
 
 def test_every_entry_can_be_imported_and_meets_its_contract():
     for name, kind in KINDS.items():
-        network, recipe, acoustic, vocoder = (entry and kinds.imported(entry) for entry in kind)
+        network, recipe, acoustic, vocoder = (entry and kinds.imported(entry) for entry in kind[:4])
         assert not network or isinstance(network, type)
         assert not recipe or recipe.name == name and bool(recipe.stages) == bool(acoustic)
         assert not acoustic or issubclass(acoustic, Acoustic)

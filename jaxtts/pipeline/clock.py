@@ -11,7 +11,7 @@ import msgspec
 from jaxtts.io.records import Amount, read_record, write_record
 
 _SECONDS_BETWEEN_WRITES = 2.0
-_CLOSING_SECONDS = 12.0  # For assembling, the samples and the report.
+_CLOSING_SECONDS = 15.0  # For assembling, the samples, their scores and the report.
 _CLOSING_SHARE = 0.005  # A long run can spare more, which a slow machine or a GPT's samples need.
 
 

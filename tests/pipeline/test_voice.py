@@ -123,7 +123,7 @@ def test_minutes_count_across_restarts(tmp_path):
 
 
 def test_a_long_run_keeps_more_time_for_its_report(tmp_path):
-    for minutes, kept in [(5, 12), (120, 36)]:
+    for minutes, kept in [(5, 15), (120, 36)]:
         clock = Clock(tmp_path / "clock.json", minutes, 30, time.monotonic())
         assert 60 * minutes - kept - 5 < clock.left_to_train <= 60 * minutes - kept
 

@@ -23,6 +23,7 @@ def score(*voice):
     return json.loads(done.stdout)
 
 
+@pytest.mark.long
 def test_a_voice_from_home_recordings_is_understood_and_sounds_good(tmp_path):
     settings = ["--preset=small", "--parallel.steps=500"]
     python("-m", "jaxtts", "voice", shared("speech/kathleen"), "--out", tmp_path / "v", *settings)

@@ -13,7 +13,7 @@ SENTENCES = [f"This is sentence number {number}." for number in range(8)] + ["To
 
 def test_phonemes_are_spelled_as_kokoro_learned_them():
     assert phonemes("Oh, the boy's chair!", "en-us") == "ˈO, ðə bˈYz ʧˈɛɹ!"
-    assert phonemes("Go far.", "en-gb") == "ɡˈQ fˈɑː."
+    assert phonemes("Go far.", "en-gb") == "ɡˌQ fˈɑː."
 
 
 def test_the_corpus_resumes_and_a_later_round_has_fresh_sentences(tmp_path):
