@@ -47,8 +47,8 @@ def voice(
         recipe: The kind of voice: {voices}. The first is the default.
         preset: small, medium or large; for the other recipes, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
-        init: A voice to start from, default for the bundled one, or none. Without it, the bundled
-            one, unless you ask for another recipe, preset, vocoder or front end.
+        init: A voice to start from, default for the bundled one, or none. Without it, in English,
+            the bundled one, unless you ask for another recipe, preset, vocoder or front end.
         aligner: A trained aligner, Toucan's aligner.pt, or default for the shipped English one.
             Without it, one is learned, unless an English corpus is too small for that.
         phones: For Toucan's aligner, the release that trained it: v2.0 to v2.5.

@@ -27,9 +27,9 @@ def test_the_bundled_voice_offers_only_the_teachers_speakers_and_kathleen(bundle
     assert sum(path.stat().st_size for path in shipped.VOICE.parent.rglob("*")) <= 30_000_000
 
 
-def first_model(tmp_path, recipe="parallel", kind="espeak", run=None, **asked):
+def first_model(tmp_path, recipe="parallel", kind="espeak", language="en-gb", run=None, **asked):
     request, stages = Request(Source([tmp_path]), tmp_path, **asked), find_recipe(recipe).stages
-    data = types.SimpleNamespace(tokenizer=Tokenizer(kind))
+    data = types.SimpleNamespace(tokenizer=Tokenizer(kind, language))
     return VoiceTrainer(stages, request, data, None)._first_model(stages[-1], run)
 
 
@@ -49,6 +49,7 @@ def test_a_new_voice_starts_from_the_bundled_one(tmp_path, asked):
         {"vocoder": "harmonic"},
         {"kind": "characters"},
         {"kind": "lexicon"},
+        {"language": "de"},
         {"changes": {"parallel.model.width": 8}},
         {"changes": {"parallel.audio.fmax": 7000}},
         {"run": Run.load(ROOT / "tests" / "fixtures" / "v2" / "run")},
