@@ -101,9 +101,9 @@ def voices(
     """With `styles`, a folder or hub name, Kokoro reads too, as each speaker that is its own."""
     texts, judges = [line for _, line in read_lines(Path(lines))][:count], Evaluator(None, "en-us")
     names = [speakers] if isinstance(speakers, str) else speakers
-    for folder, name in itertools.product(folders, names or [None]):
-        say = functools.partial(load_voice(folder).say, speaker=name)
-        report(f"{folder} {name or ''}", judges, texts, say, texts)
+    for folder, name in itertools.product(folders, names or [""]):
+        say = functools.partial(load_voice(folder).say, speaker=name or None)
+        report(f"{folder} {name}", judges, texts, say, texts)
     if styles:
         kokoro = Kokoro(styles=styles)
         for name in filter(DISTILLED.__contains__, names or list(DISTILLED)[:1]):
