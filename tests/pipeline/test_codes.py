@@ -139,8 +139,10 @@ def test_made_speech_is_timed_as_recordings_are_and_takes_its_share(verb, own_da
     )
     texts = own_data.clips, own_data.tokenizer, material.symbols
     real = build_lines(own_data, *texts, GptConfig(), learns_symbols=False).clips.values()
-    for line in [*made.lines, *real]:
-        marks = [is_mark(made.symbols.names[symbol]) for symbol in line.symbols]
+    # The teacher left its suspects out, so its table may lack a symbol of theirs.
+    tables = [made.symbols] * len(made.lines) + [material.symbols] * len(real)
+    for line, symbols in zip([*made.lines, *real], tables, strict=True):
+        marks = [is_mark(symbols.names[symbol]) for symbol in line.symbols]
         assert len(line.codes) - 1.5 < line.ends[-1] <= len(line.codes)
         assert np.diff(line.ends).min() == 0 and not np.diff(line.ends, prepend=0)[marks].any()
 
