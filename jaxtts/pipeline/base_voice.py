@@ -59,26 +59,25 @@ def train_round(
         align_data(data, choose_aligner(data, math.inf)).save(data.folder)
 
     settings: dict[str, Any] = _ACOUSTIC | {"minutes": _ACOUSTIC_SHARE * minutes}
-    train(parallel.RECIPE, data.folder, out / "parallel", init / "acoustic", settings)
+    recipe = dataclasses.replace(parallel.RECIPE, task=_balanced_task)
+    train(recipe, data.folder, out / "parallel", init / "acoustic", settings)
     settings = {"acoustic": str(out / "parallel"), "minutes": (1 - _ACOUSTIC_SHARE) * minutes}
     train(source_filter.RECIPE, data.folder, out / "vocoder", init / "vocoder", settings)
     publish(out / "parallel", out / "vocoder", out / "voice")
 
 
 def train(recipe: Recipe, data: Path, out: Path, init: Path, settings: dict[str, Any]) -> None:
-    def task(settings: Any, dataset: TrainingData) -> Task:
-        return recipe.task(settings, _balanced(dataset))
-
-    own = dataclasses.replace(recipe, task=task) if recipe.needs_text else recipe
-    train_recipe(own, data, out, preset=None, changes=settings, init=init, began=time.monotonic())
+    began = time.monotonic()
+    train_recipe(recipe, data, out, preset=None, changes=settings, init=init, began=began)
 
 
-def _balanced(dataset: TrainingData) -> TrainingData:
+def _balanced_task(settings: parallel.ParallelSettings, dataset: TrainingData) -> Task:
     """The teacher's clips are repeated, until they are about two thirds of the examples."""
     clips = [clip for clip in dataset.training if dataset.data.seconds(clip) <= _LONGEST_SECONDS]
     distilled = [clip for clip in clips if clip.speaker in DISTILLED]
     repeats = min(round(2 * len(clips) / len(distilled)) - 2, _MOST_REPEATS)
-    return dataclasses.replace(dataset, training=clips + distilled * (repeats - 1))
+    training = clips + distilled * (repeats - 1)
+    return parallel.task(settings, dataclasses.replace(dataset, training=training))
 
 
 def publish(acoustic: Path, vocoder: Path, out: Path) -> None:
