@@ -67,7 +67,7 @@ def test_the_wave_has_the_pitch_and_the_level_that_it_was_given(bundle, hz):
     made = vocoded(bundle, mel, np.full(len(mel), hz, "f4"))
     heard = parselmouth.Sound(made.astype(float), 22050).to_pitch().selected_array["frequency"]
     assert np.median(heard) == pytest.approx(hz, rel=0.005)
-    assert made.std() == pytest.approx(wave.std(), rel=0.3)
+    assert made.std() == pytest.approx(wave.std(), rel=0.2)
 
 
 @pytest.mark.parametrize("spec", [HIFIGAN, MELGAN])

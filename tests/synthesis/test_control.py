@@ -65,7 +65,7 @@ def test_prosody_changes_only_its_own_words(bundled, plain):
         if now.word in ("knew", "noon", "man"):
             pairs = (plain, (was.start, was.end)), (speech, (now.start, now.end))
             old, new = (semitones(audio.wave, span=span)[0] for audio, span in pairs)
-            assert new - old == pytest.approx(4 * inside, abs=0.5)  # It glides at each edge.
+            assert new - old == pytest.approx(4 * inside, abs=0.4)
             old, new = (excerpt(audio, *span).std() for audio, span in pairs)
             assert 20 * np.log10(new / old) == pytest.approx(-12 * inside, abs=2.5)
 

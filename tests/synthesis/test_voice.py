@@ -150,3 +150,8 @@ print(sorted({{"jax", "tensorflow", "torch", "librosa", "matplotlib"}} & set(sys
 """
     done = python("-c", program)
     assert done.stdout.endswith("[]\n") and done.stderr == ""
+
+
+def test_a_voice_of_one_speaker_refuses_a_name(refused, voice, tmp_path):
+    words = "say", "Hi", "--voice", voice, "--speaker=sue", "--out", tmp_path / "x.wav"
+    assert "has one speaker" in refused(*words)
