@@ -27,6 +27,7 @@ _GRID_CORNER_HZ = 700.0  # The network's points are evenly spaced below this, an
 _MOST_NOISE_SWING = 2.0  # In nepers.
 _START_NEPERS = -0.7  # Of each source below the mel, so that together they are about as loud.
 _MOST_NEPERS = 12.0  # Above the mel.
+_MUTE_NEPERS = -20.0
 
 
 class Analysis(NamedTuple):
@@ -112,24 +113,24 @@ def synthesize(
     controls = controls.reshape(*batch, STEPS * frames, -1)
     levels, curves = controls[..., : 3 * NOISE_STEPS], controls[..., 3 * NOISE_STEPS :]
     *corrections, phases = xp.split(curves, 4, axis=-1)
-    from_mel, from_grid = _mel_tables(spec).to_bins, _grid_to_bins(phases.shape[-1], spec)
-    first_shape = xp.repeat(gains @ from_mel + _START_NEPERS, STEPS, axis=-2)
+    tables, from_grid = _mel_tables(spec), _grid_to_bins(phases.shape[-1], spec)
     harmonic, steady, shaped = (xp.minimum(x, _MOST_NEPERS) for x in corrections)
 
     # The pulses' filter has the least phase for its gains, as a throat has, and then the network's.
-    to_phases = _mel_tables(spec).to_phases, _grid_to_phases(phases.shape[-1], spec)
-    angles = xp.repeat(gains @ to_phases[0], STEPS, axis=-2) + harmonic @ to_phases[1]
-    harmonic_filter = polar(first_shape + harmonic @ from_grid, angles + phases @ from_grid)
+    angles = xp.repeat(gains @ tables.to_phases, STEPS, axis=-2)
+    angles += harmonic @ _grid_to_phases(phases.shape[-1], spec) + phases @ from_grid
     # The losses would otherwise prefer pulses for a breath, as they vary less than noise does.
     voiced = xp.pad(sources.voiced, [(0, 0)] * len(batch) + [(1, 1)])
     may_sound = voiced[..., :-2] | voiced[..., 1:-1] | voiced[..., 2:]
-    harmonic_filter *= xp.repeat(may_sound, STEPS, axis=-1)[..., None]
+    harmonic = xp.where(xp.repeat(may_sound, STEPS, axis=-1)[..., None], harmonic, _MUTE_NEPERS)
 
     window, noise = hann(4 * step), sources.noise
-    spectra = stft(pulse_shape(sources.phase, sources.cycles), window, step) * harmonic_filter
-    spectra += stft(noise, window, step) * xp.exp(first_shape + steady @ from_grid)
+    spectra = stft(pulse_shape(sources.phase, sources.cycles), window, step)
+    spectra *= polar(harmonic @ from_grid, angles)
+    spectra += stft(noise, window, step) * xp.exp(steady @ from_grid)
     noise = noise * _noise_level(levels, sources.phase, step)
-    spectra += stft(noise, window, step) * xp.exp(first_shape + shaped @ from_grid)
+    spectra += stft(noise, window, step) * xp.exp(shaped @ from_grid)
+    spectra *= xp.repeat(xp.exp(gains @ tables.to_bins + _START_NEPERS), STEPS, axis=-2)
     start = source_lead(spec) - (spec.n_fft // 2 - spec.pad_length)
     return istft(spectra, window, step)[..., start : start + frames * spec.hop_length]
 

@@ -19,15 +19,18 @@ class NumpyLayers:
         return y
 
     def blocks(self, name: str, count: int, x: np.ndarray) -> np.ndarray:
+        size, width = len(self._weights[f"{name}/taps/0"]), x.shape[1]
+        padded = np.zeros((len(x) + size - 1, width), np.float32)
+        # Both are views of `padded`, which each block changes in place.
+        stream = padded[size // 2 :][: len(x)]
+        nearby = np.lib.stride_tricks.sliding_window_view(padded, size, axis=0)
+        stream[:] = x
+        zeros = np.zeros(2 * width, np.float32)  # NumPy compares with a row faster than with a 0.
         for block in range(count):
-            taps = self._weights[f"{name}/taps/{block}"]
-            padded = np.zeros((len(x) + len(taps) - 1, x.shape[1]), np.float32)
-            padded[len(taps) // 2 :][: len(x)] = x
-            nearby = np.lib.stride_tricks.sliding_window_view(padded, len(taps), axis=0)
-            mixed = rms_norm(np.einsum("tck,kc->tc", nearby, taps))
-            wide = self.dense(f"{name}/widen/{block}", mixed)
-            x = x + self.dense(f"{name}/narrow/{block}", np.maximum(wide, 0, out=wide))
-        return x
+            mixed = np.einsum("tck,kc->tc", nearby, self._weights[f"{name}/taps/{block}"])
+            wide = self.dense(f"{name}/widen/{block}", rms_norm(mixed))
+            stream += self.dense(f"{name}/narrow/{block}", np.maximum(wide, zeros, out=wide))
+        return stream
 
 
 def rms_norm(x: np.ndarray) -> np.ndarray:
