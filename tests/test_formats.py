@@ -22,6 +22,7 @@ from jaxtts.data.codes import Codes, SyntheticSpeech
 from jaxtts.data.prepare import prepare
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import Source
+from jaxtts.data.token_prosody import read_prosody
 from jaxtts.data.vocoder_examples import GtaFolder
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.records import VERSIONS
@@ -65,6 +66,11 @@ def test_the_clips_that_stored_shards_list_are_reused(tmp_path, monkeypatch):
     source = Source([V1 / "listed" / "corpus"], Tokenizer("characters"), sample_rate=8000)
     data = prepare(source, folder)
     assert (data.identity, data.clips) == (stored.identity, stored.clips)
+
+
+def test_a_teachers_stored_prosody():
+    [sentence] = read_prosody(V1 / "prosody.json")
+    assert (sentence.tokens[1], sentence.ends[1], sentence.hz[1]) == ("a", 0.25, 180.5)
 
 
 def test_stored_suspects_are_left_out(tmp_path):

@@ -80,14 +80,14 @@ class ProsodyData:
         table = audio_windows(
             self.data, clips, self.spec, window, self.contours, self.usual_octaves
         )
-        prosody = list(map(self._prosody, clips))
+        prosody = list(map(self.prosody, clips))
         by_token = {name: [row[name] for row in prosody] for name in _BY_TOKEN}
         rows = [np.int32(self.speakers.index(c.speaker) if self.speakers else 0) for c in clips]
         table = table.with_rows(**by_token).with_values(speaker=rows)
         lengths = {"tokens": table.lengths["tokens"], **table.lengths}  # Buckets go by the text.
         return Examples([clip.id for clip in clips], table, lengths)
 
-    def _prosody(self, clip: PreparedClip) -> Batch:
+    def prosody(self, clip: PreparedClip) -> Batch:
         spec, wave = self.spec, self.data.wave(clip, self.spec.sample_rate)
         alignment = self.alignments.clips[clip.id]
         if PUNCTUATION["."] in self.symbols.names:  # Then "?" is left to learn the rise alone.

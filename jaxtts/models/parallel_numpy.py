@@ -43,9 +43,14 @@ class NumpyParallel:
         self._vector, self._mean_mel, self.usual_octaves = rows
 
     def encode(
-        self, tokens: Int[np.ndarray, "tokens parts"]
+        self,
+        tokens: Int[np.ndarray, "tokens parts"],
+        given: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> tuple[Encoded, Float[np.ndarray, "tokens"]]:
-        """What `decode` needs, and each token's duration in frames."""
+        """What `decode` needs, and each token's duration in frames.
+
+        Each token's octaves and energy are predicted, unless they are `given`.
+        """
         x = (self._weights["embed/embedding"][tokens] * (tokens[..., None] > 0)).sum(axis=1)
         x = self._layers.blocks("encoder", self._config.encoder_blocks, x + self._vector)
         from_start = np.arange(1, len(x) + 1, dtype=np.float32)
@@ -53,6 +58,8 @@ class NumpyParallel:
         hidden = self._layers.dense("prosody_in", np.hstack([rms_norm(x), near_ends]))
         hidden = self._layers.blocks("prosody", self._config.prosody_blocks, hidden)
         prosody = self._layers.dense("prosody_out", rms_norm(hidden))
+        if given:
+            prosody[:, 1], prosody[:, 2] = (given[0] - self.usual_octaves) / PITCH_UNIT, given[1]
         x += self._layers.dense("token_in", np.hstack([prosody[:, 1:], near_ends]))
         return (x, prosody[:, 1]), np.expm1(prosody[:, 0] + MEAN_LOG_FRAMES)
 

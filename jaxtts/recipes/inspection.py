@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from jaxtts.bundle.arrays import first_mismatch, strip_prefix
-from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import get_weights
 from jaxtts.config import check_positive
 from jaxtts.data.prepared import SPLITS, PreparedClip, PreparedData
@@ -95,17 +94,6 @@ def export_gta(
         folder.write(result.id, *mel_and_wave(result.arrays))
     folder.finish(clip.id for clip in data.clips)
     return len(task.validation)
-
-
-def predictions(
-    recipe: Recipe, model: Path, data: PreparedData, clips: Sequence[PreparedClip]
-) -> tuple[Bundle, Iterator[Result]]:
-    """The model, and for each clip that it can read, the arrays of its `Gta.predict`."""
-    assert recipe.gta
-    saved, settings = _open_run(recipe, model)
-    task = recipe.task(settings, _dataset(saved, data, clips))
-    task = dataclasses.replace(task, phases=[], predict=recipe.gta(saved.bundle).predict)
-    return saved.bundle, _run_model(task, saved, "Mels")
 
 
 def _results_folder(

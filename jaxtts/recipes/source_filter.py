@@ -18,6 +18,7 @@ from jaxtts.audio.phase_lock import locked_phase
 from jaxtts.audio.spec import HIFIGAN, AudioSpec
 from jaxtts.bundle.bundle import Card
 from jaxtts.config import at_least, fraction
+from jaxtts.data.annotations import Contours
 from jaxtts.data.examples import Examples
 from jaxtts.data.mel_examples import pitch_by_frame
 from jaxtts.data.pitch_examples import speaker_repeats
@@ -36,12 +37,13 @@ from jaxtts.models.patch_discriminator import (
     PatchDiscriminatorConfig,
 )
 from jaxtts.models.source_filter import SourceFilter, SourceFilterConfig
-from jaxtts.recipes import parallel, wave_losses
+from jaxtts.recipes import wave_losses
 from jaxtts.recipes.corpus_statistics import median_octaves, pitch_contours
-from jaxtts.recipes.inspection import predictions
 from jaxtts.recipes.optimizers import muon
+from jaxtts.recipes.predicted_mels import predicted_mels
 from jaxtts.recipes.recipe import Recipe, TrainingData, initialized
 from jaxtts.recipes.vocoder import present
+from jaxtts.training.sources import open_model
 from jaxtts.training.task import Networks, Phase, Task, Term, TrainConfig
 
 _HOP_UNIT = 2 * shaping.STEPS * shaping.NOISE_STEPS
@@ -54,7 +56,7 @@ class SourceFilterSettings(TrainConfig):
     discriminator: PatchDiscriminatorConfig = PatchDiscriminatorConfig()
     audio: AudioSpec = HIFIGAN
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
-    acoustic: str | None = None  # A parallel model's run on this data. Its mels are learned too.
+    acoustic: str | None = None  # A parallel model. Its mels of this data are learned too.
 
     segment_frames: int = at_least(4, 32)
     validation_frames: int = at_least(4, 200)  # From the start of each clip.
@@ -62,6 +64,7 @@ class SourceFilterSettings(TrainConfig):
     speed_spread: float = fraction(0.15)  # ...and faster or slower, which makes new voices.
 
     mel_weight: float = at_least(0, 4.0)
+    spread_weight: float = at_least(0, 4.0)
     stft_weight: float = at_least(0, 1.5)
     feature_weight: float = at_least(0, 3.0)
     discriminator_rate: float = 1.0  # As a multiple of the learning rate.
@@ -162,6 +165,7 @@ def generator_loss(
     terms = wave_losses.stft_terms(*locked, list(PATCH_BINS), settings.stft_weight)
     loss_spec = wave_losses.full_band(settings.audio)
     terms["mel"] = wave_losses.mel_term(real, fake, loss_spec, settings.mel_weight)
+    terms["spread"] = wave_losses.spread_term(real, fake, loss_spec, settings.spread_weight)
     if discriminator := networks.get("discriminator"):  # It may not have joined yet.
         terms |= wave_losses.generator_terms(
             discriminator, real, fake, mode, settings.feature_weight, is_aligned=is_locked
@@ -192,24 +196,25 @@ def mel_error(networks: Networks, batch: Batch, mode: Mode) -> dict[str, Term]:
     return {"mel": Term.mean(errors, outputs["mask"])}
 
 
-def _predicted_mels(settings: SourceFilterSettings, dataset: TrainingData) -> tuple[Any, str]:
-    """The acoustic model's teacher-forced mels, if there is one, and the data's identity."""
+def _predictions(
+    settings: SourceFilterSettings, dataset: TrainingData, contours: Contours
+) -> tuple[PredictedMels | None, str]:
+    """The acoustic model's mels, if there is one, and the data's identity."""
     data, spec = dataset.data, settings.audio
     if settings.acoustic is None or not dataset.training:
         return None, data.identity
-    bundle, results = predictions(
-        parallel.RECIPE, as_path(settings.acoustic), data, dataset.training
-    )
-    spec.check_same(bundle.audio, f"This run and {settings.acoustic}")
-    mels = ((result.id, result.arrays["mel"][: result.arrays["hz_length"]]) for result in results)
-    return PredictedMels(mels, spec.n_mels), digest(data.identity, bundle.identity)
+    model = open_model(as_path(settings.acoustic), whole=False).bundle
+    model.check_kind("parallel")
+    spec.check_same(model.audio, f"This run and {settings.acoustic}")
+    mels = PredictedMels(predicted_mels(model, data, dataset.training, contours), spec.n_mels)
+    return mels, digest(data.identity, model.identity)
 
 
 def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
     data, spec = dataset.data, settings.audio
     contours = pitch_contours(data, settings.pitch)
     octaves = median_octaves(contours, dataset.training or dataset.validation)
-    mels, identity = _predicted_mels(settings, dataset)
+    mels, identity = _predictions(settings, dataset, contours)
     rate = spec.sample_rate
     narrow = {clip.id: is_narrow(data.wave(clip, rate), rate) for clip in dataset.clips}
 
@@ -232,6 +237,7 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
     repeats = zip(dataset.training, speaker_repeats(dataset.training), strict=True)
     balanced = [clip for clip, count in repeats for _ in range(count)]
     predicted = [clip for clip in balanced if mels and clip.id in mels.rows]
+    predicted *= round(len(balanced) / max(len(predicted), 1))  # About half of the examples.
     rows = [NO_PREDICTION] * len(balanced) + [mels.rows[clip.id] for clip in predicted]
     optimizer = functools.partial(muon, settings.weight_decay, settings.clip_norm, _MOMENTUM)
     generator, discriminator = initialized(build, settings.seed)

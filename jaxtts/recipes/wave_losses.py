@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
+import scipy.fft
 from jaxtyping import Array
 
 from jaxtts.audio.mel import log_mel, power_spectra
@@ -15,6 +17,10 @@ from jaxtts.training.task import Term
 
 _TINY_POWER = 1e-9  # A square root has no gradient at 0.
 _QUIET_MAGNITUDE = 1e-4  # For each sample of the window's root. Less is not worth matching.
+_QUIET_NEPERS = -9.0
+# As shares of the most that a mel can show. Its finest detail is harmonics, which the source sets.
+_SPEED_EDGES = 0.03, 0.12, 0.3, 0.6
+_FINENESS_EDGES = 0.0, 0.07, 0.17, 0.35, 0.62
 
 
 def full_band(spec: AudioSpec, top_hz: float | None = None) -> AudioSpec:
@@ -26,6 +32,34 @@ def mel_term(real: Wave, fake: Wave, spec: AudioSpec, weight: float) -> Term:
     lengths = jnp.full(len(real), real.shape[1])
     true, generated = (log_mel(wave, lengths, spec) for wave in (real, fake))
     return Term(jnp.abs(true - generated).sum(), true.size, weight)
+
+
+def spread_term(real: Wave, fake: Wave, spec: AudioSpec, weight: float) -> Term:
+    """Compares how much each mel varies, at several speeds and finenesses, and not where it does.
+
+    A distance alone is least for a muffled average, when the input leaves the details open. After
+    Takamichi et al., "Postfilters to modify the modulation spectrum" (2016).
+    """
+    lengths = jnp.full(len(real), real.shape[1])
+
+    def spreads(wave: Wave) -> Array:
+        mel = jnp.logaddexp(log_mel(wave, lengths, spec) * spec.log_unit, _QUIET_NEPERS)
+        (in_time, speeds), (in_frequency, finenesses) = map(
+            _cosines_and_bands, mel.shape[1:], (_SPEED_EDGES, _FINENESS_EDGES)
+        )
+        power = jnp.square(in_time.T @ mel @ in_frequency)
+        return jnp.log(speeds.T @ power @ finenesses + 1e-3)
+
+    errors = jnp.abs(spreads(real) - spreads(fake))
+    return Term(errors.sum(), errors.size, weight)
+
+
+def _cosines_and_bands(size: int, edges: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix of a cosine transform, and one that averages its outputs between the edges."""
+    shares = np.arange(size)[:, None] / size
+    is_inside = (edges[:-1] <= shares) & (shares < edges[1:])
+    bands = is_inside / np.maximum(is_inside.sum(axis=0), 1)
+    return scipy.fft.dct(np.eye(size, dtype=np.float32), norm="ortho"), bands.astype(np.float32)
 
 
 def stft_terms(real: Wave, fake: Wave, windows: Sequence[int], weight: float) -> dict[str, Term]:

@@ -5,6 +5,9 @@ be said. That is clear, but sounds muffled and buzzy. Training measures how much
 coefficient lost (`CepstralSpread`), and here it is put back in two ways: by stretching what the
 model did predict (Toda and Tokuda's global variance, 2007), and as a random ripple in place of
 what it could not. The ripple is too fine to change a vowel, so it costs no clarity.
+
+This is for vocoders that learned only true mels, or nothing. The source-filter vocoder has learned
+to restore a prediction, and needs only `denoise`.
 """
 
 import dataclasses
@@ -61,11 +64,10 @@ class Postfilter:
         return cls(bundle.audio, mean, room, true, predicted, error, sharpens)
 
     def restore(
-        self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int | None
+        self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:
-        """Without a seed there is no ripple, for a vocoder that adds such detail itself."""
         mel = self._sharpen(mel, envelope) if self.sharpens else mel
-        return self._denoise(mel if seed is None else mel + self._ripple(len(mel), seed), octaves)
+        return self.denoise(mel + self._ripple(len(mel), seed), octaves)
 
     def _sharpen(self, mel: Mel, envelope: Mel) -> Mel:
         lost = (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6)
@@ -82,7 +84,7 @@ class Postfilter:
         fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
         return ripple * fade.astype(np.float32)
 
-    def _denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
+    def denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
         hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
         below = band_centres(self.spec) / np.exp2(octaves)[:, None]

@@ -1,4 +1,4 @@
-"""Has the teacher read sentences aloud into an ordinary corpus, with a folder for each speaker."""
+"""Has the teacher read sentences: aloud into an ordinary corpus, or only for their prosody."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 
 from jaxtts.audio.writing import write_audio
+from jaxtts.data.token_prosody import TokenProsody, read_prosody, write_prosody
 from jaxtts.errors import InputError
 from jaxtts.io.lock import locked
 from jaxtts.io.outputs import claim_folder
@@ -16,8 +17,11 @@ from jaxtts.progress import track
 from jaxtts.teacher.kokoro import SAMPLE_RATE
 
 Teacher = Callable[[str, str], np.ndarray]  # From a text and a speaker to a wave.
+Planner = Callable[[str, str], TokenProsody]
 
 LENGTHS = range(15, 181)  # In characters. Longer sentences would pad every batch.
+_PROSODY_LENGTHS = range(15, 141)
+_PART_SIZE = 100  # Sentences in a file.
 
 
 def write_corpus(
@@ -32,7 +36,7 @@ def write_corpus(
 
     Clips that are there already are kept, so it resumes. Returns the minutes of speech.
     """
-    usable = list(dict.fromkeys(text for text in sentences if len(text) in LENGTHS))
+    usable = _usable(sentences, LENGTHS)
     if len(usable) < skip + count:
         raise InputError(
             f"The text has {len(usable)} different lines of {LENGTHS[0]} to {LENGTHS[-1]} "
@@ -50,6 +54,26 @@ def write_corpus(
                 write_audio(clip, wave / max(np.abs(wave).max(), 1), SAMPLE_RATE)
             seconds += soundfile.info(clip).duration
     return seconds / 60
+
+
+def collect_prosody(
+    planner: Planner, sentences: Sequence[str], speaker: str, count: int, skip: int, out: Path
+) -> list[TokenProsody]:
+    """Of `count` sentences, after `skip`. It starts over when they run out. It resumes."""
+    usable = _usable(sentences, _PROSODY_LENGTHS)
+    order = [text for _, text in _readings(usable, speaker, 0, len(usable))][::-1]
+    texts = [order[(skip + at) % len(order)] for at in range(min(count, len(order)))]
+    parts, rows = [texts[at:][:_PART_SIZE] for at in range(0, len(texts), _PART_SIZE)], []
+    for part in track(parts, len(parts), f"Prosody of {speaker}"):
+        path = out / f"{speaker}-{digest(part)[:10]}.json"
+        if not path.exists():
+            write_prosody(path, [planner(text, speaker) for text in part])
+        rows += read_prosody(path)
+    return rows
+
+
+def _usable(sentences: Sequence[str], lengths: range) -> list[str]:
+    return list(dict.fromkeys(text for text in sentences if len(text) in lengths))
 
 
 def _readings(

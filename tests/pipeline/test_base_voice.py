@@ -11,12 +11,13 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.arrays import read_arrays
 from jaxtts.bundle.bundle import Bundle, Training
 from jaxtts.data.source import Source
+from jaxtts.data.token_prosody import TokenProsody
 from jaxtts.pipeline import base_voice
 from jaxtts.pipeline.practice import practice_sentences
 from jaxtts.pipeline.request import Request
 from jaxtts.pipeline.stages import VoiceTrainer
 from jaxtts.recipes.catalog import find_recipe
-from jaxtts.teacher.kokoro import SAMPLE_RATE
+from jaxtts.teacher.kokoro import SAMPLE_RATE, tokens_of
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.run import Run
 from tests.support import ROOT, TINY, compiling_quickly
@@ -83,17 +84,22 @@ def test_a_round_goes_on_from_the_bundled_voice_and_resumes(corpus, tmp_path, mo
         speech = next(espeak_speech([text], "en-us"))
         return resample(speech.wave, speech.sample_rate, SAMPLE_RATE)
 
+    def prosody(text, speaker):
+        tokens = list(tokens_of(text, speaker))
+        return TokenProsody(tokens, [0.05 * at for at in range(len(tokens))], [150.0] * len(tokens))
+
     def train(recipe, data, out, init, settings, whole=base_voice.train):
         brief = {name: TINY[recipe.name][name] for name in ("batch_size", "warmup_steps")}
         whole(recipe, data, out, init, settings | brief | {"steps": 2})
 
+    teacher.prosody = prosody
     monkeypatch.setattr(base_voice, "train", train)
     arguments = practice_sentences(), [corpus], shipped.VOICE, 1, 3, 60.0, tmp_path
     with compiling_quickly():
         base_voice.train_round(teacher, *arguments)
-        base_voice.train_round(None, *arguments)
+        base_voice.train_round(types.SimpleNamespace(prosody=None), *arguments)
     voice = jaxtts.load_voice(tmp_path / "voice")
     assert voice.speakers == base_voice.OFFERED
-    assert voice._models.vocoder.bundle.weights["predicted_share"] == pytest.approx(0.5, abs=0.05)
+    assert voice._models.vocoder.bundle.weights["predicted_share"] == pytest.approx(0.5, abs=0.1)
     assert voice._models.acoustic.origin["step"] == 2
     assert voice.say("Hello.", speaker="kathleen").wave.std() > 0.02

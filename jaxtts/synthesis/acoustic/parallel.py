@@ -59,8 +59,10 @@ class ParallelAcoustic(Acoustic):
         frames = frames._replace(octaves=octaves)
         mel = apply_comb(frames, octaves, self._spec)
         postfilter, is_smooth = self._postfilters[speaker], controls.may_be_smooth
-        seed = None if is_smooth else controls.seed
-        mel = postfilter.restore(mel, frames.envelope, octaves, seed)
+        if is_smooth:
+            mel = postfilter.denoise(mel, octaves)
+        else:
+            mel = postfilter.restore(mel, frames.envelope, octaves, controls.seed)
         return AcousticOutput(mel / self._spec.log_unit, frames.hz, ends, is_smooth=is_smooth)
 
     @staticmethod

@@ -18,7 +18,7 @@ class Vocoder(abc.ABC):
     """Turns a mel into a wave, with `hop_length` samples for each frame."""
 
     needs: ClassVar[tuple[str, ...]] = ()  # What it reads beside the mel: "hz".
-    restores_detail = False  # Then it takes a mel that `is_smooth`, with no postfilter's ripple.
+    restores_detail = False  # Then it takes a mel that `is_smooth`, with no postfilter.
 
     def __init__(self, spec: AudioSpec, bundle: Bundle | None = None) -> None:
         """A trained vocoder gets its `bundle`."""
