@@ -21,7 +21,7 @@ def train(
     *corpus: str,
     out: str,
     round: int = 0,
-    count: int = 50,
+    count: int = 100,
     minutes: float = 90.0,
     init: str | None = None,
     model: str = HUB_NAME,

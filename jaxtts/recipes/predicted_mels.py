@@ -12,7 +12,7 @@ from jaxtyping import Float
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 from scipy.signal import lfilter
 
-from jaxtts.audio.comb import apply_comb
+from jaxtts.audio.comb import Frames, apply_comb
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.clips import ONLY_SPEAKER
 from jaxtts.data.annotations import Alignments, Contours
@@ -28,7 +28,10 @@ _CLEAN_NEPERS = 3.5  # From the pauses up to the mean mel. A studio has about th
 _ECHO_SECONDS = 0.1, 0.5  # In which it falls by 60 dB.
 _ECHO_DECIBELS = -25, -3
 _BLUR = 1.2, 2.5  # In frames and in bands.
-_BLURRED_SHARE = 0.1, 1.0
+_BLURRED_SHARE = 0.0, 0.7
+_FORMANT_BANDS = 8.0
+_FORMANT_LOSS = 0.05, 0.45
+_PERIODIC_POWER = 1.0, 2.0
 _NOISE_NEPERS = -5.0, -1.0  # Against the speaker's mean mel.
 
 
@@ -55,19 +58,22 @@ def predicted_mels(
         encoded, _ = network.encode(true["tokens"], (true["token_octaves"], true["token_energy"]))
         frames = network.decode(encoded, true["durations"], len(octaves))
         postfilter = postfilters[clip.speaker]
-        frames = frames._replace(envelope=muffled(frames.envelope, postfilter, random))
+        frames = muffled(frames, postfilter, random)
         yield clip.id, _with_noise(apply_comb(frames, octaves, spec), octaves, postfilter, random)
 
 
-def muffled(envelope: Mel, postfilter: Postfilter, random: np.random.RandomState) -> Mel:
-    """With a random echo and blur."""
-    power = np.exp(2 * envelope)
+def muffled(frames: Frames, postfilter: Postfilter, random: np.random.RandomState) -> Frames:
+    """With a random echo, blur, and loss of contrast in its formants and harmonics."""
+    power = np.exp(2 * frames.envelope)
     decay = 1e-6 ** (1 / (random.uniform(*_ECHO_SECONDS) * postfilter.spec.frame_rate))
     echo = 10 ** (random.uniform(*_ECHO_DECIBELS) / 10)
     power += echo * (lfilter([1 - decay], [1, -decay], power, axis=0) - power)
     moves = np.log(power) / 2 - postfilter.mean
     moves += random.uniform(*_BLURRED_SHARE) * (gaussian_filter(moves, _BLUR) - moves)
-    return postfilter.mean + moves
+    formants = moves - gaussian_filter1d(moves, _FORMANT_BANDS)
+    envelope = postfilter.mean + moves - random.uniform(*_FORMANT_LOSS) * formants
+    periodic = frames.periodic ** random.uniform(*_PERIODIC_POWER)
+    return frames._replace(envelope=envelope, periodic=periodic)
 
 
 def _with_noise(

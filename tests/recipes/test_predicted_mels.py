@@ -6,6 +6,7 @@ import pytest
 from scipy.ndimage import uniform_filter1d
 
 from jaxtts import InputError
+from jaxtts.audio.comb import Frames
 from jaxtts.audio.spec import HIFIGAN
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.bundle.networks import load_network
@@ -60,7 +61,9 @@ def test_muffling_lowers_the_formants_and_leaves_an_echo_after_the_sound():
     postfilter = Postfilter(HIFIGAN, *np.full((5, 80), -6.0))
     envelope = np.full((60, 80), -9.0)
     envelope[20:30, 38:42] = -2
-    muffled = predicted_mels.muffled(envelope, postfilter, np.random.RandomState(0))
+    frames = Frames(envelope, np.full((60, 80), 0.8), None, None)
+    muffled, periodic, *_ = predicted_mels.muffled(frames, postfilter, np.random.RandomState(0))
+    assert 0.6 < periodic.min() <= periodic.max() < 0.8
     assert muffled[25, 40] < -2.5 and muffled[25, 43] > -8.8
     assert muffled[35, 40] > -7 and muffled[10, 40] < -8.8
 
