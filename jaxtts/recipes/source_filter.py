@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jaxtyping import Array
 
@@ -165,7 +166,9 @@ def generator_loss(
     terms = wave_losses.stft_terms(*locked, list(PATCH_BINS), settings.stft_weight)
     loss_spec = wave_losses.full_band(settings.audio)
     terms["mel"] = wave_losses.mel_term(real, fake, loss_spec, settings.mel_weight)
-    terms["spread"] = wave_losses.spread_term(real, fake, loss_spec, settings.spread_weight)
+    if "is_predicted" in batch:
+        restored = real * batch["is_predicted"][:, None], fake * batch["is_predicted"][:, None]
+        terms["spread"] = wave_losses.spread_term(*restored, loss_spec, settings.spread_weight)
     if discriminator := networks.get("discriminator"):  # It may not have joined yet.
         terms |= wave_losses.generator_terms(
             discriminator, real, fake, mode, settings.feature_weight, is_aligned=is_locked
@@ -237,7 +240,9 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
     repeats = zip(dataset.training, speaker_repeats(dataset.training), strict=True)
     balanced = [clip for clip, count in repeats for _ in range(count)]
     predicted = [clip for clip in balanced if mels and clip.id in mels.rows]
-    predicted *= round(len(balanced) / max(len(predicted), 1))  # About half of the examples.
+    # A third of the examples. With half, true mels came out worse.
+    places = np.linspace(0, len(predicted), math.ceil(len(balanced) / 2), endpoint=False, dtype=int)
+    predicted = [predicted[place] for place in places] if predicted else []
     rows = [NO_PREDICTION] * len(balanced) + [mels.rows[clip.id] for clip in predicted]
     optimizer = functools.partial(muon, settings.weight_decay, settings.clip_norm, _MOMENTUM)
     generator, discriminator = initialized(build, settings.seed)

@@ -100,6 +100,6 @@ def test_a_round_goes_on_from_the_bundled_voice_and_resumes(corpus, tmp_path, mo
         base_voice.train_round(types.SimpleNamespace(prosody=None), *arguments)
     voice = jaxtts.load_voice(tmp_path / "voice")
     assert voice.speakers == base_voice.OFFERED
-    assert voice._models.vocoder.bundle.weights["predicted_share"] == pytest.approx(0.5, abs=0.1)
+    assert voice._models.vocoder.bundle.weights["predicted_share"] == pytest.approx(1 / 3, abs=0.02)
     assert voice._models.acoustic.origin["step"] == 2
     assert voice.say("Hello.", speaker="kathleen").wave.std() > 0.02
