@@ -20,6 +20,12 @@ def test_a_question_rises_from_its_last_stress_and_with_no_warning(bundled, capl
     assert not caplog.text
 
 
+@pytest.mark.parametrize("words", ["Did you feed the cat", "Would you like some rice"])
+def test_a_question_rises_where_the_statement_fades_into_breath(bundled, words):
+    heard = semitones(bundled.say(f"{words}?"))
+    assert np.median(heard[-8:]) > np.median(heard) + 2
+
+
 def test_a_wh_question_ends_as_a_statement_does(bundled):
     asked, stated = (bundled.say(f"Where are we going{mark}").wave for mark in "?.")
     np.testing.assert_array_equal(asked, stated)
