@@ -27,13 +27,8 @@ from jaxtts.models.parallel_config import (
     NEAR_TOKENS,
     PITCH_UNIT,
     ParallelConfig,
+    Prosody,
 )
-
-
-class Prosody(NamedTuple):
-    durations: Float[Array, "batch tokens"]  # In frames, and not whole.
-    octaves: Float[Array, "batch tokens"]  # The mean log2 of the pitch.
-    energy: Float[Array, "batch tokens"]  # The mean log of the amplitude, about 0 in speech.
 
 
 class SpeakerMeans(NamedTuple):

@@ -25,9 +25,8 @@ from jaxtts.models.parallel_config import (
     NEAR_TOKENS,
     PITCH_UNIT,
     ParallelConfig,
+    Prosody,
 )
-
-Encoded = tuple[Float[np.ndarray, "tokens channels"], Float[np.ndarray, "tokens"]]  # And pitch.
 
 
 class NumpyParallel:
@@ -43,31 +42,23 @@ class NumpyParallel:
         self._vector, self._mean_mel, self.usual_octaves = rows
 
     def encode(
-        self,
-        tokens: Int[np.ndarray, "tokens parts"],
-        given: tuple[np.ndarray, np.ndarray] | None = None,
-    ) -> tuple[Encoded, Float[np.ndarray, "tokens"]]:
-        """What `decode` needs, and each token's duration in frames.
-
-        Each token's octaves and energy are predicted, unless they are `given`.
-        """
+        self, tokens: Int[np.ndarray, "tokens parts"]
+    ) -> tuple[Float[np.ndarray, "tokens channels"], Prosody]:
         x = (self._weights["embed/embedding"][tokens] * (tokens[..., None] > 0)).sum(axis=1)
         x = self._layers.blocks("encoder", self._config.encoder_blocks, x + self._vector)
-        from_start = np.arange(1, len(x) + 1, dtype=np.float32)
-        near_ends = 2 * np.exp(-np.column_stack([from_start, from_start[::-1]]) / NEAR_TOKENS)
-        hidden = self._layers.dense("prosody_in", np.hstack([rms_norm(x), near_ends]))
+        hidden = self._layers.dense("prosody_in", np.hstack([rms_norm(x), _near_ends(len(x))]))
         hidden = self._layers.blocks("prosody", self._config.prosody_blocks, hidden)
-        prosody = self._layers.dense("prosody_out", rms_norm(hidden))
-        if given:
-            prosody[:, 1], prosody[:, 2] = (given[0] - self.usual_octaves) / PITCH_UNIT, given[1]
-        x += self._layers.dense("token_in", np.hstack([prosody[:, 1:], near_ends]))
-        return (x, prosody[:, 1]), np.expm1(prosody[:, 0] + MEAN_LOG_FRAMES)
+        log_frames, pitch, energy = self._layers.dense("prosody_out", rms_norm(hidden)).T
+        durations = np.expm1(log_frames + MEAN_LOG_FRAMES)
+        return x, Prosody(durations, pitch * PITCH_UNIT + self.usual_octaves, energy)
 
     def decode(
-        self, encoded: Encoded, durations: Float[np.ndarray, "tokens"], count: int
+        self, x: Float[np.ndarray, "tokens channels"], prosody: Prosody, count: int
     ) -> Frames:
-        (x, pitch), n_mels = encoded, len(self._mean_mel)
-        weights, places = _upsample(durations, count)
+        pitch, n_mels = (prosody.octaves - self.usual_octaves) / PITCH_UNIT, len(self._mean_mel)
+        features = np.column_stack([pitch, prosody.energy, _near_ends(len(x))])
+        x = x + self._layers.dense("token_in", features)
+        weights, places = _upsample(prosody.durations, count)
         hidden = weights @ x + self._layers.dense("frame_in", places)
         hidden = self._layers.blocks("decoder", self._config.decoder_blocks, hidden)
         outputs = self._layers.dense("out", rms_norm(hidden))
@@ -78,6 +69,11 @@ class NumpyParallel:
             outputs[:, -2] * PITCH_UNIT + self.usual_octaves,
             outputs[:, -1],
         )
+
+
+def _near_ends(count: int) -> Float[np.ndarray, "tokens 2"]:
+    from_start = np.arange(1, count + 1, dtype=np.float32)
+    return 2 * np.exp(-np.column_stack([from_start, from_start[::-1]]) / NEAR_TOKENS)
 
 
 def _upsample(

@@ -19,7 +19,7 @@ from jaxtts.data.annotations import Alignments, Contours
 from jaxtts.data.mel_examples import ProsodyData, pitch_by_frame
 from jaxtts.data.prepared import PreparedClip, PreparedData
 from jaxtts.errors import InputError
-from jaxtts.models.parallel_config import ParallelConfig
+from jaxtts.models.parallel_config import ParallelConfig, Prosody
 from jaxtts.models.parallel_numpy import NumpyParallel
 from jaxtts.progress import track
 from jaxtts.synthesis.postfilter import Mel, Postfilter
@@ -55,8 +55,8 @@ def predicted_mels(
         usual = float(network.usual_octaves)
         true = ProsodyData(data, alignments, contours, model.symbols, spec, usual).prosody(clip)
         [octaves] = pitch_by_frame(data, [clip], spec, contours, usual)["octaves"]
-        encoded, _ = network.encode(true["tokens"], (true["token_octaves"], true["token_energy"]))
-        frames = network.decode(encoded, true["durations"], len(octaves))
+        prosody = Prosody(true["durations"], true["token_octaves"], true["token_energy"])
+        frames = network.decode(network.encode(true["tokens"])[0], prosody, len(octaves))
         postfilter = postfilters[clip.speaker]
         frames = muffled(frames, postfilter, random)
         yield clip.id, _with_noise(apply_comb(frames, octaves, spec), octaves, postfilter, random)

@@ -7,20 +7,40 @@ pitch. The rise is a least amount: a voice that has learned to rise keeps its ow
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from jaxtts.audio.comb import Frames
-from jaxtts.text.corrections import VOWELS
+from jaxtts.models.parallel_config import Prosody
 from jaxtts.text.questions import Tune
 from jaxtts.text.tokens import STRESS, TONES, is_phone
 
 _SEMITONE = 1 / 12
-_RISE_TOP = 7 * _SEMITONE  # Above the sentence's median.
-_LEAST_RISE = 4 * _SEMITONE  # Above where the rise starts.
-_RISE_DONE = 0.85  # The share of the way at which it reaches its top, since voicing ends early.
+_PLANNED_TOP = 3 * _SEMITONE
+_PLANNED_ENERGY = 0.6
+_RISE_TOP = 4.5 * _SEMITONE  # Above the sentence's median.
+_LEAST_RISE = 3 * _SEMITONE  # Above where the rise starts.
+_RISE_DONE = 0.8  # The share of the way at which it reaches its top, since voicing ends early.
 _LIVELY_LIFT = 1.5 * _SEMITONE
 _LIVELY_RANGE = 1.35
-_SONORANTS = VOWELS + "mnŋɲlɫɹwj"  # The first letters of such phones.
+
+
+def planned(
+    prosody: Prosody, tune: Tune, tokens: Sequence[str], places: Int[np.ndarray, "rows"]
+) -> Prosody:
+    """Tells the decoder that a question ends high and strong. `places` has each row's token.
+
+    A statement often fades into creak or breath, which could not carry a rise.
+    """
+    phones = np.array([is_phone(tokens[at]) for at in places])
+    if tune is not Tune.RISING or _has_tones(tokens) or not phones.any():
+        return prosody
+    is_late = places >= _last_stress(tokens)
+    way = np.minimum(np.cumsum(is_late) / max((is_late & phones).sum(), 1), 1, dtype=np.float32)
+    least = np.median(prosody.octaves[phones]) + _PLANNED_TOP * way
+    return prosody._replace(
+        octaves=np.where(is_late, np.maximum(prosody.octaves, least), prosody.octaves),
+        energy=np.minimum(prosody.energy + _PLANNED_ENERGY * way * phones, prosody.energy.max()),
+    )
 
 
 def intoned(
@@ -37,21 +57,13 @@ def intoned(
     if tune is Tune.LIVELY:
         lift = _LIVELY_LIFT + (_LIVELY_RANGE - 1) * np.maximum(octaves - median, 0)
         return frames._replace(octaves=octaves + lift)
-    if set(TONES.values()) & set(tokens):  # A rise would turn the last word into another.
+    if _has_tones(tokens):  # A rise would turn the last word into another.
         return frames._replace(octaves=octaves + _LIVELY_LIFT)
-    frames = _voiced_to_the_end(frames, tokens, ends)
-    nucleus = _nucleus(tokens, ends, np.flatnonzero(frames.hz))
-    return frames._replace(octaves=_rising(octaves, median, *nucleus))
+    return frames._replace(octaves=_rising(octaves, median, *_nucleus(tokens, ends, voiced)))
 
 
-def _voiced_to_the_end(frames: Frames, tokens: Sequence[str], ends: np.ndarray) -> Frames:
-    """A statement often fades into creak or breath, which could not carry a rise."""
-    first = _last_stress(tokens)
-    is_sung = np.array([at >= first and token[0] in _SONORANTS for at, token in enumerate(tokens)])
-    sung = is_sung[np.searchsorted(ends[:-1], np.arange(len(frames.octaves)) + 0.5)]
-    least = frames.periodic[frames.hz > 0].mean(axis=0) * sung[:, None]
-    logits = np.where(sung, np.maximum(frames.voiced_logit, 1), frames.voiced_logit)
-    return frames._replace(periodic=np.maximum(frames.periodic, least), voiced_logit=logits)
+def _has_tones(tokens: Sequence[str]) -> bool:
+    return not set(TONES.values()).isdisjoint(tokens)
 
 
 def _last_stress(tokens: Sequence[str]) -> int:

@@ -36,7 +36,8 @@ def test_numpy_speaks_as_flax_does(speakers, speaker):
 
     twin = NumpyParallel(CONFIG, weights, speaker)
     encoded, predicted = twin.encode(tokens)
-    outputs = predicted, *twin.decode(encoded, durations, count)
+    frames = twin.decode(encoded, predicted._replace(durations=durations), count)
+    outputs = predicted.durations, *frames
     for actual, wanted in zip(
         outputs, jit_with_network(speak, with_weights(model, weights))(), strict=True
     ):

@@ -13,8 +13,9 @@ def semitones(speech, start=0.0, end=np.inf):
 
 def test_a_question_rises_from_its_last_stress_and_with_no_warning(bundled, caplog):
     asked, stated = (bundled.say(f"Are we going to the mountains{mark}") for mark in "?.")
-    last_word = asked.words[-1].start
-    np.testing.assert_allclose(*(semitones(s, end=last_word) for s in (asked, stated)), atol=0.3)
+    for words in zip(asked.words[:-1], stated.words, strict=False):
+        both = zip((asked, stated), words, strict=True)
+        assert np.ptp([np.median(semitones(s, word.start, word.end)) for s, word in both]) < 1
     end, stated_end = (np.median(semitones(speech)[-8:]) for speech in (asked, stated))
     assert end > stated_end + 3 and end > np.median(semitones(asked)) + 3
     assert not caplog.text
@@ -22,8 +23,8 @@ def test_a_question_rises_from_its_last_stress_and_with_no_warning(bundled, capl
 
 @pytest.mark.parametrize("words", ["Did you feed the cat", "Would you like some rice"])
 def test_a_question_rises_where_the_statement_fades_into_breath(bundled, words):
-    heard = semitones(bundled.say(f"{words}?"))
-    assert np.median(heard[-8:]) > np.median(heard) + 2
+    asked, stated = (semitones(bundled.say(words + mark)) for mark in "?.")
+    assert np.median(asked[-8:]) > max(np.median(asked), np.median(stated[-8:]) + 3)
 
 
 def test_a_wh_question_ends_as_a_statement_does(bundled):

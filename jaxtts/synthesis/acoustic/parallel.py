@@ -11,7 +11,7 @@ from jaxtts.models.parallel_config import ParallelConfig
 from jaxtts.models.parallel_numpy import NumpyParallel, blank_weights
 from jaxtts.synthesis.acoustic.base import Acoustic, AcousticOutput, Bundles
 from jaxtts.synthesis.acoustic.durations import Durations
-from jaxtts.synthesis.intonation import intoned
+from jaxtts.synthesis.intonation import intoned, planned
 from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.synthesis.prosody import interpolate, source_frames
@@ -78,9 +78,11 @@ class ParallelAcoustic(Acoustic):
         """The frames as the model makes them, and where each token ends."""
         rows, places = fold_marks([self._symbols.names.index(t) for t in tokens], self._symbols)
         model, rate = self._models[controls.speaker], self._spec.frame_rate
-        x, predicted = model.encode(rows)
+        x, prosody = model.encode(rows)
+        prosody = planned(prosody, controls.tune, tokens, places)
         seconds = np.zeros(len(tokens), np.float32)
-        seconds[places] = predicted / rate
+        seconds[places] = prosody.durations / rate
         seconds = np.hypot(seconds, _CARE * np.array(list(map(is_phone, tokens)), np.float32))
         durations = Durations(seconds, tokens, controls, rate)
-        return model.decode(x, durations.frames[places], durations.total), durations.ends
+        prosody = prosody._replace(durations=durations.frames[places])
+        return model.decode(x, prosody, durations.total), durations.ends
