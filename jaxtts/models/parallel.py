@@ -56,9 +56,15 @@ class ParallelModel(nnx.Module):
     """
 
     def __init__(
-        self, config: ParallelConfig, spec: AudioSpec, *, speakers: int = 0, rngs: nnx.Rngs
+        self,
+        config: ParallelConfig,
+        spec: AudioSpec,
+        *,
+        speakers: int = 0,
+        context_dropout: float = 0.0,
+        rngs: nnx.Rngs,
     ) -> None:
-        self.spec = spec
+        self.spec, self.context_dropout = spec, context_dropout
         width, narrow = config.width, config.prosody_width
         start = nnx.initializers.normal(0.5)
         self.embed = nnx.Embed(config.vocab_size, width, embedding_init=start, rngs=rngs)
@@ -102,14 +108,21 @@ class ParallelModel(nnx.Module):
         x = jnp.where(tokens[..., None] > 0, self.embed(tokens), 0.0).sum(axis=-2)
         if self.speakers is not None:
             x += self.speakers.vectors[...][speaker][:, None]
-        x = self.encoder(x, mask, mode)
+        x = self.encoder(x, self._context(mask, mode), mode)
         hidden = self.prosody_in(jnp.concatenate([rms_norm(x), _near_ends(mask)], axis=-1))
-        outputs = self.prosody_out(rms_norm(self.prosody(hidden, mask, mode)))
+        hidden = self.prosody(hidden, self._context(mask, mode), mode)
+        outputs = self.prosody_out(rms_norm(hidden))
         return x, Prosody(
             jnp.expm1(outputs[..., 0] + MEAN_LOG_FRAMES),
             outputs[..., 1] * PITCH_UNIT + self.usual(speaker).octaves[..., None],
             outputs[..., 2],
         )
+
+    def _context(self, mask: Bool[Array, "batch tokens"], mode: Mode) -> Array:
+        """A dozen tokens tell which clip this is, and a long run would learn each clip by heart."""
+        if not (mode.training and self.context_dropout):
+            return mask
+        return mask & ~mode.chance(self.context_dropout, mask.shape)
 
     def decode(
         self,

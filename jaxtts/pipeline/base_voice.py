@@ -37,7 +37,7 @@ OFFERED = (*DISTILLED, "kathleen")  # Other people's recordings only teach it re
 
 _ACOUSTIC_SHARE = 0.4  # Of the minutes.
 _ACOUSTIC = {"batch_size": 24, "buckets": 3, "learning_rate": 4e-3, "weight_decay": 0.1}
-_ACOUSTIC |= {"model.encoder_dropout": 0.3, "model.decoder_dropout": 0.1}
+_ACOUSTIC |= {"model.encoder_dropout": 0.3, "model.decoder_dropout": 0.1, "context_dropout": 0.12}
 _LESSONS_FOR_A_CLIP = 4  # Sentences that the teacher only plans, for each that it reads aloud.
 _MOST_REPEATS = 6
 _LONGEST_SECONDS = 12.0  # A longer clip's text would pad every batch.

@@ -52,6 +52,7 @@ class ParallelSettings(SpeakerSettings):
     audio: AudioSpec = HIFIGAN
     pitch: str | None = None  # The extractor that labels the data. Without it, the shipped one.
     window_frames: int = 160  # Of each clip, in a step.
+    context_dropout: float = fraction(0.0)  # The share of tokens that their neighbours do not see.
     weight_decay: float = at_least(0, 0.25)
     clip_norm: float = 1.0
 
@@ -71,6 +72,7 @@ PRESETS = {
         model=ParallelConfig(
             width=224, encoder_blocks=4, decoder_blocks=6, encoder_dropout=0.4, decoder_dropout=0.2
         ),
+        context_dropout=0.25,
         steps=5000,
         batch_size=24,
         learning_rate=5e-3,
@@ -80,6 +82,7 @@ PRESETS = {
             width=384, encoder_blocks=6, decoder_blocks=8, prosody_width=192, prosody_blocks=4
         ),
         window_frames=256,
+        context_dropout=0.15,
         steps=50_000,
         batch_size=32,
         buckets=4,
@@ -168,6 +171,7 @@ def task(settings: ParallelSettings, dataset: TrainingData) -> Task:
     source = ProsodyData(data, alignments, contours, symbols, spec, octaves, speakers)
     config = fit_vocabulary(symbols, settings.model)
     build = functools.partial(ParallelModel, config, spec, speakers=len(speakers))
+    build = functools.partial(build, context_dropout=settings.context_dropout)
     network = initialized(build, settings.seed)
     if dataset.training:
         fit_statistics(network, data, dataset.training, octaves)
