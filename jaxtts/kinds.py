@@ -53,7 +53,16 @@ KINDS = {
 }
 
 # By code, without the region. Any other is read by `text/languages/generic.py`.
-LANGUAGES = {"en": ".text.languages.en:English"}
+LANGUAGES = {
+    "en": ".text.languages.en:English",
+    "de": ".text.languages.de:German",
+    "es": ".text.languages.es:Spanish",
+    "fr": ".text.languages.fr:French",
+    "it": ".text.languages.it:Italian",
+    "ja": ".text.languages.ja:Japanese",
+    "nl": ".text.languages.nl:Dutch",
+    "pt": ".text.languages.pt:Portuguese",
+}
 
 
 def imported(entry: str) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jaxtts.audio.recording import Recording
+from jaxtts.text.espeak import voice_code
 
 _SYNCHRONOUS, _UTF8, _RATE = 2, 1, 1  # From espeak-ng's speak_lib.h.
 _WORDS_PER_MINUTE = 160
@@ -35,6 +36,7 @@ def espeak_speech(sentences: Iterable[str], language: str) -> Iterator[Recording
         return 0
 
     library.espeak_SetSynthCallback(collect)
+    language = voice_code(language)
     if library.espeak_SetVoiceByName(language.encode()):  # A few voices have another name.
         library.espeak_SetVoiceByProperties(ctypes.byref(_Voice(language=language.encode())))
     library.espeak_SetParameter(_RATE, _WORDS_PER_MINUTE, 0)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HELP = {
     "language": "An espeak-ng language, such as en-us, de or vi. Without it, the text tells.",
     "force_language": "Read all the text in that language, whatever it seems to be in.",
-    "lexicon": "A file with a word and its phonemes on each line, for words that are misread.",
+    "lexicon": "A file with a word and how to say it on each line, for words that are misread.",
     "dictionary": "A whole pronouncing dictionary, whose own phones take the place of espeak-ng.",
     "characters": "Use plain letters in place of phonemes.",
     "encoding": "That of text files which are not Unicode, such as cp1251 or shift-jis.",

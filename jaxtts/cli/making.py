@@ -108,21 +108,28 @@ def assemble(
     vocoder: str | None = None,
     pitch: str | None = None,
     dvae: str | None = None,
+    lexicon: str | None = None,
+    encoding: str = "auto",
     out: str,
 ) -> None:
     """Makes a voice from models that were trained apart.
 
     Args:
         acoustic: A parallel model, Tacotron, GPT or your own: a bundle, a run or a checkpoint.
+            `default` is the bundled voice's.
         duration: For Tacotron, the duration model, in any of the same forms.
         vocoder: {vocoders}, or a generator. Without it, the first that fits the mels.
         pitch: An extractor for mels that lack their pitch. Without it, the shipped one.
         dvae: For GPT, the VAE that made its codes.
+        lexicon: Corrections as for `say`, for the voice to keep.
+        encoding: That of a lexicon which is not Unicode, such as cp1251 or shift-jis.
         out: The voice folder to make.
     """
+    from jaxtts.bundle import shipped
     from jaxtts.pipeline import assembly as stage
 
     helpers = {"duration": duration, "pitch": pitch, "dvae": dvae}
     models = {part: path for part, name in helpers.items() if (path := path_or_none(name))}
-    stage.assemble({"acoustic": as_path(acoustic), **models}, vocoder, as_path(out))
+    models["acoustic"] = shipped.VOICE / "acoustic" if acoustic == "default" else as_path(acoustic)
+    stage.assemble(models, vocoder, as_path(out), path_or_none(lexicon), encoding)
     print(f"Voice: {out}")

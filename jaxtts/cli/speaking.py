@@ -50,7 +50,7 @@ def say(
             voice chooses, as it does for the next two.
         sentence_pause: Seconds of silence between sentences.
         paragraph_pause: Seconds of silence between paragraphs.
-        lexicon: A file with a word and its phonemes on each line, for words that it misreads.
+        lexicon: A file with a word and how to say it on each line, for words that it misreads.
         ssml: Obey the tags break, prosody, emphasis, phoneme, say-as and sub.
         timings: A .json, .srt, .vtt or .TextGrid file for each word's start and end. With --lines,
             the extension alone.
@@ -92,31 +92,41 @@ def say(
 def normalize(
     text: str | None = None,
     *,
+    file: str | None = None,
     lines: str | None = None,
-    language: str = "en-us",
+    phonemes: bool = False,
+    language: str | None = None,
+    voice: str | None = None,
+    lexicon: str | None = None,
     ssml: bool = False,
     encoding: str = "auto",
 ) -> None:
-    """Prints the words that would be spoken, a line for each line.
+    """Prints the words that would be spoken, or their phonemes.
 
     Args:
         text: The text.
-        lines: A text file, or - for standard input.
-        language: Such as en-us, de or vi.
-        ssml: Obey the tags that `say` does. TEXT is then one document, and so is each of --lines.
+        file: A text file to read as one text, as `say` does, or - for standard input.
+        lines: The same, but each line is read alone and gives a line.
+        phonemes: Print the phonemes that a voice would get.
+        language: Such as en-gb, de or vi. Without it, US English.
+        voice: A voice whose language and lexicon to use.
+        lexicon: With --phonemes, a file of corrections as for `say`.
+        ssml: Obey the tags that `say` does.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
+    from jaxtts.pipeline.preview import Preview
     from jaxtts.text.marked import SourceText
-    from jaxtts.text.parse import normalize_source
-    from jaxtts.text.tokenizer import TextWarnings
 
-    given = one_text({"TEXT": text, "--lines": lines})
-    notes, name, content = TextWarnings(), given.name, given.read(encoding, language)
+    given = one_text({"TEXT": text, "--file": file, "--lines": lines})
+    if lexicon and not phonemes:
+        raise InputError("A lexicon changes phonemes, not words. Add --phonemes.")
+    preview = Preview(language, path_or_none(voice), path_or_none(lexicon), encoding, ssml)
+    content = given.read(encoding, preview.language)
     rows = enumerate(content.removesuffix("\n").split("\n"), start=1)
-    each = (SourceText(line, name, number) for number, line in rows)
-    for source in [SourceText(content)] if ssml and lines is None else each:
-        print(normalize_source(source, language, ssml, notes))
-    notes.report()
+    each = [SourceText(line, given.name, number) for number, line in rows if lines]
+    for source in each or [SourceText(content, given.name)]:
+        print(preview.phonemes(source) if phonemes else preview.words(source))
+    preview.warnings.report()
 
 
 def evaluate(

@@ -15,6 +15,7 @@ from jaxtts.corpus.subtitles import are_subtitles, cue_lines
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import some
 from jaxtts.io.textfile import TextFileError, read_text
+from jaxtts.text import sound_tags
 
 _log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def strip_markup(
     if text != written:  # More labels may have followed a stamp.
         later = list(markup.find_labels(text, known_speakers))
         labels, text = labels + later, _cut([match for match, _ in later], text)
-    tags = list(markup.find_tags(text, known_tags))
+    tags = list(sound_tags.find_tags(text, known_tags))
     if not tags and text == written:
         return Transcript(written)
     text = _tidy(_cut(tags, text.replace(_GAP, " "), marks_gaps=True))
@@ -127,7 +128,7 @@ def phonetic_notation(text: str) -> str | None:
 
 def _strip_all(texts: Collection[str]) -> dict[str, Transcript]:
     """Some labels and tags show only by recurring, so the texts are read together."""
-    speakers, tags = markup.recurring_speakers(texts), markup.recurring_tags(texts)
+    speakers, tags = markup.recurring_speakers(texts), sound_tags.recurring_tags(texts)
     return {text: strip_markup(text, speakers, tags) for text in sorted(texts)}
 
 
@@ -156,7 +157,7 @@ def _check_spelling(clips: Sequence[Clip], hints: Hints) -> None:
 
 def _fault(transcript: Transcript, hints: Hints) -> str | None:
     if transcript.gaps:
-        tag = next(filter(markup.is_lost_speech, transcript.tags))
+        tag = next(filter(sound_tags.is_lost_speech, transcript.tags))
         return f"{' '.join(tag.split())} stands for speech that the text lacks. Write what is said."
     if not transcript.text.strip():
         return "it has no words, but only tags, labels or times. Write what is said."
@@ -168,7 +169,7 @@ def _fault(transcript: Transcript, hints: Hints) -> str | None:
 def _cut(matches: Sequence[re.Match[str]], text: str, marks_gaps: bool = False) -> str:
     pieces, end = [], 0
     for match in matches:
-        is_gap = marks_gaps and markup.is_lost_speech(match[0])
+        is_gap = marks_gaps and sound_tags.is_lost_speech(match[0])
         pieces += [text[end : match.start()], f" {_GAP} " if is_gap else " "]
         end = match.end()
     return "".join([*pieces, text[end:]])

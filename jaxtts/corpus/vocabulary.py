@@ -1,67 +1,14 @@
-"""The words by which tags, labels, folders and columns are known, in `str.casefold`'s letters.
+"""The words by which labels, folders and columns are known, in `str.casefold`'s letters.
 
 No list is complete, so each use has a rule for a word that is not here.
 """
 
 import re
 
+from jaxtts.text.word_lists import any_word, word_set
 
-def _any_of(words: str) -> str:
-    """A pattern for one of the words, in which a `*` stands for any ending."""
-    forms = sorted(words.casefold().split(), key=len, reverse=True)
-    return "(?:" + "|".join(forms).replace("*", r"[^\W\d_]*") + ")"
-
-
-def _set_of(words: str) -> frozenset[str]:
-    return frozenset(words.casefold().split())
-
-
-SOUNDS = re.compile(
-    _any_of("""
-    nois(e|es|y) nsn sil silence pause[sd]? music musical instrumental jingle applau* clap(s|ping)?
-    laugh(s|ed|ing|ter)? chuckl* giggl* cough* sneez* sigh(s|ed|ing)? breath(s|es|ing)?
-    inhal(e|es|ing) exhal(e|es|ing) gasp* sniff* snort* snor(es|ing) groan* grunt* moan* yawn* gulp*
-    swallow(s|ing) throat smack* lipsmack click(s|ing)? hiccup* burp* sob(s|bing)? cr(ies|ying)
-    scream(s|ing)? scoff* whisper(s|ing)? shout(s|ing) yell(s|ing) whistl(es|ing) hum(s|ming)?
-    panting cheer(s|ing) booing static beep* buzz(es|ing)? ring(s|ing) slam(s|ming)? knock(s|ing)?
-    bang(s|ing)? thud* thump* clink* clank* crash(es|ing) shuffl(es|ing) whimper* wheez* tsk sips
-    smiles nods creak* rustl* bark(s|ing) chirp* honk* typing footsteps thunder gunshots? explosion
-    clatter* crackl* hiss(es|ing)? sirens? doorbell chim(es|ing) tapping rumbl* squeak* splash* sfx
-    chatter* geräusch* musik lach(t|en) gelächter hust(et|en) räusper* seufz* stille beifall atmet
-    bruits? musique rires? rit toux tousse soupir* ruidos? ruídos? m[uú]sica risas? ríe risos? tos
-    tosse aplausos? suspir* silencio silêncio pausa rumore risat[ae] muziek gelach ruis hoest*
-    kuch* zucht* stilte muzyka śmiech oklaski kaszel hudba smích skratt* musiikki müzik шум музыка
-    смех смеётся смеется кашель кашляет аплодисменты вздох вздыхает пауза тишина 笑 笑声 笑い 音乐
-    音樂 音楽 掌声 拍手 咳 咳嗽 噪音 웃음 음악 박수 ضحك موسيقى تصفيق संगीत हंसी
-    """)
-)
-# In square brackets, these stand for their sounds.
-SOUND_SOURCES = _set_of("""
-    audience background bell birds crowd dog door engine mic microphone paper phone rain sound
-    sounds telephone tone traffic wind
-    """)
-LOST_SPEECH = re.compile(
-    r"\b"
-    + _any_of(r"""
-    unk unknown$ oov spn xxx+ inaud* unintel* indistinct* indiscernible indecipherable
-    incomprehensible unclear garbled mumbl* mutter(s|ing) murmur(s|ing) cross\s?talk overlap*
-    interposing (unknown|background|other)\s(speech|speaker|words?|voices?) foreign$
-    foreign\s(language|word|speech)s? non\senglish spoken\snoise speak(s|ing)(\sin)?\s\w+$ talking$
-    sing(s|ing)$ stammer* stutter* hesitation fil filler bleep* censored redacted expletive
-    not\s(audible|clear) unverständlich unv unhörbar incompréhensible inintelig* inaudível
-    incomprensib* onverstaanbaar niezrozumiałe неразборчиво нрзб 听不清 聞き取れない 聞き取り不能
-    """)
-    + r"\b"
-)
-# A phrase that starts with one of these goes on from the sentence around it.
-SMALL_WORDS = _set_of("""
-    a an the and or but nor not no of in on at to by for from with without as if so that which who
-    is was were are be been had has have it its i you he she we they him her his their this sic like
-    even though especially except including mostly uh um er ah oh hmm der die das und oder mit le la
-    les et ou avec el los y o con de het een en met
-    """)
 # Before a colon, these are read aloud.
-HEADWORDS = _set_of("""
+HEADWORDS = word_set("""
     chapter part book section volume act scene step rule lesson note notes nb ps warning caution
     danger attention important notice tip hint example question answer summary title subject update
     breaking news error problem solution moral remember first second third finally one two three
@@ -69,7 +16,7 @@ HEADWORDS = _set_of("""
     kapitel teil frage antwort achtung hinweis beispiel chapitre capítulo nota hoofdstuk глава
     """)
 
-_PERSON = _any_of("""
+_PERSON = any_word("""
     speakers? spk spkr spker reader narrator voice talker actor actress user person participant
     informant singer sprecher(in)? leser(in)? stimme locut(eur|rice|ora?) lect(eur|rice|ora?) voix
     voz hablante orador narrador falante parlante voce spreker lezer mówca lektor mluvčí talare
@@ -101,7 +48,7 @@ _CODES = """
 _LANGUAGES = f"""
     english german deutsch french français spanish español italian dutch nederlands portuguese
     russian polish chinese mandarin japanese korean arabic hindi turkish vietnamese eng deu ger fra
-    spa ita nld rus zho cmn jpn {_any_of(_CODES)}([_-][a-z][a-z](?![a-z]))?
+    spa ita nld rus zho cmn jpn {any_word(_CODES)}([_-][a-z][a-z](?![a-z]))?
     """
 _SESSIONS = r"""
     days? sessions? sess? sittings? takes? retakes? parts? chapters? chap ch books? vol volume
@@ -118,18 +65,18 @@ _SESSIONS = r"""
 _MONTHS = "jan feb mar apr april may jun june jul aug august sept? oct nov dec"
 _DATES = rf"""
     (19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(t\d+)? \d\d?[-_.]\d\d?[-_.](20)?\d\d 20\d\d[-_.][01]\d
-    {_any_of(_MONTHS)}[-_.\s]?\d+ \d+[-_.\s]?{_any_of(_MONTHS)}
+    {any_word(_MONTHS)}[-_.\s]?\d+ \d+[-_.\s]?{any_word(_MONTHS)}
     """
 _COUNT = r"(?:\d+[a-z]?|[ivx]+|[a-d]|one|two|three|four|five|six|seven|eight|nine|ten)"
 # What sorts recordings by something other than who speaks, as in `day_2` or `happy`.
 NOT_A_PERSON = re.compile(
     r"(?<![^\W\d_])(?:(?:first|second|third)[\W_])?"
-    rf"(?:{_any_of(_SESSIONS)}(?:[\W_]+{_COUNT}|\d+[a-z]?)?|{_any_of(_DATES)}(?!\d)"
-    rf"|{_any_of(f'{_EMOTIONS} {_SPLITS} {_GENDERS} {_LANGUAGES}')})(?![^\W\d_])"
+    rf"(?:{any_word(_SESSIONS)}(?:[\W_]+{_COUNT}|\d+[a-z]?)?|{any_word(_DATES)}(?!\d)"
+    rf"|{any_word(f'{_EMOTIONS} {_SPLITS} {_GENDERS} {_LANGUAGES}')})(?![^\W\d_])"
 )
 
 OTHER_HEADINGS = re.compile(
-    _any_of("""
+    any_word("""
     emotion* mood style sentiment split subset set partition gender sex age accent dialect lang*
     locale chapter* book* section part session* take day date time* year duration* length sec* start
     end offset (sample|sampling)?rate sr channels format score rating quality snr votes upvotes
@@ -142,7 +89,7 @@ OTHER_HEADINGS = re.compile(
     + "(?:id|name|no|number|code|label|ms|s)?"
 )
 
-GIVEN_NAMES = _set_of("""
+GIVEN_NAMES = word_set("""
     aaron adam ahmed alan albert alex alexander ali alice amanda amy ana andrea andrew andy angela
     ann anna anne anthony antonio arthur barbara ben beth betty bill bob brian bruno carl carla
     carlos carol caroline catherine charles charlie charlotte chris christine claire clara cy dan

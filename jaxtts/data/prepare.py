@@ -33,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 _CLIPS_IN_FLIGHT = 64
 _MAX_WARNINGS = 200
-_CLEANING_VERSION = 2  # Goes up when a recording would be cleaned in another way.
+_CLEANING_VERSION = 3  # Goes up when a clip would be cleaned or read in another way.
 _CLIPS_TO_COMPARE = 12
 _SAME_LENGTH_SECONDS = 0.03  # A lossy codec may add this much.
 

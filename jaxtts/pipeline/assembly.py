@@ -1,5 +1,6 @@
 """`jaxtts assemble`: a voice from models that were trained apart."""
 
+import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,14 +9,24 @@ from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.paths import as_path
+from jaxtts.io.textfile import AUTO
 from jaxtts.pipeline.models import have_same_weights, open_bundle, open_vocoder
+from jaxtts.synthesis.frontend import with_lexicon
 from jaxtts.synthesis.voice_models import PARTS, VoiceModels
 from jaxtts.training.run import Run
 
 
-def assemble(models: Mapping[str, Path], vocoder: str | None, out: Path) -> None:
+def assemble(
+    models: Mapping[str, Path],
+    vocoder: str | None,
+    out: Path,
+    lexicon: Path | None = None,
+    encoding: str = AUTO,
+) -> None:
     """Makes a voice from bundles, runs or kept checkpoints, which are named by their part."""
     bundles = {part: open_bundle(path) for part, path in models.items()}
+    if lexicon:
+        bundles["acoustic"] = _with_lexicon(bundles["acoustic"], lexicon, encoding)
     voice = VoiceModels(bundles).with_vocoder(open_vocoder(vocoder) if vocoder else None)
     generator = [as_path(voice.vocoder.bundle.source)] if voice.vocoder.bundle else []
     claim_folder(out, "voice", [*models.values(), *generator])
@@ -26,6 +37,12 @@ def assemble(models: Mapping[str, Path], vocoder: str | None, out: Path) -> None
                 f"{out} has another {part} model, which would be lost. Choose a new --out."
             )
     voice.save(out)
+
+
+def _with_lexicon(model: Bundle, lexicon: Path, encoding: str) -> Bundle:
+    card = dataclasses.replace(model.card, tokenizer=with_lexicon(model, lexicon, encoding))
+    kept = tuple(_with_lexicon(old, lexicon, encoding) for old in model.kept)
+    return dataclasses.replace(model, card=card, kept=kept)
 
 
 def _may_replace(old: Bundle, new: Bundle | None) -> bool:

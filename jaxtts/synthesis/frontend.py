@@ -1,6 +1,7 @@
 """From a text to the phrases that a model speaks one at a time, in tokens that it knows."""
 
 import collections
+import dataclasses
 import functools
 import itertools
 import sys
@@ -24,9 +25,9 @@ from jaxtts.text.parse import parse_markup
 from jaxtts.text.phrases import split_phrases, split_to_fit
 from jaxtts.text.pronouncing import Pronouncer
 from jaxtts.text.questions import EXCLAMATION, QUESTION, Tune, tune_of
-from jaxtts.text.tokenizer import TextWarnings
+from jaxtts.text.tokenizer import TextWarnings, Tokenizer
 from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
-from jaxtts.text.words import WrittenWord
+from jaxtts.text.words import HAN, WrittenWord
 
 
 class Phrase(NamedTuple):
@@ -56,20 +57,30 @@ class Phrase(NamedTuple):
         return range(place + 1, place + 1 + len(list(rest)))
 
 
+def with_lexicon(
+    model: Bundle, lexicon: Path | Mapping[str, str] | None, encoding: str
+) -> Tokenizer:
+    """The model's tokeniser, with these corrections over its own."""
+    tokenizer = model.tokenizer
+    if not lexicon:
+        return tokenizer
+    if tokenizer.kind == "english":
+        raise InputError(f"{model.source} takes no lexicon. Write {{AA1 R P AH0}} in the text.")
+    entries = read_entries(lexicon, encoding_for(encoding, tokenizer.language))
+    added = Pronouncer(tokenizer, model.symbols).corrections(entries)
+    return dataclasses.replace(tokenizer, corrections={**tokenizer.corrections, **added})
+
+
 class Frontend:
     """Makes phrases for one model. SSML's pitches in Hz need a speaker's `mean_hz`."""
 
     def __init__(
         self, model: Bundle, lexicon: Path | Mapping[str, str] | None = None, encoding: str = AUTO
     ) -> None:
-        self._tokenizer, self._symbols = model.tokenizer, model.symbols
-        if lexicon and self._tokenizer.kind == "english":
-            raise InputError(f"{model.source} takes no lexicon. Write {{AA1 R P AH0}} in the text.")
+        self._tokenizer, self._symbols = with_lexicon(model, lexicon, encoding), model.symbols
         self._pronouncer = Pronouncer(model.tokenizer, model.symbols)
         kind, language = self._tokenizer.kind, self._tokenizer.language
-        entries = read_entries(lexicon or {}, encoding_for(encoding, language))
-        corrections = {**self._tokenizer.corrections, **self._pronouncer.corrections(entries)}
-        self._corrector = Corrector(kind, language, corrections)
+        self._corrector = Corrector(kind, language, self._tokenizer.corrections)
         self._max_tokens = acoustic_class(model).max_tokens(model)
         self._draws_tunes = "tune" in acoustic_class(model).applies
 
@@ -86,6 +97,8 @@ class Frontend:
             phrases = self._letter_phrases(source.text, notes)
         else:
             phrases = self._word_phrases(source, options, notes, mean_hz)
+        if HAN.search(source.text):  # One that has no reading is a fault.
+            phrases = iter(list(phrases))
         if (first := next(phrases, None)) is None:
             name = f"{source.name}, line {source.line}," if source.line else source.name
             raise InputError(
@@ -131,7 +144,8 @@ class Frontend:
         waiting: collections.deque[MarkedWord] = collections.deque()
 
         def words() -> Iterator[WrittenWord]:
-            for marked in _add_pauses(markup.marked_words(language, left_out), options):
+            marked_words = markup.marked_words(language, left_out, self._corrector.corrections)
+            for marked in _add_pauses(marked_words, options):
                 waiting.append(marked)
                 if marked.substitution in sounds:
                     yield self._corrector.given(

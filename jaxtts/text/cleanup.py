@@ -16,7 +16,7 @@ _MARKUP = re.compile(
     r"|</?(?P<tag>[A-Za-z][A-Za-z\d:-]{0,30})(?:\s[^<>=]{1,50}=[^<>]{1,2000}|\s)?/?>"
     r"|<[!?](?i:doctype|xml)[^<>]{0,500}>"
     r"|(?<=\])(?P<link>\((?:https?:|[./#]|[\w-]{1,50}[./]\w)[^\s()]{0,2000}\))"
-    r"|(?<=\S)\[\^?\d{1,3}\]"  # A footnote's mark.
+    r"|(?<=\S)\[\d{1,3}\]|\[\^[\w-]{1,40}\]"  # A footnote's mark.
     r"|\x1b\[[\d;]{0,30}[A-Za-z]"
     r"|(?P<entity>&#?\w{1,10};)"
 )
@@ -37,6 +37,8 @@ _BEFORE_FOLDING = [
     (re.compile("(?<=\\d)(?=[¼-¾⅐-⅞])"), " "),
     (re.compile("[⁻⁰¹²³⁴-⁹]+"), r"^\g<0>"),
     (re.compile("º(?=[CF]\\b)"), "°"),
+    (re.compile("\\b([nN])\\.?º"), r"\1°"),
+    (re.compile("№"), "N°"),
 ]
 _FOLDABLE = re.compile("[^™℠]{1,200}")  # Folding a long run of accents is quadratic.
 

@@ -1,7 +1,8 @@
 """Gives words the sounds that a user chose for them, in training and in speaking alike."""
 
 import dataclasses
-from collections.abc import Mapping
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from jaxtts.text.espeak import readable
 from jaxtts.text.languages.generic import language_for
@@ -26,6 +27,40 @@ def from_arpabet(phone: str) -> str:
     """A phone of the CMU dictionary in espeak's IPA. Any other phone stays as it is."""
     stress = {"1": "ˈ", "2": "ˌ"}.get(phone[-1], "")
     return stress + (_ARPABET.get(phone) or _ARPABET.get(phone.rstrip("012"), phone))
+
+
+def phrase_of(words: Sequence[WrittenWord]) -> str:
+    """As a lexicon lists them. It keeps their pauses, since "no, one" is not "no one"."""
+    inner = (word.text + (word.pause or "").strip("<>") for word in words[:-1])
+    return " ".join([*inner, words[-1].text])
+
+
+def join_phrases(words: Iterable[WrittenWord], headwords: Collection[str]) -> Iterator[WrittenWord]:
+    """Makes one word of each run that is listed as a phrase, the longest first."""
+    phrases = {key for key in headwords if " " in key}
+    longest = max((phrase.count(" ") + 1 for phrase in phrases), default=1)
+    ahead: list[WrittenWord] = []
+    words = iter(words)
+    while ahead := ahead + list(itertools.islice(words, longest - len(ahead))):
+        runs = (ahead[:count] for count in range(len(ahead), 1, -1))
+        run = next((run for run in runs if _is_listed(run, phrases)), ahead[:1])
+        first, last, ahead = run[0], run[-1], ahead[len(run) :]
+        yield (
+            first
+            if first is last
+            else dataclasses.replace(
+                last,
+                text=phrase_of(run),
+                plain=tuple(part for word in run for part in word.plain),
+                span=(first.span[0], last.span[1]),
+                core=(first.core[0], last.core[1]),
+            )
+        )
+
+
+def _is_listed(run: Sequence[WrittenWord], phrases: Collection[str]) -> bool:
+    key = headword(phrase_of(run))
+    return key in phrases or key.removesuffix("'s") in phrases
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Phonemes from espeak-ng, word by word."""
 
+import ctypes
 import dataclasses
 import difflib
 import functools
@@ -11,10 +12,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from jaxtts.errors import InputError, suggest
+from jaxtts.text import cldr
 from jaxtts.text.languages.generic import language_for
+from jaxtts.text.languages.rule import SPOKEN_SIGNS
 from jaxtts.text.numbers import base_code
 from jaxtts.text.tokens import SIGNS, STRESS, TONES, is_phone
-from jaxtts.text.words import WrittenWord
+from jaxtts.text.words import HAN, WrittenWord
 
 _Phone = tuple[str, ...]  # With its stress and tone.
 
@@ -23,6 +26,7 @@ _WITHOUT_DICTIONARY = {"fo", "kaa", "xex"}  # Listed by the wheel, which cannot 
 _LANGUAGE_FLAG = re.compile(r"\([a-zA-Z0-9-]+\)")
 _LONGEST_CLAUSE = 40  # Words. espeak cuts longer ones where it likes.
 _MOST_LETTERS = 400
+_WITH_PHONEMES = 0x101  # espeakPHONEMES and espeakCHARS_UTF8, of speak_lib.h.
 _lock = threading.Lock()  # espeak keeps its state in globals.
 
 # By the first word of Unicode's names for their letters. Every language reads Latin letters too.
@@ -35,19 +39,29 @@ _LANGUAGES = {
     "HEBREW": "he",
     "DEVANAGARI": "hi kok mr ne",
     "CJK IDEOGRAPHIC": "cmn hak yue zh",
+    "HIRAGANA KATAKANA": "ja",
 }
 _SCRIPTS = {code: names for names, codes in _LANGUAGES.items() for code in codes.split()}
 _LAST_COMMON_LATIN = "\u017f"
 
 
 def language_code(language: str) -> str:
-    """espeak's code for a language given as `en`, `en_US` or `en-us`."""
+    """The usual form of a code such as `en`, `en_US` or `en-us`.
+
+    A region that espeak lacks is kept, since it has its own dates and numbers.
+    """
     if voice := _voice(language):
-        return voice.language
+        code = language.lower().replace("_", "-")
+        return code if code not in _voices() and cldr.has_region(code) else voice.language
     raise InputError(
         f"espeak-ng has no language {language!r}. {suggest(language.lower(), _voices())} "
         "For another language, add --characters or --dictionary."
     )
+
+
+def voice_code(language: str) -> str:
+    """That of espeak's nearest accent."""
+    return _voice(language_code(language)).language
 
 
 def language_name(language: str) -> str | None:
@@ -59,7 +73,9 @@ def language_name(language: str) -> str | None:
 def _voice(language: str) -> Any:
     code = language.lower().replace("_", "-")
     base = code.partition("-")[0]
-    choices = code, _ALIASES.get(code), base, _ALIASES.get(base)
+    if code in _voices():
+        return _voices()[code]
+    choices = cldr.nearest_accent(code), base, _ALIASES.get(base)
     return next((_voices()[choice] for choice in choices if choice in _voices()), None)
 
 
@@ -74,23 +90,36 @@ def version() -> str:
 
 
 def readable(word: WrittenWord, language: str, left_out: set[str]) -> WrittenWord:
-    """Moves parts in other scripts to `left_out`. espeak would name them: "Chinese letter, …"."""
-    code = base_code(language)
-    if code not in _SCRIPTS or all(part.isascii() for part in word.plain):
+    """Moves parts in foreign scripts to `left_out`, and refuses what espeak would only name."""
+    if all(part.isascii() and part not in SPOKEN_SIGNS for part in word.plain):
         return word
+    code, word = base_code(language), language_for(language).respell(word)
     from anyascii import anyascii
 
     kept = []
     for part in word.plain:
         scripts = {_script(letter) for letter in part if unicodedata.category(letter) != "Lm"}
-        if len(part) == 1 and _script(part) == "GREEK":  # "Alpha" is the right reading.
+        if part in SPOKEN_SIGNS:
+            kept.append(
+                part if not _voice(language) or _read(part, language) else SPOKEN_SIGNS[part]
+            )
+        elif len(part) == 1 and _script(part) == "GREEK":  # "Alpha" is the right reading.
             kept.append(part)
-        elif scripts - {"", "LATIN", *_SCRIPTS[code].split()}:
+        elif code in _SCRIPTS and scripts - {"", "LATIN", *_SCRIPTS[code].split()}:
             left_out.add(part)
         else:
+            _check_han(part, language)
             is_rare = language_for(language).transliterates and max(part) > _LAST_COMMON_LATIN
             kept.append(anyascii(part) if is_rare else part)
     return dataclasses.replace(word, plain=tuple(filter(None, kept)))
+
+
+def _check_han(part: str, language: str) -> None:
+    for letter in HAN.findall(part) if _voice(language) else ():
+        said = transcribe(letter, language).replace("ˈ", "")
+        if not said or said.startswith("tʃaɪniːz"):
+            cause = f"espeak-ng cannot read {letter} in {part[:20]!r} in {language_name(language)}"
+            raise InputError(f"{cause}. Write it as it sounds, or list the word in a --lexicon.")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -167,7 +196,11 @@ def _split_marks(name: str) -> _Phone:
 @functools.cache
 def _phonemizer(language: str) -> Any:
     wrapper = type(_library())()  # Each has its own copy of the library, and so its own language.
-    wrapper.set_voice(language_code(language))
+    wrapper.set_voice(voice_code(language))
+    # It takes its own phonemes in double brackets only once it has been asked to speak some.
+    wrapper._espeak._library.espeak_Synth(
+        b"", ctypes.c_size_t(1), 0, 1, 0, _WITH_PHONEMES, None, None
+    )
     return wrapper
 
 

@@ -18,6 +18,9 @@ _PROBABILITY = re.compile(r"\d*\.\d+(e-?\d+)?|[01]")
 _FORMS = [  # Each splits a line into the word and the rest. The first that fits is taken.
     re.compile(r'"([^"]+)"\s*[,;:=|\s](.*)'),
     re.compile(r"([^\t ]+?)[,;:=|]? *+\t(.*)"),
+    re.compile(
+        r"((?:[^\W\d_][\w'’.-]++ ){1,9}[^\W_][\w'’.-]++) ?(?:[=|→;]|->|[,:] )(.+)"
+    ),  # A phrase.
     re.compile(r"(\S+?)(?:[,;:=|]\s|\s+[,;:=]|\s+(?:[|–—→-]|->)\s)>?(.*)"),
     re.compile(r"([^\s,;=|]+)(?:[;=|]|,(?!\d{3})|:(?=\S+$))(.*)"),  # "1,000" and "10:30" are words.
     re.compile(r"([^\t]+)\t(.*)"),
@@ -30,6 +33,7 @@ class Entry(NamedTuple):
     word: str
     phones: tuple[str, ...]
     place: str  # For errors.
+    is_enclosed: bool = False  # In slashes, so that they are no respelling.
 
 
 def headword(word: str) -> str:
@@ -38,7 +42,7 @@ def headword(word: str) -> str:
 
 
 def read_lexicon(path: Path, encoding: str | None = None) -> Lexicon:
-    return {word: phones for word, phones, _ in read_entries(path, encoding)}
+    return {word: phones for word, phones, *_ in read_entries(path, encoding)}
 
 
 def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None) -> list[Entry]:
@@ -47,10 +51,14 @@ def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None)
     Of a word's several pronunciations the likeliest is kept, and of equals the first.
     """
     if isinstance(lexicon, Mapping):
-        return [Entry(word, (text,), f"The lexicon's {word!r}") for word, text in lexicon.items()]
+        return [
+            Entry(word, (text,), f"The lexicon's {word!r}", text.startswith("/"))
+            for word, text in lexicon.items()
+        ]
     best: dict[str, tuple[float, Entry]] = {}
     without_phones = []
-    for number, word, fields in _rows(lexicon, encoding):
+    for number, word, written in _rows(lexicon, encoding):
+        fields, is_enclosed = _fields(written)
         weights: list[float] = []
         while len(weights) < 4 and len(fields) > 1 and _PROBABILITY.fullmatch(fields[0]):
             weights.append(float(fields.pop(0)))
@@ -59,7 +67,8 @@ def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None)
         word = headword(re.sub(r"(?<=.)\(\d+\)$", "", word))  # "read(2)".
         probability = weights[0] if weights else 1.0
         if word not in best or probability > best[word][0]:
-            best[word] = probability, Entry(word, tuple(fields), f"{lexicon}, line {number}")
+            place = f"{lexicon}, line {number}"
+            best[word] = probability, Entry(word, tuple(fields), place, is_enclosed)
     cure = "Write a word, then its phones with spaces between them, on each line."
     if without_phones:
         raise InputError(f"{lexicon}, line {some(without_phones)}: a word has no phones. {cure}")
@@ -68,7 +77,7 @@ def read_entries(lexicon: Path | Mapping[str, str], encoding: str | None = None)
     return [entry for _, entry in best.values()]
 
 
-def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, str, list[str]]]:
+def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str]]:
     """Each line's number, word and other fields. A spreadsheet's header says where they are."""
     lines = []
     for number, line in read_lines(path, encoding, TABLE_MB):
@@ -83,15 +92,15 @@ def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, str, list[str
         if all(columns):
             for number, line in lines[at + 1 :]:
                 cells = next(csv.reader([line], delimiter=delimiter)) + [""] * len(names)
-                yield number, cells[columns[0][0]].strip(), _fields(cells[columns[1][0]])
+                yield number, cells[columns[0][0]].strip(), cells[columns[1][0]]
             return
     for number, line in lines:
         word, rest = next(filter(None, (form.fullmatch(line) for form in _FORMS))).groups()
-        yield number, word.strip(), _fields(rest)
+        yield number, word.strip(), rest
 
 
-def _fields(written: str) -> list[str]:
-    """Without a spreadsheet's quotes and column of notes, or a dictionary's slashes."""
+def _fields(written: str) -> tuple[list[str], bool]:
+    """Without a spreadsheet's quotes and notes, or slashes, and whether there were slashes."""
     written = re.sub(r"(?<=[^\s,;])[,;]+$", "", written.strip())
     cells = list(filter(None, written.split("\t")))
     at = next((n for n, cell in enumerate(cells) if not _PROBABILITY.match(cell)), 0)
@@ -99,7 +108,7 @@ def _fields(written: str) -> list[str]:
         written = " ".join(cells[: at + 1])
     if enclosed := re.fullmatch(r'"([^"]*)"|/([^/]*)/', written):
         written = enclosed[1] or enclosed[2] or ""
-    return written.split()
+    return written.split(), bool(enclosed and enclosed[2])
 
 
 def build_lexicon(readings: Iterable[tuple[str, tuple[str, ...]]]) -> Lexicon:

@@ -6,11 +6,12 @@ Markup is blanked and never cut out, so each word stays at the place where the u
 import bisect
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from jaxtts.errors import InputError
 from jaxtts.text.cleanup import FILLER
+from jaxtts.text.corrections import join_phrases
 from jaxtts.text.normalize import written_words
 from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS
 from jaxtts.text.words import Span, WrittenWord
@@ -85,9 +86,11 @@ class MarkedText:
     breaks: list[Break]
     substitutions: dict[int, Substitution]  # By where their placeholder starts.
 
-    def marked_words(self, language: str, left_out: list[str]) -> Iterator[MarkedWord]:
+    def marked_words(
+        self, language: str, left_out: list[str], corrections: Collection[str] = ()
+    ) -> Iterator[MarkedWord]:
         """Each word with its style, its substitution and the breaks that follow it."""
-        written = written_words(self.text, language, left_out)
+        written = join_phrases(written_words(self.text, language, left_out), corrections)
         words = (self._mark(word, language, left_out) for word in written)
         current = next(words, None)
         while current:
@@ -117,7 +120,8 @@ class MarkedText:
 
 def placeholder(written: str, length: int) -> str:
     """Holds a substitution's place: a word that no rule rewrites, in the case of `written`."""
-    return ("\u200bqu\u200b" if written[:1].islower() else "\u200bQu\u200b").ljust(length, FILLER)
+    word = ("qu" if written[:1].islower() else "Qu")[: max(length - 2, 1)]
+    return f"\u200b{word}\u200b".ljust(length, FILLER)
 
 
 def _seconds(breaks: list[Break]) -> float | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from jaxtts.text.cleanup import fold_unicode, without_markup
 from jaxtts.text.languages.generic import language_for
-from jaxtts.text.languages.rule import apply_rules
+from jaxtts.text.languages.rule import SPOKEN_SIGNS, apply_rules
 from jaxtts.text.tokens import PUNCTUATION
 from jaxtts.text.words import Span, WrittenWord, paragraphs
 
@@ -103,7 +103,7 @@ def _pause(tail: str) -> str | None:
 
 
 def _letters(reading: str, left_out: list[str]) -> tuple[str, ...]:
-    """The runs of letters and digits. Adds the rest, except punctuation, to `left_out`."""
+    """The runs of letters and digits, and signs that no rule read. Any other goes to `left_out`."""
     if reading.isalpha() and len(reading) <= _LONGEST_RUN:
         return (reading,)
     kept = []
@@ -111,8 +111,11 @@ def _letters(reading: str, left_out: list[str]) -> tuple[str, ...]:
         if unicodedata.category(character)[0] in "LM" or character in "'0123456789〇":
             kept.append(character)
             continue
+        if character in SPOKEN_SIGNS and (character not in "<>" or reading.strip() == character):
+            kept += [" ", character, " "]
+            continue
         kept.append(" ")
         if character in _MARKUP or not (character.isspace() or _is_punctuation(character)):
             left_out.append(character)
     runs = (run.strip("'") for run in re.findall(rf"\S{{1,{_LONGEST_RUN}}}", "".join(kept)))
-    return tuple(run for run in runs if any(character.isalnum() for character in run))
+    return tuple(run for run in runs if run in SPOKEN_SIGNS or any(map(str.isalnum, run)))

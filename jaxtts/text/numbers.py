@@ -13,6 +13,7 @@ _LONGEST_IN = {"am": 6}  # num2words never returns from more in Amharic.
 # What num2words raises, depending on the language, for a number that it has no words for.
 _NO_WORDS_ERRORS = (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError)
 _ALIASES = {"nb": "no", "kk": "kz"}  # From espeak's codes to those of num2words.
+_REGIONS = {"fr-be": "fr_BE", "fr-ch": "fr_CH", "pt-br": "pt_BR"}
 
 
 def converter(language: str) -> Any:
@@ -41,13 +42,17 @@ def digits(run: str, language: str) -> str:
 
 
 def cardinal(run: str, language: str) -> str:
-    if len(run) > _LONGEST_IN.get(language, _LONGEST_AMOUNT) or run.startswith("0"):
+    if len(run) > _LONGEST_IN.get(base_code(language), _LONGEST_AMOUNT) or run.startswith("0"):
         return digits(run, language)
     return _words(int(run), language) or digits(run, language)
 
 
 def ordinal(run: str, language: str) -> str:
     return _words(int(run), language, "ordinal") or cardinal(run, language)
+
+
+def year(run: str, language: str) -> str:
+    return _words(int(run), language, "year") or cardinal(run, language)
 
 
 def from_roman(numeral: str) -> str:
@@ -61,7 +66,8 @@ def from_roman(numeral: str) -> str:
 def _words(number: int, language: str, kind: str = "cardinal") -> str | None:
     from num2words import num2words
 
+    code = _REGIONS.get(language.lower().replace("_", "-")) or base_code(language)
     try:
-        return num2words(number, lang=language, to=kind)
+        return num2words(number, lang=code, to=kind)
     except _NO_WORDS_ERRORS:
         return None

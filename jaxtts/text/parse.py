@@ -1,18 +1,16 @@
 """Parses the markup of a text to speak, whether SSML or plain."""
 
-import dataclasses
 import re
 
-from jaxtts.text.cleanup import without_markup
-from jaxtts.text.espeak import readable
+from jaxtts.text.cleanup import FILLER, without_markup
+from jaxtts.text.languages.generic import language_for
+from jaxtts.text.markdown import formula_of, without_markdown
 from jaxtts.text.marked import POSSESSIVE, MarkedText, SourceText, Style, Substitution, placeholder
-from jaxtts.text.normalize import Normalized
 from jaxtts.text.ssml import SsmlParser
 from jaxtts.text.tokenizer import TextWarnings
 
 _PHONEMES = re.compile(rf"\[\[([^\[\]\n]{{1,500}})\]\]({POSSESSIVE.pattern})?")
 _SSML_TAG = re.compile(r"<(?:speak|break|prosody|phoneme|say-as)\b[^<>]{0,200}>")
-_TYPICAL_HZ = 180.0  # For a pitch in Hz, where there is no voice.
 
 
 def parse_markup(
@@ -23,7 +21,7 @@ def parse_markup(
     warnings: TextWarnings,
     mean_hz: float | None,
 ) -> MarkedText:
-    """The only markup of a plain text is `[[phonemes]]`, and HTML, which is left out."""
+    """A plain text may have `[[phonemes]]` and Markdown. HTML and sound tags are left out."""
     if ssml:
         return SsmlParser(source, style, language, mean_hz).parse()
     if tag := _SSML_TAG.search(source.text):
@@ -37,21 +35,24 @@ def parse_markup(
         return placeholder("", len(match[0]))
 
     left_out: list[str] = []
-    text = without_markup(_PHONEMES.sub(blank, source.text), left_out, only_html=True)
+    text, formulas = without_markdown(_PHONEMES.sub(blank, source.text), left_out)
+    for start, end in formulas:
+        written = source.text[start:end]
+        words = language_for(language).maths(formula_of(written))
+        substitutions[start] = Substitution(written, (start, end), words)
+    text = without_markup(_without_sound_tags(text, left_out), left_out, only_html=True)
     warnings.left_out.update(left_out)
     return MarkedText(text, [(0, style)], [], substitutions)
 
 
-def normalize_source(source: SourceText, language: str, ssml: bool, warnings: TextWarnings) -> str:
-    """The words that would be said for a text. Phonemes are shown in double brackets."""
-    left_out: list[str] = []
-    words = []
-    text = parse_markup(source, ssml, Style(), language, warnings, _TYPICAL_HZ)
-    for marked in text.marked_words(language, left_out):
-        warnings.check_digits([marked.word], language)
-        word = readable(marked.word, language, warnings.left_out)
-        if marked.substitution and (phonemes := marked.substitution.phonemes):
-            word = dataclasses.replace(word, plain=(f"[[{phonemes}]]",))
-        words.append(word)
-    warnings.left_out.update(left_out)
-    return str(Normalized(tuple(word for word in words if word.plain), ()))
+def _without_sound_tags(text: str, left_out: list[str]) -> str:
+    if "[" not in text and "<" not in text:
+        return text
+    from jaxtts.text.sound_tags import certain_tags
+
+    pieces, done = [], 0
+    for tag in certain_tags(text):
+        left_out.append(tag[0])
+        pieces += [text[done : tag.start()], FILLER * len(tag[0])]
+        done = tag.end()
+    return "".join([*pieces, text[done:]])

@@ -1,16 +1,18 @@
 """Reads the phonemes that a user writes, in a text or a lexicon, as a voice's symbols."""
 
+import dataclasses
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
 from jaxtts.errors import InputError
 from jaxtts.text.cleanup import fold_unicode
-from jaxtts.text.corrections import VOWELS, Corrections, Sounds, from_arpabet
+from jaxtts.text.corrections import VOWELS, Corrections, Sounds, from_arpabet, phrase_of
 from jaxtts.text.languages.generic import Language, language_for
 from jaxtts.text.languages.rule import table
 from jaxtts.text.lexicon import Entry, headword
 from jaxtts.text.normalize import normalize
+from jaxtts.text.respelling import is_spelling, respelled
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import STRESS, TONES, is_phone
@@ -55,12 +57,29 @@ class Pronouncer:
         """An entry for "Dr." also serves "Dr", unless that has its own."""
         exact: dict[str, tuple[Sounds, ...]] = {}
         near: dict[str, tuple[Sounds, ...]] = {}
-        for word, phones, place in entries:
+        for word, phones, place, is_enclosed in entries:
             if not word.startswith(("<", "[")):  # An aligner's lexicon also lists noises.
                 key = _lookup_key(word, self._tokenizer.language, place)
                 target = exact if key == headword(fold_unicode(word)) else near
-                target[key] = self.read(" ".join(phones), _error_at(place))
+                written = " ".join(phones)
+                sounds = () if is_enclosed else self._respelled(written)
+                target[key] = sounds or self.read(written, _error_at(place))
         return near | exact
+
+    def _respelled(self, written: str) -> tuple[Sounds, ...]:
+        """The sounds of ordinary spelling, such as "win" or "KEEN-wah". None for phonemes."""
+        runs = written.split()
+        if self._tokenizer.kind == "lexicon":
+            are_phones = 2 * sum(run in self._spellings for run in runs) >= len(runs)
+        else:
+            are_phones = not self._is_ipa or all(from_arpabet(run) != run for run in runs)
+            are_phones |= len(runs) > 1 and all(run in self._spellings for run in runs)
+        if are_phones or not is_spelling(written):
+            return ()
+        plain = dataclasses.replace(self._tokenizer, corrections={})
+        words = (sounds for run in runs for sounds in respelled(run, written, plain))
+        known = (tuple(filter(None, map(self._symbols.nearest, sounds))) for sounds in words)
+        return tuple(filter(None, known))
 
     def _word(self, runs: list[tuple[int, str]], make_error: _MakeError) -> Sounds:
         """A dictionary marks stress before a syllable, but a voice learned it before the vowel."""
@@ -108,10 +127,10 @@ def _lookup_key(word: str, language: str, place: str) -> str:
     """The form in which a text would present the word. It refuses one that none could."""
     if word.isalpha():
         return headword(fold_unicode(word))
-    if len(words := normalize(word, language).words) != 1:
-        cause = f"a text never has {word[:40]!r} as one word, so it would correct nothing"
-        raise InputError(f"{place}: {cause}. Write one word, then its phonemes.")
-    return headword(words[0].text)
+    if not (words := normalize(word, language).words):
+        cause = f"a text never has {word[:40]!r} as a word, so it would correct nothing"
+        raise InputError(f"{place}: {cause}. Write a word or a phrase, then how to say it.")
+    return headword(phrase_of(words))
 
 
 def _error_at(place: str) -> _MakeError:
@@ -122,6 +141,8 @@ def _spellings(phones: list[str], language: Language) -> dict[str, str]:
     """Each way to write a phone that the voice has. A length sign may be added or left out."""
     exact = {unicodedata.normalize("NFC", phone): phone for phone in phones}
     variants = {**_IPA_VARIANTS, **language.ipa_variants}
+    if variants.get("r") in exact:  # espeak-ng has a trill in a few foreign names.
+        exact.pop("r", None)
     known = {variant: exact[ipa] for variant, ipa in variants.items() if ipa in exact} | exact
     short = {name.replace("ː", ""): phone for name, phone in known.items()}
     return {f"{name}ː": phone for name, phone in short.items() if len(name) == 1} | short | known

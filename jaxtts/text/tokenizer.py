@@ -10,7 +10,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from jaxtts.errors import some
 from jaxtts.text import espeak, gpt_cleaner
-from jaxtts.text.corrections import Corrections, Corrector
+from jaxtts.text.corrections import Corrections, Corrector, join_phrases
 from jaxtts.text.g2p import learn_guesser
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import Lexicon, headword
@@ -94,7 +94,8 @@ class Tokenizer:
 
     def tokenize(self, written: Sequence[WrittenWord], warnings: TextWarnings) -> Utterance:
         corrector = Corrector(self.kind, self.language, self.corrections)
-        written = [corrector.correct(word, warnings.left_out) for word in written]
+        joined = join_phrases(written, self.corrections)
+        written = [corrector.correct(word, warnings.left_out) for word in joined]
         return Utterance.of(list(self.words(written, warnings).values()))
 
     def words(self, written: Sequence[WrittenWord], warnings: TextWarnings) -> dict[int, Word]:
@@ -139,12 +140,11 @@ class Tokenizer:
 
     def _phonemes(self, written: Sequence[WrittenWord]) -> list[_Reading]:
         readings: list[_Reading] = []
+        written = language_for(self.language).disambiguate(written)
         for end, last in enumerate(written, start=1):
             if last.pause or end == len(written):
-                clause = language_for(self.language).disambiguate(written[len(readings) : end])
+                clause = written[len(readings) : end]
                 plain = [part for word in clause for part in word.plain]
-                if all(part.isupper() or part == "a" for part in plain) and len(plain) > 1:
-                    plain = [part.lower() for part in plain]  # Or espeak spells out "US" and "IT".
                 sounds = iter(espeak.pronounce(plain, self.language))
                 readings += [tuple(next(sounds) for _ in word.plain) for word in clause]
         return readings

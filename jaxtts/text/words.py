@@ -9,6 +9,8 @@ from jaxtts.text.cleanup import FILLER
 
 Span = tuple[int, int]
 
+HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]")
+
 _LINE = re.compile(r"([^\n\r\f\v\x85\u2028\u2029]*+)(\r\n|.|\Z)", re.DOTALL)
 _ITEM = re.compile(r"(?:#{1,6}|[-*•]|\d{1,3}[.)])\s")
 _CHUNK = re.compile(r"[^\s\u200b]+")
@@ -16,7 +18,7 @@ _ADDRESS = re.compile(r"://|www\.|\w@\w")
 # A space is often left out after a dash, a comma or a sentence's end.
 _BOUNDARY = re.compile(
     r"(?:(?<=[—―;?!…。।॥۔։።、，،؟？！；؛])|(?<=--)|(?<=\.\.)|(?<=[a-z]{2}–)(?=[a-z]))"
-    r"(?=[“‘«]?\w)|(?<=,)(?=[^\W\d])|(?<=[a-z]{2}\.)(?=[A-Z])"
+    r"(?=[“‘«]?\w)|(?<=，)(?=[$£€(+-])|(?<=,)(?=[^\W\d])|(?<=[a-z]{2}\.)(?=[A-Z])"
 )
 _LIST_COMMA = r"(?<=\d,)(?=\d)(?!(?:\d\d,){0,6}\d{3}(?!\d))"
 _BOUNDARY_OR_LIST_COMMA = re.compile(f"{_BOUNDARY.pattern}|{_LIST_COMMA}")

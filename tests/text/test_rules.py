@@ -192,7 +192,7 @@ def test_a_straight_quote_is_inches_unless_it_closes_a_quotation():
         ("de", "1.200,05", "eintausendzweihundert komma null fünf"),
         ("de", "-3.5", "minus drei komma fünf"),
         ("de", "1,200", "eins komma zwei null null"),
-        ("de", "am 3. Mai, z. B. Dr. Li", "am | dritten | mai, | z | b | dr | li"),
+        ("de", "am 3. Mai, z. B. Dr. Li", "am | dritten | mai, | zum | beispiel | doktor | li"),
         ("de-CH", "12'000", "zwölftausend"),
         ("fr", "12\u202f000,5", "douze | mille virgule cinq"),
         ("es-419", "1,200.5", "mil doscientos punto cinco"),

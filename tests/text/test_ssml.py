@@ -1,10 +1,9 @@
 import pytest
 
 from jaxtts.errors import InputError
+from jaxtts.pipeline.preview import Preview
 from jaxtts.text.marked import SourceText, Style
-from jaxtts.text.parse import normalize_source
 from jaxtts.text.ssml import SsmlParser
-from jaxtts.text.tokenizer import TextWarnings
 
 
 def marked_words(text, *style):
@@ -42,7 +41,7 @@ def say_as(kind, text, more=""):
     ],
 )
 def test_what_is_spoken(text, spoken):
-    assert normalize_source(SourceText(text), "en-us", True, TextWarnings()) == spoken
+    assert Preview(ssml=True).words(SourceText(text)) == spoken
 
 
 def test_each_word_keeps_its_place_in_the_source():

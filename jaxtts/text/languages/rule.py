@@ -12,6 +12,11 @@ import re
 from collections.abc import Callable, Iterable
 
 GAP = "\n"
+# Where no rule names one of these, espeak-ng does. Where it cannot, English is better than nothing.
+SPOKEN_SIGNS = {"+": "plus", "=": "equals", "×": "times", "÷": "divided by", "±": "plus or minus"}
+SPOKEN_SIGNS |= {"<": "less than", ">": "more than", "≤": "at most", "≥": "at least", "≈": "about"}
+SPOKEN_SIGNS |= {"≠": "is not", "√": "root", "@": "at", "§": "section", "%": "percent", "&": "and"}
+SPOKEN_SIGNS |= {"°": "degrees", "$": "dollars", "€": "euros", "£": "pounds"}
 
 Match = re.Match[str]
 Rule = Callable[[str], str]  # Rewrites a paragraph.

@@ -1,7 +1,8 @@
-"""Rules for abbreviations and letters. Most of their work is to tell which stops end sentences."""
+"""Rules for abbreviations. Most of their work is to tell which stops end sentences."""
 
 import re
 
+from jaxtts.text.languages.en.capitals import LETTERED, letters
 from jaxtts.text.languages.rule import Match, after, any_of, before, rule, table
 
 _OPENS = r"[\"'“«(\[]{0,3}"
@@ -47,31 +48,15 @@ _LEADING = table(
     w/: with; c/o: care of; and/or: and or"""
 )
 _SHORT_FORMS = table(
-    """etc Etc &c: et cetera; Jr: junior; Sr: senior; Esq: esquire; Ltd: limited; Inc: incorporated;
+    """etc Etc &c: et cetera; Jr Jnr: junior; Sr Snr: senior;
+    Esq: esquire; Ltd: limited; Inc: incorporated;
     Corp: corporation; Bros: brothers; Dept dept: department; Univ: university; Assn: association;
     Govt govt: government; misc Misc: miscellaneous; appt: appointment; avg: average;
     Asst asst: assistant; Bldg: building; ibid Ibid: ibid; lbs: pounds; hrs: hours; mins: minutes;
     tsp: teaspoon; tbsp: tablespoon; mph: miles per hour; km: kilometers; kg: kilograms"""
 )
+_SHORT_FORMS |= table("jnr jr: junior; snr: senior")
 _SHORT_FORMS |= {"PhD": "-P-H-D", "Ph.D": "-P-H-D", "n/a": "-N-A", "et al": "et|al"}
-# Capitals that could be said as a word, and are not. Those that could not be need no list.
-_SPELT = re.compile(
-    "API|CEO|CIA|COO|DIY|DOJ|EPA|ETA|FAA|FAQ|FYI|HIV|ICU|IOU|IRA"
-    "|IT|NYC|NYU|NYPD|ROI|SUV|UAE|UCLA|UFO|US|USA|VIP|ISBN|USSR"
-)
-_SAYABLE = re.compile(
-    r"(?!..$|[AEIOU][^AEIOUY]{2}$)(?:[^AEIOUY]?|[BCFGKPS]L|[BCDFGKPTW]R|[CGPSTWR]H|[DST]W|S[CKMNPQT]|S[CPT]R|SPL|[CST]HR|SCH"
-    r"|[GK]N|PS)[AEIOUY].*|HMM+|SHH+"
-    r"|A(CT|DD|FT|LL|MP|N[DNT]|P[PT]|R[CKMT]|S[HKS])|E(BB|GG|L[FKM]|ND|RR)|I(LL|MP|N[KN]|TS)"
-    r"|O(DD|F[FT]|HM|LD|PT|W[LN])|U(GH|MM|RN)"
-    r"|A[HMNSTW]|[BHMWY]E|[BM]Y|[DGLNSTY]O|EH|H[AI]|I[FNST]|[MP]A|O[FHKNRWX]|U[HMPS]"
-)
-_LETTERED = "plan|vitamin|type|grade|class|group|option|point|part|appendix|exhibit|section|row"
-
-
-def letters(word: str) -> str:
-    """Letters to be said by name. The hyphens keep "A" from being taken for the article."""
-    return "".join(f"-{letter}" for letter in word.upper() if letter.isalpha())
 
 
 @rule(rf"\b({any_of(_TITLES | _TITLES_WITH_STOP)})\b(\.(?=\s))?(?!['-])")
@@ -135,33 +120,17 @@ def initial(match: Match) -> str | None:
     """J. Doe, but not "So do I. Jo" or "plan B. Jo"."""
     previous = before(match)
     among_initials = previous.istitle() or len(after(match)) == 1 and len(previous) != 1
-    if match[1] == "I" and not among_initials or re.fullmatch(_LETTERED, previous.lower()):
+    if match[1] == "I" and not among_initials or re.fullmatch(LETTERED, previous.lower()):
         return None
     return letters(match[1])
 
 
-@rule(r"(?<![^\W\d_])(?<![A-Z]')([A-Z]{2,5})('?s)?(?![^\W\d_]|'[A-Z])")
-def initialism(match: Match) -> str | None:
-    """FBI and CDs, but not NASA, or IT IS US."""
-    capitals = match[1]
-    shouted = any(word.isupper() and len(word) > 1 for word in (before(match), after(match)))
-    if capitals in ("IT", "US") and shouted:
-        return None
-    if _SAYABLE.fullmatch(capitals) and not _SPELT.fullmatch(capitals):
-        return None
-    return letters(capitals) + ("'s" if match[2] else "")
-
-
-@rule(r"(?<=\b[A-D])-(?=[.,;]|\s(?!(?:and|or)\s[A-Z]-\w)[a-z]|\Z)")
-def grade(match: Match) -> str:
-    """An A-."""
-    return "minus"
-
-
-@rule(r"(?<![\w&'-])A(?=\s|-[a-z]+ing\b)")
-def article(match: Match) -> str | None:
-    """Lowers "A" where it is the article, so that a capital is always the letter's name."""
-    last, following = before(match), after(match)
-    inside = last.isalpha() and last.islower() and not following[:1].isupper()
-    is_letter = inside or re.fullmatch(_LETTERED, last.lower())
-    return None if is_letter or following in ("and", "or", "is", "to") else "a"
+@rule(r"(?<![\w'])([A-Za-z]{2,30})\((s|es|ies|ren|S|ES)\)(?!\w)")
+def optional_plural(match: Match) -> str:
+    """File(s) and party(ies)."""
+    noun, ending = match[1], match[2]
+    if ending == "ren":
+        return noun + ending
+    if re.search("(?i)[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if ending.lower() == "es" or re.search("([sxz]|sh)$", noun) else "s")

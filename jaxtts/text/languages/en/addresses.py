@@ -3,7 +3,8 @@
 import re
 
 from jaxtts.text.languages.en import numbers
-from jaxtts.text.languages.en.abbreviations import STOP, letters
+from jaxtts.text.languages.en.abbreviations import STOP
+from jaxtts.text.languages.en.capitals import letters
 from jaxtts.text.languages.rule import END, START, Match, any_of, rule, table
 
 _DOMAINS = "com org net edu gov io ai co uk ca de fr eu info dev app"

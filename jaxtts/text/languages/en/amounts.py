@@ -8,6 +8,12 @@ from jaxtts.text.languages.rule import END, START, Match, after, before, rule
 
 _DENOMINATORS = {"2": ("half", "halves"), "4": ("quarter", "quarters")}
 _POWERS = {"2": "squared", "3": "cubed"}
+_COUNTED = (
+    "chapters?|parts?|lessons?|episodes?|seasons?|tracks?|steps?|sections?|pages?|volumes?|books?"
+    "|units?|modules?|days?|weeks?|levels?|scenes?|acts?|figures?|tables?|slides?|questions?"
+    "|exercises?|items?|discs?|disks?|issues?|phases?|stages?|rounds?|tasks?|rules?|verses?|lines?"
+    "|sessions?|lectures?|appendix|articles?|takes?|tips?|examples?|problems?|gates?|platforms?"
+)
 _AM_PM = r"\s?[aApP]\.?[mM]\b\.?"
 
 
@@ -21,13 +27,29 @@ def number(match: Match) -> str:
     return numbers.plural(words) if match[1] else words
 
 
+@rule(rf"{START}(?<![\d:/-])(?<!\d\s)[1-9]\d{{0,2}}(?:\s\d{{3}}){{1,4}}(?![\d:/]|,\d)")
+def spaced_digits(match: Match) -> str | None:
+    """40 000, but not "room 12 200 people"."""
+    first, *groups = match[0].split()
+    is_label = re.fullmatch(f"{_COUNTED}|rooms?|number|row", before(match).lower())
+    if is_label and not groups[0].startswith("0"):
+        return None
+    return ",".join([first, *groups])
+
+
+@rule(rf"\b((?i:{_COUNTED}))\s#?0{{1,2}}([1-9]\d?){END}(?![:/-]\d)|(?<![^\n])0([1-9])(?=[.)]\s)")
+def leading_zero(match: Match) -> str:
+    """Chapter 01, and 01. in a list."""
+    return match[3] or f"{match[1]}|{match[2]}"
+
+
 @rule(rf"{START}(\d{{1,3}}(?:,\d{{3}}){{1,4}}|\d{{1,15}})(?i:st|nd|rd|th)(s?)\b")
 def ordinal(match: Match) -> str:
     """3rd."""
     return numbers.ordinal(match[1].replace(",", "")) + match[2]
 
 
-@rule(r"(?<![^\s(\[\"“=:~≈])[-−–](?=[$£€¥₹]?\.?\d)")
+@rule(r"(?<![^\s(\[\"“=:~≈])[-−–](?=(?:[A-Z]{0,2}[$£€¥₠-₿฿]\s?)?\.?\d)")
 def negative(match: Match) -> str:
     """-4."""
     return "minus"

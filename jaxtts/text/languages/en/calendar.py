@@ -1,12 +1,15 @@
 """Rules for dates, years and times of day."""
 
+import functools
 import re
 from calendar import monthrange
 
 from jaxtts.errors import InputError
+from jaxtts.text import cldr
 from jaxtts.text.languages.en import numbers
-from jaxtts.text.languages.en.abbreviations import STOP, STOP_AMONG_NAMES, letters
-from jaxtts.text.languages.rule import END, START, Match, after, any_of, before, rule, table
+from jaxtts.text.languages.en.abbreviations import STOP, STOP_AMONG_NAMES
+from jaxtts.text.languages.en.capitals import letters
+from jaxtts.text.languages.rule import END, START, Match, Rule, after, any_of, before, rule, table
 
 _MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September"]
 _MONTHS += ["October", "November", "December"]
@@ -24,35 +27,55 @@ _BEFORE_A_DATE = {"on", "due", "until", "till", "through", "since", "dated", "ex
 _NOT_PLURAL = {"was", "is", "as", "has", "his", "its", "this", "does", "onwards", "thus", "vs"}
 
 
-@rule(
-    rf"{START}(?<![/-])(\d\d?|\d{{4}})([-/.])(\d\d?|{_MONTH})\2(\d{{4}}|\d\d?)"
-    rf"(?:T(?=\d)|{END}(?![-/]\d))"
-)
-def numeric_date(match: Match) -> str | None:
-    """2024-01-02 and 01/02/2024 are both January 2. The day is first only where it has to be."""
+def numeric_dates(code: str) -> list[Rule]:
+    """They follow the region's order, unless only the other gives a date."""
+    whole = (
+        rf"{START}(?<![/-])(\d\d?|\d{{4}})([-/.])(\d\d?|{_MONTH})\2(\d{{4}}|\d\d?)"
+        rf"(?:T(?=\d)|{END}(?![-/]\d))"
+    )
+    return [
+        rule(whole)(functools.partial(_numeric_date, code)),
+        rule(rf"{START}(?<!/)(\d\d?)/{_DAY}{END}(?!/)")(functools.partial(_without_year, code)),
+    ]
+
+
+def _month_and_day(first: str, second: str, code: str) -> tuple[str, str]:
+    is_day_first = int(first) > 12 or cldr.is_day_first(code) and int(second) <= 12
+    return (second, first) if is_day_first else (first, second)
+
+
+def _date(month: str, day: str, code: str) -> str | None:
+    if not (1 <= int(month) <= 12 and 1 <= int(day) <= 31):
+        return None
+    month, day = _MONTHS[int(month) - 1], numbers.ordinal(day)
+    return f"the {day} of {month}" if cldr.is_day_first(code) else f"{month} {day}"
+
+
+def _numeric_date(code: str, match: Match) -> str | None:
+    """2024-01-02 and 01/02/2024."""
     month, mark, day, year = match.groups()
     if len(month) == 4:
         year, month, day = month, day, year
     elif len(year) == 1 or len(year) == 2 and day.isdecimal() and mark == ".":  # 3.11.12
         return None
-    elif not day.isdecimal() or int(month) > 12:
+    elif day.isdecimal():
+        month, day = _month_and_day(month, day, code)
+    else:
         day, month = month, day
     if not month.isdecimal():
         month = str(_MONTHS.index(_NAMES[month.title()]) + 1)
-    if not (1 <= int(month) <= 12 and 1 <= int(day) <= 31):
-        return None
-    return f"{_MONTHS[int(month) - 1]} {numbers.ordinal(day)} {numbers.in_pairs(year)}"
+    date = _date(month, day, code)
+    return date and f"{date} {numbers.in_pairs(year)}"
 
 
-@rule(rf"{START}(?<!/)(1[0-2]|0?[1-9])/{_DAY}{END}(?!/)")
-def date_without_year(match: Match) -> str | None:
+def _without_year(code: str, match: Match) -> str | None:
     """Due 4/15. It takes the word before to tell this from a fraction."""
     lead = before(match).rstrip(".,:")
     if match[0] == "9/11" or after(match) == "of":
         return None
     if lead.lower() not in _BEFORE_A_DATE and lead not in _NAMES:
         return None
-    return f"{_MONTHS[int(match[1]) - 1]} {numbers.ordinal(match[2])}"
+    return _date(*_month_and_day(match[1], match[2], code), code)
 
 
 @rule(rf"\b({_MONTH})(\.?)\s{_DAY}(?:\s?[-–]\s?{_DAY})?{END}(?![:%/])(?:(,?)\s(\d{{4}}){END})?")

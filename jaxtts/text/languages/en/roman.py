@@ -2,6 +2,7 @@
 
 import re
 
+from jaxtts.text.homographs.word_classes import is_common
 from jaxtts.text.languages.en import numbers
 from jaxtts.text.languages.rule import Match, after, before, rule
 from jaxtts.text.numbers import ROMAN, from_roman
@@ -17,6 +18,10 @@ _RULERS = (
 )
 _CROWNS = "King|Queen|Pope|Emperor|Empress|Tsar|Czar|Prince|Sultan|Pharaoh"
 _AFTER_A_RULER = "", "of", "is", "in", "and", "ruled", "reigned", "died"
+_WORKS = (
+    "Fantasy|Wars?|Trek|Auto|Fighter|Scrolls|Souls|Empires|Kings|Quest|Crusade|Council|Mark|Model"
+    "|Series|Apple|Pentium|Rocky|Rambo|Godfather|Future|Impossible|Warfare|Creed|Gate|Kombat|Division"
+)
 _NUMBERED = (
     r"chapters?|parts?|books?|volumes?|acts?|scene|section|article|title|appendix|table|figure"
     r"|plate|canto|psalm|pages?|phase|stage|type|class|level|grade|episode|world\swar|super\sbowl"
@@ -50,6 +55,15 @@ def numbered(match: Match) -> str | None:
     if numeral in ("I", "i") and not is_numeral and after(match) not in ("", "of", "is", "and"):
         return None
     return f"{'|'.join(noun.split())}|{numbers.cardinal(from_roman(numeral))}"
+
+
+@rule(rf"\b((?:([A-Z][a-z]{{1,20}})\.?\s)(?:[A-Z]\.\s)?[A-Z][\w'-]{{1,20}}),?\s(II|III|IV){_ENDS}")
+def suffix(match: Match) -> str | None:
+    """Walter Finch III, but not Final Fantasy III."""
+    last = match[1].split()[-1]
+    if is_common(match[2]) or re.fullmatch(f"{_WORKS}|(?i:{_NUMBERED})", last):
+        return None
+    return f"{'|'.join(match[1].split())}|the {numbers.ordinal(from_roman(match[3]))}"
 
 
 @rule(rf"(?<![\w&'])(?<!\w\.)(WW)?({_ANY}|{_SMALL.lower()}){_ENDS}")

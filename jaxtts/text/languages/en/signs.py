@@ -7,7 +7,7 @@ _SIGNS = table(
     """&: and; +: plus; = ==: equals; @: at; %: percent; °: degrees; ×: times; ÷: divided by;
     ± +/-: plus or minus; −: minus; ≈: about; ≠ !=: is not equal to; ≤ <=: at most; ≥ >=: at least;
     §: section; §§: sections; ¶: paragraph; ©: copyright; √: the square root of; ∞: infinity;
-    $: dollars; £: pounds; €: euros"""
+    N° n°: number; →: to; ‰: per mille"""
 )
 _OPERATORS = table("-: minus; *: times; x: times; /: divided by")
 _BEFORE_A_NUMBER = table("#: number; ~: about; <: less than; >: more than")
