@@ -43,7 +43,9 @@ def with_lessons(task: Task, by_speaker: Mapping[str, Sequence[TokenProsody]]) -
         return np.pad(values, [(0, size - len(values))] + [(0, 0)] * (values.ndim - 1))
 
     *by_token, speakers = zip(*rows, strict=True)
-    lessons = Lessons(*(np.stack(list(map(padded, part))) for part in by_token), np.stack(speakers))
+    lessons = Lessons._make(
+        [*(np.stack(list(map(padded, x))) for x in by_token), np.stack(speakers)]
+    )
     phase = dataclasses.replace(task.phases[0], loss=functools.partial(loss, lessons=lessons))
     return dataclasses.replace(task, phases=[phase], validation_loss=parallel.loss)
 

@@ -243,7 +243,7 @@ def task(settings: SourceFilterSettings, dataset: TrainingData) -> Task:
     # A third of the examples. With half, true mels came out worse.
     places = np.linspace(0, len(predicted), math.ceil(len(balanced) / 2), endpoint=False, dtype=int)
     predicted = [predicted[place] for place in places] if predicted else []
-    rows = [NO_PREDICTION] * len(balanced) + [mels.rows[clip.id] for clip in predicted]
+    rows = [NO_PREDICTION] * len(balanced) + [mels.rows[c.id] for c in predicted if mels]
     optimizer = functools.partial(muon, settings.weight_decay, settings.clip_norm, _MOMENTUM)
     generator, discriminator = initialized(build, settings.seed)
     generator.predicted_share[...] = jnp.float32(len(predicted) / max(len(rows), 1))
