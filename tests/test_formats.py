@@ -37,6 +37,7 @@ from jaxtts.synthesis.pitch_tracker import PitchTracker
 from jaxtts.synthesis.postfilter import Postfilter
 from jaxtts.synthesis.vocoders.gan import GanVocoder
 from jaxtts.synthesis.voice_models import VoiceModels
+from jaxtts.text.homographs.classifier import SHIPPED
 from jaxtts.text.tokenizer import Tokenizer
 from tests.support import ROOT, mel_of, metrics
 
@@ -45,7 +46,8 @@ V1, V2, V3 = (FIXTURES / name for name in ("v1", "v2", "v3"))
 
 
 def test_the_current_version_of_each_format_has_a_fixture():
-    stored = [" ".join(path.read_text("utf-8").split()) for path in FIXTURES.rglob("*.json")]
+    paths = [*FIXTURES.rglob("*.json"), SHIPPED / "homographs.json"]  # Only that one is ever read.
+    stored = [" ".join(path.read_text("utf-8").split()) for path in paths]
     for kind, version in VERSIONS.items():
         assert any(f'"format": "jaxtts-{kind}", "version": {version},' in text for text in stored)
 

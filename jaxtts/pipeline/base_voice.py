@@ -35,7 +35,7 @@ from jaxtts.training.task import Task
 DISTILLED = {"af_heart": 4, "af_bella": 1, "am_michael": 1, "bf_emma": 1, "bm_george": 1}
 OFFERED = (*DISTILLED, "kathleen")  # Other people's recordings only teach it real rooms and voices.
 
-_ACOUSTIC_SHARE = 0.4  # Of the minutes.
+_ACOUSTIC_SHARE = 0.6  # Of the minutes.
 _ACOUSTIC = {"batch_size": 24, "buckets": 3, "learning_rate": 4e-3, "weight_decay": 0.1}
 _ACOUSTIC |= {"model.encoder_dropout": 0.3, "model.decoder_dropout": 0.1, "context_dropout": 0.12}
 _LESSONS_FOR_A_CLIP = 4  # Sentences that the teacher only plans, for each that it reads aloud.

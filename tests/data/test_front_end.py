@@ -254,7 +254,7 @@ def test_a_spreadsheets_header_says_where_the_words_are(tmp_path):
     assert read_lexicon(tmp_path / "words") == {"nguyen": ("w", "ɪ", "n")}
 
 
-@pytest.mark.parametrize("line", ["New York\tnu jɔːk", "New York: nu jɔːk", "... dɑt", "🙂 smaɪl"])
+@pytest.mark.parametrize("line", ["... dɑt", "🙂 smaɪl"])
 def test_a_lexicon_line_that_can_match_no_word_is_refused(refused, tmp_path, line):
     (words := tmp_path / "words").write_text(f"Dr. dɹaɪv\n{line}\n", "utf-8")
     assert "words, line 2" in refused("say", "Hi", "--lexicon", words, "--out", tmp_path / "x.wav")

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 import jaxtts
 from benchmarks.boundaries import boundary_errors
@@ -120,7 +121,7 @@ def test_standard_output_gets_the_samples_and_nothing_else(speech, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "rate", "error"),
-    [("a.WAV", 12345, 0.2), ("a.flac", 96000, 0.03), ("a.ogg", 48000, 0.2), ("a.mp3", 44100, 0.2)],
+    [("a.WAV", 12345, 0.03), ("a.flac", 96000, 0.03), ("a.ogg", 48000, 0.2), ("a.mp3", 44100, 0.2)],
 )
 def test_each_format_holds_the_same_speech(cli, speech, tmp_path, name, rate, error):
     assert cli("say", TEXT, "--out", tmp_path / name, "--sample-rate", rate).code == 0
@@ -128,8 +129,9 @@ def test_each_format_holds_the_same_speech(cli, speech, tmp_path, name, rate, er
     assert (info.format, info.samplerate) == (name[2:].upper(), rate)
     assert info.duration == pytest.approx(len(speech.wave) / 22050, abs=0.001)
     wave = read_audio(tmp_path / name, 22050).wave
-    assert wave.std() == pytest.approx(speech.wave.std(), rel=0.06)
-    assert (wave[:20000] - speech.wave[:20000]).std() < error * wave.std()
+    kept = soxr.resample(soxr.resample(speech.wave, 22050, rate), rate, 22050)  # The rate's band.
+    assert wave.std() == pytest.approx(kept.std(), rel=0.06)
+    assert (wave[:20000] - kept[:20000]).std() < error * wave.std()
 
 
 def test_a_rate_that_mp3_lacks_is_refused_and_minutes_fit_in_ogg(refused, tmp_path):
