@@ -15,11 +15,12 @@ Lexicon = Mapping[str, tuple[str, ...]]
 
 _LONGEST_LINE, _LONGEST_PHONE = 2000, 4  # Characters.
 _PROBABILITY = re.compile(r"\d*\.\d+(e-?\d+)?|[01]")
+_WORD = r"[^\W\d_][\w'’.-]++"
 _FORMS = [  # Each splits a line into the word and the rest. The first that fits is taken.
     re.compile(r'"([^"]+)"\s*[,;:=|\s](.*)'),
     re.compile(r"([^\t ]+?)[,;:=|]? *+\t(.*)"),
     re.compile(
-        r"((?:[^\W\d_][\w'’.-]++ ){1,9}[^\W_][\w'’.-]++) ?(?:[=|→;]|->|[,:] )(.+)"
+        rf"((?:{_WORD}[^\S\t]){{1,9}}{_WORD})\s?(?:[=|→;,]|->|:\s)(\s*+[^,;].*)"
     ),  # A phrase.
     re.compile(r"(\S+?)(?:[,;:=|]\s|\s+[,;:=]|\s+(?:[|–—→-]|->)\s)>?(.*)"),
     re.compile(r"([^\s,;=|]+)(?:[;=|]|,(?!\d{3})|:(?=\S+$))(.*)"),  # "1,000" and "10:30" are words.

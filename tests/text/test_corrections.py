@@ -22,6 +22,8 @@ from jaxtts.text.tokenizer import Tokenizer
         ("La Jolla\tluh HOY-uh", "la jolla", "lˈʌ hˈɔɪə"),
         ("no one = nobody", "No, one", "nˈoʊ wˌʌn"),
         ("no one = nobody", "no one", "nˈoʊbɑːdi"),
+        ("New\u00a0York,noo YORK", "New York", "nˈuː jˈɔːɹk"),
+        ("eat IY1 T;;", "eat", "ˈiːt"),
         ("beat /bit/", "beat", "bˈit"),
         ("cat k æ t", "cat", "kˈæt"),
         ("close kloʊs", "Close the door", "klˈoʊs ðə dˈɔːɹ"),
