@@ -1,6 +1,6 @@
 """Trains the bundled voice for one more round. It needs the extra `evaluate`. See docs/models.md.
 
-python experiments/base_voice.py train sentences.txt kathleen arctic/bdl --out ROUND --round 1
+python experiments/base_voice.py train sentences.txt kathleen arctic/bdl --out ROUND --round 2
 """
 
 from jaxtts.bundle import shipped

@@ -70,10 +70,9 @@ OPTIMIZERS = {
     ("kind", "updates"),
     [
         ("aligner", 3000),
-        *(
-            pytest.param(*case, marks=pytest.mark.slow)
-            for case in [("aligner", 2), ("melgan", 20_000), ("hifigan", 5000)]
-        ),
+        pytest.param("aligner", 2, marks=pytest.mark.slow),
+        pytest.param("melgan", 20_000, marks=pytest.mark.slow),
+        pytest.param("hifigan", 5000, marks=[pytest.mark.slow, pytest.mark.long]),
     ],
 )
 def test_one_update_from_non_zero_moments_equals_torchs(kind, updates, start, tmp_path):

@@ -16,7 +16,7 @@ from tests.support import metrics
         pytest.param("aligner", "ctc", 120, 3e-3, 0.01, marks=pytest.mark.long),
         pytest.param("dvae", "mel", 150, 3e-4, 0.05, marks=pytest.mark.long),
         pytest.param("gpt", "codes", 40, 1e-3, 0.1, marks=pytest.mark.long),
-        ("pitch", "f0", 100, 1e-3, 0.05),
+        pytest.param("pitch", "f0", 100, 1e-3, 0.05, marks=pytest.mark.long),
     ],
 )
 def test_each_paper_preset_overfits_one_batch(

@@ -51,6 +51,7 @@ def semitones_off(voice, speaker, corpus):
     return abs(12 * np.log2(median_hz(spoken) / median_hz(recorded)))
 
 
+@pytest.mark.long
 def test_the_bundled_voice_becomes_a_man_in_a_few_steps(tmp_path):
     corpus, source = tmp_path / "bdl", shared("speech/arctic/bdl")
     (corpus / "etc").mkdir(parents=True)
