@@ -15,11 +15,11 @@ from jaxtts.text.questions import Tune
 from jaxtts.text.tokens import STRESS, TONES, is_phone
 
 _SEMITONE = 1 / 12
-_PLANNED_TOP = 3 * _SEMITONE
-_PLANNED_ENERGY = 0.6
-_RISE_TOP = 4.5 * _SEMITONE  # Above the sentence's median.
+_PLANNED_TOP = 2.5 * _SEMITONE
+_PLANNED_ENERGY = 0.4
+_RISE_TOP = 4 * _SEMITONE  # Above the sentence's median.
 _LEAST_RISE = 3 * _SEMITONE  # Above where the rise starts.
-_RISE_DONE = 0.8  # The share of the way at which it reaches its top, since voicing ends early.
+_RISE_DONE = 0.85  # The share of the way at which it reaches its top, since voicing ends early.
 _LIVELY_LIFT = 1.5 * _SEMITONE
 _LIVELY_RANGE = 1.35
 
