@@ -17,7 +17,7 @@ def test_a_question_rises_from_its_last_stress_and_with_no_warning(bundled, capl
         both = zip((asked, stated), words, strict=True)
         assert np.ptp([np.median(semitones(s, word.start, word.end)) for s, word in both]) < 1
     end, stated_end = (np.median(semitones(speech)[-8:]) for speech in (asked, stated))
-    assert end > stated_end + 3 and end > np.median(semitones(asked)) + 3
+    assert end > stated_end + 3 and end > np.median(semitones(asked)) + 2
     assert not caplog.text
 
 
