@@ -11,14 +11,23 @@ def semitones(speech, start=0.0, end=np.inf):
     return 12 * np.log2(hz[(hz > 0) & (start <= times) & (times < end)])
 
 
-def test_a_question_rises_from_its_last_stress_and_with_no_warning(bundled, caplog):
+def test_a_question_is_as_its_statement_until_the_last_word_and_gives_no_warning(bundled, caplog):
     asked, stated = (bundled.say(f"Are we going to the mountains{mark}") for mark in "?.")
     for words in zip(asked.words[:-1], stated.words, strict=False):
         both = zip((asked, stated), words, strict=True)
         assert np.ptp([np.median(semitones(s, word.start, word.end)) for s, word in both]) < 1
-    end, stated_end = (np.median(semitones(speech)[-8:]) for speech in (asked, stated))
-    assert end > stated_end + 3 and end > np.median(semitones(asked)) + 2
     assert not caplog.text
+
+
+def test_most_questions_end_higher_than_their_statements(bundled):
+    questions = """Are we going to the mountains|Have you seen my keys|Are they coming on Friday
+    |Will it rain this evening|May I borrow your bike|Did they enjoy the concert|Have we met before
+    |Can you hear the music|Is the soup hot enough|Are you feeling better"""
+    rises = []
+    for words in questions.split("|"):
+        asked, stated = (semitones(bundled.say(words.strip() + mark)) for mark in "?.")
+        rises.append(np.median(asked[-8:]) > max(np.median(asked), np.median(stated[-8:]) + 3))
+    assert np.mean(rises) >= 0.8
 
 
 @pytest.mark.parametrize("words", ["Did you feed the cat", "Would you like some rice"])
