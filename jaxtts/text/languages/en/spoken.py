@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from jaxtts.text import cldr
+from jaxtts.text import espeak
 from jaxtts.text.homographs.readings import homographs
 from jaxtts.text.words import WrittenWord
 
@@ -30,7 +30,6 @@ _INTERJECTIONS = {
     "ugg?hh?": "'Vg",
 }
 _ANY_INTERJECTION = re.compile("|".join(f"({pattern})" for pattern in _INTERJECTIONS))
-_AMERICAN = "en", "en-us"
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 
 
@@ -39,7 +38,7 @@ def for_espeak(words: Sequence[WrittenWord], code: str) -> list[WrittenWord]:
     if any(part.lower() in homographs() for word in words for part in word.plain):
         from jaxtts.text.homographs.classifier import contexts, load_classifier
 
-        is_american = code.startswith("en-us") or (cldr.nearest_accent(code) or code) in _AMERICAN
+        is_american = espeak.voice_code(code).startswith("en-us")
         for index, part, context in contexts(words):
             if context.word in homographs():
                 plain[index][part] = load_classifier()(context).for_espeak(is_american)
