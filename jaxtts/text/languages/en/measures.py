@@ -33,7 +33,7 @@ _UNITS = table(
     s sec secs: second; min mins: minute; h hr hrs: hour; wk wks: week; mo mos: month; yr yrs: year;
     mph MPH: mile per hour; kph kmh: kilometer per hour; mpg: mile per gallon; kn kt kts: knot;
     rpm RPM: revolution per minute; bpm BPM: beat per minute; wpm: word per minute;
-    fps FPS: frame per second; psi PSI: pound per square inch; atm: atmosphere; mb: millibar;
+    fps FPS: frame per second; psi PSI: pound per square inch; atm: atmosphere;
     mmHg: millimeter of mercury; inHg: inch of mercury; Pa: pascal;
     ppm: part per million; ppb: part per billion; dB: decibel; dBm: decibel milliwatt;
     dBA: A-weighted decibel; Hz: hertz; hp: horsepower; lx: lux; lm: lumen; cd: candela;
