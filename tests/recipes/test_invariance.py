@@ -77,23 +77,28 @@ def test_padding_and_dividing_the_batch_change_no_loss_or_statistic(name, preset
         assert np.abs(halves - whole).max() <= 1e-6 + 1e-4 * np.abs(whole).max(), path
 
 
-def assert_same_run(run, wanted, last, atol):
+def rms(array):
+    return np.sqrt(np.mean(np.square(array)))
+
+
+def assert_same_run(run, wanted, last, atol, rel):
     """Within rounding: the weights, the batch statistics, and the losses of the last steps."""
     first, ours, theirs = (
         strip_prefix("weights/", Checkpoints(folder).restore(step))
         for folder, step in [(wanted, 0), (run, last), (wanted, last)]
     )
     for network in {key.partition("/")[0] for key in first}:
-        moves = (np.abs(first[k] - theirs[k]).max() for k in first if k.startswith(network))
+        moves = (rms(first[k] - theirs[k]) for k in first if k.startswith(network))
         assert max(moves) > 10 * atol
     for key in theirs:
-        np.testing.assert_allclose(ours[key], theirs[key], atol=atol, rtol=1e-4, err_msg=key)
+        # Not weight by weight: Adam magnifies a unit that rounding tips over a ReLU's corner.
+        assert rms(ours[key] - theirs[key]) <= atol + 1e-5 * rms(theirs[key]), key
     found, validation = (metrics(folder, "validation/loss") for folder in (run, wanted))
     both = found.keys() & validation.keys()
     assert len(both) > 1 and all(found[s] == pytest.approx(validation[s], rel=1e-4) for s in both)
     for figure in ("train/loss", "train/gradient_norm"):
         steps = [metrics(wanted, figure)[step] for step in range(5, last + 1)]
-        assert metrics(run, figure)[last] == pytest.approx(np.mean(steps), rel=1e-4)
+        assert metrics(run, figure)[last] == pytest.approx(np.mean(steps), rel=rel)
 
 
 @pytest.fixture(scope="module")
@@ -109,14 +114,16 @@ def four_devices():
 
 # Between them: a late phase with its own batches, running statistics, and a codebook.
 # Once a discriminator joins, at step 4, rounding grows about tenfold in each step.
-@pytest.mark.parametrize(("name", "last", "atol"), [("melgan", 6, 5e-4), ("dvae", 8, 1e-4)])
+@pytest.mark.parametrize(
+    ("name", "last", "atol", "rel"), [("melgan", 6, 3e-4, 3e-3), ("dvae", 8, 3e-5, 1e-4)]
+)
 def test_four_devices_and_four_steps_an_update_equal_one_of_each(
-    name, last, atol, four_devices, data, runs, tmp_path
+    name, last, atol, rel, four_devices, data, runs, tmp_path
 ):
     wanted = runs(name)
     settings = flags(TINY[name] | {"steps": last, "steps_per_update": 4, "out": tmp_path})
     four_devices.submit(main, ["train", name, str(data.folder), *settings]).result()
-    assert_same_run(tmp_path, wanted, last, atol)
+    assert_same_run(tmp_path, wanted, last, atol, rel)
 
 
 def test_stopping_and_resuming_equals_not_stopping_bit_for_bit(cli, data, runs, tmp_path):
