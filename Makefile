@@ -16,9 +16,14 @@ FUZZ_SECONDS ?= 600
 NEW_PYTHON ?= python3.13
 CHECK_PYTHON ?= $(if $(wildcard $(BIN)/jaxtts),$(BIN)/python,$(PYTHON))
 
-.PHONY: install demo lint test test-slow test-long test-colab test-versions fuzz bench accelerator-check
+.PHONY: install install-speak demo lint test test-slow test-long test-colab test-versions fuzz bench accelerator-check
 
 install: $(VENV)/installed
+
+# FROM may also be a wheel, or a git URL.
+install-speak: | $(BIN)/python
+	$(INSTALL) --no-deps $(or $(FROM),--editable .)
+	$(BIN)/python -I -m jaxtts.install_speak --quiet --constraint constraints.txt
 
 demo: $(VENV)/installed
 	$(BIN)/jaxtts demo

@@ -17,8 +17,9 @@ from jaxtts.version import VERSION as _VERSION
 if TYPE_CHECKING:
     from jaxtts.audio.spec import AudioSpec
     from jaxtts.data.examples import Examples
-    from jaxtts.synthesis.concatenate import Word
-    from jaxtts.synthesis.voice import Speech, Voice, load_voice
+    from jaxtts.synthesis.speech import Speech
+    from jaxtts.synthesis.timings import Mark, Word
+    from jaxtts.synthesis.voice import Voice, load_voice
     from jaxtts.training.loop import train
     from jaxtts.training.task import Phase, Task, Term, TrainConfig
 
@@ -30,6 +31,7 @@ __all__ = [
     "Examples",
     "InputError",
     "JaxttsError",
+    "Mark",
     "Phase",
     "Speech",
     "Task",
@@ -46,9 +48,10 @@ __all__ = [
 _HOMES = {
     "AudioSpec": "audio.spec",
     "Examples": "data.examples",
-    "Word": "synthesis.concatenate",
+    "Speech": "synthesis.speech",
     "train": "training.loop",
-    **dict.fromkeys(["Speech", "Voice", "load_voice"], "synthesis.voice"),
+    **dict.fromkeys(["Mark", "Word"], "synthesis.timings"),
+    **dict.fromkeys(["Voice", "load_voice"], "synthesis.voice"),
     **dict.fromkeys(["Phase", "Task", "Term", "TrainConfig"], "training.task"),
 }
 

@@ -14,10 +14,13 @@ _SECONDS_BETWEEN_LINES = 20.0
 
 
 @contextlib.contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int, str], None]]:
-    """Yields a function to call with the work done, the total and a note."""
+def progress(label: str, estimates: bool = False) -> Iterator[Callable[[int, int, str], None]]:
+    """Yields a function to call with the work done, the total and a note.
+
+    The bar shows the time left. Plain lines do too, with `estimates`.
+    """
     if not (sys.stderr.isatty() and _log.isEnabledFor(logging.INFO)):
-        yield _log_lines(label)
+        yield _log_lines(label, estimates)
         return
     from rich import console
     from rich import progress as bars
@@ -47,13 +50,20 @@ def track(items: Iterable[T], total: int, label: str) -> Iterator[T]:
             show(done, total, "")
 
 
-def _log_lines(label: str) -> Callable[[int, int, str], None]:
-    last = time.monotonic()
+def _log_lines(label: str, estimates: bool) -> Callable[[int, int, str], None]:
+    began = last = time.monotonic()
+    first: int | None = None
 
     def show(done: int, total: int, note: str) -> None:
-        nonlocal last
+        nonlocal first, last
+        first = done if first is None else first
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
+            if estimates and done > first:
+                minutes, seconds = divmod(
+                    round((total - done) * (last - began) / (done - first)), 60
+                )
+                note = f"{note} {minutes}:{seconds:02d} left".lstrip()
             _log.info("%s", f"{label}: {done}/{total} {note}".rstrip())
 
     return show

@@ -50,6 +50,19 @@ def without_torchaudio() -> Iterator[None]:
         del sys.modules["torchaudio"]
 
 
+@contextlib.contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """For ALSA, which prints a page from C about each device that is not there."""
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)
+
+
 def quiet_tensorflow() -> None:
     # Importing JAX sets this to 1, at which tf.data warns whenever a batch waits on a compilation.
     if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":

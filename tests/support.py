@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -65,9 +66,16 @@ def shared(relative):
     """A path in the reference material, which lies beside the checkout when it is there at all."""
     path = ROOT.parent / "shared" / relative
     if not path.exists():
-        reason = f"needs the reference material ../shared/{relative}"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        _lacks(f"the reference material ../shared/{relative}")
     return path
+
+
+def program(name):
+    return shutil.which(name) or _lacks(f"the program {name}")
+
+
+def _lacks(thing):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {thing}")
 
 
 def vectors(name):

@@ -16,6 +16,7 @@ import jaxtts
 from jaxtts.alignment.align import align_data
 from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.resampling import resample
+from jaxtts.books.narration import read_piece
 from jaxtts.bundle.bundle import Bundle, Training
 from jaxtts.data.annotations import Alignments, left_out, measure_contours
 from jaxtts.data.codes import Codes, SyntheticSpeech
@@ -73,6 +74,13 @@ def test_the_clips_that_stored_shards_list_are_reused(tmp_path, monkeypatch):
 def test_a_teachers_stored_prosody():
     [sentence] = read_prosody(V1 / "prosody.json")
     assert (sentence.tokens[1], sentence.ends[1], sentence.hz[1]) == ("a", 0.25, 180.5)
+
+
+def test_a_stored_piece_of_a_book():
+    piece = read_piece(V1 / "narration.json")
+    assert (
+        piece.seconds > piece.timings.words[0].end and piece.timings.sentences[0][0].word == "Hi."
+    )
 
 
 def test_stored_suspects_are_left_out(tmp_path):

@@ -55,10 +55,9 @@ def interpolate_unvoiced(
     values: np.ndarray, voiced: np.ndarray, default: float = 0.0
 ) -> np.ndarray:
     """Straight lines across unvoiced gaps, and the nearest voiced value at each end."""
-    if not voiced.any():
-        return np.full(len(values), default, np.float32)
-    frames = np.arange(len(values))
-    return np.interp(frames, frames[voiced], values[voiced]).astype(np.float32)
+    is_known, values = voiced | ~voiced.any(), np.where(voiced, values, default)
+    frames = values.__array_namespace__().arange(values.shape[0])
+    return np.interp(frames, frames[is_known], values[is_known]).astype(np.float32)
 
 
 def is_close(estimate: np.ndarray, true: np.ndarray) -> np.ndarray:

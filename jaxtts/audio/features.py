@@ -34,8 +34,8 @@ def decibels(power: np.ndarray) -> np.ndarray:
 
 
 def split_blocks(wave: np.ndarray, sample_rate: int) -> np.ndarray:
-    size = min(round(BLOCK_SECONDS * sample_rate), len(wave))
-    return wave[: len(wave) // size * size].reshape(-1, size)
+    size = np.minimum(round(BLOCK_SECONDS * sample_rate), wave.shape[0])
+    return wave[: wave.shape[0] // size * size].reshape(-1, size)
 
 
 def block_features(wave: np.ndarray, sample_rate: int) -> BlockFeatures:

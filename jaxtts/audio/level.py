@@ -77,7 +77,7 @@ def gain_to_level(wave: np.ndarray, sample_rate: int) -> float:
 
 
 def _level_gain(levels: np.ndarray) -> float:
-    power = np.mean(10 ** (levels[levels >= levels.max() - 25] / 10))
+    power = (10 ** (levels[levels >= levels.max() - 25] / 10)).mean()
     return 10 ** (_SPEECH_LEVEL_DB / 20) / np.sqrt(power)
 
 

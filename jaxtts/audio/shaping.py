@@ -4,7 +4,7 @@ The sources are a pulse train at the given pitch, steady noise, and noise whose 
 pulses or jump in a burst. Twice in each mel frame, each source passes through a filter of its own.
 The mel gives those filters a first shape, and the network only corrects it.
 
-It works on JAX's arrays in training, and on NumPy's in speaking.
+It works on JAX's arrays in training, on NumPy's in speaking, and on those of `piper/`.
 """
 
 import functools
@@ -95,7 +95,7 @@ def pitch_by_sample(
     """In cycles a sample, under the sources, on straight lines between the frames' centres."""
     xp, hop, frames = octaves.__array_namespace__(), spec.hop_length, octaves.shape[-1]
     cycles = xp.clip(xp.exp2(octaves), LOWEST_HZ, spec.sample_rate / 4) / spec.sample_rate
-    knots = cycles[..., np.arange(-2, frames + 2).clip(0, frames - 1)]
+    knots = cycles[..., xp.clip(xp.arange(frames + 4) - 2, 0, frames - 1)]
     lines = knots[..., :-1, None] + xp.diff(knots)[..., None] * (np.arange(hop, dtype="f4") / hop)
     start = 2 * hop - source_lead(spec)
     return lines.reshape(*octaves.shape[:-1], -1)[..., start : start + source_length(frames, spec)]

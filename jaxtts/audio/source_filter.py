@@ -80,9 +80,10 @@ def istft(
     spectra: Complex[Any, "... frames bins"], window: Float[np.ndarray, "size"], hop: int
 ) -> Float[Any, "... samples"]:
     """The inverse of `stft`, but for a fade over the first and last hop."""
-    fft = scipy.fft if isinstance(spectra, np.ndarray) else spectra.__array_namespace__().fft
-    overlap = overlap_add(np.broadcast_to(window**2, (spectra.shape[-2], len(window))), hop)
-    return overlap_add(fft.irfft(spectra) * window, hop) / np.maximum(overlap, 0.1)
+    xp = spectra.__array_namespace__()
+    fft = scipy.fft if xp is np else xp.fft
+    overlap = overlap_add(xp.broadcast_to(window**2, (spectra.shape[-2], len(window))), hop)
+    return overlap_add(fft.irfft(spectra) * window, hop) / xp.maximum(overlap, 0.1)
 
 
 def hann(size: int) -> Float[np.ndarray, "size"]:
@@ -112,6 +113,7 @@ def min_phase_angles(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarr
     return scipy.fft.rfft(cepstra).imag
 
 
+@functools.singledispatch
 def polar(log_gains: Any, phases: Any) -> Any:
     """A complex `exp` has no vector instructions, and these three have."""
     if not isinstance(phases, np.ndarray):

@@ -19,6 +19,7 @@ _FORMATS: dict[str, dict[str, Any]] = {
     # Players that ignore its header guess the length and seek by the rate, so that is constant.
     ".mp3": {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": 0.5},
 }
+_BY_FFMPEG = {".opus": "opus", ".m4a": "m4a"}  # libsndfile lacks these.
 _MP3_RATES = 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000
 _BLOCK_SAMPLES = 1 << 15  # Given minutes at once, libsndfile's Vorbis overflows its stack.
 
@@ -45,8 +46,8 @@ class _Sink(io.FileIO):
 
 
 def check_audio_name(path: Path, sample_rate: int) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"Cannot write audio to {path}. End the name with: {', '.join(_FORMATS)}.")
+    if path.suffix.lower() not in (known := [*_FORMATS, *_BY_FFMPEG]):
+        raise InputError(f"Cannot write audio to {path}. End the name with: {', '.join(known)}.")
     if path.suffix.lower() == ".mp3" and sample_rate not in _MP3_RATES:
         raise InputError(
             f"{path} cannot be at {sample_rate} Hz, which MP3 lacks. "
@@ -57,21 +58,45 @@ def check_audio_name(path: Path, sample_rate: int) -> None:
 @contextlib.contextmanager
 def audio_writer(path: Path, sample_rate: int) -> Iterator[Write]:
     """Yields a function that appends to a file, which appears only when it is whole."""
-    import soundfile
-
     check_audio_name(path, sample_rate)
-    settings = _FORMATS[path.suffix.lower()]
     with replacing(path) as partial, _Sink(partial, "w+") as sink:
-        with soundfile.SoundFile(sink, "w", sample_rate, 1, **settings) as file:
+        with _encoding(sink, path.suffix.lower(), sample_rate) as encode:
 
             def write(wave: np.ndarray) -> None:
-                for first in range(0, len(wave), _BLOCK_SAMPLES):
-                    block = np.clip(wave[first : first + _BLOCK_SAMPLES], -1.0, 1.0)
-                    file.write(to_pcm(block) if file.subtype == "PCM_16" else block)
+                for block in _blocks(wave):
+                    encode(block)
                     sink.check()
 
             yield write
         sink.check()  # The encoder writes its last frames as it closes.
+
+
+def audio_bytes(wave: np.ndarray, sample_rate: int, name: Path) -> bytes:
+    """What a file of this name would hold."""
+    check_audio_name(name, sample_rate)
+    with _encoding(file := io.BytesIO(), name.suffix.lower(), sample_rate) as encode:
+        for block in _blocks(wave):
+            encode(block)
+    return file.getvalue()
+
+
+def _blocks(wave: np.ndarray) -> Iterator[np.ndarray]:
+    for first in range(0, len(wave), _BLOCK_SAMPLES):
+        yield np.clip(wave[first : first + _BLOCK_SAMPLES], -1.0, 1.0)
+
+
+@contextlib.contextmanager
+def _encoding(sink: Any, suffix: str, sample_rate: int) -> Iterator[Write]:
+    if suffix in _BY_FFMPEG:
+        from jaxtts.audio.encoding import Encoder
+
+        with contextlib.closing(Encoder(sink, _BY_FFMPEG[suffix], sample_rate)) as encoder:
+            yield encoder.write
+        return
+    import soundfile
+
+    with soundfile.SoundFile(sink, "w", sample_rate, 1, **_FORMATS[suffix]) as file:
+        yield lambda block: file.write(to_pcm(block) if file.subtype == "PCM_16" else block)
 
 
 @contextlib.contextmanager

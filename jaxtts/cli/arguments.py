@@ -28,7 +28,11 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> Callable[[], A
     rest = next((p for p in parameters if p.kind is _Parameter.VAR_POSITIONAL), None)
     takes_settings = any(p.kind is _Parameter.VAR_KEYWORD for p in parameters)
     named = {p.name: p for p in parameters if p is not rest and p.kind is not p.VAR_KEYWORD}
-    loose, flags = _split(words, {name: kinds[name] is bool for name in named})
+    loose, given = _split(words, {name: kinds[name] is bool for name in named})
+    repeated = {name: tuple(given[name]) for name in given if kinds.get(name) == tuple[str, ...]}
+    flags = {name: values[0] for name, values in given.items()}
+    for name in (name for name in given if len(given[name]) > 1 and name not in repeated):
+        raise InputError(f"--{name} is given twice. Give it once.")
 
     for name in flags.keys() - named.keys():
         # Settings are checked by their config, but one that is nearly a flag is a slip.
@@ -49,21 +53,24 @@ def checked(command: Callable[..., Any], words: Sequence[str]) -> Callable[[], A
     def typed(name: str, value: str) -> Any:
         if not value and name != "text":
             raise InputError(f"--{name} is empty. Give it a value.")
-        parsed = parse(f"--{name}", value, kinds[name]) if name in named else value
+        is_parsed = name in named and name not in repeated
+        parsed = parse(f"--{name}", value, kinds[name]) if is_parsed else value
         if isinstance(parsed, float) and not math.isfinite(parsed):
             raise InputError(f"--{name} is {value!r}, but must be a number.")
         return parsed
 
-    values = {name: typed(name, value) for name, value in flags.items()}
+    values = {name: typed(name, value) for name, value in flags.items()} | repeated
     by_place_names = [name for name, p in named.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
     first = [values.pop(name, named[name].default) for name in by_place_names]
     return functools.partial(command, *first, *loose, **values)
 
 
-def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], dict[str, str]]:
+def _split(
+    words: Sequence[str], switches: dict[str, bool]
+) -> tuple[list[str], dict[str, list[str]]]:
     """The words without a flag, and the flags' values. `switches` says which flags need none."""
     loose: list[str] = []
-    flags: dict[str, str] = {}
+    flags: dict[str, list[str]] = {}
     waiting = list(words)
     while waiting:
         word = waiting.pop(0)
@@ -81,9 +88,7 @@ def _split(words: Sequence[str], switches: dict[str, bool]) -> tuple[list[str], 
             if not has_value and switches.get(name) is False:
                 raise InputError(f"--{name} needs a value. Write --{name}=VALUE.")
             value = waiting.pop(0) if has_value else "true"
-        if name in flags:
-            raise InputError(f"--{name} is given twice. Give it once.")
-        flags[name] = value
+        flags.setdefault(name, []).append(value)
     return loose, flags
 
 

@@ -47,15 +47,3 @@ def convert(
 
     held = convert_checkpoint(as_path(checkpoint), as_path(out), phones, path_or_none(config))
     print(f"{out}: {held}")
-
-
-def export(model: str, *, out: str) -> None:
-    """Writes an aligner or a generator as a file that the original PyTorch code loads.
-
-    Args:
-        model: A bundle, a run or RUN/checkpoints/STEP.
-        out: The file to make. HiFi-GAN also gets a config.json beside it.
-    """
-    from jaxtts.pipeline.models import export_model
-
-    print(*export_model(as_path(model), as_path(out)), sep="\n")

@@ -95,12 +95,16 @@ class GivenText(NamedTuple):
         return text
 
 
-def one_text(choices: dict[str, str | None]) -> GivenText:
-    """The one source of text that was given."""
+def check_one(choices: dict[str, str | None]) -> tuple[str, str]:
+    """The one flag that was given, and its value."""
     given = [(flag, value) for flag, value in choices.items() if value is not None]
     if len(given) != 1:
         raise InputError(f"Give exactly one of {', '.join(choices)}.")
-    flag, value = given[0]
+    return given[0]
+
+
+def one_text(choices: dict[str, str | None]) -> GivenText:
+    flag, value = check_one(choices)
     if flag == "TEXT":
         return GivenText("The text", value)
     if value == "-":

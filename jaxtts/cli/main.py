@@ -3,14 +3,15 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from jaxtts.cli import aligning, corpora, files, making, speaking
+from jaxtts.cli import aligning, corpora, files, making, sharing, speaking
 from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
 COMMANDS: list[Callable[..., None]] = [
     *(making.demo, making.voice, speaking.say, speaking.evaluate, speaking.normalize),
     *(corpora.check, corpora.split, corpora.prepare, aligning.align, making.train, making.assemble),
-    *(files.pitch, files.vocode, files.convert, files.export),
+    *(files.pitch, files.vocode, files.convert),
+    *(speaking.serve, sharing.export, sharing.info),
 ]
 
 

@@ -1,5 +1,6 @@
 """Runs a set of fire commands with the manners that all of ours share."""
 
+import importlib.util
 import io
 import itertools
 import logging
@@ -41,6 +42,11 @@ def run(
             checked(by_name[words[0]], words[1:])()
     except JaxttsError as error:
         _fail(str(error), error.exit_code)
+    except ModuleNotFoundError as error:
+        if importlib.util.find_spec("jax"):
+            raise
+        cause = f"This needs {error.name}, and jaxtts was installed only for speaking"
+        _fail(f"{cause}. Run `make install`, or `pip install .`, for all of it.", 2)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

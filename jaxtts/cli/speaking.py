@@ -4,7 +4,7 @@ import json as jsonlib
 import sys
 
 from jaxtts.cli.arguments import as_path, path_or_none
-from jaxtts.cli.flags import one_text
+from jaxtts.cli.flags import check_one, one_text
 from jaxtts.errors import InputError, counted
 from jaxtts.io.textfile import numbered_lines
 
@@ -12,7 +12,7 @@ from jaxtts.io.textfile import numbered_lines
 def say(
     text: str | None = None,
     *,
-    out: str,
+    out: str | None = None,
     voice: str | None = None,
     file: str | None = None,
     lines: str | None = None,
@@ -27,6 +27,7 @@ def say(
     lexicon: str | None = None,
     ssml: bool = False,
     timings: str | None = None,
+    cues: str = "readable",
     sample_rate: int | None = None,
     vocoder: str | None = None,
     code: str | None = None,
@@ -36,10 +37,10 @@ def say(
 
     Args:
         text: What to say. Phonemes go in double brackets.
-        out: A .wav, .flac, .ogg or .mp3 file, or - for raw 16-bit samples on standard output.
-            With --lines, a folder.
-        voice: The folder that `voice` or `assemble` made. Without it, the bundled voice.
-        file: A text file to speak as one recording, or - for standard input.
+        out: A .wav, .flac, .ogg, .opus, .mp3 or .m4a file, an .m4b audiobook, or - for raw 16-bit
+            samples on standard output. With --lines, a folder. Without it, the speech is played.
+        voice: A voice's folder or .zip file. Without it, the bundled voice.
+        file: A text file or an .epub book to speak as one recording, or - for standard input.
         lines: A text file to speak as one recording a line: 0001.wav, 0002.wav and so on.
         speaker: One of the voice's speakers, if it has several. Without it, the first.
         seed: The same seed gives the same audio.
@@ -51,42 +52,77 @@ def say(
         sentence_pause: Seconds of silence between sentences.
         paragraph_pause: Seconds of silence between paragraphs.
         lexicon: A file with a word and how to say it on each line, for words that it misreads.
-        ssml: Obey the tags break, prosody, emphasis, phoneme, say-as and sub.
+        ssml: Obey the tags break, prosody, emphasis, phoneme, say-as, sub, voice and mark.
         timings: A .json, .srt, .vtt or .TextGrid file for each word's start and end. With --lines,
             the extension alone.
+        cues: For subtitles: readable, for up to two lines at a time, or word.
         sample_rate: In Hz. Without it, the voice's own.
         vocoder: {vocoders}, or a generator's bundle or PyTorch file, in place of the
             voice's own.
         code: For an acoustic model of your own, the script that defines it. It is run.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
-    from jaxtts.bundle import shipped
     from jaxtts.pipeline.models import open_vocoder
-    from jaxtts.synthesis import output
+    from jaxtts.pipeline.reading import speak_book, speak_pipe, speak_text
+    from jaxtts.pipeline.sharing import voice_path
     from jaxtts.synthesis.options import SynthesisOptions
+    from jaxtts.synthesis.output import Destination, read_lines_aloud
+    from jaxtts.synthesis.timing_files import check_cues
     from jaxtts.synthesis.voice import Voice
     from jaxtts.synthesis.voice_models import VoiceModels
     from jaxtts.text.marked import SourceText
 
-    given = one_text({"TEXT": text, "--file": file, "--lines": lines})
+    choices, path = {"TEXT": text, "--file": file, "--lines": lines}, None
+    check_one(choices)
+    check_cues(cues)
+    if out not in (None, "-"):
+        path = as_path(out)
+    elif lines is not None:
+        raise InputError("--lines fills a folder. Name one with --out, or use --file.")
+    is_book, is_live = (file or "").lower().endswith(".epub"), file == "-" and not (path or ssml)
+    given = None if is_book or is_live else one_text(choices)
     pauses = comma_pause, sentence_pause, paragraph_pause
     options = SynthesisOptions(seed, speed, pitch, pitch_range, speaker, *pauses, sample_rate, ssml)
-    models = VoiceModels.load(path_or_none(voice) or shipped.VOICE)
-    name, content = given.name, given.read(encoding, models.acoustic.tokenizer.language)
+    models = VoiceModels.load(voice_path(voice))
     models = models.with_vocoder(open_vocoder(vocoder)) if vocoder else models
     loaded = Voice(models, path_or_none(code), path_or_none(lexicon), encoding)
-    path = None if out == "-" else as_path(out)
-    if lines is None:
-        inputs = [as_path(name) for name in (file, lexicon) if name]
-        output.read_aloud(
-            loaded, SourceText(content, name), options, path, path_or_none(timings), inputs
-        )
-    elif path is None:
-        raise InputError("--lines fills a folder. Name one, or use --file to write to a pipe.")
+    inputs = [as_path(name) for name in (file, lexicon) if name]
+    destination = Destination(path, out == "-", path_or_none(timings), cues, inputs)
+    if is_book:
+        speak_book(loaded, inputs[0], options, destination, encoding)
+    elif given is None:
+        speak_pipe(loaded, options, destination, encoding)
+    elif path and lines is not None:
+        numbered = numbered_lines(given.read(encoding, loaded.language))
+        read_lines_aloud(loaded, numbered, given.name, options, path, timings, cues)
     else:
-        output.read_lines_aloud(loaded, numbered_lines(content), name, options, path, timings)
+        source = SourceText(given.read(encoding, loaded.language), given.name)
+        speak_text(loaded, source, options, destination)
     if path:
         print(path)
+
+
+def serve(
+    *,
+    voice: tuple[str, ...] = (),
+    host: str = "127.0.0.1",
+    port: int = 8880,
+    wyoming_port: int | None = None,
+) -> None:
+    """Serves OpenAI's speech API under /v1, a page to try it at /, and Wyoming.
+
+    Args:
+        voice: A voice's folder or .zip file, or default for the bundled one. It may be given
+            several times, and the first is the default.
+        host: The address to listen on. On any other than this computer's own, speech over HTTP
+            needs the key in the environment variable JAXTTS_API_KEY.
+        port: For HTTP. 0 takes any that is free.
+        wyoming_port: For Home Assistant, usually 10200. It has no key, and is off without this.
+    """
+    from jaxtts.pipeline.sharing import voice_path
+    from jaxtts.server.running import serve_voices
+
+    serve_voices([voice_path(name) for name in voice or ["default"]], host, port, wyoming_port)
 
 
 def normalize(
@@ -152,11 +188,11 @@ def evaluate(
         code: For an acoustic model of your own, the script that defines it. It is run.
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
-    from jaxtts.bundle import shipped
     from jaxtts.evaluation import judges
     from jaxtts.evaluation.score import score_voice
+    from jaxtts.pipeline.sharing import voice_path
 
-    folder = path_or_none(voice) or shipped.VOICE
+    folder = voice_path(voice)
     choices = recognizer, path_or_none(code), speaker, encoding, path_or_none(like)
     score = score_voice(folder, as_path(lines), *choices)
     if json:

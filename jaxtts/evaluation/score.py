@@ -18,7 +18,8 @@ from jaxtts.io.textfile import AUTO, encoding_for, read_lines
 from jaxtts.progress import track
 from jaxtts.synthesis.options import SynthesisOptions
 from jaxtts.synthesis.output import speak_lines
-from jaxtts.synthesis.voice import Speech, load_voice
+from jaxtts.synthesis.speech import Speech
+from jaxtts.synthesis.voice import load_voice
 from jaxtts.text.normalize import normalize
 from jaxtts.text.numbers import is_english
 

@@ -26,7 +26,7 @@ def as_path(name: str | os.PathLike[str]) -> Path:
 
 
 def is_remote(path: Path) -> bool:
-    return os.fspath(path).startswith(_SCHEME)
+    return str(path).startswith(_SCHEME)
 
 
 def absolute(path: Path) -> Path:

@@ -4,8 +4,9 @@ import codecs
 import math
 import re
 import unicodedata
+from collections.abc import Sized
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from jaxtts.errors import InputError
 
@@ -55,10 +56,14 @@ def read_bytes(path: Path, most_mb: int = TEXT_MB) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def read_stream(stream: BinaryIO, name: object, most_mb: int = TEXT_MB) -> bytes:
-    if len(raw := stream.read(most_mb * 10**6 + 1)) > most_mb * 10**6:
-        raise TextFileError(name, None, f"it is over the limit of {most_mb} MB. Divide it.")
+def read_stream(stream: IO[bytes], name: object, most_mb: int = TEXT_MB) -> bytes:
+    check_size(raw := stream.read(most_mb * 10**6 + 1), name, most_mb)
     return raw
+
+
+def check_size(raw: Sized, name: object, most_mb: int) -> None:
+    if len(raw) > most_mb * 10**6:
+        raise TextFileError(name, None, f"it is over the limit of {most_mb} MB. Divide it.")
 
 
 def read_lines(

@@ -1,8 +1,10 @@
 """The dense layers and the blocks of `layers/block.py`, in NumPy, on a bundle's weights."""
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
+from jaxtyping import Float
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -19,18 +21,24 @@ class NumpyLayers:
         return y
 
     def blocks(self, name: str, count: int, x: np.ndarray) -> np.ndarray:
-        size, width = len(self._weights[f"{name}/taps/0"]), x.shape[1]
-        padded = np.zeros((len(x) + size - 1, width), np.float32)
-        # Both are views of `padded`, which each block changes in place.
-        stream = padded[size // 2 :][: len(x)]
-        nearby = np.lib.stride_tricks.sliding_window_view(padded, size, axis=0)
-        stream[:] = x
-        zeros = np.zeros(2 * width, np.float32)  # NumPy compares with a row faster than with a 0.
+        zeros = np.zeros(2 * x.shape[1], np.float32)  # NumPy compares with a row faster than a 0.
         for block in range(count):
-            mixed = np.einsum("tck,kc->tc", nearby, self._weights[f"{name}/taps/{block}"])
+            mixed = mix_nearby(x, self._weights[f"{name}/taps/{block}"])
             wide = self.dense(f"{name}/widen/{block}", rms_norm(mixed))
-            stream += self.dense(f"{name}/narrow/{block}", np.maximum(wide, zeros, out=wide))
-        return stream
+            x = x + self.dense(f"{name}/narrow/{block}", np.maximum(wide, zeros, out=wide))
+        return x
+
+
+@functools.singledispatch
+def mix_nearby(
+    x: Float[np.ndarray, "time channels"], taps: Float[np.ndarray, "size channels"]
+) -> Float[np.ndarray, "time channels"]:
+    """A convolution of each channel by itself, with zeros beyond the ends."""
+    (size, width), padded = taps.shape, np.zeros((len(x) + len(taps) - 1, x.shape[1]), np.float32)
+    padded[size // 2 :][: len(x)] = x
+    row, column = padded.strides
+    nearby = np.ndarray((len(x), size, width), np.float32, padded, strides=(row, row, column))
+    return np.einsum("tkc,kc->tc", nearby, taps)
 
 
 def rms_norm(x: np.ndarray) -> np.ndarray:

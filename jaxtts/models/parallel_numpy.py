@@ -2,6 +2,7 @@
 
 The model is so small that importing JAX takes longer than speaking a paragraph. Here a sentence
 needs no compilation and no padding either. A test holds the two forms to the same result.
+A Piper voice is a recording of what this code does: see `piper/tensor.py`.
 """
 
 from collections.abc import Mapping
@@ -46,7 +47,8 @@ class NumpyParallel:
     ) -> tuple[Float[np.ndarray, "tokens channels"], Prosody]:
         x = (self._weights["embed/embedding"][tokens] * (tokens[..., None] > 0)).sum(axis=1)
         x = self._layers.blocks("encoder", self._config.encoder_blocks, x + self._vector)
-        hidden = self._layers.dense("prosody_in", np.hstack([rms_norm(x), _near_ends(len(x))]))
+        hidden = np.concatenate([rms_norm(x), _near_ends(x)], axis=1)
+        hidden = self._layers.dense("prosody_in", hidden)
         hidden = self._layers.blocks("prosody", self._config.prosody_blocks, hidden)
         log_frames, pitch, energy = self._layers.dense("prosody_out", rms_norm(hidden)).T
         durations = np.expm1(log_frames + MEAN_LOG_FRAMES)
@@ -56,32 +58,31 @@ class NumpyParallel:
         self, x: Float[np.ndarray, "tokens channels"], prosody: Prosody, count: int
     ) -> Frames:
         pitch, n_mels = (prosody.octaves - self.usual_octaves) / PITCH_UNIT, len(self._mean_mel)
-        features = np.column_stack([pitch, prosody.energy, _near_ends(len(x))])
+        features = np.concatenate([pitch[:, None], prosody.energy[:, None], _near_ends(x)], axis=1)
         x = x + self._layers.dense("token_in", features)
         weights, places = _upsample(prosody.durations, count)
         hidden = weights @ x + self._layers.dense("frame_in", places)
         hidden = self._layers.blocks("decoder", self._config.decoder_blocks, hidden)
         outputs = self._layers.dense("out", rms_norm(hidden))
-        outputs[:, -2] += weights @ pitch
         return Frames(
             outputs[:, :n_mels] * self._weights["scale/spread"] + self._mean_mel,
             scipy.special.expit(outputs[:, n_mels:-2]),
-            outputs[:, -2] * PITCH_UNIT + self.usual_octaves,
+            (outputs[:, -2] + weights @ pitch) * PITCH_UNIT + self.usual_octaves,
             outputs[:, -1],
         )
 
 
-def _near_ends(count: int) -> Float[np.ndarray, "tokens 2"]:
-    from_start = np.arange(1, count + 1, dtype=np.float32)
-    return 2 * np.exp(-np.column_stack([from_start, from_start[::-1]]) / NEAR_TOKENS)
+def _near_ends(x: Float[np.ndarray, "tokens channels"]) -> Float[np.ndarray, "tokens 2"]:
+    from_start = x.__array_namespace__().arange(x.shape[0], dtype=np.float32) + 1
+    return 2 * np.exp(-np.stack([from_start, from_start[::-1]], axis=1) / NEAR_TOKENS)
 
 
 def _upsample(
     durations: Float[np.ndarray, "tokens"], frames: int
 ) -> tuple[Float[np.ndarray, "frames tokens"], Float[np.ndarray, "frames 4"]]:
     """`span_weights` and `place_in_token`, of `layers/upsample.py`."""
-    edges = np.append(np.float32(0), durations.cumsum())
-    since = np.arange(0.5, frames, dtype=np.float32)[:, None] - edges
+    times = durations.__array_namespace__().arange(frames, dtype=np.float32) + 0.5
+    since = times[:, None] - np.append(np.float32(0), durations.cumsum())
     weights = np.diff(scipy.special.erf(since / -(BLUR * 2**0.5)))
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-3)
     elapsed = np.clip(since[:, :-1], 0, durations)
@@ -91,7 +92,7 @@ def _upsample(
         2 / (1 + elapsed / 2) - 1,
         2 / (1 + (durations - elapsed) / 2) - 1,
     )
-    return weights, np.column_stack([np.vecdot(weights, feature) for feature in features])
+    return weights, np.stack([np.vecdot(weights, feature) for feature in features], axis=1)
 
 
 def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[str, np.ndarray]:

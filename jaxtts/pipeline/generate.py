@@ -21,7 +21,8 @@ from jaxtts.synthesis.acoustic.gpt import CodeGenerator, GeneratedCodes
 from jaxtts.synthesis.frontend import Frontend, Phrase
 from jaxtts.synthesis.options import SynthesisOptions, speaker_row
 from jaxtts.synthesis.output import line_origins
-from jaxtts.synthesis.voice import Speech, warn_of_no_stop
+from jaxtts.synthesis.speech import Speech
+from jaxtts.synthesis.voice import warn_of_no_stop
 from jaxtts.synthesis.voice_models import VoiceModels
 
 

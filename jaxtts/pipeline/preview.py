@@ -60,7 +60,8 @@ class Preview:
 
     def _written(self, source: SourceText) -> Iterator[tuple[WrittenWord, str]]:
         left_out: list[str] = []
-        text = parse_markup(source, self._ssml, Style(), self.language, self.warnings, _TYPICAL_HZ)
+        settings = self._ssml, Style(), self.language, self.warnings
+        text = parse_markup(source, *settings, lambda speaker: _TYPICAL_HZ)
         for marked in text.marked_words(self.language, left_out, self._tokenizer.corrections):
             self.warnings.check_digits([marked.word], self.language)
             yield marked.word, marked.substitution.phonemes if marked.substitution else ""

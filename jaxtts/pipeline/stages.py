@@ -17,7 +17,6 @@ from jaxtts.pipeline.request import Request
 from jaxtts.recipes.catalog import configure, find_recipe, train_recipe
 from jaxtts.recipes.recipe import Stage
 from jaxtts.recipes.speakers import SpeakerSettings
-from jaxtts.text.numbers import is_english
 from jaxtts.training.run import Run
 
 _LEAST_EXTRA_SECONDS = 30.0  # Going on raises the learning rate, and it needs time to fall again.
@@ -96,9 +95,7 @@ class VoiceTrainer:
             return None
         if run and run.config.get("keep_speakers", True):
             return None  # It was begun from scratch.
-        tokenizer = self.data.tokenizer
-        has_its_phonemes = tokenizer.kind == "espeak" and is_english(tokenizer.language)
-        return shipped.VOICE / stage.part if has_its_phonemes else None
+        return shipped.VOICE / stage.part if self.data.tokenizer.kind == "espeak" else None
 
     def _plan(self, stage: Stage, settings: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The `minutes`, `steps` and `buckets` that fit the stage's share of the time left."""

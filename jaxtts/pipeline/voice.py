@@ -9,6 +9,7 @@ from jaxtts.alignment.align import align_data, choose_aligner
 from jaxtts.alignment.phone_table import infer_phone_table
 from jaxtts.alignment.suspects import SUSPECT_LIST, find_suspects, warn_of_suspects
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.corpus.layouts import corpus_name
 from jaxtts.data.annotations import FROM_TEXTGRIDS, Alignments, Suspects
 from jaxtts.data.front_end import TextFlags
 from jaxtts.data.prepare import describe_data, prepare
@@ -19,6 +20,7 @@ from jaxtts.io.storage import write_text
 from jaxtts.pipeline.clock import Clock
 from jaxtts.pipeline.report import write_pages
 from jaxtts.pipeline.request import Request
+from jaxtts.pipeline.sharing import add_credits
 from jaxtts.pipeline.stages import VoiceTrainer
 from jaxtts.pipeline.voice_checks import check_request, keep_vocoder
 from jaxtts.recipes.recipe import Stage
@@ -40,6 +42,8 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
     work = request.work.folder
     with locked(work):
         data = _prepare(request)
+        corpora = {corpus_name(folder): folder for folder in request.source.folders}
+        add_credits(request.out, corpora, request.init, request.source.hints.encoding)
         aligner = aligner and infer_phone_table(aligner, data)
         keep_vocoder(vocoder, request)
         clock = Clock(work / "clock.json", request.minutes, DEFAULT_MINUTES, began)

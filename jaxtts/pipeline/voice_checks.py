@@ -21,7 +21,7 @@ from jaxtts.pipeline.stages import check_stages
 from jaxtts.recipes.catalog import find_recipe
 from jaxtts.recipes.recipe import Stage
 from jaxtts.synthesis.vocoders.base import VocoderChoice
-from jaxtts.synthesis.voice_models import VoiceModels
+from jaxtts.synthesis.voice_models import VoiceModels, is_packed
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.training.run import Run
 
@@ -31,6 +31,8 @@ def check_request(
 ) -> tuple[Request, Sequence[Stage], Bundle | None, VocoderChoice | None]:
     """The complete request, its stages, and the aligner and vocoder if they are chosen."""
     request.work.move_out_of(request.out)
+    if request.init and is_packed(request.init):
+        raise InputError(f"{request.init} is packed. Unzip it into a folder, and give --init that.")
     start = VoiceModels.load(request.init) if request.init else None
     kind = _recipe_name(request, start)
     stages, acoustic = find_recipe(kind).stages, imported(KINDS[kind].acoustic)

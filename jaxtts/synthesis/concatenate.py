@@ -1,6 +1,5 @@
 """Joins phrases into one recording, with the pauses asked for and each word's time."""
 
-import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -8,26 +7,12 @@ from jaxtyping import Float, Int
 
 from jaxtts.audio.level import limit_peaks
 from jaxtts.synthesis.frontend import Phrase
+from jaxtts.synthesis.timings import Mark, Timings, Word
+from jaxtts.text.marked import Bookmark
 from jaxtts.text.tokens import Alignment, Utterance, is_phone
 
-_PHRASE_PAUSE = 0.2  # The default seconds of silence between two phrases, as after a sentence.
+PHRASE_PAUSE = 0.2  # The default seconds of silence between two phrases, as after a sentence.
 _FADE = 0.01  # Seconds.
-
-Interval = tuple[float, float, str]
-
-
-@dataclasses.dataclass(frozen=True, slots=True)
-class Word:
-    """A word as it was typed, and when it is heard, in seconds.
-
-    `text[char_start:char_end]` is where it was typed.
-    """
-
-    word: str
-    start: float
-    end: float
-    char_start: int
-    char_end: int
 
 
 class PhraseAudio(NamedTuple):
@@ -42,8 +27,7 @@ class Chunk(NamedTuple):
     """The next part of a recording. Its times count from the start of the whole."""
 
     wave: Float[np.ndarray, "samples"]
-    words: list[Word]
-    phones: list[Interval]
+    timings: Timings
     stopped: bool = True
 
 
@@ -52,9 +36,10 @@ class Concatenator:
 
     def __init__(self, sample_rate: int, speed: float) -> None:
         self._rate = sample_rate
-        self._default_pause = self._samples(_PHRASE_PAUSE / speed)  # These are all in samples.
+        self._default_pause = self._samples(PHRASE_PAUSE / speed)  # These are all in samples.
         self._done = 0
         self._owed: int | None = None  # Of the pause that was asked for after the last phrase.
+        self._tail = 0  # The silence that has already followed the last word.
 
     def add(self, phrase: Phrase, audio: PhraseAudio) -> Chunk:
         phones = [place for place, token in enumerate(phrase.tokens) if is_phone(token)]
@@ -67,21 +52,24 @@ class Concatenator:
         if self._owed is None and phrase.pause_before is None:
             first = -self._default_pause if self._done else 0
         else:
-            first = start - (self._owed or 0) - self._samples(phrase.pause_before or 0)
+            owed = -self._tail if self._owed is None else self._owed
+            first = start - max(owed + self._samples(phrase.pause_before or 0), 0)
         self._owed, last = None, len(wave)
         if (pause := phrase.pauses.get(phones[-1])) is not None:
             last = min(end + self._samples(pause) // 2, last)
             self._owed = self._samples(pause) - (last - end)
+        self._tail = last - end
 
         wave = limit_peaks(self._fade(wave[max(first, 0) : last]), self._rate)
         wave = np.pad(wave, (max(-first, 0), 0))
         times = None if ends is None else (ends - first + self._done) / self._rate
+        timings = Timings() if times is None else _timings(phrase, times, self._done / self._rate)
         self._done += len(wave)
-        return Chunk(wave, *_timings(phrase, times), audio.stopped)
+        return Chunk(wave, timings, audio.stopped)
 
     def finish(self) -> Chunk:
         """What is left of a break after the last word."""
-        return Chunk(np.zeros(self._owed or 0, np.float32), [], [])
+        return Chunk(np.zeros(self._owed or 0, np.float32), Timings())
 
     def _resize_pauses(
         self, phrase: Phrase, audio: PhraseAudio, last_phone: int
@@ -112,22 +100,23 @@ class Concatenator:
         return wave
 
 
-def merge_split_words(words: list[Word]) -> list[Word]:
-    """A word that was too long for one phrase becomes one again."""
-    whole: list[Word] = []
-    for word in words:
-        if whole and whole[-1].char_start == word.char_start:
-            word = dataclasses.replace(word, start=whole.pop().start)
-        whole.append(word)
-    return whole
-
-
-def _timings(phrase: Phrase, ends: np.ndarray | None) -> tuple[list[Word], list[Interval]]:
-    if ends is None:
-        return [], []
+def _timings(phrase: Phrase, ends: np.ndarray, began: float) -> Timings:
     numbers = tuple(map(str, range(len(phrase.marked_words))))  # They stand in for the words.
     utterance = Utterance(tuple(phrase.tokens), tuple(phrase.owners), numbers)
     alignment = Alignment(utterance, tuple(ends.round(4).tolist()))
-    spans = [(phrase.marked_words[int(n)], start, end) for start, end, n in alignment.word_spans()]
-    words = [Word(marked.written, start, end, *marked.word.core) for marked, start, end in spans]
-    return words, alignment.phone_spans()
+    words, punctuated = [], []
+    for start, end, number in alignment.word_spans():
+        marked = phrase.marked_words[int(number)]
+        core, span = (
+            [at + phrase.offset for at in s] for s in (marked.word.core, marked.word.span)
+        )
+        words.append(Word(marked.written, start, end, *core))
+        punctuated.append(Word(marked.written.join(marked.punctuation), start, end, *span))
+    marks = [Mark(mark.name, _time_of(mark, words, round(began, 4))) for mark in phrase.bookmarks]
+    return Timings(words, alignment.phone_spans(), marks, [punctuated])
+
+
+def _time_of(mark: Bookmark, words: list[Word], began: float) -> float:
+    if mark.follows_word:
+        return max((word.end for word in words if word.char_start <= mark.at), default=began)
+    return next((word.start for word in words if word.char_end > mark.at), words[-1].end)

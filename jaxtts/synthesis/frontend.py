@@ -20,14 +20,24 @@ from jaxtts.text import gpt_cleaner
 from jaxtts.text.corrections import Corrector, Sounds
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.lexicon import read_entries
-from jaxtts.text.marked import MarkedWord, SourceText, Style, Substitution
+from jaxtts.text.marked import Bookmark, MarkedText, MarkedWord, SourceText, Style, Substitution
 from jaxtts.text.parse import parse_markup
 from jaxtts.text.phrases import split_phrases, split_to_fit
 from jaxtts.text.pronouncing import Pronouncer
 from jaxtts.text.questions import EXCLAMATION, QUESTION, Tune, tune_of
+from jaxtts.text.ssml import MeanHz
 from jaxtts.text.tokenizer import TextWarnings, Tokenizer
-from jaxtts.text.tokens import NO_WORD, SILENCE, Utterance, is_pause, is_phone
-from jaxtts.text.words import HAN, WrittenWord
+from jaxtts.text.tokens import NO_WORD, SILENCE, WORD_END, Utterance, is_pause, is_phone
+from jaxtts.text.words import HAN, Span, WrittenWord
+
+
+class NothingToSay(InputError):
+    """No fault, where the text is only one part of a book or a stream."""
+
+    @classmethod
+    def of(cls, name: str, text: str, language: str) -> "NothingToSay":
+        cause = f"{name} has nothing that this voice can say: {text[:40]!r}"
+        return cls(f"{cause}. Give it words in {language}.")
 
 
 class Phrase(NamedTuple):
@@ -38,6 +48,9 @@ class Phrase(NamedTuple):
     pauses: Mapping[int, float]  # The seconds of silence asked for after a phone, by its index.
     pause_before: float | None = None
     tune: Tune = Tune.PLAIN
+    speaker: str | None = None  # If the text names one.
+    bookmarks: Sequence[Bookmark] = ()
+    offset: int = 0  # Of its text, if that is part of a longer one.
 
     def controls(self, style: Style, seed: int, speaker: int) -> Controls:
         """What lies between two words takes the style of the first."""
@@ -50,6 +63,12 @@ class Phrase(NamedTuple):
                 pause_tokens = [at for at in gap if is_pause(self.tokens[at])]
                 pauses[pause_tokens] = seconds / max(len(pause_tokens), 1)
         return Controls(styles, pauses, seed, speaker, self.tune)
+
+    @property
+    def span(self) -> Span:
+        """Where its words are in the text."""
+        words = [self.marked_words[owner].word for owner in self.owners if owner != NO_WORD]
+        return words[0].core[0], words[-1].core[1]
 
     def gap_after(self, place: int) -> range:
         """The places of the tokens between this one and the next phone."""
@@ -72,7 +91,7 @@ def with_lexicon(
 
 
 class Frontend:
-    """Makes phrases for one model. SSML's pitches in Hz need a speaker's `mean_hz`."""
+    """Makes phrases for one model."""
 
     def __init__(
         self, model: Bundle, lexicon: Path | Mapping[str, str] | None = None, encoding: str = AUTO
@@ -89,22 +108,22 @@ class Frontend:
         source: SourceText,
         options: SynthesisOptions,
         notes: TextWarnings,
-        mean_hz: float | None = None,
+        mean_hz: MeanHz = lambda speaker: None,
     ) -> Iterator[Phrase]:
         """Any fault is raised at once. Phrases after the first are made as they are needed."""
         check_length(source.text, source.name)
         if self._tokenizer.kind == "english":
             phrases = self._letter_phrases(source.text, notes)
         else:
-            phrases = self._word_phrases(source, options, notes, mean_hz)
+            language = self._tokenizer.language
+            markup = parse_markup(source, options.ssml, options.style, language, notes, mean_hz)
+            phrases = self._word_phrases(source, markup, options, notes)
+            phrases = _with_bookmarks(phrases, markup.bookmarks) if markup.bookmarks else phrases
         if HAN.search(source.text):  # One that has no reading is a fault.
             phrases = iter(list(phrases))
         if (first := next(phrases, None)) is None:
             name = f"{source.name}, line {source.line}," if source.line else source.name
-            raise InputError(
-                f"{name} has nothing that this voice can say: {source.text[:40]!r}. "
-                f"Give it words in {self._tokenizer.language}."
-            )
+            raise NothingToSay.of(name, source.text, self._tokenizer.language)
         return itertools.chain([first], phrases)
 
     def phrases_by_line(
@@ -112,7 +131,7 @@ class Frontend:
         lines: Sequence[tuple[int, str]],
         name: str,
         options: SynthesisOptions,
-        mean_hz: float | None = None,
+        mean_hz: MeanHz = lambda speaker: None,
     ) -> list[list[Phrase]]:
         """The phrases of each numbered line of the file called `name`."""
         if not lines:
@@ -121,6 +140,10 @@ class Frontend:
         by_line = [list(self.phrases(source, options, notes, mean_hz)) for source in sources]
         notes.report()
         return by_line
+
+    def known_tokens(self, phrase: Phrase) -> list[str]:
+        """With stand-ins, one for one, for a phrase that was made for another model."""
+        return [self._symbols.nearest(token) or WORD_END for token in phrase.tokens]
 
     def _letter_phrases(self, text: str, notes: TextWarnings) -> Iterator[Phrase]:
         """GPT's original front end, which keeps no track of words."""
@@ -131,15 +154,10 @@ class Frontend:
                     yield Phrase("".join(symbols), part, [NO_WORD] * len(part), (), {})
 
     def _word_phrases(
-        self,
-        source: SourceText,
-        options: SynthesisOptions,
-        notes: TextWarnings,
-        mean_hz: float | None,
+        self, source: SourceText, markup: MarkedText, options: SynthesisOptions, notes: TextWarnings
     ) -> Iterator[Phrase]:
         language = self._tokenizer.language
         left_out: list[str] = []
-        markup = parse_markup(source, options.ssml, options.style, language, notes, mean_hz)
         sounds = {s: self._sounds(source, s) for s in markup.substitutions.values() if s.phonemes}
         waiting: collections.deque[MarkedWord] = collections.deque()
 
@@ -157,7 +175,9 @@ class Frontend:
                     yield self._corrector.correct(marked.word, notes.left_out)
 
         pause_before = None
-        for number, sentence in enumerate(split_phrases(words())):
+        turns = itertools.groupby(words(), lambda _: waiting[-1].speaker)
+        sentences = (sentence for _, turn in turns for sentence in split_phrases(turn))
+        for number, sentence in enumerate(sentences):
             marked_words = [waiting.popleft() for _ in sentence]
             if number == 0:
                 pause_before = markup.pause_before(marked_words[0])
@@ -175,7 +195,7 @@ class Frontend:
             for phrase in self._split_to_fit(
                 Utterance.of(list(spoken.values())), marked_words, notes
             ):
-                yield phrase._replace(pause_before=pause_before)
+                yield phrase._replace(pause_before=pause_before, speaker=marked_words[0].speaker)
                 pause_before = None
         notes.left_out.update(left_out)
 
@@ -221,6 +241,20 @@ class Frontend:
     def _is_punctuated(self) -> bool:
         """A voice that learned from TextGrids alone knows no punctuation, and pauses at it."""
         return any(is_pause(name) and name != SILENCE for name in self._symbols.names)
+
+
+def _with_bookmarks(phrases: Iterable[Phrase], bookmarks: Sequence[Bookmark]) -> Iterator[Phrase]:
+    """Gives each to the phrase that has its word."""
+    waiting = collections.deque(bookmarks)
+    for phrase, following in itertools.pairwise(itertools.chain(phrases, [None])):
+        assert phrase
+        own: list[Bookmark] = []
+        end, next_start = phrase.span[1], following.span[0] if following else 0
+        while waiting and (
+            not following or waiting[0].at < (next_start if waiting[0].follows_word else end)
+        ):
+            own.append(waiting.popleft())
+        yield phrase._replace(bookmarks=own)
 
 
 def _add_pauses(

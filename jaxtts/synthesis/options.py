@@ -52,6 +52,14 @@ class SynthesisOptions:
     def style(self) -> Style:
         return Style(self.speed, self.pitch, self.pitch_range)
 
+    def spoken_by(self, speaker: str | None) -> "SynthesisOptions":
+        return dataclasses.replace(self, speaker=speaker) if speaker else self
+
+    def pause_between(self, paragraphs: bool) -> float | None:
+        """Between two sentences, which may be in two paragraphs."""
+        is_given = paragraphs and self.paragraph_pause is not None
+        return self.paragraph_pause if is_given else self.sentence_pause
+
     def pause_after(self, word: WrittenWord) -> float | None:
         """The seconds that the user asked for after this word. None leaves it to the model."""
         if word.ends_paragraph and self.paragraph_pause is not None:

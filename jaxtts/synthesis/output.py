@@ -1,69 +1,89 @@
-"""Reading text aloud into files or a pipe. A fault in the text is found before any is spoken."""
+"""Reading text aloud into files, a pipe or the speakers."""
 
 import contextlib
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from jaxtts.audio.writing import audio_writer, check_audio_name, raw_writer
+from jaxtts.audio.playing import playing
+from jaxtts.audio.writing import Write, audio_writer, check_audio_name, raw_writer
 from jaxtts.errors import InputError, counted
 from jaxtts.io.outputs import claiming_file
 from jaxtts.io.paths import as_path
 from jaxtts.io.results import Origin, Results, origin_of
 from jaxtts.progress import track
-from jaxtts.synthesis.concatenate import Interval, Word, merge_split_words
 from jaxtts.synthesis.frontend import Phrase
 from jaxtts.synthesis.options import SynthesisOptions
-from jaxtts.synthesis.timings import timings_suffix, write_timings
-from jaxtts.synthesis.voice import Speech, Voice
-from jaxtts.text.marked import SourceText
+from jaxtts.synthesis.speech import Speech
+from jaxtts.synthesis.timing_files import READABLE, timings_suffix, write_timings
+from jaxtts.synthesis.timings import Timings
+from jaxtts.synthesis.voice import Voice
 
 _log = logging.getLogger(__name__)
 
 _WAV_SAMPLES = 2**31 - 64  # Its header counts bytes in 32 bits.
 
 
+class Destination(NamedTuple):
+    """Where a recording goes. With no `path`, to the speakers or to standard output."""
+
+    path: Path | None
+    is_piped: bool = False
+    timings: Path | None = None
+    cues: str = READABLE
+    inputs: Sequence[Path] = ()  # These are never written over.
+
+    @contextlib.contextmanager
+    def claimed(self, voice: Voice, options: SynthesisOptions) -> Iterator[None]:
+        with contextlib.ExitStack() as claims:
+            if self.timings:
+                voice.synthesizer_for(options, with_timings=True)
+                timings_suffix(self.timings)
+                claims.enter_context(
+                    claiming_file(self.timings, self.inputs, "--timings", self.path)
+                )
+            if self.path:
+                claims.enter_context(claiming_file(self.path, self.inputs, "--out", self.timings))
+            yield
+
+
 def read_aloud(
-    voice: Voice,
-    source: SourceText,
-    options: SynthesisOptions,
-    out: Path | None,
-    timings: Path | None = None,
-    inputs: Sequence[Path] = (),
+    voice: Voice, phrases: Iterable[Phrase], options: SynthesisOptions, destination: Destination
 ) -> None:
-    """Writes one recording a phrase at a time, to standard output if there is no `out`."""
-    phrases: Iterable[Phrase] = voice.phrases(source, options)
-    rate, total = options.sample_rate or voice.sample_rate, 0
-    with contextlib.ExitStack() as claims:
-        if timings:
-            voice.synthesizer_for(options, with_timings=True)
-            timings_suffix(timings)
-            claims.enter_context(claiming_file(timings, inputs, "--timings", out))
+    """Sends one recording on, a phrase at a time."""
+    out, rate, total = destination.path, options.sample_rate or voice.sample_rate, 0
+    if out:
+        check_audio_name(out, rate)
+    with destination.claimed(voice, options):
         if out:
-            check_audio_name(out, rate)
-            claims.enter_context(claiming_file(out, inputs, "--out", timings))
             phrases = list(phrases)  # Their warnings then come before the long wait.
             total = len(phrases)
             phrases = track(phrases, total, "Speaking")
-        elif sys.stdout.isatty():
-            raise InputError("--out - writes raw samples. Pipe them into a player, or name a file.")
-        else:
-            _log.info("Writing raw audio: %d Hz, mono, signed 16-bit, little-endian.", rate)
-        words: list[Word] = []
-        phones: list[Interval] = []
-        samples = 0
-        with audio_writer(out, rate) if out else raw_writer(sys.stdout.buffer) as write:
+        timings, samples = Timings(), 0
+        with _writer(destination, rate) as write:
             for done, chunk in enumerate(voice.chunks(phrases, options), start=1):
                 samples += len(chunk.wave)
                 if out and samples > _WAV_SAMPLES / 200:  # Enough to estimate the whole.
                     _check_room(out, samples * total // min(done, total), rate)
                 write(chunk.wave)
-                if timings:
-                    words += chunk.words
-                    phones += chunk.phones
-        if timings:
-            write_timings(timings, merge_split_words(words), phones, samples / rate)
+                if destination.timings:
+                    timings.extend(chunk.timings)
+        if destination.timings:
+            write_timings(destination.timings, timings, samples / rate, destination.cues)
+
+
+def _writer(destination: Destination, rate: int) -> contextlib.AbstractContextManager[Write]:
+    if destination.path:
+        return audio_writer(destination.path, rate)
+    if not destination.is_piped:
+        return playing(rate)
+    if sys.stdout.isatty():
+        raise InputError("--out - writes raw samples. Pipe them into a player, or name a file.")
+    _log.info("Writing raw audio: %d Hz, mono, signed 16-bit, little-endian.", rate)
+    return raw_writer(sys.stdout.buffer)
 
 
 def _check_room(out: Path, samples: int, sample_rate: int) -> None:
@@ -79,9 +99,8 @@ def speak_lines(
     voice: Voice, lines: Sequence[tuple[int, str]], name: str, options: SynthesisOptions
 ) -> Iterator[Speech]:
     """Speech for each numbered line of the file called `name`."""
-    synthesizer, speaker = voice.synthesizer_for(options)
-    mean_hz = synthesizer.acoustic.mean_hz(speaker)
-    by_line = synthesizer.frontend.phrases_by_line(lines, name, options, mean_hz)
+    frontend, mean_hz = voice.synthesizer_for(options)[0].frontend, partial(voice.mean_hz, options)
+    by_line = frontend.phrases_by_line(lines, name, options, mean_hz)
     return (voice.speech(phrases, options) for phrases in by_line)
 
 
@@ -92,6 +111,7 @@ def read_lines_aloud(
     options: SynthesisOptions,
     out: Path,
     timings: str | None,
+    cues: str = READABLE,
 ) -> None:
     """With `timings`, which is an extension, each recording gets such a file beside it."""
     suffix = None
@@ -110,7 +130,7 @@ def read_lines_aloud(
                 speech.save(path)
             if suffix:
                 with results.writing(f"{number:04d}{suffix}") as path:
-                    speech.save_timings(path)
+                    speech.save_timings(path, cues=cues)
 
 
 def line_origins(

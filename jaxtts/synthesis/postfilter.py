@@ -11,16 +11,18 @@ to restore a prediction, and needs only `denoise`.
 """
 
 import dataclasses
+import functools
 import math
 
 import numpy as np
 import scipy.fft
 from jaxtyping import Float
-from scipy.ndimage import gaussian_filter, gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from jaxtts.audio.source_filter import white_noise
 from jaxtts.audio.spec import AudioSpec, band_centres
 from jaxtts.bundle.bundle import Bundle
+from jaxtts.models.blocks_numpy import mix_nearby
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -37,6 +39,7 @@ _RIPPLE_SECONDS = 0.023
 _RIPPLE_HZ = 600, 1400  # It fades in here. Lower down, the harmonics are the detail.
 _ROOM_CUT = 0.8  # The share of the room's amplitude that is taken out.
 _ROOM_MARGIN = 0.3
+_BLUR_REACH = 4
 _RUMBLE_CUT = 2.0
 _RUMBLE_EDGE = 0.55, 0.75  # As shares of the pitch.
 
@@ -86,14 +89,27 @@ class Postfilter:
 
     def denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
-        hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - gaussian_filter(mel, 1), 0))
-        below = band_centres(self.spec) / np.exp2(octaves)[:, None]
-        rumble = np.interp(below, _RUMBLE_EDGE, [_RUMBLE_CUT, 0]).astype(np.float32)
+        hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - _blurred(mel), 0))
+        below = band_centres(self.spec).astype(np.float32) / np.exp2(octaves)[:, None]
+        low, high = _RUMBLE_EDGE
+        rumble = _RUMBLE_CUT * np.clip((high - below) / (high - low), 0, 1)
         return np.maximum(mel + np.log1p(-_ROOM_CUT * hiss) - rumble, math.log(self.spec.floor))
 
     def _cepstral_band(self, shares: tuple[float, float]) -> np.ndarray:
         places = np.arange(self.spec.n_mels) / self.spec.n_mels
         return (shares[0] <= places) & (places < shares[1])
+
+
+def _blurred(mel: Mel) -> Mel:
+    """By a Gaussian whose deviation is one band, and one frame."""
+    reach, taps = _BLUR_REACH, _blur(2 * _BLUR_REACH + 1)[:, _BLUR_REACH]
+    padded = np.pad(mel @ _blur(mel.shape[1]), [(reach, reach), (0, 0)], "symmetric")
+    return mix_nearby(padded, np.tile(taps[:, None], mel.shape[1]))[reach:-reach]
+
+
+@functools.cache
+def _blur(size: int) -> Float[np.ndarray, "size size"]:
+    return gaussian_filter1d(np.eye(size, dtype=np.float32), 1, radius=_BLUR_REACH)
 
 
 def _lifter(mel: Mel, gains: Float[np.ndarray, "cepstra"]) -> Mel:

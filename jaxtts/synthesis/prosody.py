@@ -40,9 +40,9 @@ def source_frames(
     ends: Float[np.ndarray, "tokens"], new_ends: Float[np.ndarray, "tokens"]
 ) -> Float[np.ndarray, "frames"]:
     """For tokens that are to end at other times, where each new frame lies among the old."""
-    times = np.arange(max(int(new_ends[-1]), 1)) + 0.5
+    times = ends.__array_namespace__().arange(np.maximum(new_ends[-1].astype(int), 1)) + 0.5
     places = np.interp(times, np.append(0, new_ends), np.append(0, ends)) - 0.5
-    return np.clip(places, 0, max(int(ends[-1]) - 1, 0))
+    return np.clip(places, 0, np.maximum(ends[-1].astype(int) - 1, 0))
 
 
 def interpolate(
@@ -50,7 +50,8 @@ def interpolate(
 ) -> np.ndarray:
     """Rows at places that need not be whole."""
     low, share = places.astype(int), (places % 1).astype(np.float32)
-    return (values[low].T * (1 - share) + values[np.minimum(low + 1, len(values) - 1)].T * share).T
+    high = np.minimum(low + 1, values.shape[0] - 1)
+    return (values[low].T * (1 - share) + values[high].T * share).T
 
 
 def move_harmonics(

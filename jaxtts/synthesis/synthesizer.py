@@ -57,7 +57,7 @@ class Synthesizer:
         """The wave, at a steady level and at `sample_rate`."""
         spec, wave = self._spec, self._wave(output, controls.seed)
         assert output.ends is not None
-        wave = wave * min(gain_to_level(wave, spec.sample_rate), _MOST_GAIN)
+        wave = levelled(wave, spec.sample_rate)
         if (controls.styles[:, -1] != 1).any():
             volume = controls.by_frame(output.ends, len(output.mel)).volume
             frames = np.maximum(np.arange(len(wave)) / spec.hop_length - 0.5, 0)
@@ -95,3 +95,7 @@ class Synthesizer:
         from jaxtts.synthesis.pitch_tracker import PitchTracker
 
         return PitchTracker()
+
+
+def levelled(wave: np.ndarray, sample_rate: int) -> np.ndarray:
+    return wave * np.minimum(gain_to_level(wave, sample_rate), _MOST_GAIN).astype(np.float32)

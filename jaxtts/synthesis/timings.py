@@ -1,63 +1,63 @@
-"""Writes the words' times as JSON, subtitles or a TextGrid."""
+"""When each word, phone and mark of a recording is heard. All times are in seconds."""
 
 import dataclasses
-import html
-import json
-import re
-from collections.abc import Sequence
-from pathlib import Path
 
-from jaxtts.errors import InputError
-from jaxtts.io.storage import write_text
-from jaxtts.synthesis.concatenate import Interval, Word
-
-SUFFIXES = ".json", ".srt", ".vtt", ".TextGrid"
-
-# SubRip has no escapes: players obey <i>, {\an8}, \N and &amp;, and take --> for the next cue's.
-# Many pass the second and third on from WebVTT too. Their full-width forms are only text.
-_MARKUP = {".srt": re.compile(r"[<>{}\\]|&(?=#?\w+;)"), ".vtt": re.compile(r"[{}\\]")}
-_TO_FULL_WIDTH = ord("＜") - ord("<")
-# Control codes, and what Python makes of a command line's bytes that are not UTF-8.
-_NO_TEXT = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
+Interval = tuple[float, float, str]
 
 
-def timings_suffix(path: Path) -> str:
-    for suffix in SUFFIXES:
-        if path.suffix.lower() == suffix.lower():
-            return suffix
-    raise InputError(f"Cannot write timings to {path}. End the name with: {', '.join(SUFFIXES)}.")
+@dataclasses.dataclass(frozen=True, slots=True)
+class Word:
+    """A word as it was typed, and when it is heard, in seconds.
+
+    `text[char_start:char_end]` is where it was typed.
+    """
+
+    word: str
+    start: float
+    end: float
+    char_start: int
+    char_end: int
 
 
-def write_timings(
-    path: Path, words: Sequence[Word], phones: Sequence[Interval], seconds: float
-) -> None:
-    suffix = timings_suffix(path)
-    words = [dataclasses.replace(word, word=_NO_TEXT.sub("\ufffd", word.word)) for word in words]
-    if suffix == ".TextGrid":
-        from jaxtts.corpus.textgrid import write_textgrid
+@dataclasses.dataclass(frozen=True, slots=True)
+class Mark:
+    """The name of an SSML `<mark>`, and the second at which the speech reaches it."""
 
-        tiers = {"words": [(word.start, word.end, word.word) for word in words], "phones": phones}
-        kept = {
-            name: [(a, min(b, seconds), label) for a, b, label in spans if a < min(b, seconds)]
-            for name, spans in tiers.items()
-        }
-        write_textgrid(path, kept, seconds)
-    elif suffix == ".json":
-        rows = (json.dumps(dataclasses.asdict(word), ensure_ascii=False) for word in words)
-        write_text(path, "[\n" + ",\n".join(rows) + "\n]\n")
-    else:
-        cues = (_cue(number, word, suffix) for number, word in enumerate(words, start=1))
-        write_text(path, ("WEBVTT\n\n" if suffix == ".vtt" else "") + "".join(cues))
+    name: str
+    time: float
 
 
-def _cue(number: int, word: Word, suffix: str) -> str:
-    text, mark = " ".join(word.word.split()), ","
-    text = _MARKUP[suffix].sub(lambda sign: chr(ord(sign[0]) + _TO_FULL_WIDTH), text)
-    if suffix == ".vtt":
-        text, mark = html.escape(text, quote=False), "."
-    return f"{number}\n{_timestamp(word.start, mark)} --> {_timestamp(word.end, mark)}\n{text}\n\n"
+@dataclasses.dataclass
+class Timings:
+    words: list[Word] = dataclasses.field(default_factory=list)
+    phones: list[Interval] = dataclasses.field(default_factory=list)
+    marks: list[Mark] = dataclasses.field(default_factory=list)
+    # The words again, with their quotes and punctuation, as subtitles show them.
+    sentences: list[list[Word]] = dataclasses.field(default_factory=list)
 
+    def extend(self, later: "Timings") -> None:
+        """A word that was too long for one phrase becomes one again."""
+        words, sentences = later.words, later.sentences
+        if self.words and words and self.words[-1].char_start == words[0].char_start:
+            for kept in self.words, self.sentences[-1]:
+                kept[-1] = dataclasses.replace(kept[-1], end=words[0].end)
+            self.sentences[-1] += sentences[0][1:]
+            words, sentences = words[1:], sentences[1:]
+        self.words += words
+        self.phones += later.phones
+        self.marks += later.marks
+        self.sentences += map(list, sentences)
 
-def _timestamp(seconds: float, mark: str) -> str:
-    whole, thousandths = divmod(round(1000 * seconds), 1000)
-    return f"{whole // 3600:02d}:{whole // 60 % 60:02d}:{whole % 60:02d}{mark}{thousandths:03d}"
+    def delayed(self, seconds: float) -> "Timings":
+        def later(time: float) -> float:
+            return round(time + seconds, 4)
+
+        def moved(words: list[Word]) -> list[Word]:
+            return [dataclasses.replace(w, start=later(w.start), end=later(w.end)) for w in words]
+
+        return Timings(
+            moved(self.words),
+            [(later(start), later(end), label) for start, end, label in self.phones],
+            [Mark(mark.name, later(mark.time)) for mark in self.marks],
+            list(map(moved, self.sentences)),
+        )

@@ -1,53 +1,35 @@
 """A voice. `Voice.chunks` shows every step from text to sound."""
 
-import dataclasses
+import contextlib
 import functools
 import itertools
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.writing import write_audio
 from jaxtts.bundle import shipped
 from jaxtts.errors import InputError
 from jaxtts.io.paths import as_path
 from jaxtts.io.textfile import AUTO
-from jaxtts.synthesis.concatenate import Chunk, Concatenator, Interval, Word, merge_split_words
-from jaxtts.synthesis.frontend import Phrase
+from jaxtts.synthesis.concatenate import Chunk, Concatenator
+from jaxtts.synthesis.frontend import NothingToSay, Phrase
 from jaxtts.synthesis.options import SynthesisOptions, speaker_row
+from jaxtts.synthesis.speech import Speech
 from jaxtts.synthesis.synthesizer import Synthesizer
-from jaxtts.synthesis.timings import write_timings
+from jaxtts.synthesis.timings import Mark, Timings, Word
 from jaxtts.synthesis.voice_models import VoiceModels
 from jaxtts.text import espeak
+from jaxtts.text.live import LiveText, Lull
 from jaxtts.text.marked import SourceText
 from jaxtts.text.tokenizer import TextWarnings
 
 _log = logging.getLogger(__name__)
 
 _AnyPath = str | os.PathLike[str]
-
-
-@dataclasses.dataclass(frozen=True)
-class Speech:
-    """Mono audio: `wave` is float32, between -1 and 1."""
-
-    wave: np.ndarray
-    sample_rate: int
-    words: Sequence[Word] = ()
-    _phones: Sequence[Interval] = dataclasses.field(default=(), repr=False)
-    _stopped: bool = dataclasses.field(default=True, repr=False)  # Or else it was cut off.
-
-    def save(self, path: _AnyPath) -> None:
-        """Writes a `.wav`, `.flac`, `.ogg` or `.mp3` file."""
-        write_audio(as_path(path), self.wave, self.sample_rate)
-
-    def save_timings(self, path: _AnyPath) -> None:
-        """Writes the words to a `.json`, `.srt`, `.vtt` or `.TextGrid` file."""
-        write_timings(as_path(path), self.words, self._phones, len(self.wave) / self.sample_rate)
 
 
 def load_voice(
@@ -57,7 +39,7 @@ def load_voice(
     code: _AnyPath | None = None,
     encoding: str = AUTO,
 ) -> "Voice":
-    """Loads a folder that `jaxtts voice` or `jaxtts assemble` made, or else the bundled voice.
+    """Loads a voice's folder or its `.zip` file, or else the bundled voice.
 
     `lexicon` has pronunciations to use in place of the voice's own: a file, or phonemes by word.
     `encoding` is that of the file, if it is not Unicode.
@@ -130,49 +112,98 @@ class Voice:
         return self.speech(self.phrases(SourceText(text), options), options)
 
     def stream(
-        self, text: str, *, on_word: Callable[[Word], object] | None = None, **options: Any
+        self,
+        text: str | Iterable[str],
+        *,
+        on_word: Callable[[Word], object] | None = None,
+        on_mark: Callable[[Mark], object] | None = None,
+        **options: Any,
     ) -> Iterator[np.ndarray]:
         """The wave of `say` with the same `options`, a sentence at a time, made as it is needed.
 
-        `on_word` is called with each word before the chunk that holds it is yielded. Any
-        `InputError` is raised by this call, before there is a chunk.
+        `text` may come in pieces that are cut anywhere, as a language model yields them. `on_word`
+        and `on_mark` are called before the chunk that holds the word or mark is yielded. For a
+        whole text, any `InputError` is raised by this call, before there is a chunk.
         """
         checked = SynthesisOptions(**options)
-        chunks = self.chunks(self.phrases(SourceText(text), checked), checked)
+        if isinstance(text, str) or checked.ssml:
+            phrases = self.phrases(SourceText("".join(text)), checked)
+        else:
+            phrases = self.live_phrases(text, checked)
 
         def waves() -> Iterator[np.ndarray]:
-            for chunk in chunks:
+            for wave, timings, _ in self.chunks(phrases, checked):
                 if on_word:
-                    for word in chunk.words:
+                    for word in timings.words:
                         on_word(word)
-                yield chunk.wave
+                if on_mark:
+                    for mark in timings.marks:
+                        on_mark(mark)
+                yield wave
 
         return waves()
 
     # The rest serves jaxtts's own commands, and may change.
 
-    def phrases(self, source: SourceText, options: SynthesisOptions) -> Iterator[Phrase]:
-        """A fault is raised at once. What could not be read is reported after the last phrase."""
-        notes, (synthesizer, speaker) = TextWarnings(), self.synthesizer_for(options)
-        mean_hz = synthesizer.acoustic.mean_hz(speaker)
-        phrases = synthesizer.frontend.phrases(source, options, notes, mean_hz)
+    @property
+    def language(self) -> str:
+        return self._models.acoustic.tokenizer.language
+
+    @property
+    def identity(self) -> list[str]:
+        """It changes with any of the models."""
+        bundles = *self._models.bundles.values(), *filter(None, [self._models.vocoder.bundle])
+        return [self._models.vocoder.kind, *(bundle.identity for bundle in bundles)]
+
+    def phrases(
+        self, source: SourceText, options: SynthesisOptions, notes: TextWarnings | None = None
+    ) -> Iterator[Phrase]:
+        """A fault is raised at once. Without `notes` to add to, it reports its own at the end."""
+        own, frontend = notes or TextWarnings(), self.synthesizer_for(options)[0].frontend
+        phrases = frontend.phrases(source, options, own, functools.partial(self.mean_hz, options))
 
         def then_report() -> Iterator[Phrase]:
             yield from phrases
+            own.report()
+
+        return phrases if notes else then_report()
+
+    def live_phrases(
+        self, pieces: Iterable[str | Lull], options: SynthesisOptions, name: str = "The text"
+    ) -> Iterator[Phrase]:
+        """Of a text that is still being written. It waits for no more than each phrase needs."""
+        self.synthesizer_for(options)
+
+        def phrases() -> Iterator[Phrase]:
+            notes, has_spoken = TextWarnings(), False
+            for text, offset, opens_paragraph in LiveText(self.language).sentences(pieces):
+                pause = options.pause_between(opens_paragraph) if has_spoken else None
+                with contextlib.suppress(NothingToSay):
+                    for phrase in self.phrases(SourceText(text, name), options, notes):
+                        yield phrase._replace(offset=offset, pause_before=pause)
+                        pause, has_spoken = None, True
             notes.report()
+            if not has_spoken:
+                raise NothingToSay.of(name, "", self.language)
 
-        return then_report()
+        return phrases()
 
-    def chunks(self, phrases: Iterable[Phrase], options: SynthesisOptions) -> Iterator[Chunk]:
-        """Speaks the phrases one by one. The front end has made them from the text."""
-        synthesizer, speaker = self.synthesizer_for(options)
+    def chunks(
+        self,
+        phrases: Iterable[Phrase],
+        options: SynthesisOptions,
+        concatenator: Concatenator | None = None,
+    ) -> Iterator[Chunk]:
+        """Speaks the phrases one by one. With a `concatenator`, they follow its earlier ones."""
         sample_rate = options.sample_rate or self.sample_rate
-        concatenator = Concatenator(sample_rate, options.speed)
+        concatenator = concatenator or Concatenator(sample_rate, options.speed)
         for phrase in phrases:
+            synthesizer, speaker = self.synthesizer_for(options.spoken_by(phrase.speaker))
+            tokens = synthesizer.frontend.known_tokens(phrase) if phrase.speaker else phrase.tokens
             controls = phrase.controls(options.style, options.seed, speaker)
             controls = controls._replace(may_be_smooth=synthesizer.vocoder.restores_detail)
-            output = synthesizer.acoustic(phrase.tokens, controls)
-            output = synthesizer.apply_prosody(output, phrase.tokens, controls)
+            output = synthesizer.acoustic(tokens, controls)
+            output = synthesizer.apply_prosody(output, tokens, controls)
             audio = synthesizer.vocode(output, controls, sample_rate)
             if not audio.stopped:
                 warn_of_no_stop(phrase.text)
@@ -182,14 +213,22 @@ class Voice:
             yield last_pause
 
     def speech(self, phrases: Iterable[Phrase], options: SynthesisOptions) -> Speech:
-        chunks = list(self.chunks(phrases, options))
-        return Speech(
-            np.concatenate([chunk.wave for chunk in chunks]),
+        chunks, timings = list(self.chunks(phrases, options)), Timings()
+        for chunk in chunks:
+            timings.extend(chunk.timings)
+        wave, rate = (
+            np.concatenate([c.wave for c in chunks]),
             options.sample_rate or self.sample_rate,
-            merge_split_words([word for chunk in chunks for word in chunk.words]),
-            [phone for chunk in chunks for phone in chunk.phones],
-            all(chunk.stopped for chunk in chunks),
         )
+        stopped = all(chunk.stopped for chunk in chunks)
+        return Speech(wave, rate, timings.words, timings.marks, timings, stopped)
+
+    def mean_hz(self, options: SynthesisOptions, speaker: str | None) -> float | None:
+        """Of a speaker whom the text names, or else of the one in the options."""
+        if speaker and not self.speakers:
+            raise InputError(f"this voice has one speaker, and no {speaker!r}. Take the tag out.")
+        synthesizer, row = self.synthesizer_for(options.spoken_by(speaker))
+        return synthesizer.acoustic.mean_hz(row)
 
     def synthesizer_for(
         self, options: SynthesisOptions, with_timings: bool = False

@@ -1,9 +1,11 @@
 """A voice on disk: `voice.json`, and a bundle for each of its models."""
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import msgspec
 
@@ -11,6 +13,7 @@ from jaxtts.audio.spec import AudioSpec
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError
+from jaxtts.io.archives import open_archive
 from jaxtts.io.paths import as_path
 from jaxtts.io.records import read_record, reporting_damage, write_record
 from jaxtts.io.storage import remove
@@ -20,6 +23,8 @@ from jaxtts.synthesis.vocoders.base import VocoderChoice
 from jaxtts.text import espeak
 
 _CURE = "Give a folder that `jaxtts voice` or `jaxtts assemble` finished."
+_PACKED_CURE = "Give a file that `jaxtts export` made."
+MOST_PACKED_MB = 2000  # When it is unpacked.
 _Part = Literal["acoustic", "duration", "pitch", "dvae", "vocoder"]
 PARTS = get_args(_Part)
 _FOR_ANY_MEL = VocoderChoice("griffin-lim")
@@ -134,12 +139,31 @@ class VoiceModels:
             remove(folder / part)
 
     @classmethod
-    def load(cls, folder: Path) -> "VoiceModels":
-        if not folder.is_dir():
-            raise InputError(f"There is no voice folder {folder}. {_CURE}")
-        stored = read_record(folder / "voice.json", "voice", _CURE, _Stored)
-        bundles: dict[str, Bundle] = {part: Bundle.load(folder / part) for part in stored.parts}
+    def load(cls, path: Path) -> "VoiceModels":
+        """From a folder or a `.zip` file."""
+        with voice_folder(path) as folder:
+            if not folder.is_dir():
+                raise InputError(f"There is no voice folder {folder}. {_CURE}")
+            stored = read_record(folder / "voice.json", "voice", _CURE, _Stored)
+            bundles: dict[str, Bundle] = {part: Bundle.load(folder / part) for part in stored.parts}
         trained, vocoder = bundles.pop("vocoder", None), VocoderChoice(stored.vocoder)
         if trained and stored.vocoder not in untrained_vocoders():
             vocoder = VocoderChoice.trained(trained)
         return cls(bundles, vocoder, stored.espeak).with_vocoder(vocoder)
+
+
+def is_packed(voice: Path) -> bool:
+    return voice.suffix.lower() == ".zip" and not voice.is_dir()
+
+
+@contextlib.contextmanager
+def voice_folder(voice: Path) -> Iterator[Path]:
+    """A packed voice is read as if it were its folder. A person may have zipped that folder too."""
+    if not is_packed(voice):
+        yield voice
+        return
+    with open_archive(voice, MOST_PACKED_MB, _PACKED_CURE) as archive:
+        records = [name for name in archive.namelist() if name.split("/")[-1] == "voice.json"]
+        if not records:
+            raise InputError(f"{voice} holds no voice. {_PACKED_CURE}")
+        yield cast(Path, zipfile.Path(archive, min(records, key=len).removesuffix("voice.json")))

@@ -55,6 +55,15 @@ def locale(code: str) -> Any:
     return None
 
 
+def sample_words(code: str) -> list[str]:
+    """Some hundreds of the language's own words: its names for places, languages and money."""
+    if not (known := locale(code)):
+        return []
+    names = known.territories, known.languages, known.currencies, known.scripts
+    text = " ".join(name for kind in names for name in kind.values())
+    return sorted({word for word in text.lower().split() if word.isalpha()})
+
+
 def has_region(code: str) -> bool:
     """Whether it names another region than the language's usual one."""
     known = "-" in code and locale(code)

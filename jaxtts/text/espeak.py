@@ -64,6 +64,11 @@ def voice_code(language: str) -> str:
     return _voice(language_code(language)).language
 
 
+def voice_file(language: str) -> str:
+    """The name of the accent's file, which is "fr" for fr-fr. Piper finds it by that."""
+    return re.split(r"[/\\]", _voice(language_code(language)).identifier)[-1].lower()
+
+
 def language_name(language: str) -> str | None:
     """Such as "German", if espeak reads it."""
     voice = _voice(language)

@@ -7,7 +7,7 @@ import bisect
 import dataclasses
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from jaxtts.errors import InputError
 from jaxtts.text.cleanup import FILLER
@@ -16,10 +16,13 @@ from jaxtts.text.normalize import written_words
 from jaxtts.text.tokens import PUNCTUATION, SENTENCE_ENDS
 from jaxtts.text.words import Span, WrittenWord
 
+T = TypeVar("T")
+
 LONGEST_PAUSE = 300.0  # Seconds.
 POSSESSIVE = re.compile(r"['’]s\b")
 
 _STYLE_LIMITS = (0.25, 4), (-12, 12), (0, 4), (0, 4)
+_UNSEEN = str.maketrans("", "", f"{FILLER}\u200b")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -58,6 +61,14 @@ class Break(NamedTuple):
     seconds: float | None  # None ends a sentence, with the default pause.
 
 
+class Bookmark(NamedTuple):
+    """SSML's `<mark>`. It is heard as the next word starts, or else as the last one ends."""
+
+    at: int
+    name: str
+    follows_word: bool = False  # A pause comes before the next word. `at` is then in the last.
+
+
 class Substitution(NamedTuple):
     """Words or phonemes to say in place of what is written. It is timed as one word."""
 
@@ -77,6 +88,8 @@ class MarkedWord(NamedTuple):
     style: Style
     substitution: Substitution | None = None
     pause_seconds: float | None = None  # After it.
+    speaker: str | None = None
+    punctuation: tuple[str, str] = "", ""  # As it was typed before the word, and after it.
 
 
 @dataclasses.dataclass
@@ -85,6 +98,9 @@ class MarkedText:
     styles: list[tuple[int, Style]]  # Each applies from its offset on. The first is at 0.
     breaks: list[Break]
     substitutions: dict[int, Substitution]  # By where their placeholder starts.
+    # As `styles`. None is the speaker who was asked for.
+    speakers: list[tuple[int, str | None]] = dataclasses.field(default_factory=lambda: [(0, None)])
+    bookmarks: list[Bookmark] = dataclasses.field(default_factory=list)
 
     def marked_words(
         self, language: str, left_out: list[str], corrections: Collection[str] = ()
@@ -96,6 +112,9 @@ class MarkedText:
         while current:
             following = next(words, None)
             end = following.word.core[0] if following else len(self.text)
+            if following and following.speaker != current.speaker and not current.word.pause:
+                word = dataclasses.replace(current.word, pause=PUNCTUATION[","])
+                current = current._replace(word=word)
             yield _with_breaks(current, self._breaks(current.word.core[0], end))
             current = following
 
@@ -108,14 +127,21 @@ class MarkedText:
 
     def _mark(self, word: WrittenWord, language: str, left_out: list[str]) -> MarkedWord:
         start, end = word.core
-        style = self.styles[bisect.bisect_right(self.styles, start, key=lambda s: s[0]) - 1][1]
+        style, speaker = _in_force(self.styles, start), _in_force(self.speakers, start)
+        first, last = word.span
+        around = self.text[first:start].translate(_UNSEEN), self.text[end:last].translate(_UNSEEN)
         if not (sub := self.substitutions.get(start - 1)):
-            return MarkedWord(word, self.text[start:end].replace(FILLER, ""), style)
+            written = self.text[start:end].replace(FILLER, "")
+            return MarkedWord(word, written, style, None, None, speaker, around)
         plain = [part for new in written_words(sub.words, language, left_out) for part in new.plain]
         if plain and sub.is_possessive:
             plain[-1] += "'s"
         word = dataclasses.replace(word, text=sub.words, plain=tuple(plain), core=sub.span)
-        return MarkedWord(word, sub.written, style, sub)
+        return MarkedWord(word, sub.written, style, sub, None, speaker, around)
+
+
+def _in_force(changes: list[tuple[int, T]], at: int) -> T:
+    return changes[bisect.bisect_right(changes, at, key=lambda change: change[0]) - 1][1]
 
 
 def placeholder(written: str, length: int) -> str:

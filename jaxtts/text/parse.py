@@ -6,11 +6,11 @@ from jaxtts.text.cleanup import FILLER, without_markup
 from jaxtts.text.languages.generic import language_for
 from jaxtts.text.markdown import formula_of, without_markdown
 from jaxtts.text.marked import POSSESSIVE, MarkedText, SourceText, Style, Substitution, placeholder
-from jaxtts.text.ssml import SsmlParser
+from jaxtts.text.ssml import MeanHz, SsmlParser
 from jaxtts.text.tokenizer import TextWarnings
 
 _PHONEMES = re.compile(rf"\[\[([^\[\]\n]{{1,500}})\]\]({POSSESSIVE.pattern})?")
-_SSML_TAG = re.compile(r"<(?:speak|break|prosody|phoneme|say-as)\b[^<>]{0,200}>")
+_SSML_TAG = re.compile(r"<(?:speak|break|prosody|phoneme|say-as|voice)\b[^<>]{0,200}>")
 
 
 def parse_markup(
@@ -19,7 +19,7 @@ def parse_markup(
     style: Style,
     language: str,
     warnings: TextWarnings,
-    mean_hz: float | None,
+    mean_hz: MeanHz,
 ) -> MarkedText:
     """A plain text may have `[[phonemes]]` and Markdown. HTML and sound tags are left out."""
     if ssml:

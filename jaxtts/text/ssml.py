@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from xml.parsers import expat
 
@@ -12,6 +12,7 @@ from jaxtts.text.languages.generic import language_for
 from jaxtts.text.marked import (
     LONGEST_PAUSE,
     POSSESSIVE,
+    Bookmark,
     Break,
     MarkedText,
     SourceText,
@@ -22,7 +23,7 @@ from jaxtts.text.marked import (
 from jaxtts.text.normalize import written_words
 from jaxtts.text.say_as import say_as
 
-# Each tag's attributes. A tag in `_SUBSTITUTING` needs its first one.
+# Each tag's attributes. A tag in `_SUBSTITUTING` or `_NAMING` needs its first one.
 _TAGS = {
     "speak": ["version"],
     "p": [],
@@ -33,8 +34,12 @@ _TAGS = {
     "phoneme": ["ph", "alphabet"],
     "say-as": ["interpret-as", "format", "detail"],
     "sub": ["alias"],
+    "voice": ["name"],
+    "mark": ["name"],
 }
 _SUBSTITUTING = "phoneme", "say-as", "sub"
+_NAMING = "voice", "mark"
+_EMPTY = "break", "mark"
 _ALPHABETS = "ipa", "arpabet", "cmu-arpabet"
 _STRENGTHS = {"none": 0, "x-weak": 0.1, "weak": 0.2, "medium": 0.4, "strong": 0.7, "x-strong": 1.2}
 _NAMED = {  # Each is measured from the default, as are `medium` and `default` themselves.
@@ -56,19 +61,22 @@ _STRAY_END = "this closes no open tag. Take it out."
 _ROOT = b"<text>", b"</text>"  # So that `<speak>` may be left out.
 
 
+# A speaker's usual pitch, if it is known. It raises an `InputError` if there is no such speaker.
+MeanHz = Callable[[str | None], float | None]
+
+
 class _Element(NamedTuple):
     tag: str
     at: int
     attributes: Mapping[str, str]
     style: Style
+    speaker: str | None
 
 
 class SsmlParser:
-    """`style` is the default for `<prosody>`. A pitch in Hz needs the voice's `mean_hz`."""
+    """`style` is the default for `<prosody>`."""
 
-    def __init__(
-        self, source: SourceText, style: Style, language: str, mean_hz: float | None
-    ) -> None:
+    def __init__(self, source: SourceText, style: Style, language: str, mean_hz: MeanHz) -> None:
         self._source, self._language, self._mean_hz = source, language, mean_hz
         text = _PROLOG.sub(lambda prolog: " " * len(prolog[0]), source.text)
         self._bytes = text.encode(errors="surrogatepass")
@@ -80,6 +88,8 @@ class SsmlParser:
         self._text_from = 0  # Text before this belongs to a substitution.
         self._silence = 0.0  # Of the breaks since the last word.
         self._total_silence = 0.0
+        self._last_word = -1  # A place in it.
+        self._settled_marks = 0  # The count of those that a word or a break has followed.
 
     def parse(self) -> MarkedText:
         parser = self._parser
@@ -93,6 +103,7 @@ class SsmlParser:
         except expat.ExpatError as error:
             raise self._syntax_error(error.code) from None
         self._marked.text = "".join(self._text)
+        self._settle_marks(on_last_word=True)
         return self._marked
 
     def _offset(self) -> int:
@@ -113,7 +124,7 @@ class SsmlParser:
         if not self._open:
             return self._source.fault(max(at - 2, 0), _STRAY_END)
         tag, at = self._open[-1][:2]
-        cure = f"Write <{tag}/>." if tag == "break" else f"Add </{tag}>."
+        cure = f"Write <{tag}/>." if tag in _EMPTY else f"Add </{tag}>."
         return self._source.fault(at, f"<{tag}> is not closed in its turn. {cure}")
 
     def _characters(self, data: str) -> None:
@@ -121,18 +132,35 @@ class SsmlParser:
         first = max(at, self._text_from)
         self._text[first : at + len(data)] = data[first - at :]
         if any(map(str.isalnum, data)):
-            if self._open and self._open[-1].tag == "break":
-                raise self._source.fault(at, "<break> can hold no text. Write <break/>.")
-            self._silence = 0.0
+            if self._open and (tag := self._open[-1].tag) in _EMPTY:
+                raise self._source.fault(at, f"<{tag}> can hold no text. Write <{tag}/>.")
+            self._note_word(at + len(data.rstrip()) - 1)
+
+    def _note_word(self, at: int) -> None:
+        self._settle_marks(on_last_word=False)
+        self._silence, self._last_word = 0.0, at
+
+    def _settle_marks(self, on_last_word: bool) -> None:
+        marks, first = self._marked.bookmarks, self._settled_marks
+        if on_last_word:
+            marks[first:] = [Bookmark(self._last_word, mark.name, True) for mark in marks[first:]]
+        self._settled_marks = len(marks)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         at, style = self._offset(), self._marked.styles[-1][1]
-        self._open.append(_Element(tag, at, attributes, style))
+        speaker = self._marked.speakers[-1][1]
+        self._open.append(_Element(tag, at, attributes, style, speaker))
         try:
             self._check(tag, attributes)
             if tag == "prosody":
-                inner = _prosody_style(style, self._marked.styles[0][1], attributes, self._mean_hz)
+                default, mean_hz = self._marked.styles[0][1], self._mean_hz(speaker)
+                inner = _prosody_style(style, default, attributes, mean_hz)
                 self._marked.styles.append((at, inner))
+            elif tag == "voice":
+                self._mean_hz(attributes["name"])
+                self._marked.speakers.append((at, attributes["name"]))
+            elif tag == "mark":
+                self._marked.bookmarks.append(Bookmark(at, attributes["name"]))
             elif tag == "emphasis":
                 self._marked.styles.append((at, _emphasized(style, attributes)))
             elif tag == "break":
@@ -149,9 +177,11 @@ class SsmlParser:
         is_empty = text.endswith("/>", 0, end) and not text.startswith(f"</{tag}", end)
         if tag in ("prosody", "emphasis"):
             self._marked.styles.append((end, element.style))
+        elif tag == "voice":
+            self._marked.speakers.append((end, element.speaker))
         elif tag in _SUBSTITUTING:
             self._substitute(element, end if is_empty else text.index(">", end) + 1)
-        elif not is_empty and tag != "break":
+        if not is_empty and tag != "break":
             self._separate_words(tag, end)
 
     def _check(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -159,20 +189,20 @@ class SsmlParser:
             raise InputError(f"there is no tag <{tag}>. {suggest(tag, _TAGS)}")
         if len(self._open) > _MAX_DEPTH:
             raise InputError(f"tags may be {_MAX_DEPTH} deep at most. Close some before this one.")
-        if len(self._open) > 1 and (outer := self._open[-2].tag) in (*_SUBSTITUTING, "break"):
+        if len(self._open) > 1 and (outer := self._open[-2].tag) in (*_SUBSTITUTING, *_EMPTY):
             raise InputError(f"<{outer}> can hold no other tag. Put <{tag}> outside it.")
         for name in attributes:
             if name not in _TAGS[tag] and not name.startswith(("xml", "xsi:")):
                 cure = suggest(name, _TAGS[tag]) if _TAGS[tag] else "Take it out."
                 raise InputError(f"<{tag}> has no attribute {name}. {cure}")
-        if tag in _SUBSTITUTING and not attributes.get(_TAGS[tag][0], "").strip():
+        if tag in (*_SUBSTITUTING, *_NAMING) and not attributes.get(_TAGS[tag][0], "").strip():
             raise InputError(f'<{tag}> needs {_TAGS[tag][0]}="…". Add it.')
         if (alphabet := attributes.get("alphabet", "ipa").lower()) not in _ALPHABETS:
             raise InputError(f"there is no alphabet {alphabet!r}. {suggest(alphabet, _ALPHABETS)}")
 
     def _separate_words(self, tag: str, at: int) -> None:
         """Called at both ends of an element."""
-        if tag in ("speak", "p", "s", "break"):
+        if tag in ("speak", "p", "s", "break", "voice"):
             self._text[at] = "\u2029" if tag == "p" else " "
         if tag in ("p", "s"):
             self._marked.breaks.append(Break(at, None))
@@ -196,9 +226,10 @@ class SsmlParser:
                 "Shorten them, or speak the text in parts."
             )
         self._marked.breaks.append(Break(at, seconds))
+        self._settle_marks(on_last_word=True)
 
     def _substitute(self, element: _Element, end: int) -> None:
-        tag, start, attributes, _ = element
+        tag, start, attributes, *_ = element
         inside = [at for at in range(start, end) if self._text[at].strip() not in ("", FILLER)]
         span = (inside[0], inside[-1] + 1) if inside else (start, end)
         written = " ".join("".join(self._text[slice(*span)]).replace(FILLER, "").split())
@@ -218,7 +249,7 @@ class SsmlParser:
         self._marked.substitutions[start] = Substitution(
             shown, span, words, phonemes, ph.end() if ph else 0, is_possessive=bool(suffix)
         )
-        self._silence = 0.0
+        self._note_word(end - 1)
         self._text[start:end] = placeholder(written, end - start)
 
 

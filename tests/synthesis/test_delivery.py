@@ -1,15 +1,19 @@
 """Timings, streams, files and threads."""
 
+import base64
 import concurrent.futures
 import dataclasses
+import io
 import json
 import subprocess
 import sys
 
+import av
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from IPython.core.formatters import DisplayFormatter
 
 import jaxtts
 from benchmarks.boundaries import boundary_errors
@@ -17,7 +21,6 @@ from jaxtts.alignment.hmm.sentence import SentenceAligner
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import limit_peaks
 from jaxtts.corpus.textgrid import read_textgrid
-from jaxtts.synthesis.timings import write_timings
 from jaxtts.text.tokens import Alignment, Utterance
 from tests.support import ROOT, buzz, script_of
 
@@ -74,8 +77,10 @@ def test_timings_are_written_by_extension(cli, speech, tmp_path):
     assert grid.words == [(word.start, word.end, word.word) for word in speech.words]
     assert grid.seconds == pytest.approx(soundfile.info(tmp_path / "a.wav").duration)
     (tmp_path / "lines").write_text("One.\nTwo too.")
-    cli("say", "--lines", tmp_path / "lines", "--out", tmp_path / "each", "--timings", "srt")
-    assert (tmp_path / "each" / "0002.srt").read_text().count("-->") == 2
+    for cues, count in ("readable", 1), ("word", 2):
+        flags = "--out", tmp_path / cues, "--timings", "srt", "--cues", cues
+        cli("say", "--lines", tmp_path / "lines", *flags)
+        assert (tmp_path / cues / "0002.srt").read_text().count("-->") == count
 
 
 @pytest.mark.parametrize(
@@ -86,7 +91,8 @@ def test_timings_are_written_by_extension(cli, speech, tmp_path):
     ],
 )
 def test_subtitles(tmp_path, name, content):
-    write_timings(tmp_path / name, [jaxtts.Word("R&D", 0.1, 3661.9996, 0, 3)], [], 3662)
+    speech = jaxtts.Speech(np.zeros(3662), 1, [jaxtts.Word("R&D", 0.1, 3661.9996, 0, 3)])
+    speech.save_timings(tmp_path / name)
     assert (tmp_path / name).read_text() == content
 
 
@@ -132,6 +138,40 @@ def test_each_format_holds_the_same_speech(cli, speech, tmp_path, name, rate, er
     kept = soxr.resample(soxr.resample(speech.wave, 22050, rate), rate, 22050)  # The rate's band.
     assert wave.std() == pytest.approx(kept.std(), rel=0.06)
     assert (wave[:20000] - kept[:20000]).std() < error * wave.std()
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "codec", "rate"),
+    [
+        ("a.opus", 22050, "opus", 48000),
+        ("a.m4a", 22050, "aac", 22050),
+        ("a.M4A", 9000, "aac", 11025),
+    ],
+)
+def test_opus_and_aac_hold_the_same_speech(cli, speech, tmp_path, name, asked, codec, rate):
+    assert cli("say", TEXT, "--out", tmp_path / name, "--sample-rate", asked).code == 0
+    with av.open(tmp_path / name) as file:
+        assert (file.streams.audio[0].name, file.streams.audio[0].rate) == (codec, rate)
+    wave = read_audio(tmp_path / name, 22050).wave
+    assert len(wave) == pytest.approx(len(speech.wave), abs=2205)
+    assert np.corrcoef(wave[:60000], speech.wave[:60000])[0, 1] > 0.85
+
+
+@pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "opus", "m4a"])
+def test_a_file_object_gets_what_a_file_would(speech, tmp_path, kind):
+    speech.save(path := tmp_path / f"a.{kind}")
+    speech.save(memory := io.BytesIO(), kind)
+    with (named := tmp_path / f"b.{kind}").open("wb") as file:
+        speech.save(file)
+    assert memory.getvalue() == named.read_bytes() == path.read_bytes()
+
+
+def test_a_notebook_shows_a_player_of_the_whole_speech(speech):
+    shown, _ = DisplayFormatter().format(speech)
+    content = base64.b64decode(shown["text/html"].split("base64,")[1].split('"')[0])
+    speech.save(wav := io.BytesIO())
+    assert shown["text/html"].startswith("<audio controls") and content == wav.getvalue()
+    np.testing.assert_allclose(soundfile.read(io.BytesIO(content))[0], speech.wave, atol=1e-4)
 
 
 def test_a_rate_that_mp3_lacks_is_refused_and_minutes_fit_in_ogg(refused, tmp_path):

@@ -7,7 +7,7 @@ from jaxtts.text.ssml import SsmlParser
 
 
 def marked_words(text, *style):
-    parser = SsmlParser(SourceText(text), Style(*style), "en-us", 200.0)
+    parser = SsmlParser(SourceText(text), Style(*style), "en-us", lambda speaker: 200.0)
     return list(parser.parse().marked_words("en-us", []))
 
 

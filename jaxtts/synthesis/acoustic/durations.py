@@ -19,7 +19,7 @@ class Durations:
     def __init__(
         self, seconds: np.ndarray, tokens: Sequence[str], controls: Controls, frame_rate: float
     ) -> None:
-        least, most = np.array([_limits(token) for token in tokens], np.float32).T
+        least, most = np.array([limits(token) for token in tokens], np.float32).T
         self.frames = controls.apply_to_durations(np.clip(seconds, least, most)) * frame_rate
         self.total = int(self.frames.sum())
         self.ends = np.minimum(np.cumsum(self.frames), self.total)
@@ -29,7 +29,8 @@ class Durations:
         return batch_of_one(self.frames)[0], batch_of_one(np.zeros(self.total), 256)[1]
 
 
-def _limits(token: str) -> tuple[float, float]:
+def limits(token: str) -> tuple[float, float]:
+    """Its least and most seconds."""
     if is_mark(token):
         return 0.0, 0.0
     if is_pause(token):

@@ -31,8 +31,7 @@ class SourceFilterVocoder(Vocoder):
         whole, spec, reach = joined(blocks), self.spec, self._config.reach
         mel, hz = whole.mel, whole.hz
         assert hz is not None
-        hop, voiced = spec.hop_length, hz > 0
-        octaves = interpolate_unvoiced(np.log2(np.maximum(hz, 1)), voiced, _USUAL_OCTAVES)
+        hop, voiced, octaves = spec.hop_length, hz > 0, unbroken_octaves(hz)
         phase_at_start = 0.0
         for start in range(0, len(mel), _PIECE_FRAMES):
             span = slice(max(start - reach, 0), start + _PIECE_FRAMES + reach)
@@ -45,7 +44,18 @@ class SourceFilterVocoder(Vocoder):
             noise = noise_from(seed, span.start * hop, len(cycles))
             sources = shaping.Sources(turns - np.rint(turns), cycles, noise, voiced[span])
             natural = (mel[span] * spec.log_unit).astype(np.float32)
-            pitch = octaves[span], voiced[span]
-            features, gains = shaping.analyse(natural, *pitch, whole.is_smooth, noise, spec)
-            moves = controls(features, self._config, self._weights)
-            yield shaping.synthesize(moves, gains, sources, spec)[lead:][: _PIECE_FRAMES * hop]
+            wave = self.shape(natural, octaves[span], whole.is_smooth, sources)
+            yield wave[lead:][: _PIECE_FRAMES * hop]
+
+    def shape(
+        self, mel: np.ndarray, octaves: np.ndarray, is_smooth: bool, sources: shaping.Sources
+    ) -> np.ndarray:
+        """The sources through the filters that give them this natural-log mel."""
+        pitch = octaves, sources.voiced
+        features, gains = shaping.analyse(mel, *pitch, is_smooth, sources.noise, self.spec)
+        moves = controls(features, self._config, self._weights)
+        return shaping.synthesize(moves, gains, sources, self.spec)
+
+
+def unbroken_octaves(hz: np.ndarray) -> np.ndarray:
+    return interpolate_unvoiced(np.log2(np.maximum(hz, 1)), hz > 0, _USUAL_OCTAVES)

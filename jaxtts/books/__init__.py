@@ -1,0 +1,1 @@
+"""Reads a book aloud into an audiobook. `narration.py` shows every step."""

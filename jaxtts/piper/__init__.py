@@ -1,0 +1,1 @@
+"""Exports a voice for Piper and sherpa-onnx. `graph.py` shows every step."""

@@ -1,0 +1,1 @@
+"""`jaxtts serve`: OpenAI's speech API, a page and Wyoming. `running.py` shows every step."""

@@ -1,0 +1,82 @@
+"""Loads the voices, opens the ports, and serves until it is stopped."""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from aiohttp import web
+
+from jaxtts.errors import InputError
+from jaxtts.server.catalog import Catalog
+from jaxtts.server.guard import KEY_VARIABLE, Guard, is_loopback
+from jaxtts.server.openai_api import OpenAiApi
+from jaxtts.server.workers import Workers
+from jaxtts.server.wyoming_api import MOST_EVENT_BYTES, WyomingApi
+
+_log = logging.getLogger(__name__)
+
+# These would quote a client's words in their warnings.
+_SILENCED = "jaxtts.text", "jaxtts.synthesis", "aiohttp.server"
+
+
+def serve_voices(paths: Sequence[Path], host: str, port: int, wyoming_port: int | None) -> None:
+    for flag, number in ("--port", port), ("--wyoming_port", wyoming_port or 0):
+        if not 0 <= number < 2**16:
+            raise InputError(f"{flag} is {number}, but must be from 0 to {2**16 - 1}.")
+    key = os.environ.get(KEY_VARIABLE, "").strip() or None
+    if not (key or is_loopback(host)):
+        if wyoming_port is None:
+            raise InputError(
+                f"On {host} other computers can reach the server, so it needs a key. "
+                f"Put one in the environment variable {KEY_VARIABLE}."
+            )
+        _log.warning("There is no %s, so speech over HTTP is off.", KEY_VARIABLE)
+    catalog = Catalog(paths)
+    for name in _SILENCED:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    for voice in catalog.models.values():  # So that no client waits for what loads on first use.
+        with contextlib.suppress(InputError):
+            voice.say("Read 1 line, Dr. Li.", sample_rate=24_000)
+    asyncio.run(_serve(catalog, Guard(host, key), host, port, wyoming_port))
+
+
+async def _serve(
+    catalog: Catalog, guard: Guard, host: str, port: int, wyoming_port: int | None
+) -> None:
+    workers = Workers()
+    app = OpenAiApi(catalog, workers, guard).app
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.5)
+    async with contextlib.AsyncExitStack() as stack:
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        with _listening(host, port, "--port"):
+            await web.TCPSite(runner, host, port).start()
+        addresses = [f"Serving at {_address('http', runner.addresses[0])}"]
+        if wyoming_port is not None:
+            converse = WyomingApi(catalog, workers).converse
+            with _listening(host, wyoming_port, "--wyoming_port"):
+                server = await asyncio.start_server(
+                    converse, host, wyoming_port, limit=MOST_EVENT_BYTES
+                )
+            stack.callback(server.close)
+            addresses.append(f"Wyoming at {_address('tcp', server.sockets[0].getsockname())}")
+        print(*addresses, sep="\n", flush=True)
+        await asyncio.Event().wait()
+
+
+@contextlib.contextmanager
+def _listening(host: str, port: int, flag: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", None) or error).rpartition(": ")[2]
+        cure = f"Choose another {flag}, or check --host."
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. {cure}") from None
+
+
+def _address(scheme: str, socket_name: tuple) -> str:
+    host, port = socket_name[:2]
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
