@@ -51,6 +51,7 @@ test-colab: $(VENV)/installed-dev
 bench: $(VENV)/installed-dev
 	$(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/speaking_speed.py
+	$(BIN)/python benchmarks/serving.py
 	$(BIN)/python benchmarks/vocoding_speed.py $(ARGS)
 	$(BIN)/python benchmarks/training_speed.py $(ARGS)
 	$(if $(CORPUS),$(BIN)/python benchmarks/pitch_speed.py "$(CORPUS)")

@@ -1,18 +1,19 @@
 """Speaks a long, varied text with the real command, and reports its memory and time.
 
-python benchmarks/long_text.py --words 100000
+python benchmarks/long_text.py --words 100000 [--book]
 """
 
+import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import av
 import fire
-import soundfile
+import race
 
 from jaxtts.pipeline.practice import practice_sentences
 
@@ -49,16 +50,25 @@ def varied_text(words: int, seed: int = 0) -> str:
     return "\n\n".join(paragraphs)
 
 
-def main(words: int = 100_000, voice: str | None = None) -> None:
-    """The audio goes to the temporary folder, and takes about 2 GB for 100,000 words."""
+def main(words: int = 100_000, voice: str | None = None, book: bool = False) -> None:
+    """The audio goes to the temporary folder, and takes about 2 GB for 100,000 words.
+
+    With `book`, pandoc makes the text an EPUB, and that becomes an audiobook with subtitles.
+    """
     with tempfile.TemporaryDirectory() as folder:
         text, out = Path(folder, "text.txt"), Path(folder, "speech.wav")
-        text.write_text(varied_text(words), encoding="utf-8")
-        command = [sys.executable, "-m", "jaxtts", "say", "--file", str(text), "--out", str(out)]
+        text.write_text(varied_text(words).replace("Chapter ", "# Chapter "), encoding="utf-8")
+        flags = ["--voice", voice] if voice else []
+        if book:
+            epub, out = text.with_suffix(".epub"), out.with_suffix(".m4b")
+            subprocess.run(["pandoc", text, "--metadata=title:A book", "-o", epub], check=True)
+            text, flags = epub, [*flags, "--timings", str(out.with_suffix(".srt"))]
         began = time.monotonic()
-        subprocess.run(command + (["--voice", voice] if voice else []), check=True)
-        seconds, audio = time.monotonic() - began, soundfile.info(out).duration
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+        process = subprocess.Popen([*race.JAXTTS, "say", "--file", text, "--out", out, *flags])
+        _, status, used = os.wait4(process.pid, 0)
+        assert status == 0
+        with av.open(out) as file:
+            seconds, audio = time.monotonic() - began, (file.duration or 0) / av.time_base
     peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"{words:,} words gave {audio / 60:.1f} minutes of audio")
     print(f"Peak memory: {peak / 1e6:.0f} MB")

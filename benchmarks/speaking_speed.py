@@ -81,6 +81,12 @@ def compare(*, rounds: int = 5) -> None:
         for work, method in {"25 sentences": "speak", "First audio": "begin"}.items():
             own, peer = (functools.partial(side.turn, method) for side in (ours, theirs))
             race.compare(work, own, [peer], rounds)
+    with tempfile.TemporaryDirectory() as scratch, Worker() as ours, Worker() as theirs:
+        race.command(*race.JAXTTS, "export", "default", "--out", f"{scratch}/ours.onnx")()
+        ours.hold("speaking_speed", "Side", f"{scratch}/ours.onnx")
+        theirs.hold("speaking_speed", "Side", model)
+        own, peer = (functools.partial(side.turn, "speak") for side in (ours, theirs))
+        race.compare("25 sentences, exported to Piper", own, [peer], rounds)
     with tempfile.TemporaryDirectory() as scratch:
         out, text = Path(scratch, "piper.wav"), SENTENCES[0]
         say = race.command(*race.JAXTTS, "say", text, "--out", out.with_stem("ours"))

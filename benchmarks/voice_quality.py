@@ -7,7 +7,8 @@ python benchmarks/voice_quality.py recordings DATA [--recognizer MODEL] [--clips
 python benchmarks/voice_quality.py vocoders DATA [VOCODER...] [--split test] [--clips 40]
 python benchmarks/voice_quality.py codes DATA DVAE... [--vocoder NAME] [--split test]
 
-It needs the extras `evaluate` and `bench`, and `judges.txt`. DATA is prepared data.
+It needs the extras `evaluate` and `bench`, and `judges.txt`. DATA is prepared data. For `voices`, a
+VOICE may also be an exported `.onnx` file.
 """
 
 import functools
@@ -59,10 +60,10 @@ SAMPLINGS = {
 }
 
 
-def piper_speaker() -> Callable[[str], Speech]:
+def piper_speaker(model: str) -> Callable[[str], Speech]:
     from piper import PiperVoice
 
-    voice = PiperVoice.load(piper_model())
+    voice = PiperVoice.load(model)
 
     def say(text: str) -> Speech:
         waves = [chunk.audio_float_array for chunk in voice.synthesize(text)]
@@ -102,6 +103,9 @@ def voices(
     texts, judges = [line for _, line in read_lines(Path(lines))][:count], Evaluator(None, "en-us")
     names = [speakers] if isinstance(speakers, str) else speakers
     for folder, name in itertools.product(folders, names or [""]):
+        if folder.endswith(".onnx"):
+            report(f"{folder} under Piper", judges, texts, piper_speaker(folder), texts)
+            continue
         say = functools.partial(load_voice(folder).say, speaker=name or None)
         report(f"{folder} {name}", judges, texts, say, texts)
     if styles:
@@ -110,7 +114,7 @@ def voices(
             read = functools.partial(kokoro_speech, kokoro, name)
             report(f"Kokoro {name}", judges, texts, read, texts)
     if piper:
-        report("Piper", judges, texts, piper_speaker(), texts)
+        report("Piper", judges, texts, piper_speaker(piper_model()), texts)
 
 
 def choices(folder: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import median_filter
 
-from jaxtts.audio.features import BLOCK_SECONDS, decibels
+from jaxtts.audio.loudness import BLOCK_SECONDS, decibels
 
 _log = logging.getLogger(__name__)
 

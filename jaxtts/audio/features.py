@@ -7,7 +7,8 @@ import scipy.fft
 import soxr
 from scipy.ndimage import binary_opening
 
-BLOCK_SECONDS = 0.02
+from jaxtts.audio.loudness import decibels, split_blocks
+
 _RATE, _FFT = 8000, 512  # Even a telephone keeps this much of the voice.
 _WINDOW = np.hanning(320).astype(np.float32)
 _HZ = np.fft.rfftfreq(_FFT, 1 / _RATE)
@@ -27,15 +28,6 @@ class BlockFeatures(NamedTuple):
     bands: np.ndarray  # The same, in eight bands.
     is_voiced: np.ndarray  # It has harmonics, for 60 ms or more.
     is_tone: np.ndarray  # It is one sine.
-
-
-def decibels(power: np.ndarray) -> np.ndarray:
-    return 10 * np.log10(power + 1e-20)
-
-
-def split_blocks(wave: np.ndarray, sample_rate: int) -> np.ndarray:
-    size = np.minimum(round(BLOCK_SECONDS * sample_rate), wave.shape[0])
-    return wave[: wave.shape[0] // size * size].reshape(-1, size)
 
 
 def block_features(wave: np.ndarray, sample_rate: int) -> BlockFeatures:

@@ -1,22 +1,12 @@
 """Finds the speech in a recording, and brings it to one loudness."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
-from scipy.ndimage import binary_propagation, grey_opening, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import binary_propagation, grey_opening
 
-from jaxtts.audio.features import (
-    BLOCK_SECONDS,
-    BlockFeatures,
-    block_features,
-    decibels,
-    split_blocks,
-)
+from jaxtts.audio.features import BlockFeatures, block_features
+from jaxtts.audio.loudness import BLOCK_SECONDS, level_gain, limit_to, split_blocks
 
-_SPEECH_LEVEL_DB = -23.0  # Leaves room for the peaks of nearly any voice.
 _RANGE_DB = 40.0  # Anything further below the loudest speech is not speech.
-_CEILING = 0.89  # -1 dB, since a lossy codec overshoots.
-_LIMITER_SECONDS = 0.02
 _CLICK_SECONDS = 0.003  # A limiter this quick leaves no hole in the speech around a click.
 _GAP_BLOCKS = 12  # Longer than the closure of a stop.
 _LOUDER_DB, _HIGHER = 5.0, 2.2  # Speech is never this far above its loudest vowel.
@@ -61,50 +51,14 @@ def normalize_level(wave: np.ndarray, sample_rate: int) -> np.ndarray:
     wave = wave - wave.mean()
     features = block_features(wave, sample_rate)
     is_transient, peak = _find_transients(features)
-    gain = _level_gain(features.levels[~is_transient])
+    gain = level_gain(features.levels[~is_transient])
     headroom = 0.99 / (np.abs(wave).max() + 1e-20)
     if not is_transient.any() and headroom > 0.7 * gain:  # Peaks of speech may cost up to 3 dB.
         return (wave * min(gain, headroom)).astype(np.float32)
     ceilings = np.where(is_transient, min(peak * gain, 0.99), 0.99).astype(np.float32)
     ceilings = np.repeat(ceilings, split_blocks(wave, sample_rate).shape[1])
     ceilings = np.pad(ceilings, (0, len(wave) - len(ceilings)), constant_values=ceilings.min())
-    return _limit_to((wave * gain).astype(np.float32), ceilings, _CLICK_SECONDS * sample_rate)
-
-
-def gain_to_level(wave: np.ndarray, sample_rate: int) -> float:
-    """For synthetic speech, which has no clicks."""
-    return _level_gain(decibels(split_blocks(wave, sample_rate).var(axis=1, dtype=np.float64)))
-
-
-def _level_gain(levels: np.ndarray) -> float:
-    power = (10 ** (levels[levels >= levels.max() - 25] / 10)).mean()
-    return 10 ** (_SPEECH_LEVEL_DB / 20) / np.sqrt(power)
-
-
-def limit_peaks(wave: np.ndarray, sample_rate: int) -> np.ndarray:
-    """Turns the wave down smoothly around each peak that is too high, and leaves the rest."""
-    if np.abs(wave).max(initial=0) <= _CEILING:
-        return wave
-    return _limit_to(wave, _CEILING, _LIMITER_SECONDS * sample_rate)
-
-
-def _limit_to(wave: np.ndarray, ceiling: float | np.ndarray, samples: float) -> np.ndarray:
-    size = round(samples) | 1
-    allowed = ceiling / np.maximum(np.abs(wave), ceiling)
-    return wave * uniform_filter1d(minimum_filter1d(allowed, size), size)
-
-
-def limit_pieces(pieces: Iterable[np.ndarray], sample_rate: int) -> Iterator[np.ndarray]:
-    """`limit_peaks` for a wave in pieces. Each sample waits for those that can affect it."""
-    reach = round(_LIMITER_SECONDS * sample_rate) + 1
-    pending, sent = np.zeros(0, np.float32), 0
-    for piece in pieces:
-        pending = np.concatenate([pending, piece])
-        if len(pending) > sent + reach:
-            yield limit_peaks(pending, sample_rate)[sent:-reach]
-            pending = pending[-2 * reach :]
-            sent = len(pending) - reach
-    yield limit_peaks(pending, sample_rate)[sent:]
+    return limit_to((wave * gain).astype(np.float32), ceilings, _CLICK_SECONDS * sample_rate)
 
 
 def _find_transients(features: BlockFeatures) -> tuple[np.ndarray, float]:

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
-from jaxtts.audio.features import BlockFeatures, decibels
+from jaxtts.audio.features import BlockFeatures
+from jaxtts.audio.loudness import decibels
 
 _FEWEST_BLOCKS = 15  # Of sound. Fewer are too few to classify.
 _CLARITY_BLOCKS = 50  # A shorter recording may have no gap in which to measure the noise.

@@ -8,7 +8,6 @@ import functools
 from typing import Any
 
 import numpy as np
-import scipy.fft
 from jaxtyping import Bool, Complex, Float
 
 from jaxtts.audio.blocks import padded_size
@@ -69,7 +68,8 @@ def stft(
     """It also takes JAX's arrays, if both lengths are whole hops."""
     if isinstance(padded, np.ndarray):
         pieces = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
-        return scipy.fft.rfft(pieces[selected] * window)
+        # Only a transform that scales its result stays in float32, which is ten times as fast.
+        return np.fft.rfft(pieces[selected] * (window * len(window)), norm="forward")
     xp, rows = padded.__array_namespace__(), padded.reshape(*padded.shape[:-1], -1, hop)
     frames = rows.shape[-2] - len(window) // hop + 1
     parts = [rows[..., at : at + frames, :] for at in range(len(window) // hop)]
@@ -81,9 +81,8 @@ def istft(
 ) -> Float[Any, "... samples"]:
     """The inverse of `stft`, but for a fade over the first and last hop."""
     xp = spectra.__array_namespace__()
-    fft = scipy.fft if xp is np else xp.fft
     overlap = overlap_add(xp.broadcast_to(window**2, (spectra.shape[-2], len(window))), hop)
-    return overlap_add(fft.irfft(spectra) * window, hop) / xp.maximum(overlap, 0.1)
+    return overlap_add(xp.fft.irfft(spectra) * window, hop) / xp.maximum(overlap, 0.1)
 
 
 def hann(size: int) -> Float[np.ndarray, "size"]:
@@ -106,11 +105,11 @@ def overlap_add(pieces: Float[Any, "... frames size"], hop: int) -> Float[Any, "
 
 def min_phase_angles(log_gains: Float[np.ndarray, "... bins"]) -> Float[np.ndarray, "... bins"]:
     """The phases of a filter that rings after a pulse and not before, as a throat does."""
-    cepstra = scipy.fft.irfft(log_gains)
+    cepstra = np.fft.irfft(log_gains)
     half = cepstra.shape[-1] // 2
     cepstra[..., 1:half] *= 2
     cepstra[..., half + 1 :] = 0
-    return scipy.fft.rfft(cepstra).imag
+    return np.fft.rfft(cepstra).imag
 
 
 @functools.singledispatch

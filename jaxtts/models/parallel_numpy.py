@@ -8,7 +8,6 @@ A Piper voice is a recording of what this code does: see `piper/tensor.py`.
 from collections.abc import Mapping
 
 import numpy as np
-import scipy.special
 from jaxtyping import Float, Int
 
 from jaxtts.audio.comb import Frames
@@ -66,7 +65,7 @@ class NumpyParallel:
         outputs = self._layers.dense("out", rms_norm(hidden))
         return Frames(
             outputs[:, :n_mels] * self._weights["scale/spread"] + self._mean_mel,
-            scipy.special.expit(outputs[:, n_mels:-2]),
+            (1 + np.tanh(outputs[:, n_mels:-2] / 2)) / 2,
             (outputs[:, -2] + weights @ pitch) * PITCH_UNIT + self.usual_octaves,
             outputs[:, -1],
         )
@@ -83,7 +82,7 @@ def _upsample(
     """`span_weights` and `place_in_token`, of `layers/upsample.py`."""
     times = durations.__array_namespace__().arange(frames, dtype=np.float32) + 0.5
     since = times[:, None] - np.append(np.float32(0), durations.cumsum())
-    weights = np.diff(scipy.special.erf(since / -(BLUR * 2**0.5)))
+    weights = np.diff(_erf(since / -(BLUR * 2**0.5)))
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-3)
     elapsed = np.clip(since[:, :-1], 0, durations)
     features = (
@@ -93,6 +92,16 @@ def _upsample(
         2 / (1 + (durations - elapsed) / 2) - 1,
     )
     return weights, np.stack([np.vecdot(weights, feature) for feature in features], axis=1)
+
+
+def _erf(x: np.ndarray) -> np.ndarray:
+    """Abramowitz and Stegun's 7.1.26, which is as exact as float32."""
+    size = np.minimum(np.abs(x), 5)
+    t = 1 / (1 + 0.3275911 * size)
+    series = 0.254829592 + t * (
+        -0.284496736 + t * (1.421413741 + t * (1.061405429 * t - 1.453152027))
+    )
+    return np.sign(x) * (1 - t * series * np.exp(-size * size))
 
 
 def blank_weights(config: ParallelConfig, n_mels: int, speakers: int) -> dict[str, np.ndarray]:

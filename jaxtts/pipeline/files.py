@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.audio.files import audio_blocks, read_audio
-from jaxtts.audio.level import limit_pieces
+from jaxtts.audio.loudness import limit_pieces
 from jaxtts.audio.mel import mel_blocks
 from jaxtts.audio.mel_files import check_recorded_spec, record_spec
 from jaxtts.audio.writing import audio_writer

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.level import limit_peaks, normalize_level
+from jaxtts.audio.level import normalize_level
+from jaxtts.audio.loudness import limit_peaks
 from jaxtts.audio.mel import compute_mels
 from jaxtts.bundle.arrays import write_array
 from jaxtts.bundle.bundle import Bundle

@@ -45,6 +45,7 @@ class VoiceTrainer:
     ) -> None:
         self._stages, self.data, self._request, self._clock = stages, data, request, clock
         self.settings, self.changes_for = request.settings, request.changes_for
+        self.first_voice = request.init  # The one that it starts from.
 
     def bundle(self, stage: Stage) -> Bundle:
         return Bundle.load(self._request.run_folder(stage.name) / "bundle")
@@ -69,6 +70,8 @@ class VoiceTrainer:
         init = retired.folder if retired else self._first_model(stage, run)
         if stage.adapting and not run and init == shipped.VOICE / str(stage.part):
             defaults = {**stage.adapting, **defaults}
+        if init == shipped.VOICE / str(stage.part):
+            self.first_voice = shipped.VOICE
         changes = {**defaults, **request.changes_for(stage)}
         changes |= self._speaker_settings() if _has_speakers(stage) else {}
         preset = request.preset_for(stage)

@@ -42,8 +42,6 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
     work = request.work.folder
     with locked(work):
         data = _prepare(request)
-        corpora = {corpus_name(folder): folder for folder in request.source.folders}
-        add_credits(request.out, corpora, request.init, request.source.hints.encoding)
         aligner = aligner and infer_phone_table(aligner, data)
         keep_vocoder(vocoder, request)
         clock = Clock(work / "clock.json", request.minutes, DEFAULT_MINUTES, began)
@@ -53,6 +51,8 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
             took_a_step = trainer.train_all()
             bundles = {stage.part: trainer.bundle(stage) for stage in stages if stage.part}
             VoiceModels(bundles).with_vocoder(vocoder).save(request.out)
+            corpora = {corpus_name(folder): folder for folder in request.source.folders}
+            add_credits(request.out, corpora, trainer.first_voice, request.source.hints.encoding)
             runs = [work / stage.name for stage in stages if stage.part]
             write_pages(request.out, work, data, runs, clock.used)
     if not took_a_step:

@@ -42,7 +42,8 @@ def voice_graph(
     if len(speakers) > 1:
         inputs.append(sid := graph_input("sid", *np.zeros((2, 1), int)))
         speaker = constant(speakers)[sid[0]]
-    model = dataclasses.replace(model, weights={n: constant(x) for n, x in model.weights.items()})
+    weights = {name: constant(model.weights[name]) for name in sorted(model.weights)}
+    model = dataclasses.replace(model, weights=weights)
     spec, length_scale = model.audio, np.clip(scales[1], *_LENGTH_SCALES)
 
     reading = phonemes(ids[0])

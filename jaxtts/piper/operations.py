@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-import scipy.special
 
 from jaxtts.models.blocks_numpy import mix_nearby
 from jaxtts.piper.tensor import OPERATIONS, Namespace, Tensor, constant, example_of
@@ -80,7 +79,7 @@ _ARITHMETIC: dict[Any, str] = {
     **{np.add: "Add", np.subtract: "Sub", np.multiply: "Mul", np.divide: "Div", np.power: "Pow"},
     **{np.negative: "Neg", np.maximum: "Max", np.minimum: "Min", np.matmul: "MatMul"},
     **{np.exp: "Exp", np.log: "Log", np.sqrt: "Sqrt", np.sin: "Sin", np.cos: "Cos"},
-    **{np.tanh: "Tanh", scipy.special.erf: "Erf", scipy.special.expit: "Sigmoid"},
+    **{np.tanh: "Tanh", np.abs: "Abs", np.sign: "Sign"},
     **{np.floor: "Floor", np.rint: "Round", np.floor_divide: "Div"},  # Of counts alone.
     **{np.bitwise_and: "And", np.bitwise_or: "Or", np.invert: "Not"},  # Of booleans alone.
 }

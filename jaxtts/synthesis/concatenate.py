@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxtts.audio.level import limit_peaks
+from jaxtts.audio.loudness import limit_peaks
 from jaxtts.synthesis.frontend import Phrase
 from jaxtts.synthesis.timings import Mark, Timings, Word
 from jaxtts.text.marked import Bookmark

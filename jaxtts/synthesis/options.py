@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy.ndimage import gaussian_filter1d
 
+from jaxtts.audio.smoothing import gaussian
 from jaxtts.corpus.speaker_names import find_speaker
 from jaxtts.errors import InputError, some, suggest
 from jaxtts.text.marked import LONGEST_PAUSE, Style
@@ -102,7 +102,7 @@ class Controls(NamedTuple):
     def by_frame(self, ends: Float[np.ndarray, "tokens"], frames: int) -> Any:
         """A `Style` of arrays by frame, which glide from one token's to the next's."""
         rows = self.styles[np.searchsorted(ends[:-1], np.arange(frames) + 0.5)]
-        return Style(*gaussian_filter1d(rows, _GLIDE_FRAMES, axis=0).T.astype(np.float32))
+        return Style(*gaussian(rows, _GLIDE_FRAMES).T.astype(np.float32))
 
     def apply_to_pitch(
         self, octaves: Float[np.ndarray, "frames"], mean: float, ends: Float[np.ndarray, "tokens"]

@@ -15,14 +15,12 @@ import functools
 import math
 
 import numpy as np
-import scipy.fft
 from jaxtyping import Float
-from scipy.ndimage import gaussian_filter1d
 
+from jaxtts.audio.smoothing import gaussian
 from jaxtts.audio.source_filter import white_noise
 from jaxtts.audio.spec import AudioSpec, band_centres
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.models.blocks_numpy import mix_nearby
 
 Mel = Float[np.ndarray, "frames mels"]  # Always a natural logarithm here.
 
@@ -39,7 +37,6 @@ _RIPPLE_SECONDS = 0.023
 _RIPPLE_HZ = 600, 1400  # It fades in here. Lower down, the harmonics are the detail.
 _ROOM_CUT = 0.8  # The share of the room's amplitude that is taken out.
 _ROOM_MARGIN = 0.3
-_BLUR_REACH = 4
 _RUMBLE_CUT = 2.0
 _RUMBLE_EDGE = 0.55, 0.75  # As shares of the pitch.
 
@@ -75,21 +72,22 @@ class Postfilter:
     def _sharpen(self, mel: Mel, envelope: Mel) -> Mel:
         lost = (self.true_variance + 1e-6) / (self.predicted_variance + 1e-6)
         mel = self.mean + _lifter(mel - self.mean, lost.clip(1, _MOST_LOST) ** (_STRETCH / 2))
-        blurred = gaussian_filter1d(mel, _ONSET_SECONDS * self.spec.frame_rate, axis=0)
+        blurred = gaussian(mel, _ONSET_SECONDS * self.spec.frame_rate)
         formants = _lifter(envelope - self.mean, self._cepstral_band(_FORMANT_CEPSTRA))
         return mel + _ONSET_GAIN * (mel - blurred) + _FORMANT_GAIN * formants
 
     def _ripple(self, frames: int, seed: int) -> Mel:
         width = _RIPPLE_SECONDS * self.spec.frame_rate
         noise = white_noise(seed, frames * self.spec.n_mels).reshape(frames, -1)
-        noise = gaussian_filter1d(noise, width, axis=0) * (4 * np.pi * width**2) ** 0.25
+        noise = gaussian(noise, width) * (4 * np.pi * width**2) ** 0.25
         ripple = _lifter(noise, np.sqrt(self.error_variance) * self._cepstral_band(_RIPPLE_CEPSTRA))
         fade = np.interp(band_centres(self.spec), _RIPPLE_HZ, [0, _RIPPLE_GAIN])
         return ripple * fade.astype(np.float32)
 
     def denoise(self, mel: Mel, octaves: np.ndarray) -> Mel:
         """The model learned the recordings' hiss and rumble along with the voice."""
-        hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - _blurred(mel), 0))
+        blurred = gaussian(mel @ _band_blur(self.spec.n_mels), 1)
+        hiss = np.exp(np.minimum(self.room + _ROOM_MARGIN - blurred, 0))
         below = band_centres(self.spec).astype(np.float32) / np.exp2(octaves)[:, None]
         low, high = _RUMBLE_EDGE
         rumble = _RUMBLE_CUT * np.clip((high - below) / (high - low), 0, 1)
@@ -100,18 +98,18 @@ class Postfilter:
         return (shares[0] <= places) & (places < shares[1])
 
 
-def _blurred(mel: Mel) -> Mel:
-    """By a Gaussian whose deviation is one band, and one frame."""
-    reach, taps = _BLUR_REACH, _blur(2 * _BLUR_REACH + 1)[:, _BLUR_REACH]
-    padded = np.pad(mel @ _blur(mel.shape[1]), [(reach, reach), (0, 0)], "symmetric")
-    return mix_nearby(padded, np.tile(taps[:, None], mel.shape[1]))[reach:-reach]
-
-
 @functools.cache
-def _blur(size: int) -> Float[np.ndarray, "size size"]:
-    return gaussian_filter1d(np.eye(size, dtype=np.float32), 1, radius=_BLUR_REACH)
+def _band_blur(mels: int) -> Float[np.ndarray, "mels mels"]:
+    return gaussian(np.eye(mels, dtype=np.float32), 1)
 
 
 def _lifter(mel: Mel, gains: Float[np.ndarray, "cepstra"]) -> Mel:
-    cepstra = scipy.fft.dct(mel, norm="ortho")
-    return scipy.fft.idct(cepstra * gains.astype(np.float32), norm="ortho")
+    cosines = _cosines(len(gains))
+    return (mel @ cosines * gains.astype(np.float32)) @ cosines.T
+
+
+@functools.cache
+def _cosines(mels: int) -> Float[np.ndarray, "mels cepstra"]:
+    """The orthonormal DCT."""
+    cosines = np.cos(np.pi / mels * np.outer(np.arange(mels) + 0.5, np.arange(mels)))
+    return (cosines / np.linalg.norm(cosines, axis=0)).astype(np.float32)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxtts.audio.level import gain_to_level
+from jaxtts.audio.loudness import gain_to_level
 from jaxtts.audio.resampling import resample
 from jaxtts.errors import InputError
 from jaxtts.synthesis import prosody

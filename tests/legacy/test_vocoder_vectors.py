@@ -10,7 +10,7 @@ import pytest
 import soundfile
 from flax import nnx
 
-from jaxtts.audio.level import limit_peaks
+from jaxtts.audio.loudness import limit_peaks
 from jaxtts.audio.spec import HIFIGAN, MELGAN
 from jaxtts.bundle.networks import get_weights, load_network, with_weights
 from jaxtts.config import from_dict

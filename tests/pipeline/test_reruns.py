@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from jaxtts.audio.level import limit_peaks, limit_pieces
+from jaxtts.audio.loudness import limit_peaks, limit_pieces
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.errors import InputError

@@ -19,7 +19,7 @@ import jaxtts
 from benchmarks.boundaries import boundary_errors
 from jaxtts.alignment.hmm.sentence import SentenceAligner
 from jaxtts.audio.files import read_audio
-from jaxtts.audio.level import limit_peaks
+from jaxtts.audio.loudness import limit_peaks
 from jaxtts.corpus.textgrid import read_textgrid
 from jaxtts.text.tokens import Alignment, Utterance
 from tests.support import ROOT, buzz, script_of
