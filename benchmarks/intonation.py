@@ -17,7 +17,7 @@ from jaxtts.evaluation.judges import DistillMos
 from jaxtts.io.textfile import read_lines
 
 QUESTIONS = Path(__file__).parent / "sentences_questions.txt"
-YES_OR_NO = 30  # The file's first lines. The rest are wh-questions.
+YES_OR_NO = 60  # The file's first lines. The rest are wh-questions.
 END_FRAMES = 8  # Of 10 ms: the last that are voiced.
 LEAST_RISE = 3.0  # Semitones.
 

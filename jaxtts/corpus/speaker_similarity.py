@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import scipy.fft
 from jaxtyping import Float
 
 from jaxtts.audio.resampling import resample
@@ -105,8 +106,6 @@ def _voiced_frames(wave: np.ndarray) -> tuple[np.ndarray, _Cepstra]:
     frames = np.pad(wave, _SPEC.n_fft // 2)[centres[:, None] + np.arange(_SPEC.n_fft)]
     mel = np.abs(np.fft.rfft(frames * _SPEC.window)) @ filterbank(_SPEC).T
     decibels = 20 * np.log10(mel + 1e-3 * mel.sum() / max(mel.size, 1) + 1e-12)
-    import scipy.fft  # The small install lacks it, and imports this file for `normalize`.
-
     cepstra = scipy.fft.dct(decibels, norm="ortho")[:, 1 : _COEFFICIENTS + 1]
     return hz[hz > 0], cepstra.astype(np.float32)
 

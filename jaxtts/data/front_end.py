@@ -1,17 +1,14 @@
 """Chooses a corpus's language, code page and tokeniser, from flags, earlier runs and its text."""
 
-import collections
 import contextlib
 import dataclasses
-import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jaxtts.bundle import shipped
-from jaxtts.bundle.bundle import Bundle
 from jaxtts.corpus.clips import Clip, Skip
 from jaxtts.corpus.textgrid import TextGrid, read_textgrid
+from jaxtts.data.corrections import SAMPLE_SIZE, with_corrections
 from jaxtts.data.prepared import find_head
 from jaxtts.data.source import TWO_SYMBOL_SETS, Source, choose_tokenizer
 from jaxtts.errors import InputError
@@ -26,16 +23,10 @@ from jaxtts.text.language_choice import (
     excluded_languages,
     named,
 )
-from jaxtts.text.lexicon import Entry, read_entries, read_lexicon
-from jaxtts.text.pronouncing import Pronouncer
-from jaxtts.text.symbols import Symbols
+from jaxtts.text.lexicon import read_lexicon
 from jaxtts.text.tokenizer import Kind, Tokenizer
 
 _log = logging.getLogger(__name__)
-
-_SAMPLE_SIZE = 300  # Of texts or TextGrids: enough to show the language and the phones.
-_MAX_LETTERS = 48
-_MIN_DICTIONARY_ENTRIES = 20  # A shorter lexicon cannot be meant as a whole dictionary.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -162,7 +153,7 @@ def _read_in_language(source: Source, language: str | None) -> Source:
 
 
 def _sample_textgrids(clips: Sequence[Clip]) -> Iterator[TextGrid]:
-    for clip in clips[:: len(clips) // _SAMPLE_SIZE + 1]:
+    for clip in clips[:: len(clips) // SAMPLE_SIZE + 1]:
         with contextlib.suppress(InputError):  # Cleaning will name the file.
             if clip.textgrid:
                 yield read_textgrid(clip.textgrid, clip.encoding)
@@ -175,52 +166,3 @@ def _skip_if_foreign(item: Clip | Skip, language: str, others: Sequence[str]) ->
     cure = "Prepare that language apart, or add --force_language."
     file = item.text_file or item.audio
     return Skip.of(item.id, TextFileError(file, item.line, f"{cause}. {cure}"), file)
-
-
-def with_corrections(
-    tokenizer: Tokenizer,
-    path: Path,
-    encoding: str,
-    texts: Sequence[str],
-    grids: Sequence[TextGrid] = (),
-) -> Tokenizer:
-    """Adds a `--lexicon`. No voice lists its phones yet, so `texts` and `grids` show them."""
-    entries, sample = read_entries(path, encoding), texts[:: len(texts) // _SAMPLE_SIZE + 1]
-    if grids and tokenizer.kind == "espeak":
-        pronouncer = Pronouncer(Tokenizer("lexicon"), Symbols.of(_grid_phones(grids, entries)))
-    else:
-        pronouncer = Pronouncer(tokenizer, Symbols.of(_all_phones(tokenizer, sample, entries)))
-    hint = f"To train on the file's own phones, give it as --dictionary {path}."
-    try:
-        corrections = pronouncer.corrections(entries)
-    except InputError as error:
-        raise InputError(f"{error} {hint}") from None
-    words = [word for text in sample for word in text.lower().split() if word.isalpha()]
-    covers_most = 2 * sum(word in corrections for word in words) > len(words)
-    looks_whole = covers_most or len(entries) >= _MIN_DICTIONARY_ENTRIES
-    if looks_whole and tokenizer.kind == "espeak" and not grids:
-        _log.info("%s corrects espeak-ng's reading of its words. %s", path, hint)
-    return dataclasses.replace(tokenizer, corrections=corrections)
-
-
-def _all_phones(tokenizer: Tokenizer, texts: Sequence[str], entries: Sequence[Entry]) -> set[str]:
-    """All that the front end can make. A small corpus lacks many, so pairs of letters add more."""
-    if tokenizer.kind == "lexicon":
-        return {phone for phones in tokenizer.lexicon.values() for phone in phones}
-    if tokenizer.kind == "espeak" and tokenizer.language == "en-us":
-        return set(Bundle.load(shipped.VOICE / "acoustic").symbols.names)
-    words = [entry.word for entry in entries[:_SAMPLE_SIZE]]
-    counts = collections.Counter(filter(str.isalpha, "".join(texts).lower()))
-    block = ord(max(counts, key=counts.__getitem__, default="a")) // 128 * 128  # In Unicode.
-    counts.update(filter(str.isalpha, "".join(map(chr, range(block, block + 128))).lower()))
-    letters = [letter for letter, _ in counts.most_common(_MAX_LETTERS)]
-    pairs = [f"{a}{b} {a}{b}{a}" for a, b in itertools.product(letters, repeat=2)]
-    plain = dataclasses.replace(tokenizer, corrections={})
-    return {token for text in (*texts, *words, *pairs) for token in plain(text).tokens}
-
-
-def _grid_phones(grids: Sequence[TextGrid], entries: Sequence[Entry]) -> set[str]:
-    """The TextGrids' phones, and the lexicon's too if it is clearly in the same phone set."""
-    known = {phone for grid in grids for _, _, phone in grid.phones}
-    listed = [phone for entry in entries for phone in entry.phones]
-    return known | set(listed) if 2 * sum(p in known for p in listed) > len(listed) else known

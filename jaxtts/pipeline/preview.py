@@ -84,6 +84,6 @@ def _tokenizer(
     )
     if not lexicon:
         return tokenizer
-    from jaxtts.data.front_end import with_corrections
+    from jaxtts.data.corrections import with_corrections
 
     return with_corrections(tokenizer, lexicon, encoding_for(encoding, language), [])

@@ -7,7 +7,7 @@ from typing import Any
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.config import flatten
 from jaxtts.data.code_files import CodeList, open_clips
-from jaxtts.data.front_end import with_corrections
+from jaxtts.data.corrections import with_corrections
 from jaxtts.data.prepared import PreparedData
 from jaxtts.data.source import choose_tokenizer
 from jaxtts.errors import InputError

@@ -9,6 +9,7 @@ import pytest
 import soundfile
 
 import jaxtts
+from jaxtts.audio.loudness import decibels, split_blocks
 from jaxtts.corpus.textgrid import read_textgrid, write_textgrid
 from tests.support import ROOT, python, shared
 
@@ -65,6 +66,30 @@ def test_the_bundled_voice_becomes_a_man_in_a_few_steps(tmp_path):
     assert "That of the recordings" in (tmp_path / "v" / "report.html").read_text()
     assert semitones_off(tmp_path / "v", None, corpus) <= 1
     assert score(tmp_path / "v")["word_error_rate"] <= 0.12
+
+
+def pauses_db(waves):
+    """How far the quietest twentieth of each recording lies below its loud parts."""
+    levels = [decibels(split_blocks(wave, rate).var(axis=1)) for wave, rate in waves]
+    return np.mean([np.diff(np.quantile(level, [0.05, 0.9])) for level in levels])
+
+
+@pytest.mark.long
+def test_a_voice_from_a_humming_hissing_room_speaks_without_that_noise(tmp_path):
+    (corpus := tmp_path / "noisy").mkdir()
+    source, recorded = shared("speech/arctic/slt"), []
+    for row in (source / "etc" / "txt.done.data").read_text().splitlines()[:40]:
+        name, text = row.split()[1], row.split('"')[1]
+        wave, rate = soundfile.read(source / "wav" / f"{name}.flac")
+        hum = sum(np.sin(2 * np.pi * hz * np.arange(len(wave)) / rate) for hz in (50, 100, 150))
+        noise = hum + np.random.RandomState(len(wave)).randn(len(wave))
+        recorded.append((wave + 0.08 * wave.std() * noise / noise.std(), rate))
+        soundfile.write(corpus / f"{name}.wav", *recorded[-1])
+        (corpus / f"{name}.txt").write_text(text)
+    settings = ["--parallel.steps=100", "--parallel.warmup_steps=10"]
+    python("-m", "jaxtts", "voice", corpus, "--out", tmp_path / "v", *settings)
+    speeches = map(jaxtts.load_voice(tmp_path / "v").say, SENTENCES.read_text().splitlines()[:20])
+    assert pauses_db((s.wave, s.sample_rate) for s in speeches) > pauses_db(recorded) + 8
 
 
 @pytest.mark.long
