@@ -54,7 +54,7 @@ def _read_ssml(raw, folder):
         with contextlib.suppress(InputError):
             phrases = list(
                 _frontend().phrases(
-                    SourceText(text), SynthesisOptions(ssml=ssml), TextWarnings(), 200.0
+                    SourceText(text), SynthesisOptions(ssml=ssml), TextWarnings(), lambda _: 200.0
                 )
             )
             for phrase in phrases:

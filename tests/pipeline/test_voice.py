@@ -64,7 +64,7 @@ def test_a_voice_resumes_goes_on_with_a_corrected_corpus_and_is_safe_to_share(
     shared_files = [path for path in out.rglob("*") if path.is_file()]
     assert {path.name for path in shared_files} == {
         *(".jaxtts", "voice.json", "bundle.json", "weights.safetensors"),
-        *("report.html", "suspect.txt"),
+        *("report.html", "suspect.txt", "CREDITS.txt"),
     }
     private = [str(tmp_path), *(clip.text[:25] for clip in data.clips)]
     assert not any(own.encode() in path.read_bytes() for own in private for path in shared_files)

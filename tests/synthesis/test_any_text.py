@@ -7,7 +7,6 @@ from jaxtts.errors import InputError
 from jaxtts.io.textfile import MOST_CHARACTERS
 from jaxtts.synthesis import output
 from jaxtts.synthesis.options import SynthesisOptions
-from jaxtts.text.marked import SourceText
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import is_phone
 from tests.support import script_of, synthesizer_of
@@ -36,12 +35,11 @@ def test_more_than_a_wav_file_holds_is_refused_early_and_fits_in_flac(
     monkeypatch.setattr(
         synthesizer_of(bundled), "vocode", lambda *given: spoken.append(1) or vocode(*given)
     )
+    phrases, options = script_of(bundled, "Hello. " * 8), SynthesisOptions()
     with pytest.raises(InputError, match=r"a\.wav would last about .* End the name with \.flac"):
-        output.read_aloud(
-            bundled, SourceText("Hello. " * 8), SynthesisOptions(), tmp_path / "a.wav"
-        )
+        output.read_aloud(bundled, phrases, options, output.Destination(tmp_path / "a.wav"))
     assert len(spoken) == 1 and not list(tmp_path.iterdir())
-    output.read_aloud(bundled, SourceText("Hello. " * 8), SynthesisOptions(), tmp_path / "a.flac")
+    output.read_aloud(bundled, phrases, options, output.Destination(tmp_path / "a.flac"))
     assert soundfile.info(tmp_path / "a.flac").frames > 50_000
 
 
