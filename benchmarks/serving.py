@@ -26,9 +26,9 @@ _HEADER_BYTES = 1000  # More than any format sends before its sound.
 _REQUESTS = 60
 
 
-def request(url: str, number: int) -> tuple[float, str]:
+def request(url: str, number: int, text: str = "") -> tuple[float, str]:
     """The seconds until the first audio of a paragraph, and a hash of it all."""
-    asked: dict[str, Any] = {"input": " ".join(SENTENCES[3 * number :][:3]), "model": "tts-1"}
+    asked: dict[str, Any] = {"input": text or " ".join(SENTENCES[3 * number :][:3]), "model": "a"}
     asked |= {"voice": SPEAKERS[number % 5], "response_format": FORMATS[number % 6]}
     began = time.perf_counter()
     with urllib.request.urlopen(f"{url}/v1/audio/speech", json.dumps(asked).encode()) as response:
@@ -45,6 +45,10 @@ def measure(*, clients: int = 16, minutes: float = 10.0) -> None:
         for at, name in enumerate(FORMATS):
             own = [1000 * wait for wait in waits[at :: len(FORMATS)]]
             race.show([name, f"{statistics.median(own):.0f}", f"{max(own):.0f}"])
+        clauses = [", and ".join(line[:-1] for line in SENTENCES[n:][:3]) for n in range(180, 190)]
+        texts = [" ".join([f"{first}.", *SENTENCES])[:4096] for first in clauses]
+        own = [1000 * request(url, 0, text)[0] for text in texts]
+        race.show(["mp3, the longest text", f"{statistics.median(own):.0f}", f"{max(own):.0f}"])
 
         deadline = time.monotonic() + 60 * minutes
 

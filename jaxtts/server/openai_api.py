@@ -121,9 +121,8 @@ def _audio(speaker: Speaker, asked: SpeechRequest, kind: str) -> Iterator[bytes]
     options = SynthesisOptions(
         speed=asked.speed or 1, speaker=speaker.name, sample_rate=SAMPLE_RATE
     )
-    phrases = list(
-        speaker.voice.phrases(SourceText(asked.input, "The input"), options, TextWarnings())
-    )
+    unreported = TextWarnings()
+    phrases = speaker.voice.phrases(SourceText(asked.input, "The input"), options, unreported)
     with contextlib.closing(Encoder(outbox := _Outbox(), kind, SAMPLE_RATE)) as encoder:
         for number, (wave, *_) in enumerate(speaker.voice.chunks(phrases, options)):
             for part in [wave] if number else [wave[:_FIRST_SAMPLES], wave[_FIRST_SAMPLES:]]:
