@@ -151,12 +151,15 @@ def normalize(
         encoding: That of text files which are not Unicode, such as cp1251 or shift-jis.
     """
     from jaxtts.pipeline.preview import Preview
+    from jaxtts.pipeline.sharing import voice_path
     from jaxtts.text.marked import SourceText
 
     given = one_text({"TEXT": text, "--file": file, "--lines": lines})
     if lexicon and not phonemes:
         raise InputError("A lexicon changes phonemes, not words. Add --phonemes.")
-    preview = Preview(language, path_or_none(voice), path_or_none(lexicon), encoding, ssml)
+    preview = Preview(
+        language, voice_path(voice) if voice else None, path_or_none(lexicon), encoding, ssml
+    )
     content = given.read(encoding, preview.language)
     rows = enumerate(content.removesuffix("\n").split("\n"), start=1)
     each = [SourceText(line, given.name, number) for number, line in rows if lines]

@@ -3,13 +3,13 @@
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from jaxtts.errors import InputError
 from jaxtts.io.paths import absolute, cache_folder, is_remote
 from jaxtts.io.records import VERSIONS, read_record
-from jaxtts.io.storage import PARTIAL, append, digest, file_digest, remove, write_text
+from jaxtts.io.storage import PARTIAL, append, digest, file_digest, remove, replacing, write_text
 
 LOCK = ".lock"
 _MARKER = ".jaxtts"
@@ -86,6 +86,17 @@ def claiming_file(
     with contextlib.suppress(OSError, RuntimeError):  # There is no home, or it is read-only.
         cache_folder().mkdir(parents=True, exist_ok=True)
         append(_digest_log(path), f"{file_digest(path)}\n".encode())
+
+
+def write_new_files(contents: Mapping[Path, bytes]) -> None:
+    """For exported models. What such a file holds already may be the only copy of another."""
+    for path, content in contents.items():
+        if path.exists() and (path.is_dir() or file_digest(path) != digest(content)):
+            raise InputError(f"{path} exists, and would be lost. Choose another --out.")
+        make_writable(path.parent)
+    for path, content in contents.items():
+        with replacing(path) as partial:
+            partial.write_bytes(content)
 
 
 def _reason_to_keep(path: Path, in_use: Collection[Path]) -> str | None:

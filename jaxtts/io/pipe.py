@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import io
 import os
 import queue
 import sys
@@ -43,11 +44,12 @@ class Pipe:
 
     def text(self, encoding: str) -> Iterator[str | None]:
         """From its start on, in pieces. None stands for a moment in which nothing came."""
-        decoder = codecs.getincrementaldecoder("utf-8-sig" if encoding == AUTO else encoding)()
+        letters = codecs.getincrementaldecoder("utf-8-sig" if encoding == AUTO else encoding)()
+        decoder = io.IncrementalNewlineDecoder(letters, translate=True)
         piece = bytes(self.start)
         try:
             while piece:
-                yield decoder.decode(piece).replace("\r", "")
+                yield decoder.decode(piece)
                 try:
                     piece = self._pieces.get(timeout=_LULL_SECONDS)
                 except queue.Empty:

@@ -1,6 +1,7 @@
 """A voice for other people: its credits, what `jaxtts info` says of it, and one file to send."""
 
 import importlib.metadata
+import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -9,9 +10,9 @@ from typing import Any
 
 from jaxtts.bundle import shipped
 from jaxtts.errors import InputError
-from jaxtts.io.outputs import claiming_file
+from jaxtts.io.outputs import write_new_files
 from jaxtts.io.paths import as_path
-from jaxtts.io.storage import replacing, write_text
+from jaxtts.io.storage import write_text
 from jaxtts.io.textfile import read_text
 from jaxtts.pipeline.models import open_vocoder
 from jaxtts.synthesis.voice_models import PARTS, VoiceModels, voice_folder
@@ -29,7 +30,10 @@ _MODEL_FILES = "bundle.json", "weights.safetensors"
 
 
 def voice_path(name: str | None) -> Path:
-    return shipped.VOICE if name in (None, "default") else as_path(name)
+    """`default` is the bundled voice, unless a voice of the user's own has that name."""
+    if name is None or name == "default" and not Path(name, "voice.json").exists():
+        return shipped.VOICE
+    return as_path(name)
 
 
 def add_credits(voice: Path, corpora: dict[str, Path], init: Path | None, encoding: str) -> None:
@@ -83,16 +87,17 @@ def export_voice(voice: Path, out: Path, speaker: str | None, vocoder: str | Non
             raise InputError(
                 "A .zip file holds the voice as it is. Leave out --speaker and --vocoder."
             )
-        with claiming_file(out, [voice]):
-            _pack(voice, out, notices)
-        return [out]
-    if out.suffix != ".onnx":
-        raise InputError(f"Cannot export a voice to {out}. End the name with .onnx or .zip.")
-    from jaxtts.piper.files import export_for_piper
+        files = {out: _packed(voice, notices)}
+    elif out.suffix == ".onnx":
+        from jaxtts.piper.files import piper_files
 
-    models = models.with_vocoder(open_vocoder(vocoder)) if vocoder else models
-    credits = "\n\n".join(filter(None, [own_credits(voice), *notices.values()]))
-    return export_for_piper(models, str(voice), out, speaker, credits)
+        models = models.with_vocoder(open_vocoder(vocoder)) if vocoder else models
+        credits = "\n\n".join(filter(None, [own_credits(voice), *notices.values()]))
+        files = piper_files(models, str(voice), out, speaker, credits)
+    else:
+        raise InputError(f"Cannot export a voice to {out}. End the name with .onnx or .zip.")
+    write_new_files(files)
+    return list(files)
 
 
 def _notices() -> dict[str, str]:
@@ -101,16 +106,17 @@ def _notices() -> dict[str, str]:
     return {"NOTICE": f"{_OWN_SHARE}\n\n{notice}", "LICENSE": licence}
 
 
-def _pack(voice: Path, out: Path, notices: dict[str, str]) -> None:
+def _packed(voice: Path, notices: dict[str, str]) -> bytes:
     """Only what speaking reads, and the credits: no report, and nothing else that lies there."""
-    with voice_folder(voice) as folder, replacing(out) as partial:
+    with voice_folder(voice) as folder:
         contents: dict[str, str | bytes] = {n: f.read_bytes() for n, f in _model_files(folder)}
-        contents |= notices | ({CREDITS: f"{own}\n"} if (own := own_credits(voice)) else {})
-        with zipfile.ZipFile(partial, "w") as archive:
-            for name, content in contents.items():
-                entry = zipfile.ZipInfo(name)  # It has no date, so one voice gives one file.
-                entry.external_attr = 0o644 << 16
-                archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    contents |= notices | ({CREDITS: f"{own}\n"} if (own := own_credits(voice)) else {})
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            entry = zipfile.ZipInfo(name)  # It has no date, so one voice gives one file.
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
 
 
 def _model_files(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -1,6 +1,5 @@
 """The three files of an exported voice: the model, Piper's settings, and sherpa-onnx's tokens."""
 
-import contextlib
 import json
 import logging
 from collections.abc import Mapping
@@ -9,8 +8,6 @@ from pathlib import Path
 import onnx
 
 from jaxtts.errors import InputError
-from jaxtts.io.outputs import claiming_file
-from jaxtts.io.storage import replacing
 from jaxtts.piper.graph import voice_graph
 from jaxtts.piper.phonemes import PiperPhonemes
 from jaxtts.synthesis.options import speaker_row
@@ -25,10 +22,10 @@ _log = logging.getLogger(__name__)
 _AS_ZIP = "Share it as a .zip file"
 
 
-def export_for_piper(
+def piper_files(
     models: VoiceModels, name: str, out: Path, speaker: str | None, credits: str
-) -> list[Path]:
-    """Returns the files that it wrote. `name` is what to call the voice in a message."""
+) -> dict[Path, bytes]:
+    """Their contents. `name` is what to call the voice in a message."""
     speakers = models.acoustic.card.speakers
     if speaker is not None:
         row = speaker_row(speakers, speaker)
@@ -36,24 +33,20 @@ def export_for_piper(
         models = models.for_speaker(speakers[0])
     _check_acoustic(models, name, speaker)
     model, vocoder = models.acoustic, _vocoder(models, name)
-    paths = out, out.with_name(f"{out.name}.json"), out.with_suffix(".tokens.txt")
-    with contextlib.ExitStack() as claims:
-        for path in paths:
-            claims.enter_context(claiming_file(path))
-        phonemes = PiperPhonemes(model.symbols, model.tokenizer.language)
-        rows = [model.card.speakers.index(speaker) for speaker in speakers] or [0]
-        graph = voice_graph(model, vocoder, phonemes, rows)
-        settings = _settings(models, out.stem, speakers, phonemes.ids, credits)
-        onnx.helper.set_model_props(graph, _metadata(settings))
-        graph.producer_name, graph.producer_version = "jaxtts", VERSION
-        tokens = "".join(f"{character} {number}\n" for character, number in phonemes.ids.items())
-        contents = graph.SerializeToString(), json.dumps(settings, indent=1), tokens
-        for path, content in zip(paths, contents, strict=True):
-            with replacing(path) as partial:
-                partial.write_bytes(content if isinstance(content, bytes) else content.encode())
+    phonemes = PiperPhonemes(model.symbols, model.tokenizer.language)
+    rows = [model.card.speakers.index(speaker) for speaker in speakers] or [0]
+    graph = voice_graph(model, vocoder, phonemes, rows)
+    settings = _settings(models, out.stem, speakers, phonemes.ids, credits)
+    onnx.helper.set_model_props(graph, _metadata(settings))
+    graph.producer_name, graph.producer_version = "jaxtts", VERSION
+    tokens = "".join(f"{character} {number}\n" for character, number in phonemes.ids.items())
     if model.tokenizer.corrections:
         _log.warning("Piper reads text in its own way, so the voice's lexicon is not exported.")
-    return list(paths)
+    return {
+        out: graph.SerializeToString(),
+        out.with_name(f"{out.name}.json"): json.dumps(settings, indent=1).encode(),
+        out.with_suffix(".tokens.txt"): tokens.encode(),
+    }
 
 
 def _check_acoustic(models: VoiceModels, name: str, speaker: str | None) -> None:

@@ -50,6 +50,7 @@ def test_a_bad_zip_gets_one_line(cli, refused, tmp_path, monkeypatch):
         return refused("say", "Ab.", "--voice", path, "--out", tmp_path / "a.wav")
 
     cli("export", FIXTURES / "v2" / "voice", "--out", tmp_path / "a.zip")
+    assert "would be lost" in refused("export", "default", "--out", tmp_path / "a.zip")
     good = (tmp_path / "a.zip").read_bytes()
     weights = zipfile.ZipFile(tmp_path / "a.zip").getinfo("acoustic/weights.safetensors")
     at = weights.header_offset + weights.compress_size // 2

@@ -115,7 +115,8 @@ def test_an_edited_file_is_kept(refused, model, tmp_path):
     main(["export", "default", "--out", str(tmp_path / "a.onnx")])
     assert (tmp_path / "a.onnx").read_bytes() == model.read_bytes()
     (tmp_path / "a.onnx.json").write_text("{}")
-    assert "has changed" in refused("export", "default", "--out", tmp_path / "a.onnx")
+    assert "a.onnx.json exists" in refused("export", "default", "--out", tmp_path / "a.onnx")
+    assert (tmp_path / "a.onnx.json").read_text() == "{}"
 
 
 @pytest.mark.parametrize(
