@@ -83,19 +83,29 @@ def narrate(voice: Voice, book: Book, options: SynthesisOptions, destination: De
         claim_folder(work, "book", destination.inputs)
         with locked(work):
             _speak_what_is_left(voice, pieces, options)
-            timings, starts, seconds = Timings(), dict[int, float](), 0.0
-            for piece in pieces:
-                spoken = read_piece(piece.record)
-                starts.setdefault(piece.chapter, seconds)
-                if destination.timings:
-                    timings.extend(spoken.timings.delayed(seconds))
-                seconds += spoken.seconds
-            spans = zip(starts, itertools.pairwise([*starts.values(), seconds]), strict=True)
-            chapters = [(book.chapters[number].title, *span) for number, span in spans]
-            write_m4b(out, book, (piece.audio for piece in pieces), chapters)
+            pieces = [piece._replace(phrases=()) for piece in pieces]  # They take much memory.
+            lengths = (read_piece(piece.record).seconds for piece in pieces)
+            *starts, seconds = itertools.accumulate(lengths, initial=0.0)
+            write_m4b(
+                out, book, [p.audio for p in pieces], _chapters(book, pieces, starts, seconds)
+            )
             if destination.timings:
+                timings = Timings()
+                for piece, start in zip(pieces, starts, strict=True):
+                    timings.extend(read_piece(piece.record).timings.delayed(start))
                 write_timings(destination.timings, timings, seconds, destination.cues)
         remove(work)
+
+
+def _chapters(
+    book: Book, pieces: Sequence[Piece], starts: Sequence[float], seconds: float
+) -> list[tuple[str, float, float]]:
+    """One with nothing to say has no piece, and is left out."""
+    firsts: dict[int, float] = {}
+    for piece, start in zip(pieces, starts, strict=True):
+        firsts.setdefault(piece.chapter, start)
+    spans = zip(firsts, itertools.pairwise([*firsts.values(), seconds]), strict=True)
+    return [(book.chapters[number].title, *span) for number, span in spans]
 
 
 def read_piece(record: Path) -> Spoken:
