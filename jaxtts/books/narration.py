@@ -1,6 +1,7 @@
 """Speaks a book piece by piece. Each finished piece is kept, so a stopped command goes on."""
 
 import contextlib
+import gc
 import itertools
 import logging
 from collections.abc import Iterator, Sequence
@@ -137,6 +138,8 @@ def _speak_what_is_left(voice: Voice, pieces: Sequence[Piece], options: Synthesi
         for piece in left:
             for _ in _speak(voice, piece, options):
                 show(done := min(done + 1, total), total, "")
+            # PyAV leaves megabytes in a cycle. With a book in memory, Python seldom looks for one.
+            gc.collect()
 
 
 def _speak(voice: Voice, piece: Piece, options: SynthesisOptions) -> Iterator[None]:
