@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 import scipy.fft
 
+from jaxtts import Voice
 from jaxtts.audio.spec import HIFIGAN, band_centres
 from jaxtts.synthesis.postfilter import Postfilter
+from jaxtts.synthesis.vocoders.base import VocoderChoice
+from jaxtts.synthesis.voice_models import VoiceModels
+from tests.support import ROOT, synthesizer_of
 
 ONES = np.ones(80)
 LOSSLESS = Postfilter(HIFIGAN, -4 * ONES, -30 * ONES, ONES, ONES, 0 * ONES)
@@ -37,3 +41,17 @@ def test_the_room_and_rumble_fall_and_the_voice_does_not():
     loud = postfilter.restore(FLAT, FLAT, LOW_PITCH + np.log2(200), 0)[0]
     assert loud[band_centres(HIFIGAN) > 150] == pytest.approx(-4, abs=0.01)
     assert loud[0] == pytest.approx(-6, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["v1/voice", "v2/voice", "v3/voice"])
+@pytest.mark.parametrize("vocoder", ["source-filter", "harmonic"])
+def test_every_model_leaves_the_detail_to_a_vocoder_that_restores_it(name, vocoder, monkeypatch):
+    models = VoiceModels.load(ROOT / "tests" / "fixtures" / name)
+    voice, flags = Voice(models.with_vocoder(VocoderChoice.named(vocoder))), []
+    vocode = synthesizer_of(voice).vocode
+    monkeypatch.setattr(
+        synthesizer_of(voice),
+        "vocode",
+        lambda x, *rest: flags.append(x.is_smooth) or vocode(x, *rest),
+    )
+    assert voice.say("Ab.").wave.any() and flags == [vocoder == "source-filter"]

@@ -42,12 +42,17 @@ class Codec:
         codes = self._encode(*batch_of_one(natural, _LEAST_CODES * self.stride))
         return np.asarray(codes)[0, : -(-len(mel) // self.stride)]
 
-    def decode(self, codes: Int[np.ndarray, "codes"], seed: int = 0) -> AcousticOutput:
-        """`stride` frames for each code."""
+    def decode(
+        self, codes: Int[np.ndarray, "codes"], seed: int = 0, is_smooth: bool = False
+    ) -> AcousticOutput:
+        """`stride` frames for each code. `is_smooth` leaves their fine detail to the vocoder."""
         outputs = self._decode(*batch_of_one(np.asarray(codes, np.int32), _LEAST_CODES))
         count = len(codes) * self.stride
         mel, frames = jax.tree.map(lambda part: np.asarray(part)[0, :count], outputs)
         if frames is None:
             return AcousticOutput(np.maximum(mel / self.spec.log_unit, self.spec.silence))
-        mel = self._postfilter.restore(mel, frames.envelope, frames.octaves, seed)
-        return AcousticOutput(mel / self.spec.log_unit, frames.hz)
+        if is_smooth:
+            mel = self._postfilter.denoise(mel, frames.octaves)
+        else:
+            mel = self._postfilter.restore(mel, frames.envelope, frames.octaves, seed)
+        return AcousticOutput(mel / self.spec.log_unit, frames.hz, is_smooth=is_smooth)

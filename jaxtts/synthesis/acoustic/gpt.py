@@ -97,7 +97,8 @@ class GptAcoustic(Acoustic):
 
     def __call__(self, tokens: Sequence[str], controls: Controls) -> AcousticOutput:
         ((codes, stopped),) = self._generator([tokens], controls.seed, speaker=controls.speaker)
-        return self._codec.decode(codes, controls.seed)._replace(stopped=stopped)
+        output = self._codec.decode(codes, controls.seed, controls.may_be_smooth)
+        return output._replace(stopped=stopped)
 
     @staticmethod
     def provides(cards: Mapping[str, Card]) -> set[str]:

@@ -45,7 +45,8 @@ class TacotronAcoustic(Acoustic):
         durations = Durations(seconds[: len(tokens)], tokens, controls, self._spec.frame_rate)
         padded, frame_mask = durations.padded()
         mel = self._mel((*text, padded), frame_mask, controls.seed, controls.speaker)
-        return AcousticOutput(np.asarray(mel)[0, : durations.total], ends=durations.ends)
+        mel = np.asarray(mel)[0, : durations.total]
+        return AcousticOutput(mel, ends=durations.ends, is_smooth=controls.may_be_smooth)
 
     @staticmethod
     def provides(cards: Mapping[str, Card]) -> set[str]:
