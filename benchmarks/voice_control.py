@@ -66,7 +66,7 @@ def timings(voice: str | None = None, lines: str = SENTENCES, speed: float = 1.0
     with tempfile.TemporaryDirectory() as scratch:
         said, flags = Path(scratch, "said"), [f"--voice={voice}"] * bool(voice)
         command("say", "--lines", lines, "--out", said, "--timings=json", "--speed", speed, *flags)
-        times = {path.stem: json.loads(path.read_bytes()) for path in said.glob("*.json")}
+        times = {path.stem: json.loads(path.read_bytes()) for path in said.glob("[0-9]*.json")}
         corpus = Path(scratch, "corpus")
         corpus.mkdir()
         for name, (_, text) in zip(sorted(times), read_lines(Path(lines)), strict=True):

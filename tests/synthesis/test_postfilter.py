@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 import scipy.fft
 
-from jaxtts import Voice
+from jaxtts import load_voice
 from jaxtts.audio.spec import HIFIGAN, band_centres
+from jaxtts.synthesis.options import Controls
 from jaxtts.synthesis.postfilter import Postfilter
-from jaxtts.synthesis.vocoders.base import VocoderChoice
-from jaxtts.synthesis.voice_models import VoiceModels
-from tests.support import ROOT, synthesizer_of
+from tests.support import ROOT, script_of, synthesizer_of
 
 ONES = np.ones(80)
 LOSSLESS = Postfilter(HIFIGAN, -4 * ONES, -30 * ONES, ONES, ONES, 0 * ONES)
@@ -44,14 +43,9 @@ def test_the_room_and_rumble_fall_and_the_voice_does_not():
 
 
 @pytest.mark.parametrize("name", ["v1/voice", "v2/voice", "v3/voice"])
-@pytest.mark.parametrize("vocoder", ["source-filter", "harmonic"])
-def test_every_model_leaves_the_detail_to_a_vocoder_that_restores_it(name, vocoder, monkeypatch):
-    models = VoiceModels.load(ROOT / "tests" / "fixtures" / name)
-    voice, flags = Voice(models.with_vocoder(VocoderChoice.named(vocoder))), []
-    vocode = synthesizer_of(voice).vocode
-    monkeypatch.setattr(
-        synthesizer_of(voice),
-        "vocode",
-        lambda x, *rest: flags.append(x.is_smooth) or vocode(x, *rest),
-    )
-    assert voice.say("Ab.").wave.any() and flags == [vocoder == "source-filter"]
+@pytest.mark.parametrize("may_be_smooth", [False, True])
+def test_every_model_leaves_the_detail_to_a_vocoder_that_restores_it(name, may_be_smooth):
+    voice = load_voice(ROOT / "tests" / "fixtures" / name)
+    (phrase,) = script_of(voice, "Ab.")
+    controls = Controls.uniform(len(phrase.tokens))._replace(may_be_smooth=may_be_smooth)
+    assert synthesizer_of(voice).acoustic(phrase.tokens, controls).is_smooth == may_be_smooth
