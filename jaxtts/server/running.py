@@ -12,7 +12,7 @@ from aiohttp import web
 from jaxtts.errors import InputError
 from jaxtts.server.catalog import Catalog
 from jaxtts.server.guard import KEY_VARIABLE, Guard, is_loopback
-from jaxtts.server.openai_api import OpenAiApi
+from jaxtts.server.openai_api import SAMPLE_RATE, OpenAiApi
 from jaxtts.server.workers import Workers
 from jaxtts.server.wyoming_api import MOST_EVENT_BYTES, WyomingApi
 
@@ -35,12 +35,20 @@ def serve_voices(paths: Sequence[Path], host: str, port: int, wyoming_port: int 
             )
         _log.warning("There is no %s, so speech over HTTP is off.", KEY_VARIABLE)
     catalog = Catalog(paths)
-    for name in _SILENCED:
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    for voice in catalog.models.values():  # So that no client waits for what loads on first use.
-        with contextlib.suppress(InputError):
-            voice.say("Read 1 line, Dr. Li.", sample_rate=24_000)
-    asyncio.run(_serve(catalog, Guard(host, key), host, port, wyoming_port))
+    with _silenced():
+        for voice in catalog.models.values():  # No client then waits for a first use.
+            with contextlib.suppress(InputError):
+                voice.say("Read 1 line, Dr. Li.", sample_rate=SAMPLE_RATE)
+        asyncio.run(_serve(catalog, Guard(host, key), host, port, wyoming_port))
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for log in map(logging.getLogger, _SILENCED):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
+        yield
 
 
 async def _serve(
