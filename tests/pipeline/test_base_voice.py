@@ -35,7 +35,8 @@ def first_model(tmp_path, recipe="parallel", kind="espeak", language="en-gb", ru
 
 
 @pytest.mark.parametrize(
-    "asked", [{}, {"vocoder": "source-filter"}, {"changes": {"parallel.steps": 9}}]
+    "asked",
+    [{}, {"language": "de"}, {"vocoder": "source-filter"}, {"changes": {"parallel.steps": 9}}],
 )
 def test_a_new_voice_starts_from_the_bundled_one(tmp_path, asked):
     assert first_model(tmp_path, **asked) == shipped.VOICE / "acoustic"
@@ -50,7 +51,6 @@ def test_a_new_voice_starts_from_the_bundled_one(tmp_path, asked):
         {"vocoder": "harmonic"},
         {"kind": "characters"},
         {"kind": "lexicon"},
-        {"language": "de"},
         {"changes": {"parallel.model.width": 8}},
         {"changes": {"parallel.audio.fmax": 7000}},
         {"run": Run.load(ROOT / "tests" / "fixtures" / "v2" / "run")},
