@@ -1,9 +1,11 @@
 """`jaxtts say`: takes a text, a book or a pipe, and reads it to where it should go."""
 
 import dataclasses
+import re
 from pathlib import Path
 
 from jaxtts.books.book import Book, Chapter
+from jaxtts.corpus.clips import storable
 from jaxtts.errors import InputError
 from jaxtts.io import pipe
 from jaxtts.io.textfile import decode, encoding_for
@@ -24,8 +26,10 @@ def speak_text(
         return
     from jaxtts.books.narration import narrate  # It loads FFmpeg.
 
-    title = destination.path.stem if destination.path else ""
-    narrate(voice, Book(source.name, title, [Chapter(title, source.text)]), options, destination)
+    title = storable(destination.path.stem if destination.path else "")
+    text = re.sub("[\ud800-\udfff]", "\ufffd", source.text)  # A command line's stray bytes.
+    book = Book(source.name, title, [Chapter(title, text)])
+    narrate(voice, book, options, destination)
 
 
 def speak_book(

@@ -117,7 +117,7 @@ def test_a_stopped_book_goes_on_and_ends_the_same(cli, books, tmp_path, monkeypa
 def test_a_book_fits_other_formats_and_a_text_fits_an_audiobook(cli, books, tmp_path):
     assert cli("say", "--file", books / "epub2.epub", "--out", tmp_path / "a.opus").code == 0
     assert float(probe(tmp_path / "a.opus")["format"]["duration"]) > 15
-    assert cli("say", "One line.", "--out", tmp_path / "Note.m4b").code == 0
+    assert cli("say", "One\udcffline.", "--out", tmp_path / "Note.m4b").code == 0
     assert [c["tags"]["title"] for c in probe(tmp_path / "Note.m4b")["chapters"]] == ["Note"]
 
 
