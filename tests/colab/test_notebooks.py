@@ -96,6 +96,7 @@ def test_aligner(execute):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_tacotron_keeps_its_run_on_drive_and_resumes_in_a_new_kernel(execute, tmp_path):
     text, *shown = execute("tacotron", DURATION=tiny("duration"), TACOTRON=tiny("tacotron"))
     assert shown == [5, 2] and "resumed" not in text

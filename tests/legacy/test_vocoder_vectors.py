@@ -143,6 +143,7 @@ def test_melgans_losses_and_gradients(tmp_path):
 
 @pytest.mark.slow
 @compiling_quickly()
+@pytest.mark.long
 def test_hifigans_discriminators_losses_and_gradients(tmp_path):
     reference = vectors("legacy/hifigan_losses")
     real, fake = (reference[f"audio_{side}"][:, 0] for side in ("real", "fake"))

@@ -112,6 +112,7 @@ def test_they_match_one_process_with_four_devices(command, whole, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_killing_or_stopping_one_and_restarting_both_changes_no_bit(command, whole, tmp_path):
     with pair(command, tmp_path) as (first, second):
         wait_for(6, tmp_path, [first, second])
