@@ -17,7 +17,7 @@ from jaxtts.alignment.hmm import train
 from jaxtts.alignment.hmm.decode import group_means
 from jaxtts.alignment.hmm.gmm import Gmm, load_gaussians
 from jaxtts.alignment.hmm.paths import best_paths
-from jaxtts.alignment.hmm.trellis import STATES, Trellis
+from jaxtts.alignment.hmm.trellis import Trellis
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.data.annotations import Alignments
 from jaxtts.data.prepared import TEXT_TOO_LONG, PreparedClip, PreparedData
@@ -73,7 +73,7 @@ def _outliers(data: PreparedData, gmm: Gmm, symbols: Symbols) -> list[str]:
             unaligned.append(clip.id)
             continue
         if len(scored) % math.ceil(len(clips) / _DECOYS) == 0:
-            decoys.append(_reverse_phones(trellis))
+            decoys.append(trellis.backwards())
         scored.append(clip)
         costs.append(_clip_costs(gmm, trellis, path))
     if not scored:
@@ -120,10 +120,3 @@ def _z_scores(values: np.ndarray, clips: Sequence[PreparedClip]) -> np.ndarray:
             speaker_rows = [rows[clip.id] for clip in speaker_clips]
             centred[speaker_rows] -= np.median(centred[speaker_rows], axis=0)
     return centred / np.maximum(1.4826 * np.median(np.abs(centred), axis=0), _LEAST_DEVIATION)
-
-
-def _reverse_phones(trellis: Trellis) -> Trellis:
-    """Each phone keeps the order of its states, and the pauses stay where they are."""
-    pdfs, is_speech = trellis.pdfs.copy(), trellis.phones >= 0
-    pdfs[is_speech] = pdfs[is_speech].reshape(-1, STATES)[::-1].ravel()
-    return trellis._replace(pdfs=pdfs)

@@ -1,4 +1,4 @@
-"""Whether a recording holds speech at all, and whether it is noisy, reverberant or upsampled."""
+"""Whether a recording holds speech at all, and if it is noisy, echoing, clipped or upsampled."""
 
 from typing import Literal, NamedTuple
 
@@ -20,6 +20,7 @@ _CLIFF_DB = 30.0
 _FRAME = 512
 _WINDOW = np.blackman(_FRAME).astype(np.float32)
 _MOST_FRAMES = 2000
+_PILE_RATIO = 3.0  # Clean speech stays under 1.5.
 
 
 class Clarity(NamedTuple):
@@ -95,6 +96,28 @@ def _is_articulated(features: BlockFeatures, blocks: np.ndarray) -> bool:
     shapes = median_filter(shapes, (5, 1))
     changed = np.abs(shapes - np.median(shapes, axis=0)).max(axis=1) > 5
     return bool(changed.sum() >= min(10, 0.15 * len(blocks)))
+
+
+def peak_db(wave: np.ndarray) -> float:
+    """Below full scale. A click is passed over."""
+    return float(20 * np.log10(np.ptp(np.percentile(wave, [0.05, 99.95])) / 2 + 1e-12))
+
+
+def is_clipped(wave: np.ndarray) -> bool:
+    """Whether samples pile up at a ceiling. In clean speech, the higher are always the rarer.
+
+    The ceiling need not be full scale, since the wave may have been turned down. Nor need it be the
+    peak, since resampling and lossy codecs overshoot it.
+    """
+    if np.mean(np.abs(wave) >= 0.999) > 0.001 or np.abs(wave).max() > 1:
+        return True
+    for side in (side for side in (wave, -wave) if side.max() > 0):
+        counts = np.convolve(np.histogram(side, 100, (0, side.max()))[0], [1, 1], "valid")
+        for level in range(40, len(counts)):
+            usual = counts[level - 16 : level - 4].mean() + 1
+            if counts[level] > max(_PILE_RATIO * usual, 5e-4 * len(wave), 20):
+                return True
+    return False
 
 
 def mean_spectrum(wave: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxtts.audio.quality import mean_spectrum, original_rate
+from jaxtts.audio.quality import mean_spectrum, original_rate, peak_db
 from jaxtts.audio.recording import Recording
 from jaxtts.check.findings import ClipStats, Findings, Problem
 from jaxtts.check.outliers import audio_problem, find_outliers, text_problem
@@ -99,9 +99,8 @@ def _audio_problems(clip: Clip, recording: Recording, cleaned: CleanedClip) -> I
     if cleaned.channels_cancel:
         cause = "has channels that cancel out or add noise"
         yield audio_problem("channels", clip, f"{cause}. Only the one with most speech is used.")
-    peak = np.ptp(np.percentile(recording.wave, [0.05, 99.95])) / 2  # A click is passed over.
-    if (peak_db := 20 * np.log10(peak + 1e-12)) < _QUIET_DB:
-        cause = f"is nearly silent, with a peak of {peak_db:.0f} dBFS"
+    if (peak := peak_db(recording.wave)) < _QUIET_DB:
+        cause = f"is nearly silent, with a peak of {peak:.0f} dBFS"
         yield audio_problem("quiet", clip, f"{cause}. Check that it holds speech.")
 
 

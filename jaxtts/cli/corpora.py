@@ -33,21 +33,46 @@ def check(*corpus: str, json: bool = False, report: str | None = None, flags: Co
         raise InputError(findings.refusal)
 
 
-@with_corpus_flags(
-    "lexicon", "dictionary", "characters", "columns", "speakers", "textgrids", "splits"
-)
-def split(audio: str, text: str, *, out: str, flags: CorpusFlags) -> None:
-    """Cuts a long recording and its text into sentences. Run it for each chapter, with one --out.
+@with_corpus_flags("lexicon", "dictionary", "characters", "columns", "textgrids", "splits")
+def split(
+    audio: str,
+    *more: str,
+    out: str,
+    text: str | None = None,
+    recognizer: str | None = None,
+    flags: CorpusFlags,
+) -> None:
+    """Cuts recordings into sentences: by their text, or else by what Whisper hears. It resumes.
 
     Args:
-        audio: The recording, of any length.
-        text: A text file with what it says.
+        audio: A recording. With no text, it may also be a folder of them.
+        more: More recordings, or else a text file with what the one says.
         out: The corpus folder to make, or to add to.
+        text: That text file, if it is not given after the recording.
+        recognizer: With no text, Whisper's name on the Hugging Face hub, or its folder. The default
+            is openai/whisper-small.
     """
+    from jaxtts.corpus.files import is_audio
+
+    paths, book = list(map(as_path, [audio, *more])), path_or_none(text)
+    if more and not (book or is_audio(paths[-1]) or paths[-1].is_dir()):
+        book = paths.pop()
+    if not book:
+        from jaxtts.segmentation.untranscribed import split_untranscribed
+
+        if flags.speakers not in ("auto", "one"):
+            raise InputError("split keeps one voice. Give --speakers one, or leave it out.")
+        options = recognizer, flags.language, flags.speakers == "one"
+        print(f"{out}: {split_untranscribed(paths, as_path(out), *options)}")
+        return
     from jaxtts.segmentation import split as stage
 
-    paths = as_path(audio), as_path(text), as_path(out)
-    print(f"{out}: {stage.split(*paths, flags.language, flags.encoding, flags.force_language)}")
+    if paths[1:]:
+        raise InputError(f"The text {book} can go with only one recording. Split each in turn.")
+    if recognizer or flags.speakers != "auto":
+        raise InputError(f"With the text {book}, leave out --recognizer and --speakers.")
+    options_of_text = flags.language, flags.encoding, flags.force_language
+    print(f"{out}: {stage.split(paths[0], book, as_path(out), *options_of_text)}")
 
 
 @with_corpus_flags()

@@ -8,7 +8,7 @@ or microphone spoils them too, so they are tried again without each set's mean s
 import contextlib
 import dataclasses
 import enum
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -49,14 +49,23 @@ class Voiceprint:
 
 def voiceprint(clips: Sequence[Clip]) -> Voiceprint | None:
     """From a few of the clips, taken from end to end. None if they have no voiced frames."""
-    voiced: dict[bytes, tuple[np.ndarray, _Cepstra]] = {}  # A copy would be its own best match.
     sample = sample_evenly(clips, _MOST_CLIPS)
-    for clip in [*sample[::2], *sample[1::2]]:
+
+    def excerpts() -> Iterator[np.ndarray]:
+        for clip in [*sample[::2], *sample[1::2]]:
+            with contextlib.suppress(InputError, OSError):  # Preparing will name the file.
+                yield _excerpt(clip, len(sample))
+
+    return voiceprint_of(excerpts())
+
+
+def voiceprint_of(waves: Iterable[np.ndarray]) -> Voiceprint | None:
+    """From as many of the waves as it needs. They are at 16 kHz."""
+    voiced: dict[bytes, tuple[np.ndarray, _Cepstra]] = {}  # A copy would be its own best match.
+    for hz, cepstra in map(_voiced_frames, waves):
+        voiced[hz.tobytes()] = hz, cepstra
         if sum(len(hz) for hz, _ in voiced.values()) >= _MOST_FRAMES:
             break
-        with contextlib.suppress(InputError, OSError):  # Preparing will name the file.
-            hz, cepstra = _voiced_frames(_excerpt(clip, len(sample)))
-            voiced[hz.tobytes()] = hz, cepstra
     if not any(len(hz) for hz, _ in voiced.values()):
         return None
     hz, cepstra = map(np.concatenate, zip(*voiced.values(), strict=True))

@@ -15,7 +15,7 @@ from jaxtts.audio.channels import CHANNELS_CANCEL
 from jaxtts.audio.features import block_features
 from jaxtts.audio.files import AudioReader
 from jaxtts.audio.level import blocks_to_span, normalize_level, speech_blocks
-from jaxtts.audio.quality import Clarity, clarity, classify_non_speech
+from jaxtts.audio.quality import Clarity, clarity, classify_non_speech, is_clipped
 from jaxtts.audio.recording import Recording
 from jaxtts.audio.resampling import resample
 from jaxtts.corpus.clips import Clip, Skip
@@ -152,7 +152,6 @@ def clean_recording(
     if utterance.tokens:
         _check_phone_rate(clip, len(utterance.phones), seconds)
     pcm = np.round(normalize_level(wave, sample_rate) * FULL_SCALE).astype(np.int16)
-    amplitudes = np.abs(recording.wave)
     cleaned = CleanedClip(
         sound=digest(pcm.tobytes()),
         samples=len(pcm),
@@ -164,7 +163,7 @@ def clean_recording(
         readings=[(word, phones) for word, phones in readings if UNKNOWN_SPEECH not in phones],
         left_out=sorted(notes.left_out),
         guessed=sorted(notes.guessed),
-        is_clipped=bool(np.mean(amplitudes >= 0.999) > 0.001 or amplitudes.max() > 1),
+        is_clipped=is_clipped(recording.wave),
         channels_cancel=recording.channels_cancel,
         clarity=clarity(analysis, blocks),
     )

@@ -26,7 +26,7 @@ Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 VERSIONS = {
     **dict.fromkeys(["data", "annotation", "pitch", "codes", "made", "gta"], 1),
     **dict.fromkeys(["run", "bundle", "training", "clock", "cuts", "suspects", "results"], 1),
-    **dict.fromkeys(["prosody", "homographs", "narration"], 1),
+    **dict.fromkeys(["prosody", "homographs", "narration", "transcripts", "studio"], 1),
     "voice": 3,
 }
 _MOST_MEGABYTES = dict.fromkeys(VERSIONS, 64) | {"data": 2048, "annotation": 2048}

@@ -2,8 +2,9 @@
 
 import collections
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -22,12 +23,24 @@ from jaxtts.progress import track
 
 Span = tuple[float, float]
 
+CUTS_FOLDER = "cuts"
+
 _LIST = "metadata.csv"
 
 
-class _Cuts(msgspec.Struct):
+class Doubt(msgspec.Struct):
+    """About a text that Whisper wrote."""
+
+    text: str
+    words: list[str]
+    weight: float  # About how many of those are wrong.
+
+
+class Cuts(msgspec.Struct):
     sound: str  # A hash of the recording.
     clips: dict[str, Span]
+    settings: str | None = None  # Those that it was transcribed with.
+    doubts: list[Doubt] = []
 
 
 class Chapter:
@@ -35,22 +48,20 @@ class Chapter:
 
     def __init__(self, audio: Path, corpus: Path, other_inputs: Iterable[Path]) -> None:
         self._audio, self._corpus = audio, corpus
-        self._name = re.sub(r"[^\w-]+|^-", "_", audio.stem)  # A spreadsheet would run `-name`.
-        self._record = corpus / "cuts" / f"{self._name}.json"
-        self._sound = file_digest(audio)
+        self.name = chapter_name(audio)
+        self.record = corpus / CUTS_FOLDER / f"{self.name}.json"
+        self.sound = file_digest(audio)
         claim_folder(corpus, "corpus", [audio, *other_inputs])
-        self._earlier_cuts()
+        self.earlier()
 
-    def write(
-        self, clips: Sequence[tuple[float, float, str]], no_text: list[Span], no_speech: list[str]
-    ) -> Path:
-        """Returns the file that records the cuts, with the speech and text that were left out."""
-        named = {f"{self._name}_{number:04d}": clip for number, clip in enumerate(clips, start=1)}
+    def write(self, clips: Sequence[tuple[float, float, str]], notes: Mapping[str, Any]) -> None:
+        """The `notes` go in the record of the cuts. They say what was left out."""
+        named = {f"{self.name}_{number:04d}": clip for number, clip in enumerate(clips, start=1)}
         cuts = {name: (start, end) for name, (start, end, _) in named.items()}
         next(iter(reader := AudioReader(self._audio)))  # This finds its rate.
         rate = reader.rate
         with locked(self._corpus), Results(self._corpus, "corpus", {}) as results:
-            earlier, files = self._earlier_cuts(), self._files()
+            earlier, files = self.earlier().clips, self.files()
             is_recut = cuts != earlier or not files
             if is_recut:
                 self._clear(earlier if files else {}, results)
@@ -65,19 +76,17 @@ class Chapter:
                 for name, (_, _, text) in named.items()
             }
             results.write_rows(_LIST, rows, _clip_id, force=is_recut)
-            fields = {"recording": self._audio.name, "sound": self._sound, "clips": cuts}
-            left_out = {"speech_without_text": no_text, "text_without_speech": no_speech}
-            write_record(self._record, "cuts", fields | left_out)
-        return self._record
+            fields = {"recording": self._audio.name, "sound": self.sound, "clips": cuts}
+            write_record(self.record, "cuts", fields | dict(notes))
 
-    def _earlier_cuts(self) -> dict[str, Span]:
-        if not self._record.exists():
-            return {}
+    def earlier(self) -> Cuts:
+        if not self.record.exists():
+            return Cuts(self.sound, {})
         cure = f"Rename {self._audio} to add it, or delete that file to replace the clips."
-        stored = read_record(self._record, "cuts", cure, _Cuts)
-        if stored.sound != self._sound:
-            raise InputError(f"{self._record} is of another recording with this name. {cure}")
-        return stored.clips
+        stored = read_record(self.record, "cuts", cure, Cuts)
+        if stored.sound != self.sound:
+            raise InputError(f"{self.record} is of another recording with this name. {cure}")
+        return stored
 
     def _clear(self, earlier: Iterable[str], results: Results) -> None:
         """Removes the earlier clips. An edit to one cannot carry over to a clip with other ends."""
@@ -88,22 +97,26 @@ class Chapter:
             is_row_untouched = results.has_untouched_rows(_LIST, name, rows[name])
             if not (is_row_untouched and results.is_untouched(_wav_name(name))):
                 raise InputError(
-                    f"{name} in {self._corpus} seems edited, and this text gives other cuts. "
-                    f"Choose another --out, or delete {self._record} to replace the clips."
+                    f"{name} in {self._corpus} seems edited, and would now be cut otherwise. "
+                    f"Choose another --out, or delete {self.record} to replace the clips."
                 )
-        remove(self._record)
+        remove(self.record)
         # The rows go first, so that no text ever has the wrong audio.
         no_rows: dict[str, list[str]] = {name: [] for name in rows if self._owns(name)}
         results.write_rows(_LIST, no_rows, _clip_id, force=True)
-        for file in self._files():
+        for file in self.files():
             remove(self._corpus / file)
 
-    def _files(self) -> set[str]:
+    def files(self) -> set[str]:
         paths = (self._corpus / "wavs").glob("*.wav")
         return {_wav_name(path.stem) for path in paths if self._owns(path.stem)}
 
     def _owns(self, clip: str) -> bool:
-        return bool(re.fullmatch(rf"{re.escape(self._name)}_\d{{4,}}", clip))
+        return bool(re.fullmatch(rf"{re.escape(self.name)}_\d{{4,}}", clip))
+
+
+def chapter_name(audio: Path) -> str:
+    return re.sub(r"[^\w-]+|^-", "_", audio.stem)  # A spreadsheet would run `-name`.
 
 
 def _wav_name(clip: str) -> str:

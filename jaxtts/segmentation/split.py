@@ -84,7 +84,8 @@ def split(
             no_text.append((start, end))
     read = [-1, *(span.sentence for span in spans), len(sentences)]
     unread = [written(range(a + 1, b)) for a, b in itertools.pairwise(read) if b > a + 1]
-    _report(no_text, unread, chapter.write(clips, no_text, unread))
+    chapter.write(clips, {"speech_without_text": no_text, "text_without_speech": unread})
+    _report(no_text, unread, chapter.record)
     minutes = sum(end - start for start, end, _ in clips) / 60
     return f"{counted(len(clips), 'clip')}, {minutes:.1f} minutes"
 
@@ -132,6 +133,10 @@ def _report(no_text: Sequence[Span], unread: Sequence[str], record: Path) -> Non
         for start, end in no_text
     ]
     lines += [f"Left out text that was not heard: {textwrap.shorten(text, 100)}" for text in unread]
+    warn_of_left_out(lines, record)
+
+
+def warn_of_left_out(lines: Sequence[str], record: Path) -> None:
     for line in lines[:_MOST_WARNINGS]:
         _log.warning("%s", line)
     if len(lines) > _MOST_WARNINGS:

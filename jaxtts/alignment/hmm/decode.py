@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -72,12 +72,8 @@ def align_with_hmm(
     bundle: Bundle, data: PreparedData, clips: Sequence[PreparedClip], with_confidence: bool
 ) -> Iterator[tuple[PreparedClip, AlignedClip | str]]:
     """Each clip with its times, or with the reason why it has none."""
-    # A phone that the model lacks gets a copy of its stand-in, which can then adapt apart.
-    phones = (phone for clip in clips for phone in clip.utterance.phones)
-    symbols = Symbols.of(phones, first=bundle.symbols.names)
-    firsts = np.array([bundle.symbols.id_of(name) or 0 for name in symbols.names]) * STATES
+    symbols, gmm = with_own_phones(bundle, (p for clip in clips for p in clip.utterance.phones))
     mixtures = load_mixtures(bundle)  # Without them, nothing is adapted.
-    gmm = (mixtures or load_gaussians(bundle)).take((firsts[:, None] + np.arange(STATES)).ravel())
     confidence_gmm = gmm if with_confidence else None  # Adapted means have learned wrong words too.
     for speaker_clips in by_speaker(clips):
         transform, adapted = None, gmm
@@ -94,12 +90,20 @@ def align_with_hmm(
             trellises = [t for clip in segmented for parts in clip.segments.values() for t in parts]
             if mixtures and trellises:
                 if transform is None:
-                    transform = _fmllr_transform(gmm, trellises)
-                    adapted = _map_adapt(gmm, apply_fmllr(trellises, transform))
+                    transform = fmllr_transform(gmm, trellises)
+                    adapted = map_adapt(gmm, apply_fmllr(trellises, transform))
                 trellises = apply_fmllr(trellises, transform)
             decoded = _decode(trellises, adapted) if mixtures else _decode_viterbi(trellises, gmm)
             for clip, parts in zip(group, segmented, strict=True):
                 yield clip, parts.refusal or _join(data, clip, parts, decoded, confidence_gmm)
+
+
+def with_own_phones(bundle: Bundle, phones: Iterable[str]) -> tuple[Symbols, Gmm]:
+    """A phone that the model lacks gets a copy of its stand-in, which can then adapt apart."""
+    symbols = Symbols.of(phones, first=bundle.symbols.names)
+    firsts = np.array([bundle.symbols.id_of(name) or 0 for name in symbols.names]) * STATES
+    gmm = load_mixtures(bundle) or load_gaussians(bundle)
+    return symbols, gmm.take((firsts[:, None] + np.arange(STATES)).ravel())
 
 
 def _pause_scorer(gmm: Gmm) -> Scorer:
@@ -160,14 +164,14 @@ def _recheck_mismatches(
 
     Only fMLLR is used, since MAP would learn a wrong text by heart.
     """
-    transform = _fmllr_transform(gmm, [part for clip in clips for part in clip.whole])
+    transform = fmllr_transform(gmm, [part for clip in clips for part in clip.whole])
     for clip, mel in zip(clips, mels, strict=True):
         if clip.is_mismatched and not has_mismatch(mel, apply_fmllr(clip.whole, transform), gmm):
             clip = _Segmented({0: list(clip.whole)})
         yield clip
 
 
-def _fmllr_transform(gmm: Gmm, trellises: Sequence[Trellis]) -> Transform:
+def fmllr_transform(gmm: Gmm, trellises: Sequence[Trellis]) -> Transform:
     """Each round gives better paths, from which the next learns more."""
     transformed = trellises
     for _ in range(_ADAPTATION_ROUNDS):
@@ -177,7 +181,7 @@ def _fmllr_transform(gmm: Gmm, trellises: Sequence[Trellis]) -> Transform:
     return transform
 
 
-def _map_adapt(gmm: Gmm, trellises: Sequence[Trellis]) -> Gmm:
+def map_adapt(gmm: Gmm, trellises: Sequence[Trellis]) -> Gmm:
     adapted = gmm
     for _ in range(_ADAPTATION_ROUNDS):
         adapted = map_adapt_means(gmm, align_frames(trellises, _pause_scorer(adapted)))

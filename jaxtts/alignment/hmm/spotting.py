@@ -33,8 +33,12 @@ class SpottedWords(NamedTuple):
     edges: Int[np.ndarray, "words 2"]  # The frames at which each word starts and ends.
     near_leads: Float[np.ndarray, "words 2"]
     far_leads: Float[np.ndarray, "words 2"]
-    is_spoken: Bool[np.ndarray, "words"]
+    support: Float[np.ndarray, "words"]  # The lead of having the word at all, for each state.
     is_pause: Bool[np.ndarray, "frames"]  # Whether silence fits it.
+
+    @property
+    def is_spoken(self) -> Bool[np.ndarray, "words"]:
+        return self.support > -_SKIP_COST
 
 
 def spot_words(
@@ -50,13 +54,13 @@ def spot_words(
     for word, (before, through) in zip(words, _forward(words, sums), strict=True):
         after, back_through = (totals[::-1] for totals in backward.pop())
         by_edge = np.array([before + back_through, through + after])
-        skipped = (before + after).max() - _SKIP_COST * len(word)
         edges, best = by_edge.argmax(axis=1), by_edge.max()
         inward = (np.arange(len(before)) - edges[:, None]) * [[1], [-1]]
         is_other, is_far = np.abs(inward) > _SAME, np.abs(inward) > _NEAR
         near = np.where(is_other & ~is_far, by_edge + _SHORTER_BONUS * inward.clip(0), -np.inf)
         far = np.where(is_far, by_edge, -np.inf)
-        rows.append((edges, best - near.max(axis=1), best - far.max(axis=1), best > skipped))
+        support = (best - (before + after).max()) / len(word)
+        rows.append((edges, best - near.max(axis=1), best - far.max(axis=1), support))
     return SpottedWords._make([*map(np.array, zip(*rows, strict=True)), pause > -_MOST_PAUSE_COST])
 
 

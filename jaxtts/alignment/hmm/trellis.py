@@ -39,6 +39,12 @@ class Trellis(NamedTuple):
         pauses = np.flatnonzero(self.phones < 0)
         return [self.pdfs[before + 1 : after] for before, after in itertools.pairwise(pauses)]
 
+    def backwards(self) -> "Trellis":
+        """A wrong text of the right length. Phones keep their states' order, and pauses stay."""
+        pdfs, is_speech = self.pdfs.copy(), self.phones >= 0
+        pdfs[is_speech] = pdfs[is_speech].reshape(-1, STATES)[::-1].ravel()
+        return self._replace(pdfs=pdfs)
+
     def mean_normalized(self) -> "Trellis":
         return self._replace(features=self.features - speech_mean(self.features))
 

@@ -1,0 +1,1 @@
+"""`jaxtts record`: a recording studio in the browser. `running.py` starts it."""
