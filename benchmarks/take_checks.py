@@ -17,6 +17,7 @@ from spoiling import Random, clipped, clips_of, echoing, noisy
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import speech_span
 from jaxtts.audio.recording import Recording
+from jaxtts.check.take import Take
 from jaxtts.cli import runner
 from jaxtts.data.prepared import MARGIN_SECONDS
 from jaxtts.studio.coach import Coach
@@ -43,12 +44,12 @@ def measure(corpus: str, *, language: str = "en-us", first: int = 0, clips: int 
         clips: How many to try.
     """
     chosen, random = clips_of(corpus)[first : first + clips], Random(0)
-    coach, seconds = Coach(Tokenizer("espeak", language)), []
+    coach, seconds = Coach(tokenizer := Tokenizer("espeak", language)), []
     found = collections.defaultdict[str, collections.Counter](collections.Counter)
     for number, clip in enumerate(chosen):
         sound, text = read_audio(Path(str(clip.audio))), clip.text or ""
         wave, rate = sound.wave, sound.sample_rate
-        fit = coach.fit(sound, text)
+        fit = coach.reader.fit((good := Take(sound)).passage(text, tokenizer))
         assert fit, clip.id
         last_word = max(speech_span(wave, rate)[0] - MARGIN_SECONDS, 0) + fit.edges[-1, 0] / 100
         waves = {
@@ -58,14 +59,15 @@ def measure(corpus: str, *, language: str = "en-us", first: int = 0, clips: int 
             "noise at 10 dB": noisy(wave, rate, random),
             "echo": echoing(wave, rate, random),
         }
-        for kind, take in (waves | without_last_word(sound, last_word)).items():
+        for kind, spoiled in (waves | without_last_word(sound, last_word)).items():
             shown = chosen[number - 1].text if kind == "wrong sentence" else text
             began = time.perf_counter()
-            faults = coach.judge(Recording(take.astype(np.float32), rate), shown or "")
+            refusal = (take := Take(Recording(spoiled.astype(np.float32), rate))).refusal()
+            faults = [refusal] if refusal else coach.judge(take, shown or "")
             seconds.append(time.perf_counter() - began)
             found[kind][faults[0].kind if faults else None] += 1
-        if not coach.judge(sound, text):
-            coach.learn(sound, text)
+        if not coach.judge(good, text):
+            coach.learn([(good, text)])
     for kind, counts in found.items():
         questioned = len(chosen) - counts.pop(None, 0)
         print(f"{kind}: {questioned} of {len(chosen)} questioned", dict(counts))

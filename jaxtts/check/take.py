@@ -57,12 +57,17 @@ class Take:
         self._features = block_features(self._wave, self._rate)
         self._blocks = speech_blocks(self._features)
 
+    @property
+    def seconds(self) -> float:
+        """Of speech, as training will trim it."""
+        return len(self._speech()) / self._rate
+
     def refusal(self) -> Fault | None:
         """Why nothing could be learned from it, whatever its text."""
         quiet, loud = np.percentile(self._features.speech_db, [5, 98])
         if loud - quiet < _LEAST_RANGE_DB or classify_non_speech(self._features, self._blocks):
             return Fault.of("silent")
-        return Fault.of("long") if len(self._speech()) > LONGEST_SECONDS * self._rate else None
+        return Fault.of("long") if self.seconds > LONGEST_SECONDS else None
 
     def room_faults(self) -> list[Fault]:
         """For any words, spoken to try the room and the microphone."""

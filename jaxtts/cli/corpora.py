@@ -1,4 +1,4 @@
-"""The commands that check, make and prepare a corpus."""
+"""The commands that record, check, make and prepare a corpus."""
 
 import contextlib
 import json as jsonlib
@@ -6,6 +6,30 @@ import json as jsonlib
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.cli.flags import CorpusFlags, with_corpus_flags
 from jaxtts.errors import InputError
+
+
+@with_corpus_flags("lexicon", "dictionary", "columns", "speakers", "textgrids", "splits")
+def record(
+    corpus: str,
+    *,
+    prompts: str | None = None,
+    out: str | None = None,
+    port: int | None = None,
+    flags: CorpusFlags,
+) -> None:
+    """Opens a studio in the browser, to record a corpus or review one, and train its voice.
+
+    Args:
+        corpus: The folder to make, or to go on with.
+        prompts: A text to read from, in any language. Without it, the studio's English sentences.
+        out: The folder for the voice. Without it, CORPUS-voice.
+        port: 0 takes any that is free. Without it, 8881 if that is free.
+    """
+    from jaxtts.studio.running import Request, run_studio
+
+    paths = as_path(corpus), path_or_none(out), path_or_none(prompts)
+    text = flags.language, flags.force_language, flags.characters, flags.encoding
+    run_studio(Request(*paths, *text), port)
 
 
 @with_corpus_flags("splits")

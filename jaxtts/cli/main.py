@@ -8,7 +8,8 @@ from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
 COMMANDS: list[Callable[..., None]] = [
-    *(making.demo, making.voice, speaking.say, speaking.evaluate, speaking.normalize),
+    *(corpora.record, making.demo, making.voice),
+    *(speaking.say, speaking.evaluate, speaking.normalize),
     *(corpora.check, corpora.split, corpora.prepare, aligning.align, making.train, making.assemble),
     *(files.pitch, files.vocode, files.convert),
     *(speaking.serve, sharing.export, sharing.info),

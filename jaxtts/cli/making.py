@@ -3,6 +3,8 @@
 `runner.py` fills in the blanks of the help texts, such as {voices}, from `kinds.py`.
 """
 
+import dataclasses
+
 from jaxtts.cli import runner
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.cli.flags import CorpusFlags, with_corpus_flags
@@ -27,6 +29,7 @@ def voice(
     *corpus: str,
     out: str,
     minutes: float | None = None,
+    more_minutes: float | None = None,
     flags: CorpusFlags,
     recipe: str | None = None,
     preset: str | None = None,
@@ -44,6 +47,7 @@ def voice(
         corpus: Folders of recordings, lists of them, or names such as tfds:ljspeech.
         out: The voice folder to make. The recordings and runs go in OUT.work, beside it.
         minutes: The wall time for the whole job, across restarts. 30 at first.
+        more_minutes: In place of that, the wall time for this command alone.
         recipe: The kind of voice: {voices}. The first is the default.
         preset: small, medium or large; for the other recipes, small or paper.
         seed: Seeds the weights, the dropout and the order of the clips.
@@ -66,6 +70,7 @@ def voice(
     text_flags, source, folder = flags.text(), flags.source(corpus), as_path(out)
     choices = minutes, recipe, preset, seed, start, aligner, phones, vocoder, settings
     request = Request(source, folder, *choices, keep_suspects, from_scratch=init == "none")
+    request = dataclasses.replace(request, more_minutes=more_minutes)
     make_voice(request, runner.BEGAN, text_flags)
     print(f"Voice: {folder}\nReport: {folder / REPORT}\nReview: {request.work.folder / REVIEW}")
 

@@ -177,7 +177,7 @@ def _read_lists(
         if is_audio(path):
             raise InputError(
                 f"{path} is one recording, not a corpus. Give its folder, or cut it with "
-                "`jaxtts split AUDIO TEXT --out CORPUS`."
+                "`jaxtts split AUDIO --out CORPUS`, adding its text file if you have one."
             )
         if path.suffix[1:].lower() in subtitles.SUFFIXES:
             raise InputError(

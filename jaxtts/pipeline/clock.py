@@ -43,6 +43,10 @@ class Clock:
     def left_to_train(self) -> float:
         return self.left - max(_CLOSING_SECONDS, _CLOSING_SHARE * 60 * self.minutes)
 
+    def allow_more(self, minutes: float, began: float) -> None:
+        """Whatever the budget was, this command has so many minutes."""
+        self.minutes, self._finished = (began - self._origin) / 60 + minutes, {}
+
     def restart(self, minutes: float, began: float) -> None:
         self.minutes, self._origin, self._finished = minutes, began, {}
         self._write()

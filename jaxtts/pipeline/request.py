@@ -29,6 +29,7 @@ class Request:
     keep_suspects: bool = False
     trusted: bool = False  # The texts are known to be right, so none is suspected.
     from_scratch: bool = False  # Without `init`, it may otherwise start from the bundled voice.
+    more_minutes: float | None = None  # In place of `minutes`, which include those already used.
 
     @property
     def work(self) -> Workspace:

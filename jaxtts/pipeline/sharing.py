@@ -81,18 +81,18 @@ def voice_info(voice: Path) -> dict[str, Any]:
 
 def export_voice(voice: Path, out: Path, speaker: str | None, vocoder: str | None) -> list[Path]:
     """By the name of `out`. Returns the files that it wrote."""
-    models, notices = VoiceModels.load(voice), _notices()
+    models = VoiceModels.load(voice)
     if out.suffix.lower() == ".zip":
         if speaker or vocoder:
             raise InputError(
                 "A .zip file holds the voice as it is. Leave out --speaker and --vocoder."
             )
-        files = {out: _packed(voice, notices)}
+        files = {out: packed_voice(voice)}
     elif out.suffix == ".onnx":
         from jaxtts.piper.files import piper_files
 
         models = models.with_vocoder(open_vocoder(vocoder)) if vocoder else models
-        credits = "\n\n".join(filter(None, [own_credits(voice), *notices.values()]))
+        credits = "\n\n".join(filter(None, [own_credits(voice), *_notices().values()]))
         files = piper_files(models, str(voice), out, speaker, credits)
     else:
         raise InputError(f"Cannot export a voice to {out}. End the name with .onnx or .zip.")
@@ -106,11 +106,11 @@ def _notices() -> dict[str, str]:
     return {"NOTICE": f"{_OWN_SHARE}\n\n{notice}", "LICENSE": licence}
 
 
-def _packed(voice: Path, notices: dict[str, str]) -> bytes:
+def packed_voice(voice: Path) -> bytes:
     """Only what speaking reads, and the credits: no report, and nothing else that lies there."""
     with voice_folder(voice) as folder:
         contents: dict[str, str | bytes] = {n: f.read_bytes() for n, f in _model_files(folder)}
-    contents |= notices | ({CREDITS: f"{own}\n"} if (own := own_credits(voice)) else {})
+    contents |= _notices() | ({CREDITS: f"{own}\n"} if (own := own_credits(voice)) else {})
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in contents.items():
             entry = zipfile.ZipInfo(name)  # It has no date, so one voice gives one file.

@@ -45,6 +45,8 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
         aligner = aligner and infer_phone_table(aligner, data)
         keep_vocoder(vocoder, request)
         clock = Clock(work / "clock.json", request.minutes, DEFAULT_MINUTES, began)
+        if request.more_minutes:
+            clock.allow_more(request.more_minutes, began)
         with clock.running():
             _align(request, stages, data, aligner, clock, began)
             trainer = VoiceTrainer(stages, request, data, clock)
@@ -109,7 +111,8 @@ def _align(
 
 def _retire_runs(request: Request, stages: Sequence[Stage], clock: Clock, began: float) -> None:
     """A correction to a voice that trained for days should not cost as many again, unasked."""
-    minutes = request.minutes or min(clock.minutes, max(clock.left / 60, DEFAULT_MINUTES))
+    asked = request.minutes or request.more_minutes
+    minutes = asked or min(clock.minutes, max(clock.left / 60, DEFAULT_MINUTES))
     clock.restart(minutes, began)
     _log.info(
         "The corpus or its alignment has changed. Going on for %g minutes from the weights "

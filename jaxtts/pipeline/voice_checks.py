@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from jaxtts.alignment.align import check_shipped_aligner, is_shipped_aligner
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle, Card
 from jaxtts.config import check_positive, flatten
+from jaxtts.corpus.clips import Clip
 from jaxtts.data.front_end import TextFlags, stored_tokenizer, with_front_end
 from jaxtts.data.prepare import find_prepared, shares_recordings
 from jaxtts.data.source import Source
@@ -54,7 +56,7 @@ def check_request(
     source = _with_front_end(request, flags, start) if flags else request.source
     if aligner and is_shipped_aligner(aligner):
         check_shipped_aligner(source.tokenizer)
-    _ = source.items  # Refuses a missing or empty corpus before any folder is made.
+    _check_has_text(source)  # This also refuses a missing corpus, before any folder is made.
     _claim_folders(dataclasses.replace(request, source=source), stages)
     if spec.sample_rate > source.sample_rate:
         source = dataclasses.replace(source, sample_rate=spec.sample_rate, read=source.items)
@@ -68,6 +70,16 @@ def keep_vocoder(vocoder: VocoderChoice | None, request: Request) -> None:
         request.work.retire(["vocoder"])
     if bundle and not folder.exists():
         bundle.save(folder)
+
+
+def _check_has_text(source: Source) -> None:
+    clips = [item for item in source.items if isinstance(item, Clip)]
+    if clips and not any(clip.text or clip.textgrid for clip in clips):
+        corpus = shlex.quote(str(source.folders[0]))
+        raise InputError(
+            f"{corpus} has recordings, but no text. Have them transcribed with `jaxtts split "
+            f"{corpus} --out CORPUS`, or add a metadata.csv of `id|text` lines."
+        )
 
 
 def _voice_recipes() -> dict[str, Sequence[Stage]]:
@@ -116,6 +128,10 @@ def _with_mels_of(vocoder: VocoderChoice | None, request: Request, stage: Stage)
 def _check_flags(request: Request, stages: Sequence[Stage]) -> None:
     if request.minutes is not None:
         check_positive("--minutes", request.minutes)
+    if request.more_minutes is not None:
+        check_positive("--more_minutes", request.more_minutes)
+        if request.minutes:
+            raise InputError("Give only one of --minutes and --more_minutes.")
     known = {
         f"{stage.name}.{name}"
         for stage in stages

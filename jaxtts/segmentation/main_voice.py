@@ -16,14 +16,15 @@ from jaxtts.segmentation.stretches import LongRecording, Stretch
 
 _Spectra = Float[np.ndarray, "frames mels"]
 
-_LOUD_RANGE, _SPECTRUM_RANGE = 1.5, 9.0  # Of the log-mel: 13 and 78 dB.
+_LOUD_RANGE, _SPECTRUM_RANGE = 2.0, 6.0  # Of the log-mel: 17 and 52 dB.
 _BLOCK, _MOST_BLOCKS = 60, 60  # A block of so many loud frames is about three seconds of speech.
 _FEWEST_BLOCKS = 4
 _MOST_KNOWN = 5000
-_ROUNDS = 4
+_ROUNDS = 8
+_SEED_SHARE = 0.2
 # How much further than is usual a match may be, in the log of the squared distance.
-_SURELY_OWN, _FOREIGN = 0.12, 0.3
-_CHANGE_COST, _CHANGE_COST_AT_PAUSE = 5.0, 1.5
+_SURELY_OWN, _FOREIGN = 0.2, 0.3
+_CHANGE_COST, _CHANGE_COST_AT_PAUSE = 10.0, 3.0
 
 
 def is_main_voice(
@@ -56,7 +57,7 @@ def _loud_spectra(recording: LongRecording, stretch: Stretch) -> _Spectra:
 
 
 def _seed(spectra: _Spectra) -> Bool[np.ndarray, "frames"]:
-    """The block that matches most others well, and the third of them that it matches best."""
+    """The block that matches most others well, and the few that it matches best."""
     count = min(len(spectra) // _BLOCK, _MOST_BLOCKS)
     blocks = np.linspace(0, len(spectra) - _BLOCK, count).astype(int)[:, None] + np.arange(_BLOCK)
     sample = spectra[blocks.ravel()]
@@ -64,7 +65,7 @@ def _seed(spectra: _Spectra) -> Bool[np.ndarray, "frames"]:
     apart = nearest.mean(axis=1) + nearest.mean(axis=1).T
     centre = np.median(apart, axis=0).argmin()
     is_seed = np.zeros(len(spectra), bool)
-    is_seed[blocks[apart[centre].argsort()[: max(count // 3, 3)]]] = True
+    is_seed[blocks[apart[centre].argsort()[: max(round(_SEED_SHARE * count), 3)]]] = True
     return is_seed
 
 

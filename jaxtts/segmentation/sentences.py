@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxtts.alignment.hmm.misreadings import find_misreading
-from jaxtts.alignment.hmm.reader import Passage, ReaderModel
+from jaxtts.alignment.hmm.reader import Fit, Passage, ReaderModel
 from jaxtts.segmentation.features import SECOND, SPEC
 from jaxtts.segmentation.stretches import LongRecording, Stretch
 from jaxtts.segmentation.whisper import Transcript
@@ -19,7 +19,10 @@ from jaxtts.text.words import WrittenWord
 
 # These are all in frames.
 _LONGEST_PAUSE, _LONGEST_CLIP, _SHORTEST_CLIP = 100, 16 * SECOND, 40
+_BREATH = 25  # A shorter pause may be inside a word.
 _SLACK = 12  # How far a word may reach over a cut, by the aligner.
+_MOST_STRAY, _REACH = 12, 5
+_AS_LOUD = 1.7  # Of the log-mel: 15 dB.
 _LEAST_SUPPORT = -1.0  # For a word that Whisper too is unsure of.
 
 NO_WORDS, MISFIT = "no words were heard", "the words do not fit the sound"
@@ -81,7 +84,8 @@ class Window:
 
         for cut in range(1, len(stretches)):
             is_wordless = len({*firsts[cut - 1 : cut + 2]}) < 3  # On either side.
-            ends_sentence = is_clear[cut] and (mark(cut) in SENTENCE_ENDS or is_wordless)
+            is_end = mark(cut) in SENTENCE_ENDS or (is_wordless and pause(cut) > _BREATH)
+            ends_sentence = is_end and is_clear[cut]
             if ends_sentence or pause(cut) > _LONGEST_PAUSE or stretches[cut].follows_foreign:
                 cuts.append(cut)
             while cuts[-1] < cut and stretches[cut].end - stretches[cuts[-1]].start > _LONGEST_CLIP:
@@ -99,6 +103,8 @@ class Window:
         is_tiny = stretches[-1].end - stretches[0].start < _SHORTEST_CLIP
         if not fit or is_tiny or (misreading and misreading.kind in ("other", "extra")):
             return Sentence(stretches, text, MISFIT)
+        if self._stray_frames(stretches, fit) > _MOST_STRAY:
+            return Sentence(stretches, text, MISFIT)
         doubts = np.array([1 - self._chance(word) for word in written])
         is_unheard = np.zeros(len(written), bool)
         is_unheard[fit.owners[fit.support < _LEAST_SUPPORT]] = True
@@ -108,6 +114,14 @@ class Window:
             doubts[misreading.word] = 1
         unsure = [word.text for word, doubt in zip(written, doubts, strict=True) if doubt]
         return Sentence(stretches, text, None, round(float(doubts.sum()), 2), unsure)
+
+    def _stray_frames(self, stretches: Sequence[Stretch], fit: Fit) -> int:
+        """Those that are as loud as speech, and in no word: a word that Whisper missed, or a note."""
+        levels = np.concatenate([self._recording.levels[stretch.frames] for stretch in stretches])
+        is_stray = levels > np.percentile(levels, 95) - _AS_LOUD
+        for start, end in fit.edges[fit.is_spoken]:
+            is_stray[max(start - _REACH, 0) : end + _REACH] = False
+        return int(is_stray.sum())
 
     def _text(self, words: range) -> str:
         """With any sign that has no sound, up to the next word."""

@@ -19,7 +19,7 @@ _LONGEST_RECORDING = 4 * 3600.0  # Seconds. Its wave and mel stay in memory.
 _LOWEST_BAND = 2  # Those below hold rumble and mains hum.
 _ABOVE_ROOM, _BELOW_SPEECH = 0.8, 3.7  # Of the log-mel: 7 and 32 dB.
 # These are all in frames.
-_SHORTEST_PAUSE, _SHORTEST_SOUND = 24, 8
+_SHORTEST_PAUSE, _SHORTEST_SOUND = 14, 6
 _LONGEST_STRETCH = 15 * SECOND
 _MARGIN = 30  # Of quiet, on each side of a stretch.
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 14 * SECOND, 26 * SECOND

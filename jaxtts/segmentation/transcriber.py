@@ -53,6 +53,6 @@ class Transcriber:
     ) -> Transcript:
         wave, stored = recording.joined(window), read_transcripts(store)
         if (key := digest(wave.tobytes(), self._model, language)) not in stored:
-            stored[key] = self._whisper(wave / (2 * abs(wave).max() + 1e-9), language)
+            stored[key] = self._whisper(wave, language)
             write_record(store, "transcripts", msgspec.to_builtins(_Stored(stored)))
         return stored[key]

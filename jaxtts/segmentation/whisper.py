@@ -1,6 +1,7 @@
 """Whisper (Radford et al., 2022), decoded greedily, so that each token's probability is at hand."""
 
 import importlib.util
+import statistics
 from typing import Any
 
 import msgspec
@@ -41,10 +42,9 @@ class Whisper:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            if transformers.AutoConfig.from_pretrained(
-                name, trust_remote_code=False
-            ).model_type != ("whisper"):
-                raise ValueError("it is another kind of model")
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if config.model_type != "whisper":
+                raise ValueError(f"it is a {config.model_type} model")
             self._processor = transformers.WhisperProcessor.from_pretrained(name)
             model = transformers.WhisperForConditionalGeneration.from_pretrained(name)
         except (OSError, ValueError, KeyError) as error:
@@ -53,58 +53,43 @@ class Whisper:
                 f"Cannot load {name} as Whisper ({cause}). "
                 "Check its name and the network, or give --recognizer a folder."
             ) from None
-        self._name, self._model = name, model.to(torch.float32).eval().requires_grad_(False)
-        self._settings, self._tokenizer = model.generation_config, self._processor.tokenizer
-        tokens = getattr(self._settings, "lang_to_id", None) or {}  # An English model has none.
-        self._languages = {token.strip("<|>"): number for token, number in tokens.items()}
+        self._name, self._model = name, model.to(torch.float32)
+        tokens = getattr(model.generation_config, "lang_to_id", None) or {}  # English ones lack it.
+        self._languages = {number: token.strip("<|>") for token, number in tokens.items()}
 
     def language(self, waves: list[np.ndarray]) -> str:
-        """The likeliest for all the waves, as espeak-ng calls it."""
+        """That of most of the waves, as espeak-ng calls it."""
         if not self._languages:
             return "en"
-        start, ids = [self._settings.decoder_start_token_id], list(self._languages.values())
-        votes = sum(self._step(self._encode(wave), start)[0][ids].softmax(0) for wave in waves)
-        code = list(self._languages)[int(np.argmax(votes))]
+        heard = (self._model.detect_language(self._mel(wave)).item() for wave in waves)
+        code = self._languages[statistics.mode(heard)]
         return {theirs: ours for ours, theirs in _CODES.items()}.get(code, code)
 
     def __call__(self, wave: np.ndarray, language: str) -> Transcript:
         """The wave is at 16 kHz, and lasts at most 30 s."""
-        fresh, encoded, cache = self._prompt(language), self._encode(wave), None
-        tokens: list[int] = []
-        unsure = []
-        for _ in range(self._model.config.max_target_positions - len(fresh)):
-            logits, cache = self._step(encoded, fresh, cache)
-            logits[list(self._settings.suppress_tokens or [])] = -np.inf
-            chances, rivals = logits[: self._tokenizer.eos_token_id + 1].softmax(0).topk(_RIVALS)
-            if (best := int(rivals[0])) == self._tokenizer.eos_token_id:
-                break
-            tokens += (fresh := [best])
+        base = language.partition("-")[0]
+        if (code := _CODES.get(base, base)) not in (self._languages.values() or ["en"]):
+            raise InputError(f"{self._name} does not know {language}. Give another --recognizer.")
+        tokens, unsure = list[int](), list[tuple[int, float]]()
+
+        def note_choice(_: Any, logits: Any) -> Any:
+            chances, rivals = logits[0].softmax(0).topk(_RIVALS)
+            tokens.append(int(rivals[0]))
             # To waver between "The" and "the" is no doubt about the word.
             spellings = [self._text([int(rival)]).lower() for rival in rivals]
             chance = float(chances[[spelling == spellings[0] for spelling in spellings]].sum())
             if chance < _UNSURE and any(map(str.isalnum, spellings[0])):
                 unsure.append((len(self._text(tokens)) - 1, round(chance, 3)))
+            return logits
+
+        task = {"language": code, "task": "transcribe"} if self._languages else {}
+        greedy = {"num_beams": 1, "do_sample": False, "force_unique_generate_call": True}
+        self._model.generate(self._mel(wave), logits_processor=[note_choice], **task, **greedy)
         return Transcript(self._text(tokens), unsure)
 
-    def _prompt(self, language: str) -> list[int]:
-        code, settings = language.partition("-")[0], self._settings
-        if (code := _CODES.get(code, code)) not in (self._languages or ["en"]):
-            raise InputError(f"{self._name} does not know {language}. Give another --recognizer.")
-        task = [self._languages[code], settings.task_to_id["transcribe"]] if self._languages else []
-        plain = self._tokenizer.convert_tokens_to_ids("<|notimestamps|>")
-        return [settings.decoder_start_token_id, *task, plain]
-
-    def _encode(self, wave: np.ndarray) -> Any:
-        mel = self._processor(wave, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        return self._model.get_encoder()(mel)
-
-    def _step(self, encoded: Any, tokens: list[int], cache: Any = None) -> tuple[Any, Any]:
-        """The logits of the next token, and the cache to go on with."""
-        import torch
-
-        inputs = {"decoder_input_ids": torch.tensor([tokens]), "past_key_values": cache}
-        output = self._model(encoder_outputs=encoded, use_cache=True, **inputs)
-        return output.logits[0, -1], output.past_key_values
+    def _mel(self, wave: np.ndarray) -> Any:
+        wave = wave / (2 * np.abs(wave).max() + 1e-9)  # It is a little deaf to quiet speech.
+        return self._processor(wave, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
 
     def _text(self, tokens: list[int]) -> str:
-        return self._tokenizer.decode(tokens).strip()
+        return self._processor.tokenizer.decode(tokens, skip_special_tokens=True).strip()

@@ -1,4 +1,4 @@
-"""Who may have speech over HTTP: this computer's own programs, or whoever has the key."""
+"""Who may use a server of ours: this computer's own programs, or whoever has the key."""
 
 import hmac
 import ipaddress
@@ -40,10 +40,14 @@ class Guard:
     def check_sender(self, request: web.Request) -> None:
         """Any site that the user visits can send a request here, or point its own name here."""
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
-        if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        is_foreign = origin is not None and origin.partition("://")[2].lower() != host.lower()
+        # A picture, a sound or a script is fetched with no origin. A link may lead here.
+        is_embedded = request.headers.get("Sec-Fetch-Dest", "document") != "document"
+        is_embedded &= request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        if is_foreign or is_embedded:
             raise Refusal(403, "Another site's page may not use this server.")
         if not self.needs_key and not is_loopback(_name_of(host)):
-            cure = f"Set {KEY_VARIABLE} to use it by another name."
+            cure = f"`jaxtts serve` takes other names once {KEY_VARIABLE} is set."
             raise Refusal(403, f"This server answers only to localhost. {cure}")
 
     def check_key(self, request: web.Request) -> None:

@@ -14,7 +14,7 @@ from jaxtts.audio.encoding import FORMATS, Encoder
 from jaxtts.errors import InputError
 from jaxtts.server.catalog import Catalog, Speaker
 from jaxtts.server.guard import Guard, Refusal
-from jaxtts.server.site import application, page_file
+from jaxtts.server.site import add_page, application
 from jaxtts.server.workers import PATIENCE_SECONDS, Workers, log_failure
 from jaxtts.synthesis.options import SynthesisOptions
 from jaxtts.text.marked import SourceText
@@ -59,10 +59,10 @@ class OpenAiApi:
         self._catalog, self._workers, self._guard = catalog, workers, guard
         self.app = application(guard, _MOST_BYTES)
         self.app.router.add_post("/v1/audio/speech", self.speech)
-        pages = {"/": "speak.html", "/speak.js": "speak.js", "/style.css": "style.css"}
+        add_page(self.app, "speak.html", ["speak.js"])
         listings = {"/v1/audio/voices": self.voices}
         listings |= dict.fromkeys(["/v1/models", "/v1/audio/models"], self.models)
-        for path, handler in (listings | {p: page_file(name) for p, name in pages.items()}).items():
+        for path, handler in listings.items():
             self.app.router.add_get(path, handler)
 
     async def voices(self, request: web.Request) -> web.StreamResponse:

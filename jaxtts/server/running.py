@@ -23,9 +23,8 @@ _SILENCED = "jaxtts.text", "jaxtts.synthesis", "aiohttp.server"
 
 
 def serve_voices(paths: Sequence[Path], host: str, port: int, wyoming_port: int | None) -> None:
-    for flag, number in ("--port", port), ("--wyoming_port", wyoming_port or 0):
-        if not 0 <= number < 2**16:
-            raise InputError(f"{flag} is {number}, but must be from 0 to {2**16 - 1}.")
+    check_port("--port", port)
+    check_port("--wyoming_port", wyoming_port or 0)
     key = os.environ.get(KEY_VARIABLE, "").strip() or None
     if not (key or is_loopback(host)):
         if wyoming_port is None:
@@ -35,15 +34,20 @@ def serve_voices(paths: Sequence[Path], host: str, port: int, wyoming_port: int 
             )
         _log.warning("There is no %s, so speech over HTTP is off.", KEY_VARIABLE)
     catalog = Catalog(paths)
-    with _silenced():
+    with silenced():
         for voice in catalog.models.values():  # No client then waits for a first use.
             with contextlib.suppress(InputError):
                 voice.say("Read 1 line, Dr. Li.", sample_rate=SAMPLE_RATE)
         asyncio.run(_serve(catalog, Guard(host, key), host, port, wyoming_port))
 
 
+def check_port(flag: str, number: int) -> None:
+    if not 0 <= number < 2**16:
+        raise InputError(f"{flag} is {number}, but must be from 0 to {2**16 - 1}.")
+
+
 @contextlib.contextmanager
-def _silenced() -> Iterator[None]:
+def silenced() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for log in map(logging.getLogger, _SILENCED):
             stack.callback(log.setLevel, log.level)
@@ -60,31 +64,31 @@ async def _serve(
     async with contextlib.AsyncExitStack() as stack:
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        with _listening(host, port, "--port"):
+        with listening(host, port, "--port"):
             await web.TCPSite(runner, host, port).start()
-        addresses = [f"Serving at {_address('http', runner.addresses[0])}"]
+        addresses = [f"Serving at {address('http', runner.addresses[0])}"]
         if wyoming_port is not None:
             converse = WyomingApi(catalog, workers).converse
-            with _listening(host, wyoming_port, "--wyoming_port"):
+            with listening(host, wyoming_port, "--wyoming_port"):
                 server = await asyncio.start_server(
                     converse, host, wyoming_port, limit=MOST_EVENT_BYTES
                 )
             stack.callback(server.close)
-            addresses.append(f"Wyoming at {_address('tcp', server.sockets[0].getsockname())}")
+            addresses.append(f"Wyoming at {address('tcp', server.sockets[0].getsockname())}")
         print(*addresses, sep="\n", flush=True)
         await asyncio.Event().wait()
 
 
 @contextlib.contextmanager
-def _listening(host: str, port: int, flag: str) -> Iterator[None]:
+def listening(host: str, port: int, flag: str) -> Iterator[None]:
     try:
         yield
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", None) or error).rpartition(": ")[2]
-        cure = f"Choose another {flag}, or check --host."
+        cure = f"Choose another {flag}{'' if is_loopback(host) else ', or check --host'}."
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}. {cure}") from None
 
 
-def _address(scheme: str, socket_name: tuple) -> str:
+def address(scheme: str, socket_name: tuple) -> str:
     host, port = socket_name[:2]
     return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

@@ -1,6 +1,6 @@
 """A web application with the guard, the errors and the static files that all our pages share."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 from aiohttp import web
@@ -17,6 +17,7 @@ _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src data:; media-src blob:; frame-ancestors 'none'"
     ),
+    "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -49,7 +50,14 @@ def application(guard: Guard, most_bytes: int) -> web.Application:
     return app
 
 
-def page_file(name: str) -> Handler:
+def add_page(app: web.Application, page: str, files: Iterable[str]) -> None:
+    """Serves a page of `page/` at the root, with its own files and the shared ones."""
+    app.router.add_get("/", _page_file(page))
+    for name in ("style.css", "common.js", *files):
+        app.router.add_get(f"/{name}", _page_file(name))
+
+
+def _page_file(name: str) -> Handler:
     content, kind = (_PAGE / name).read_text("utf-8"), _MEDIA_TYPES[Path(name).suffix]
 
     async def send(request: web.Request) -> web.Response:

@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 MOST_CLIENTS = 32
 PATIENCE_SECONDS = 120.0  # For a client that sends nothing, or takes nothing.
-FAILED = "The server failed to speak this. Its log says where."
+FAILED = "The server failed at this. Its log says where."
 
 
 class Busy(Exception):

@@ -1,17 +1,13 @@
 // Asks for raw samples, and queues each part for playing as it arrives.
 
+import { ask, element, tell, wavFile } from "./common.js";
+
 const SAMPLE_RATE = 24000;
 const MOST_CHARACTERS = 4096;
 const LEAD_SECONDS = 0.05;
 
-const element = (id) => document.getElementById(id);
 const [form, text, speaker, speed, download] = ["form", "text", "speaker", "speed", "download"].map(element);
 let current = null; // The AbortController of the speech that is under way.
-
-function tell(message, isFault = false) {
-  element("status").textContent = message;
-  element("status").classList.toggle("alarm", isFault);
-}
 
 function showSettings() {
   const count = [...text.value].length;
@@ -19,14 +15,6 @@ function showSettings() {
   element("count").classList.toggle("alarm", count > MOST_CHARACTERS);
   text.setCustomValidity(count > MOST_CHARACTERS ? "This is too long. Speak it in parts." : "");
   element("speed-shown").textContent = `${Number(speed.value).toFixed(1)}×`;
-}
-
-async function ask(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer. Is it still running?");
-  });
-  if (!response.ok) throw new Error((await response.json()).error.message);
-  return response;
 }
 
 // Yields 16-bit samples. The network may cut one of them in two.
@@ -53,15 +41,6 @@ function queue(context, samples, earliest) {
   return start + samples.length / SAMPLE_RATE;
 }
 
-function wavFile(parts) {
-  const size = parts.reduce((sum, part) => sum + part.byteLength, 0);
-  const whole = (...numbers) => new Uint32Array(numbers);
-  const half = (...numbers) => new Uint16Array(numbers);
-  const format = [whole(16), half(1, 1), whole(SAMPLE_RATE, 2 * SAMPLE_RATE), half(2, 16)];
-  const header = ["RIFF", whole(36 + size), "WAVEfmt ", ...format, "data", whole(size)];
-  return new Blob([...header, ...parts], { type: "audio/wav" });
-}
-
 async function play(context, signal) {
   const request = { input: text.value, voice: speaker.value, speed: Number(speed.value) };
   const response = await ask("v1/audio/speech", {
@@ -70,7 +49,7 @@ async function play(context, signal) {
     body: JSON.stringify({ ...request, response_format: "pcm" }),
     signal,
   });
-  tell("Speaking…");
+  tell("status", "Speaking…");
   const parts = [];
   let end = 0;
   for await (const samples of samplesOf(response)) {
@@ -78,7 +57,7 @@ async function play(context, signal) {
     end = queue(context, samples, end);
   }
   URL.revokeObjectURL(download.href);
-  download.href = URL.createObjectURL(wavFile(parts));
+  download.href = URL.createObjectURL(wavFile(parts, SAMPLE_RATE));
   download.hidden = false;
   while (context.currentTime < end) {
     element("progress").value = context.currentTime / end;
@@ -94,11 +73,11 @@ async function speak() {
   own.signal.addEventListener("abort", () => context.close());
   element("stop").disabled = false;
   download.hidden = true;
-  tell("Asking…");
+  tell("status", "Asking…");
   const fault = await play(context, own.signal).catch((error) => error);
   if (current !== own) return; // Another text has taken its place.
-  if (own.signal.aborted) tell("Stopped.");
-  else tell(fault?.message ?? "Done.", Boolean(fault));
+  if (own.signal.aborted) tell("status", "Stopped.");
+  else tell("status", fault?.message ?? "Done.", Boolean(fault));
   own.abort();
   if (document.activeElement === element("stop")) element("speak").focus();
   element("stop").disabled = true;
@@ -122,4 +101,4 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
 });
 showSettings();
-listSpeakers().catch((error) => tell(error.message, true));
+listSpeakers().catch((error) => tell("status", error.message, true));
