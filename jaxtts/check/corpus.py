@@ -12,7 +12,6 @@ from jaxtts.check.outliers import audio_problem, find_outliers, text_problem
 from jaxtts.corpus.clips import Clip, Skip, storable
 from jaxtts.corpus.textgrid import UNKNOWN_SPEECH
 from jaxtts.data.cleaning import (
-    MARGIN_SECONDS,
     CleanedClip,
     clean_recording,
     find_unclear_clips,
@@ -32,7 +31,6 @@ _Result = tuple[ClipStats, list[Problem], np.ndarray]
 
 def check_corpus(source: Source, flags: TextFlags | None = None) -> Findings:
     """A corpus that cannot be read is a finding too, and not an error."""
-    findings = Findings()
     try:
         source = with_front_end(source, flags) if flags else source
         clips, _, skipped = select_clips(source)
@@ -40,6 +38,7 @@ def check_corpus(source: Source, flags: TextFlags | None = None) -> Findings:
         skip = Skip.of("", error, source.folders[0] if source.folders else "")
         problem = Problem("refused", None, skip.file or "", skip.line, skip.reason)
         return Findings(problems=[problem], refusal=skip.reason)
+    findings = Findings(language=source.tokenizer.language)
     results = parallel_map(lambda clip: _examine(clip, source), clips)
     for result in track(results, len(clips), "Checking"):
         if isinstance(result, Skip):
@@ -69,19 +68,21 @@ def _examine(clip: Clip, source: Source) -> _Result | Skip:
     except InputError as error:
         return Skip.of(clip.id, error, clip.audio)
     seconds = cleaned.samples / source.sample_rate
+    hz, levels = mean_spectrum(recording.wave, recording.sample_rate)
+    rate = original_rate(hz, levels)
     stats = ClipStats(
         clip=clip,
         text=clip.text or storable(" ".join(cleaned.utterance.words)) or None,
         seconds=recording.seconds,
-        speech_seconds=max(seconds - 2 * MARGIN_SECONDS, seconds / 2),
+        seconds_kept=seconds,
         sample_rate=recording.sample_rate,
+        original_rate=rate or recording.sample_rate,
         sound=cleaned.sound,
         phones=list(map(sys.intern, cleaned.utterance.phones)),
         clarity=cleaned.clarity,
     )
-    hz, levels = mean_spectrum(recording.wave, recording.sample_rate)
     problems = [*_audio_problems(clip, recording, cleaned), *_text_problems(clip, cleaned)]
-    if rate := original_rate(hz, levels):
+    if rate:
         cause = f"is empty above {rate / 2000:.1f} kHz, as if upsampled from {rate} Hz"
         problems.append(audio_problem("upsampled", clip, f"{cause}. The voice will be as dull."))
     if stats.phones and seconds > _LONG_SECONDS:

@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxtts.audio.quality import Clarity
 from jaxtts.corpus.clips import Clip, storable
+from jaxtts.data.prepared import MARGIN_SECONDS
 from jaxtts.errors import counted, some
 
 # The kinds of problem, gravest first. All but the first two leave their clip in use.
@@ -48,11 +49,16 @@ class ClipStats:
     clip: Clip
     text: str | None
     seconds: float  # Before trimming.
-    speech_seconds: float
+    seconds_kept: float
     sample_rate: int
+    original_rate: int  # Lower, if it seems to have been upsampled.
     sound: str  # A hash of the cleaned wave.
     phones: list[str]
     clarity: Clarity | None = None
+
+    @property
+    def speech_seconds(self) -> float:
+        return max(self.seconds_kept - 2 * MARGIN_SECONDS, self.seconds_kept / 2)
 
     @property
     def pace(self) -> float:
@@ -65,6 +71,7 @@ class Findings:
     clips: list[ClipStats] = dataclasses.field(default_factory=list)
     problems: list[Problem] = dataclasses.field(default_factory=list)
     refusal: str | None = None  # The error that `prepare` would stop with.
+    language: str = ""
     # By sample rate, the sum of the clips' spectra in dB.
     spectra: dict[int, np.ndarray] = dataclasses.field(default_factory=dict)
 

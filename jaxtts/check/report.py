@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxtts.check.findings import KINDS, Findings
+from jaxtts.check.verdict import Verdict
 from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.io.outputs import claiming_file
@@ -26,7 +27,9 @@ def claiming_page(path: Path) -> contextlib.AbstractContextManager[None]:
     return claiming_file(path, flag="--report")
 
 
-def write_check_page(path: Path, source: Source, findings: Findings) -> None:
+def write_check_page(
+    path: Path, source: Source, findings: Findings, verdict: Verdict | None
+) -> None:
     texts = {stats.clip.id: stats.text or "" for stats in findings.clips}
     problems = {
         KINDS[kind]: [
@@ -39,6 +42,7 @@ def write_check_page(path: Path, source: Source, findings: Findings) -> None:
         path,
         "check.html",
         title=f"Check of {', '.join(absolute(corpus).name for corpus in source.folders)}",
+        verdict=verdict,
         summary=findings.summary(),
         plots=_plots(findings) if findings.clips else None,
         problems=problems,

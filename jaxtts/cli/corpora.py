@@ -2,6 +2,7 @@
 
 import contextlib
 import json as jsonlib
+import textwrap
 
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.cli.flags import CorpusFlags, with_corpus_flags
@@ -28,8 +29,7 @@ def record(
     from jaxtts.studio.running import Request, run_studio
 
     paths = as_path(corpus), path_or_none(out), path_or_none(prompts)
-    text = flags.language, flags.force_language, flags.characters, flags.encoding
-    run_studio(Request(*paths, *text), port)
+    run_studio(Request(*paths, flags.text(), flags.encoding), port)
 
 
 @with_corpus_flags("splits")
@@ -43,15 +43,20 @@ def check(*corpus: str, json: bool = False, report: str | None = None, flags: Co
     """
     from jaxtts.check.corpus import check_corpus
     from jaxtts.check.report import claiming_page, write_check_page
+    from jaxtts.check.verdict import judge_corpus
 
     text_flags, source, page = flags.text(), flags.source(corpus), path_or_none(report)
     with claiming_page(page) if page else contextlib.nullcontext():
         findings = check_corpus(source, text_flags)
+        verdict = judge_corpus(findings) if findings.clips else None
         if page:
-            write_check_page(page, source, findings)
+            write_check_page(page, source, findings, verdict)
     if json:
-        print(jsonlib.dumps(findings.to_json(), indent=1))
+        head = {"verdict": verdict and verdict._asdict()}
+        print(jsonlib.dumps(head | findings.to_json(), indent=1))
     elif findings.clips or len(findings.problems) > 1:
+        if verdict:
+            print(textwrap.fill(verdict.text, 100), end="\n\n")
         print(findings.to_text() + (f"\nReport: {page}" if page else ""))
     if findings.refusal:
         raise InputError(findings.refusal)

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import dataclasses
 import importlib.resources
 import itertools
 import logging
@@ -11,15 +12,20 @@ from statistics import fmean
 from typing import NamedTuple
 
 from jaxtts.audio.recording import Recording
+from jaxtts.check.corpus import check_corpus
+from jaxtts.check.verdict import Extent, judge_corpus
 from jaxtts.corpus.speaker_names import find_speaker
+from jaxtts.corpus.tables import sample_evenly
 from jaxtts.data.annotations import Suspects
 from jaxtts.data.prepare import describe_data
 from jaxtts.data.prepared import PreparedClip, PreparedData
+from jaxtts.data.source import Source
 from jaxtts.errors import InputError
 from jaxtts.evaluation import judges
 from jaxtts.io.paths import absolute
 from jaxtts.pages import write_page
 from jaxtts.pipeline.pictures import loss_curves
+from jaxtts.pipeline.request import Request
 from jaxtts.synthesis.voice import Voice, load_voice
 from jaxtts.training.run import Run
 
@@ -29,6 +35,8 @@ REPORT, REVIEW = "report.html", "review.html"
 
 _COMPARISONS, _MOST_SPEAKERS = 6, 12
 _SUSPECTS_TO_HEAR = 10
+_CLIPS_TO_EXAMINE = 60
+_NOTABLE_MOS = 0.4  # Less may be chance, on so few sentences.
 _COUNTING = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10."  # For a language that has no sample sentences.
 
 
@@ -55,20 +63,21 @@ class _Model(NamedTuple):
     plots: list[bytes]  # These show a recording and its text.
 
 
-def write_pages(
-    folder: Path, work: Path, data: PreparedData, runs: Sequence[Path], seconds: float
-) -> None:
+def write_pages(request: Request, data: PreparedData, runs: Sequence[Path], seconds: float) -> None:
+    folder, work = request.out, request.work.folder
     voice, models, name = load_voice(folder), list(map(_model, runs)), absolute(folder).name
     unseen, suspects = data.split("test") + data.split("validation"), Suspects.find(data)
     pairs = list(_comparisons(voice, data, unseen or data.clips))
+    scores = list(_scores(pairs)) if unseen and judges.are_installed() else []
     write_page(
         folder / REPORT,
         "voice.html",
         title=f"Voice {name}",
+        verdict=_verdict(request.source, data, suspects, scores),
         minutes=seconds / 60,
         corpus=describe_data(data),
         samples=list(_own_samples(voice, data.tokenizer.language)),
-        scores=list(_scores(pairs)) if unseen and judges.are_installed() else [],
+        scores=scores,
         models=models,
     )
     clips = {clip.id: clip for clip in data.clips}
@@ -84,6 +93,30 @@ def write_pages(
         worst=[(clip, _recording(data, clip)) for clip in worst[:_SUSPECTS_TO_HEAR]],
         skipped=data.skipped,
     )
+
+
+def _verdict(
+    source: Source, data: PreparedData, suspects: Suspects | None, scores: Sequence[_Scores]
+) -> str:
+    """Preparing has levelled and resampled the clips, so some are examined as they were given."""
+    minutes, ids = collections.defaultdict[str, float](float), {clip.id for clip in data.clips}
+    for clip in data.clips:
+        minutes[clip.speaker] += data.seconds(clip) / 60
+    sample = sample_evenly([item for item in source.items if item.id in ids], _CLIPS_TO_EXAMINE)
+    findings = check_corpus(dataclasses.replace(source, read=list(sample), splits=None))
+    extent = Extent(
+        minutes, len(ids), len(data.skipped), len(ids & {*suspects.ids}) if suspects else 0
+    )
+    sentences = [judge_corpus(findings, extent).text] if findings.clips else []
+    if scores:
+        own, real = fmean(s.voice_mos for s in scores), fmean(s.recorded_mos for s in scores)
+        sentences.insert(
+            0,
+            f"For sound quality, this voice scores {own:.1f} of 5, and its recordings {real:.1f}.",
+        )
+        if real - own > _NOTABLE_MOS:
+            sentences.append("The voice falls short of its recordings, so try more --minutes.")
+    return " ".join(sentences)
 
 
 def _own_samples(voice: Voice, language: str) -> Iterator[_Sample]:

@@ -56,7 +56,7 @@ def make_voice(request: Request, began: float, flags: TextFlags | None = None) -
             corpora = {corpus_name(folder): folder for folder in request.source.folders}
             add_credits(request.out, corpora, trainer.first_voice, request.source.hints.encoding)
             runs = [work / stage.name for stage in stages if stage.part]
-            write_pages(request.out, work, data, runs, clock.used)
+            write_pages(request, data, runs, clock.used)
     if not took_a_step:
         hint = f"Give more --minutes to train it further, or delete it and {work} to start over."
         _log.info("%s is finished. %s", request.out, hint)

@@ -1,11 +1,13 @@
 """Finds which stretches of a recording are in the voice that is heard most, with no trained model.
 
-In a minute of speech, nearly every loud frame has a close match elsewhere: the same vowel, from the
-same throat, at the same microphone. Another person's frames have none, and nor have those of music.
+In a minute of speech, nearly every loud frame has a close match elsewhere: the same sound, from the
+same throat, at the same microphone. Another person's frames have worse matches, and miss them all
+in much the same way. So a chunk of speech is scored by how far its frames are from their matches,
+and by how unusual their mean difference is. Music fails on both counts.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy.ndimage
@@ -16,15 +18,13 @@ from jaxtts.segmentation.stretches import LongRecording, Stretch
 
 _Spectra = Float[np.ndarray, "frames mels"]
 
-_LOUD_RANGE, _SPECTRUM_RANGE = 2.0, 6.0  # Of the log-mel: 17 and 52 dB.
-_BLOCK, _MOST_BLOCKS = 60, 60  # A block of so many loud frames is about three seconds of speech.
-_FEWEST_BLOCKS = 4
-_MOST_KNOWN = 5000
-_ROUNDS = 8
-_SEED_SHARE = 0.2
-# How much further than is usual a match may be, in the log of the squared distance.
-_SURELY_OWN, _FOREIGN = 0.2, 0.3
-_CHANGE_COST, _CHANGE_COST_AT_PAUSE = 10.0, 3.0
+_LOUD_RANGE, _SPECTRUM_RANGE = 3.0, 6.0  # Of the log-mel: 26 and 52 dB.
+_CHUNK, _SHORTEST_PHRASE = 110, 40  # Loud frames, of which a second of speech has about 40.
+_LONGEST_PAUSE = 50  # Inside a phrase.
+_FEWEST_PHRASES, _MOST_SEEDS, _SEED_SHARE = 6, 50, 0.25
+_MOST_KNOWN = 5000  # Frames.
+_ROUNDS, _FOLDS, _SHRINKAGE = 8, 5, 0.2
+_SURELY_OWN, _FOREIGN = 0.8, 1.3  # Above the usual score, which is a logarithm.
 
 
 def is_main_voice(
@@ -32,70 +32,105 @@ def is_main_voice(
 ) -> Bool[np.ndarray, "stretches"]:
     """A stretch that is only partly in that voice is not. With too little to tell, all are."""
     parts = [_loud_spectra(recording, stretch) for stretch in stretches]
-    counts = np.array(list(map(len, parts)))
-    if counts.sum() < _FEWEST_BLOCKS * _BLOCK or len(stretches) < _FEWEST_BLOCKS:
+    phrase_of = _phrases(stretches, list(map(len, parts)))
+    if len(set(phrase_of)) < _FEWEST_PHRASES or sum(map(len, parts)) < _FEWEST_PHRASES * _CHUNK:
         return np.ones(len(stretches), bool)
-    spectra, owners = np.concatenate(parts), np.repeat(range(len(parts)), counts)
-    is_known = _seed(spectra)
+    spectra, owners = np.concatenate(parts), np.repeat(phrase_of, list(map(len, parts)))
+    chunks = list(_chunks(owners))
+    phrases = owners[[chunk.start for chunk in chunks]]
+    is_known = _seed(spectra, owners)
     for _ in range(_ROUNDS):  # What is surely that voice is added to what is known of it.
-        known = np.flatnonzero(is_known)[:: is_known.sum() // _MOST_KNOWN + 1]
-        distances = _distances(spectra, owners, known)
-        excess = (distances - np.median(distances[known])).clip(-1, 1)
-        is_foreign = np.bincount(owners, _foreign_frames(excess - _FOREIGN, owners)) > 0
-        is_sure = ~is_foreign & (np.bincount(owners, excess) / counts < _SURELY_OWN)
-        is_known = is_sure[owners] if is_sure.sum() > 1 else is_known
-    return ~is_foreign
+        distances, differences = _matches(spectra, owners, is_known[owners])
+        means = np.array([differences[chunk].mean(axis=0) for chunk in chunks])
+        # The mean of few frames strays further by chance.
+        means *= np.sqrt([[(chunk.stop - chunk.start) / _CHUNK] for chunk in chunks])
+        scores = _unusualness(means, phrases, is_known[phrases])
+        scores += [distances[chunk].mean() for chunk in chunks]
+        excess = scores - np.median(scores[is_known[phrases]])
+        worst = scipy.ndimage.maximum(excess, phrases, range(len(is_known)))
+        is_sure = np.less(worst, _SURELY_OWN)
+        if is_sure.sum() < _FOLDS or np.array_equal(is_sure, is_known):
+            break
+        is_known = is_sure
+    # A short phrase beside another voice may well be more of it, so it has to be sure.
+    is_foreign, is_short = np.greater(worst, _FOREIGN), np.bincount(owners) < _CHUNK
+    is_foreign |= scipy.ndimage.binary_dilation(is_foreign) & is_short & ~is_sure
+    return ~is_foreign[phrase_of]
 
 
 def _loud_spectra(recording: LongRecording, stretch: Stretch) -> _Spectra:
     """The shapes of the spectrum, without the level. Quiet frames say more of the room."""
     frames = slice(stretch.start, stretch.end)
     mel, levels = recording.mel[frames], recording.levels[frames]
-    is_loud = levels > scipy.ndimage.maximum_filter1d(levels, 2 * SECOND) - _LOUD_RANGE
+    is_loud = levels > scipy.ndimage.maximum_filter1d(levels, 4 * SECOND) - _LOUD_RANGE
     spectra = np.logaddexp(mel, levels[:, None] - _SPECTRUM_RANGE)[is_loud][::2]
     return spectra - spectra.mean(axis=1, keepdims=True)
 
 
-def _seed(spectra: _Spectra) -> Bool[np.ndarray, "frames"]:
-    """The block that matches most others well, and the few that it matches best."""
-    count = min(len(spectra) // _BLOCK, _MOST_BLOCKS)
-    blocks = np.linspace(0, len(spectra) - _BLOCK, count).astype(int)[:, None] + np.arange(_BLOCK)
+def _phrases(stretches: Sequence[Stretch], counts: Sequence[int]) -> np.ndarray:
+    """A number for each stretch. One that is too short to judge shares its nearer neighbour's."""
+    pauses = [np.inf, *(b.start - a.end for a, b in itertools.pairwise(stretches)), np.inf]
+    begins = np.ones(len(stretches), bool)
+    for number, count in enumerate(counts):
+        nearer = min(number, number + 1, key=pauses.__getitem__)
+        if count < _SHORTEST_PHRASE and pauses[nearer] < _LONGEST_PAUSE:
+            begins[nearer] = False
+    return np.cumsum(begins) - 1
+
+
+def _chunks(owners: np.ndarray) -> Iterator[slice]:
+    """They overlap, and cover each phrase."""
+    for (phrase,) in scipy.ndimage.find_objects(owners + 1):
+        last = max(phrase.stop - _CHUNK, phrase.start)
+        count = 1 - 2 * (phrase.start - last) // _CHUNK
+        for first in np.linspace(phrase.start, last, count).astype(int).tolist():
+            yield slice(first, min(first + _CHUNK, phrase.stop))
+
+
+def _seed(spectra: _Spectra, owners: np.ndarray) -> Bool[np.ndarray, "phrases"]:
+    """The phrases of the block that matches most others well, and of those that it matches best."""
+    count = min(len(spectra) // _CHUNK, _MOST_SEEDS)
+    blocks = np.linspace(0, len(spectra) - _CHUNK, count).astype(int)[:, None] + np.arange(_CHUNK)
     sample = spectra[blocks.ravel()]
-    nearest = _log_squared_distances(sample, sample).reshape(count, _BLOCK, count, _BLOCK).min(3)
-    apart = nearest.mean(axis=1) + nearest.mean(axis=1).T
+    nearest = _squared_distances(sample, sample).reshape(count, _CHUNK, count, _CHUNK).min(axis=3)
+    one_way = np.log(nearest).mean(axis=1)
+    apart = one_way + one_way.T
     centre = np.median(apart, axis=0).argmin()
-    is_seed = np.zeros(len(spectra), bool)
-    is_seed[blocks[apart[centre].argsort()[: max(round(_SEED_SHARE * count), 3)]]] = True
+    is_seed = np.zeros(owners[-1] + 1, bool)
+    for number, block in enumerate(apart[centre].argsort()):
+        if number < _SEED_SHARE * count or is_seed.sum() < _FOLDS:
+            is_seed[owners[blocks[block, _CHUNK // 2]]] = True
     return is_seed
 
 
-def _distances(spectra: _Spectra, owners: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """From each frame to the nearest of the `known` that is in another stretch."""
-    nearest = []
+def _matches(
+    spectra: _Spectra, owners: np.ndarray, is_known: np.ndarray
+) -> tuple[Float[np.ndarray, "frames"], _Spectra]:
+    """Each frame's log distance to the nearest known one in another phrase, and the difference."""
+    known, nearest = np.flatnonzero(is_known)[:: is_known.sum() // _MOST_KNOWN + 1], []
     for frames in np.array_split(np.arange(len(spectra)), len(spectra) // 1000 + 1):
-        table = _log_squared_distances(spectra[frames], spectra[known])
-        nearest.append(np.where(owners[frames, None] == owners[known], 10, table).min(axis=1))
-    return np.concatenate(nearest)
+        table = _squared_distances(spectra[frames], spectra[known])
+        table[owners[frames, None] == owners[known]] = np.inf
+        nearest.append(known[table.argmin(axis=1)])
+    differences = spectra - spectra[np.concatenate(nearest)]
+    return np.log(np.sum(differences**2, axis=1) + 0.01), differences
 
 
-def _log_squared_distances(first: _Spectra, second: _Spectra) -> np.ndarray:
+def _squared_distances(first: _Spectra, second: _Spectra) -> np.ndarray:
     squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
-    return np.log(np.maximum(squares, 0.01))
+    return np.maximum(squares, 0.01)
 
 
-def _foreign_frames(evidence: np.ndarray, owners: np.ndarray) -> Bool[np.ndarray, "frames"]:
-    """The best path through two states, own and foreign, where each change has a cost.
-
-    With two states, one number says it all: how far the foreign one leads, on the paths from the
-    start and on those from the end. A lead counts for no more than the change that would undo it.
-    """
-
-    def leads(evidence: np.ndarray, costs: np.ndarray) -> np.ndarray:
-        def step(lead: float, frame: tuple[float, float]) -> float:
-            return min(max(lead + frame[0], -frame[1]), frame[1])
-
-        frames = zip(evidence[:-1].tolist(), costs.tolist(), strict=True)
-        return np.array(list(itertools.accumulate(frames, step, initial=-_CHANGE_COST_AT_PAUSE)))
-
-    costs = np.where(np.diff(owners), _CHANGE_COST_AT_PAUSE, _CHANGE_COST)
-    return leads(evidence, costs) + evidence + leads(evidence[::-1], costs[::-1])[::-1] > 0
+def _unusualness(means: np.ndarray, phrases: np.ndarray, is_known: np.ndarray) -> np.ndarray:
+    """The log of each row's squared Mahalanobis distance from the known rows of other phrases."""
+    known_phrases, scores = np.unique(phrases[is_known]), np.zeros(len(means))
+    folds = np.searchsorted(known_phrases, phrases) % _FOLDS
+    for fold in range(_FOLDS):
+        usual = means[is_known & (folds != fold)]
+        usual = usual if len(usual) else means
+        covariance = np.cov(usual, rowvar=False, bias=True)
+        covariance += np.diag(_SHRINKAGE * np.diag(covariance) + 1e-4)
+        centred = means[folds == fold] - usual.mean(axis=0)
+        squares = np.sum(centred * np.linalg.solve(covariance, centred.T).T, axis=1)
+        scores[folds == fold] = np.log(squares + 1e-3)
+    return scores

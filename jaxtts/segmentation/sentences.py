@@ -116,7 +116,7 @@ class Window:
         return Sentence(stretches, text, None, round(float(doubts.sum()), 2), unsure)
 
     def _stray_frames(self, stretches: Sequence[Stretch], fit: Fit) -> int:
-        """Those that are as loud as speech, and in no word: a word that Whisper missed, or a note."""
+        """Those as loud as speech that are in no word, such as a note, or a word left out."""
         levels = np.concatenate([self._recording.levels[stretch.frames] for stretch in stretches])
         is_stray = levels > np.percentile(levels, 95) - _AS_LOUD
         for start, end in fit.edges[fit.is_spoken]:

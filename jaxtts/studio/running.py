@@ -11,6 +11,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from jaxtts.data.front_end import TextFlags
 from jaxtts.data.source import choose_tokenizer
 from jaxtts.errors import InputError
 from jaxtts.io.lock import locked
@@ -38,12 +39,10 @@ class Request:
     """The flags of `jaxtts record`."""
 
     corpus: Path
-    out: Path | None = None
-    prompts: Path | None = None
-    language: str | None = None
-    force_language: bool = False
-    characters: bool = False
-    encoding: str = "auto"
+    out: Path | None
+    prompts: Path | None
+    text: TextFlags
+    encoding: str
 
 
 def run_studio(request: Request, port: int | None) -> None:
@@ -68,11 +67,11 @@ def _open(request: Request, is_corpus: bool) -> Studio:
     corpus, notes = request.corpus, Notes.load(request.corpus)
     out = request.out or absolute(corpus).with_name(f"{absolute(corpus).name}-voice")
     check_folder(out, "voice", [corpus])
-    encoding = encoding_for(request.encoding, request.language or notes.language)
+    encoding = encoding_for(request.encoding, request.text.language or notes.language)
     takes = Takes(corpus, notes, encoding)
     text = read_text(request.prompts, encoding) if request.prompts else ""
     texts = [row.text for row in takes.rows().values()]
-    tokenizer = _tokenizer(request, notes, texts, text.splitlines())
+    tokenizer = _tokenizer(request.text, notes, texts, text.splitlines())
     if request.prompts:
         text = read_text(request.prompts, encoding_for(request.encoding, tokenizer.language))
         own = find_prompts(text, request.prompts, tokenizer)
@@ -97,15 +96,15 @@ def _open(request: Request, is_corpus: bool) -> Studio:
     return Studio(corpus, notes, takes, prompts, tokenizer, Training(corpus, out, notes, flags))
 
 
-def _tokenizer(request: Request, notes: Notes, takes: list[str], prompts: list[str]) -> Tokenizer:
+def _tokenizer(flags: TextFlags, notes: Notes, takes: list[str], prompts: list[str]) -> Tokenizer:
     """The language is the flag's, or the one that the takes were read in, or else the text's."""
-    characters = request.characters or (notes.kind == "characters" and bool(takes or not prompts))
-    language = request.language or (notes.language if takes or not prompts else None)
+    characters = flags.characters or (notes.kind == "characters" and bool(takes or not prompts))
+    language = flags.language or (notes.language if takes or not prompts else None)
     for texts in filter(None, (takes, prompts)):
-        survey = DetectedLanguages([] if request.force_language else texts, not characters)
+        survey = DetectedLanguages([] if flags.force_language else texts, not characters)
         if not language:
             language = detect_language(survey)
-        elif request.language:
+        elif flags.language:
             check_language(survey, language)
         elif texts is prompts:
             check_language(survey, language, "The corpus is in")

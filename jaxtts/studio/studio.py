@@ -10,6 +10,7 @@ from typing import Any
 from jaxtts.audio.files import AudioReader, read_audio
 from jaxtts.audio.recording import Recording
 from jaxtts.check.take import Fault, Take
+from jaxtts.check.verdict import wanted_minutes
 from jaxtts.errors import InputError
 from jaxtts.io.paths import absolute
 from jaxtts.io.records import read_record
@@ -21,12 +22,10 @@ from jaxtts.studio.notes import Notes, TakeNote
 from jaxtts.studio.prompts import Sounds, prompt_key
 from jaxtts.studio.takes import Takes
 from jaxtts.studio.training import Training
-from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
 
 _LONGEST_UPLOAD = 60.0  # Seconds.
 _FAULT_WEIGHT = 100.0  # A take with a fault comes before any of Whisper's doubts.
-_GOAL_MINUTES, _OTHER_GOAL_MINUTES = 5, 15
 
 
 class Studio:
@@ -61,10 +60,10 @@ class Studio:
             "language": self._language,
             "is_new": not self._notes.takes,
             "prompts": [{"text": p, "take": by_prompt.get(prompt_key(p))} for p in self._prompts],
-            "takes": sorted(reversed(takes), key=lambda take: -take["doubt"]),
+            "takes": sorted(takes[::-1], key=lambda take: -take["doubt"]),
             "bin": [{"id": k, "text": v.text} for k, v in reversed(self._notes.bin.items())],
             "minutes": sum(take["seconds"] for take in takes) / 60,
-            "goal": _GOAL_MINUTES if is_english(self._language) else _OTHER_GOAL_MINUTES,
+            "goal": wanted_minutes(self._language),
             "missing": [{"sound": sound, "word": word} for sound, word in missing.items()],
         }
 

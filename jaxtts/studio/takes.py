@@ -1,8 +1,8 @@
 """The takes in a corpus. Wherever a change is cut short, none is lost or has another's text.
 
 The list alone says which takes are in the corpus, and is replaced in one step. Any other take is in
-the bin. So each change is a note that a take may be in the bin, then a new list, and then `_settle`,
-which moves the files to where the list says.
+the bin. So each change is a note that a take may be in the bin, then a new list, and then
+`_settle`, which moves the files to where the list says.
 """
 
 import contextlib

@@ -112,7 +112,7 @@ def test_a_second_split_keeps_edited_and_deleted_rows_or_stops(clip, tmp_path):
 
     def split(*texts, step=0.4):
         clips = [(n * step, (n + 1) * step, text) for n, text in enumerate(texts)]
-        Chapter(audio, out, []).write(clips, [], [])
+        Chapter(audio, out, []).write(clips, {})
         return (out / "metadata.csv").read_text().splitlines()
 
     split("One.", "Two.", "Three.", "Four.", step=0.3)

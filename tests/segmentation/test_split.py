@@ -81,7 +81,7 @@ def test_chapters_share_a_corpus_and_replace_only_their_own_clips(tmp_path):
     def write(name, *texts, pitch=150):
         soundfile.write(tmp_path / name, buzz(4, RATE, pitch), RATE)
         clips = [(n, n + 1, text) for n, text in enumerate(texts)]
-        Chapter(tmp_path / name, tmp_path / "c", []).write(clips, [], [])
+        Chapter(tmp_path / name, tmp_path / "c", []).write(clips, {})
         return {clip.id: clip.text for clip in read_corpora([tmp_path / "c"], None)}
 
     write("a.wav", "One.", "Two.", "Three.")

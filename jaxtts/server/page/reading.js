@@ -63,6 +63,7 @@ function goOn(message) {
 
 async function turnOn(deviceId = localStorage.deviceId) {
   activity = "opening";
+  draw();
   say("Waiting for the microphone…");
   microphone?.close();
   try {
