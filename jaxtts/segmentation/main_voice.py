@@ -32,10 +32,10 @@ def is_main_voice(
 ) -> Bool[np.ndarray, "stretches"]:
     """A stretch that is only partly in that voice is not. With too little to tell, all are."""
     parts = [_loud_spectra(recording, stretch) for stretch in stretches]
-    phrase_of = _phrases(stretches, list(map(len, parts)))
-    if len(set(phrase_of)) < _FEWEST_PHRASES or sum(map(len, parts)) < _FEWEST_PHRASES * _CHUNK:
+    phrase_of = _phrases(stretches, counts := list(map(len, parts)))
+    if len(set(phrase_of)) < _FEWEST_PHRASES or sum(counts) < _FEWEST_PHRASES * _CHUNK:
         return np.ones(len(stretches), bool)
-    spectra, owners = np.concatenate(parts), np.repeat(phrase_of, list(map(len, parts)))
+    spectra, owners = np.concatenate(parts), np.repeat(phrase_of, counts)
     chunks = list(_chunks(owners))
     phrases = owners[[chunk.start for chunk in chunks]]
     is_known = _seed(spectra, owners)
@@ -55,7 +55,7 @@ def is_main_voice(
     # A short phrase beside another voice may well be more of it, so it has to be sure.
     is_foreign, is_short = np.greater(worst, _FOREIGN), np.bincount(owners) < _CHUNK
     is_foreign |= scipy.ndimage.binary_dilation(is_foreign) & is_short & ~is_sure
-    return ~is_foreign[phrase_of]
+    return ~_with_scraps(is_foreign[phrase_of], stretches, counts)
 
 
 def _loud_spectra(recording: LongRecording, stretch: Stretch) -> _Spectra:
@@ -76,6 +76,17 @@ def _phrases(stretches: Sequence[Stretch], counts: Sequence[int]) -> np.ndarray:
         if count < _SHORTEST_PHRASE and pauses[nearer] < _LONGEST_PAUSE:
             begins[nearer] = False
     return np.cumsum(begins) - 1
+
+
+def _with_scraps(
+    is_foreign: np.ndarray, stretches: Sequence[Stretch], counts: Sequence[int]
+) -> np.ndarray:
+    """A last drum beat or syllable may lie nearer to the next speaker than to its own kind."""
+    links = [(n, n + 1) for n in range(len(stretches) - 1)]
+    links = [(a, b) for a, b in links if stretches[b].start - stretches[a].end < _LONGEST_PAUSE]
+    for source, target in [*links, *((b, a) for a, b in reversed(links))]:
+        is_foreign[target] |= is_foreign[source] and counts[target] < _SHORTEST_PHRASE
+    return is_foreign
 
 
 def _chunks(owners: np.ndarray) -> Iterator[slice]:

@@ -60,7 +60,7 @@ class Studio:
             "language": self._language,
             "is_new": not self._notes.takes,
             "prompts": [{"text": p, "take": by_prompt.get(prompt_key(p))} for p in self._prompts],
-            "takes": sorted(takes[::-1], key=lambda take: -take["doubt"]),
+            "takes": sorted(takes, key=lambda take: take["doubt"])[::-1],  # Then the newest.
             "bin": [{"id": k, "text": v.text} for k, v in reversed(self._notes.bin.items())],
             "minutes": sum(take["seconds"] for take in takes) / 60,
             "goal": wanted_minutes(self._language),
