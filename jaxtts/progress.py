@@ -42,9 +42,9 @@ def progress(label: str, estimates: bool = False) -> Iterator[Callable[[int, int
         )
 
 
-def track(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def track(items: Iterable[T], total: int, label: str, estimates: bool = False) -> Iterator[T]:
     """Passes `items` through, showing how many have gone by."""
-    with progress(label) as show:
+    with progress(label, estimates) as show:
         for done, item in enumerate(items, start=1):
             yield item
             show(done, total, "")

@@ -30,6 +30,9 @@ from jaxtts.io.records import VERSIONS
 from jaxtts.io.results import Results
 from jaxtts.pipeline.clock import Clock
 from jaxtts.segmentation.chapters import Chapter
+from jaxtts.segmentation.transcriber import read_transcripts
+from jaxtts.studio.notes import Notes
+from jaxtts.studio.takes import Takes
 from jaxtts.synthesis.acoustic.base import AcousticOutput
 from jaxtts.synthesis.acoustic.codec import Codec
 from jaxtts.synthesis.acoustic.decoding import Sampling
@@ -104,6 +107,19 @@ def test_stored_cuts_know_their_recording(tmp_path):
     Chapter(recordings / "a.wav", corpus, [])
     with pytest.raises(jaxtts.InputError, match="another recording"):
         Chapter(V2 / "gta" / "a.wav", corpus, [])
+
+
+def test_a_stopped_transcription_and_a_studios_notes(tmp_path):
+    assert read_transcripts(V1 / "transcripts.json")["0123456789abcdef"].unsure == [(2, 0.4)]
+    corpus = shutil.copytree(V1 / "studio", tmp_path / "corpus")
+    notes = Notes.load(corpus)
+    takes = Takes(corpus, notes, "auto")
+    assert (notes.prompts, takes.note("take_0001").advice) == (["Ab.", "Ba."], ["Read it again."])
+    takes.restore("take_0002")
+    assert [(row.text, row.audio.name) for row in takes.rows().values()] == [
+        ("Ab.", "take_0001.wav"),
+        ("Ba.", "take_0002.wav"),
+    ]
 
 
 def test_a_version_1_run_resumes(cli, tmp_path):

@@ -42,6 +42,7 @@ class AudioReader:
     warn: bool = True  # When one channel is taken.
     content: bytes | None = None  # Stands in for the file.
     mixer: Mixer = dataclasses.field(default_factory=Mixer)
+    cure: str = "Cut it up, as `jaxtts split` does."  # For one that is too long.
 
     def recording(self) -> Recording:
         pcm, chosen = bytearray(), len(self.mixer.chosen)
@@ -84,7 +85,7 @@ class AudioReader:
             raise InputError(f"{self.path}: {rate:,} Hz is not a rate of 4 to 384 kHz. Convert it.")
         if seconds > self.longest:
             limit = f"the limit of {self.longest / 60:,g} minutes"
-            raise InputError(f"{self.path} is over {limit}. Cut it up, as `jaxtts split` does.")
+            raise InputError(f"{self.path} is over {limit}. {self.cure}")
         if not peak <= _LOUDEST:
             raise InputError(f"{self.path}: samples are not numbers, or huge. Export it again.")
 

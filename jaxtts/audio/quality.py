@@ -21,6 +21,7 @@ _FRAME = 512
 _WINDOW = np.blackman(_FRAME).astype(np.float32)
 _MOST_FRAMES = 2000
 _PILE_RATIO = 3.0  # Clean speech stays under 1.5.
+_PILE_SHARE = 0.001  # A limiter that touches fewer samples does no harm.
 
 
 class Clarity(NamedTuple):
@@ -115,7 +116,7 @@ def is_clipped(wave: np.ndarray) -> bool:
         counts = np.convolve(np.histogram(side, 100, (0, side.max()))[0], [1, 1], "valid")
         for level in range(40, len(counts)):
             usual = counts[level - 16 : level - 4].mean() + 1
-            if counts[level] > max(_PILE_RATIO * usual, 5e-4 * len(wave), 20):
+            if counts[level] > max(_PILE_RATIO * usual, _PILE_SHARE * len(wave), 20):
                 return True
     return False
 

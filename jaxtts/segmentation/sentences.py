@@ -60,7 +60,7 @@ class Window:
         if not (fit := reader.fit(self.passage())):
             yield Sentence(self._stretches, "", MISFIT if self._spoken else NO_WORDS)
             return
-        # The time of a word that was never spoken is arbitrary, so it is put beside the last.
+        # The time of a word that was never spoken is arbitrary, so it gets that of the one before.
         edges = fit.edges * fit.is_spoken[:, None]
         starts, ends = np.maximum.accumulate(edges).T
         lasts = np.append(np.diff(fit.owners) > 0, True)

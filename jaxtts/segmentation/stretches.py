@@ -51,7 +51,9 @@ class LongRecording:
 
     @classmethod
     def read(cls, path: Path) -> "LongRecording":
-        wave = AudioReader(path, SPEC.sample_rate, _LONGEST_RECORDING, warn=False).recording().wave
+        cure = "Cut it into parts, and give them all."
+        reader = AudioReader(path, SPEC.sample_rate, _LONGEST_RECORDING, warn=False, cure=cure)
+        wave = reader.recording().wave
         whole = np.pad(wave, (0, SPEC.n_fft)) if len(wave) < SPEC.n_fft else wave
         mels = list(mel_blocks(np.array_split(whole, len(whole) // 2**20 + 1), SPEC))
         levels = [scipy.special.logsumexp(2 * mel[:, _LOWEST_BAND:], axis=1) / 2 for mel in mels]

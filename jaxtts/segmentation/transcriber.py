@@ -9,9 +9,11 @@ import msgspec
 
 from jaxtts.io.records import read_record, write_record
 from jaxtts.io.storage import digest
+from jaxtts.segmentation.sentences import Window
 from jaxtts.segmentation.stretches import LongRecording, Stretch
 from jaxtts.segmentation.whisper import Transcript, Whisper
 from jaxtts.text.language_choice import ENGLISH, named
+from jaxtts.text.tokenizer import Tokenizer
 
 _log = logging.getLogger(__name__)
 
@@ -48,11 +50,11 @@ class Transcriber:
             _log.info("The speech is in %s.", named([language]))
         self._language = language
 
-    def __call__(
-        self, recording: LongRecording, window: Sequence[Stretch], language: str, store: Path
-    ) -> Transcript:
-        wave, stored = recording.joined(window), read_transcripts(store)
-        if (key := digest(wave.tobytes(), self._model, language)) not in stored:
-            stored[key] = self._whisper(wave, language)
+    def window(
+        self, recording: LongRecording, tokenizer: Tokenizer, store: Path, group: Sequence[Stretch]
+    ) -> Window:
+        wave, stored = recording.joined(group), read_transcripts(store)
+        if (key := digest(wave.tobytes(), self._model, tokenizer.language)) not in stored:
+            stored[key] = self._whisper(wave, tokenizer.language)
             write_record(store, "transcripts", msgspec.to_builtins(_Stored(stored)))
-        return stored[key]
+        return Window(recording, group, stored[key], tokenizer)

@@ -8,10 +8,11 @@
 """
 
 import collections
+import functools
 import itertools
 import logging
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -24,7 +25,7 @@ from jaxtts.corpus.speaker_similarity import Similarity, similarity, voiceprint_
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError, counted
 from jaxtts.io.storage import digest, remove
-from jaxtts.progress import progress, track
+from jaxtts.progress import track
 from jaxtts.segmentation.chapters import Chapter, Doubt, chapter_name
 from jaxtts.segmentation.features import SECOND, SPEC
 from jaxtts.segmentation.main_voice import is_main_voice
@@ -69,9 +70,9 @@ def split_untranscribed(
 
     records = [chapter.earlier() for chapter in chapters.values()]
     if not (spans := [span for record in records for span in record.clips.values()]):
+        place = "any recording" if recordings[1:] else recordings[0]
         raise InputError(
-            f"No clear speech was found in {recordings[0] if len(recordings) == 1 else 'these'}. "
-            "Listen to check that someone speaks, and give the --language."
+            f"No clear speech was found in {place}. Check that someone speaks, and give --language."
         )
     doubtful = sum(len(record.doubts) for record in records)
     _log.info("%d are doubtful. To hear and correct them, run `jaxtts record %s`.", doubtful, out)
@@ -84,9 +85,9 @@ def _recordings(paths: Sequence[Path], out: Path) -> list[Path]:
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a recording, or a folder of them.")
         files = [file for file in walk(path) if is_audio(file)] if path.is_dir() else [path]
-        if not (
-            files := [f for f in files if f is path or out.resolve() not in f.resolve().parents]
-        ):
+        if path.resolve() in out.resolve().parents:  # Its own clips are no recordings.
+            files = [file for file in files if out.resolve() not in file.resolve().parents]
+        if not files:
             raise InputError(f"{path} holds no recordings. Give a folder that does.")
         for file in files:
             if (first := by_name.setdefault(chapter_name(file).casefold(), file)) != file:
@@ -99,7 +100,7 @@ def _strangers(recordings: Sequence[Path]) -> list[Path]:
     prints, frames = {}, collections.Counter[Path]()
     for audio in track(recordings, len(recordings), "Comparing the voices"):
         stretches = find_stretches((recording := LongRecording.read(audio)).levels)
-        own = list(itertools.compress(stretches, is_main_voice(recording, stretches)))
+        own = _main_voice(recording, stretches)
         prints[audio] = voiceprint_of(recording.joined([s]) for s in sample_evenly(own, 24))
         frames[audio] = sum(stretch.length for stretch in own)
     choices = [
@@ -121,44 +122,32 @@ def _main_sentences(
     """Those of the voice that speaks most. If what is heard most is music, the next is tried."""
     rest = list(stretches)
     for _ in range(_MOST_VOICES):
-        own = (
-            rest if is_one_voice else list(itertools.compress(rest, is_main_voice(recording, rest)))
-        )
+        own = rest if is_one_voice else _main_voice(recording, rest)
         if not own:
             break
-        groups = list(windows(_marking_gaps(own, stretches)))
+        rest, groups = sorted({*rest} - {*own}), list(windows(_marking_gaps(own, stretches)))
         sample = sample_evenly(groups, _SAMPLE_WINDOWS)
-        code = transcriber.language(recording, sample)
-        if espeak.language_name(code):
-            tokenizer = Tokenizer("espeak", espeak.language_code(code))
-
-            def window(group: Sequence[Stretch], tokenizer: Tokenizer = tokenizer) -> Window:
-                transcript = transcriber(recording, group, tokenizer.language, store)
-                return Window(recording, group, transcript, tokenizer)
-
-            tried = list(_judged(list(map(window, sample))))
-            if _frames(s for s in tried if not s.fault) >= _LEAST_SPEECH * _frames(tried):
-                transcriber.settle(tokenizer.language)
-                return list(_judged(list(_transcribed(groups, window, audio))))
-        else:
+        if not espeak.language_name(code := transcriber.language(recording, sample)):
             _log.warning("%s may be in %r, which espeak-ng lacks. Give --language.", audio, code)
-        rest = sorted({*rest} - {*own})
+            continue
+        tokenizer = Tokenizer("espeak", espeak.language_code(code))
+        transcribe = functools.partial(transcriber.window, recording, tokenizer, store)
+        tried = list(_judged(list(map(transcribe, sample))))
+        if _frames(s for s in tried if not s.fault) >= _LEAST_SPEECH * _frames(tried):
+            transcriber.settle(tokenizer.language)
+            label = f"Transcribing {audio.name}"
+            return list(_judged(list(track(map(transcribe, groups), len(groups), label, True))))
     return []
+
+
+def _main_voice(recording: LongRecording, stretches: Sequence[Stretch]) -> list[Stretch]:
+    return list(itertools.compress(stretches, is_main_voice(recording, stretches)))
 
 
 def _marking_gaps(own: Sequence[Stretch], stretches: Sequence[Stretch]) -> list[Stretch]:
     kept = set(own)
     after_foreign = {later for other, later in itertools.pairwise(stretches) if other not in kept}
     return [stretch._replace(follows_foreign=stretch in after_foreign) for stretch in own]
-
-
-def _transcribed(
-    groups: Sequence[Sequence[Stretch]], window: Callable[[Sequence[Stretch]], Window], audio: Path
-) -> Iterator[Window]:
-    with progress(f"Transcribing {audio.name}", estimates=True) as show:
-        for done, group in enumerate(groups, start=1):
-            yield window(group)
-            show(done, len(groups), "")
 
 
 def _judged(transcribed: Sequence[Window]) -> Iterator[Sentence]:
@@ -169,7 +158,7 @@ def _judged(transcribed: Sequence[Window]) -> Iterator[Sentence]:
         yield from window.sentences(reader)
 
 
-def _frames(sentences: Iterator[Sentence] | Sequence[Sentence]) -> int:
+def _frames(sentences: Iterable[Sentence]) -> int:
     return sum(stretch.length for sentence in sentences for stretch in sentence.stretches)
 
 

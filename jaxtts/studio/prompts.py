@@ -18,7 +18,8 @@ from jaxtts.text.tokens import SENTENCE_ENDS, Utterance, is_phone
 ENOUGH = 3  # Times that each sound should be heard.
 MOST_PROMPTS = 3000
 
-_LONGEST_LINE = 200  # Characters. A longer one is divided.
+_LONGEST_LINE = 200  # Bytes, as a Chinese character says more than a letter.
+_MOST_PHONES = 250  # More may not fit in a clip.
 _ID = re.compile(r"^[\w.-]+[\t|]")  # As in a corpus's list, or Piper's prompts.
 _STOP = r"""[.?!。？！।؟]["'”’»)]*"""
 _MISSING_WORTH, _TUNE_WORTH = 10.0, 4.0
@@ -36,28 +37,42 @@ def prompt_key(text: str) -> str:
 
 
 def find_prompts(text: str, path: Path, tokenizer: Tokenizer) -> list[str]:
-    """A list has one on each line. Prose, in which most sentences end inside a line, is divided."""
+    """A list has one on each line. Prose is divided into its sentences."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if all(map(_ID.match, lines)):
         lines = [re.split(r"[\t|]", line)[-1] for line in lines]
-    elif len(re.findall(rf"{_STOP} +\S", text)) > sum(
-        bool(re.search(rf"{_STOP}$", line)) for line in lines
-    ) and any(len(line) > _LONGEST_LINE or line[0].islower() for line in lines):
-        lines = [" ".join(part.split()) for part in re.split(r"\n\s*\n", text)]
+    elif _is_prose(lines):
+        paragraphs = (" ".join(part.split()) for part in re.split(r"\n\s*\n", text))
+        lines = [sentence for part in paragraphs for sentence in _sentences(part, tokenizer)]
     found = (p for line in sample_evenly(lines, MOST_PROMPTS) for p in _divided(line, tokenizer))
-    distinct = {prompt_key(prompt): " ".join(prompt.replace("|", " ").split()) for prompt in found}
+    distinct: dict[str, str] = {}
+    for prompt in found:
+        distinct.setdefault(prompt_key(prompt), " ".join(prompt.replace("|", " ").split()))
     sample = sample_evenly(list(distinct.values()), MOST_PROMPTS)
-    if not (prompts := [prompt for prompt in sample if tokenizer(prompt).phones]):
+    if not (
+        prompts := [
+            prompt for prompt in sample if 0 < len(tokenizer(prompt).phones) <= _MOST_PHONES
+        ]
+    ):
         raise InputError(f"{path} has nothing to read. Write a sentence on each line.")
     return prompts
 
 
-def _divided(line: str, tokenizer: Tokenizer) -> Iterator[str]:
-    if len(line) <= _LONGEST_LINE:
-        yield line
-        return
-    for words in split_phrases(normalize(line, tokenizer.language).words):
-        yield line[words[0].span[0] : words[-1].span[1]]
+def _is_prose(lines: Sequence[str]) -> bool:
+    """Whether its sentences run on from line to line."""
+    pairs = itertools.pairwise(lines)
+    run_on = sum(not re.search(f"{_STOP}$", line) and later[0].islower() for line, later in pairs)
+    stops = sum(len(re.findall(rf"{_STOP}(?!\S)", line)) for line in lines)
+    return run_on > len(lines) / 4 and stops > len(lines) / 8
+
+
+def _divided(line: str, tokenizer: Tokenizer) -> Iterable[str]:
+    return [line] if len(line.encode()) <= _LONGEST_LINE else _sentences(line, tokenizer)
+
+
+def _sentences(text: str, tokenizer: Tokenizer) -> Iterator[str]:
+    for words in split_phrases(normalize(text, tokenizer.language).words):
+        yield text[words[0].span[0] : words[-1].span[1]]
 
 
 def in_order_of_coverage(prompts: Sequence[str], tokenizer: Tokenizer) -> list[str]:

@@ -33,6 +33,8 @@ from jaxtts.text.tokenizer import Tokenizer
 
 USUAL_PORT = 8881  # A browser remembers the microphone, and any unsent take, for each port.
 
+_PROMPTS_MB = 2
+
 
 @dataclasses.dataclass(frozen=True)
 class Request:
@@ -57,7 +59,7 @@ def run_studio(request: Request, port: int | None) -> None:
         is_locked, studio = corpus.is_dir(), _open(request, is_corpus)
         if not is_locked:
             stack.enter_context(locked(corpus))
-        stack.callback(studio.training.stop)
+        stack.callback(studio.training.close)
         with silenced():
             asyncio.run(_serve(studio, port))
 
@@ -69,7 +71,7 @@ def _open(request: Request, is_corpus: bool) -> Studio:
     check_folder(out, "voice", [corpus])
     encoding = encoding_for(request.encoding, request.text.language or notes.language)
     takes = Takes(corpus, notes, encoding)
-    text = read_text(request.prompts, encoding) if request.prompts else ""
+    text = read_text(request.prompts, encoding, _PROMPTS_MB) if request.prompts else ""
     texts = [row.text for row in takes.rows().values()]
     tokenizer = _tokenizer(request.text, notes, texts, text.splitlines())
     if request.prompts:

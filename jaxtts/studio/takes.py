@@ -65,8 +65,8 @@ class Takes:
             raise InputError(f"There is a new {binned.home}. Move it away to restore this take.")
         lines = list(self._lines().items())
         lines.insert(binned.place, (name, binned.line))
-        rival = self.by_prompt().get(prompt_key(self.note(name).prompt or ""))
-        self._relist(dict(lines), rival if self.note(name).prompt else None)
+        rival = self.by_prompt().get(prompt_key((note := self.note(name)).prompt or ""))
+        self._relist(dict(lines), rival if note.upload else None)  # Only a studio's take has one.
 
     def delete(self, name: str) -> None:
         if name not in self.rows():

@@ -31,9 +31,10 @@ class Training:
         self._notes.save(self._corpus)
         command = [sys.executable, "-P", "-m", "jaxtts", "voice", f"--out={self.out}"]
         command += [f"--more_minutes={minutes}", *self._flags, "--", str(self._corpus)]
+        # Ctrl-C reaches it only through `close`. A second signal would end it unsaved.
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )
         self._is_stopped = False
 
@@ -42,6 +43,11 @@ class Training:
         if self._process and self._process.poll() is None and not self._is_stopped:
             self._process.terminate()
             self._is_stopped = True
+
+    def close(self) -> None:
+        self.stop()
+        if self._process:
+            self._process.wait()
 
     def state(self) -> dict[str, Any]:
         began, end = self._notes.training or (0, 0)

@@ -90,6 +90,7 @@ def test_voice_needs_no_corpus_and_no_colab(execute, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_aligner(execute):
     _, *shown = execute("aligner", TRAINING=tiny("aligner"))
     assert shown == [4, 2]
@@ -108,12 +109,14 @@ def test_tacotron_keeps_its_run_on_drive_and_resumes_in_a_new_kernel(execute, tm
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_pitch(execute):
     _, *shown = execute("pitch", TRAINING=tiny("pitch"))
     assert shown == [5, 1]
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_vocoders_from_scratch_and_then_with_the_exported_checkpoint(execute, corpus, tmp_path):
     settings = tiny("hifigan", **{"model.paired": False, "model.block_dilations": "[[1,2]]"})
     given = {"MODEL": "hifigan", "RECORDING": str(corpus / "wavs" / "practice_001.wav")}
@@ -125,6 +128,7 @@ def test_vocoders_from_scratch_and_then_with_the_exported_checkpoint(execute, co
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_gpt(execute):
     settings = tiny("dvae", "dvae") | tiny("parallel", "teacher") | tiny("gpt", "gpt")
     _, *shown = execute("gpt", TEXT="Hello.", TRAINING=settings)

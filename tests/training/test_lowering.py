@@ -15,7 +15,9 @@ def assert_stays_on_the_device(text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", all_recipes())
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.long] * (n == "hifigan")) for n in all_recipes()]
+)
 def test_each_paper_preset_lowers_for_a_tpu(name, coded):
     recipe, data = find_recipe(name), coded
     settings = configure(recipe, "paper" if "paper" in recipe.presets else "large", {})
@@ -36,6 +38,7 @@ def test_the_savers_of_memory_lower_together(name, coded):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_remat_and_accumulation_each_save_memory(coded):
     recipe, needs = find_recipe("gpt"), []
     for saver in ({}, {"remat": True}, {"accumulate": 4}):

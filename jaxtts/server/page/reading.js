@@ -24,7 +24,7 @@ function draw() {
   const [take, isReading] = [takeAt(place), step === "read"];
   element("reading").hidden = !state.prompts.length;
   element("welcome").hidden = step !== "off";
-  element("consent").hidden = !state.is_new;
+  element("consent").hidden = !state.is_new || step !== "off";
   element("booth").hidden = step === "off";
   element("booth").classList.toggle("live", activity === "recording");
   element("place").textContent = isReading

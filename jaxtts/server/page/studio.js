@@ -13,7 +13,7 @@ try {
   element("cards").hidden = false;
   // A corpus that came from recordings is here to be reviewed.
   if (state.takes.length && !state.prompts.some((prompt) => prompt.take)) {
-    element("cards").prepend(element("review"));
+    element("consent").after(element("review"));
   }
   startReading();
   startReview();
