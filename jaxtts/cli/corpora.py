@@ -62,13 +62,16 @@ def check(*corpus: str, json: bool = False, report: str | None = None, flags: Co
         raise InputError(findings.refusal)
 
 
-@with_corpus_flags("lexicon", "dictionary", "characters", "columns", "textgrids", "splits")
+@with_corpus_flags(
+    "lexicon", "dictionary", "characters", "columns", "speakers", "textgrids", "splits"
+)
 def split(
     audio: str,
     *more: str,
     out: str,
     text: str | None = None,
     recognizer: str | None = None,
+    speakers: str = "auto",
     flags: CorpusFlags,
 ) -> None:
     """Cuts recordings into sentences: by their text, or else by what Whisper hears. It resumes.
@@ -80,6 +83,8 @@ def split(
         text: That text file, if it is not given after the recording.
         recognizer: With no text, Whisper's name on the Hugging Face hub, or its folder. The default
             is openai/whisper-small.
+        speakers: With no text, one if all the speech is one person's. Or else other voices are
+            left out.
     """
     from jaxtts.corpus.files import is_audio
 
@@ -89,16 +94,16 @@ def split(
     if not book:
         from jaxtts.segmentation.untranscribed import split_untranscribed
 
-        if flags.speakers not in ("auto", "one"):
+        if speakers not in ("auto", "one"):
             raise InputError("split keeps one voice. Give --speakers one, or leave it out.")
-        options = recognizer, flags.language, flags.speakers == "one"
+        options = recognizer, flags.language, speakers == "one"
         print(f"{out}: {split_untranscribed(paths, as_path(out), *options)}")
         return
     from jaxtts.segmentation import split as stage
 
     if paths[1:]:
         raise InputError(f"The text {book} can go with only one recording. Split each in turn.")
-    if recognizer or flags.speakers != "auto":
+    if recognizer or speakers != "auto":
         raise InputError(f"With the text {book}, leave out --recognizer and --speakers.")
     options_of_text = flags.language, flags.encoding, flags.force_language
     print(f"{out}: {stage.split(paths[0], book, as_path(out), *options_of_text)}")

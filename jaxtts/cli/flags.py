@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxtts.cli.arguments import as_path, path_or_none
 from jaxtts.errors import InputError
+from jaxtts.io import pipe
 from jaxtts.io.textfile import check_length, decode, encoding_for, read_bytes, read_stream
 
 if TYPE_CHECKING:
@@ -108,5 +109,5 @@ def one_text(choices: dict[str, str | None]) -> GivenText:
     if flag == "TEXT":
         return GivenText("The text", value)
     if value == "-":
-        return GivenText("Standard input", read_stream(sys.stdin.buffer, "Standard input"))
+        return GivenText(pipe.NAME, read_stream(sys.stdin.buffer, pipe.NAME))
     return GivenText(value, read_bytes(as_path(value)))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError
+from jaxtts.text.cleanup import FILLER, without_markup
 from jaxtts.text.normalize import normalize
 from jaxtts.text.phrases import split_phrases
 from jaxtts.text.tokenizer import Tokenizer
@@ -21,6 +22,7 @@ MOST_PROMPTS = 3000
 _LONGEST_LINE = 200  # Bytes, as a Chinese character says more than a letter.
 _MOST_PHONES = 250  # More may not fit in a clip.
 _ID = re.compile(r"^[\w.-]+[\t|]")  # As in a corpus's list, or Piper's prompts.
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")  # With a terminal's colours.
 _STOP = r"""[.?!。？！।؟]["'”’»)]*"""
 _MISSING_WORTH, _TUNE_WORTH = 10.0, 4.0
 _PAUSE_PHONES = 10  # The time between two takes, in phones.
@@ -38,11 +40,13 @@ def prompt_key(text: str) -> str:
 
 def find_prompts(text: str, path: Path, tokenizer: Tokenizer) -> list[str]:
     """A list has one on each line. Prose is divided into its sentences."""
+    text = _CONTROLS.sub("", text)
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if all(map(_ID.match, lines)):
         lines = [re.split(r"[\t|]", line)[-1] for line in lines]
     elif _is_prose(lines):
-        paragraphs = (" ".join(part.split()) for part in re.split(r"\n\s*\n", text))
+        prose = without_markup(text, []).replace(FILLER, "")  # This joins a hyphenated word too.
+        paragraphs = (" ".join(part.split()) for part in re.split(r"\n\s*\n", prose))
         lines = [sentence for part in paragraphs for sentence in _sentences(part, tokenizer)]
     found = (p for line in sample_evenly(lines, MOST_PROMPTS) for p in _divided(line, tokenizer))
     distinct: dict[str, str] = {}

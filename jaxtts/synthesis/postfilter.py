@@ -63,6 +63,14 @@ class Postfilter:
         true, predicted, error = (weights[f"spread/{n}"] for n in ("true", "predicted", "error"))
         return cls(bundle.audio, mean, room, true, predicted, error, sharpens)
 
+    def __call__(
+        self, mel: Mel, envelope: Mel, octaves: np.ndarray, seed: int, stays_smooth: bool
+    ) -> Mel:
+        """It `stays_smooth` for a vocoder that has learned to add the detail itself."""
+        if stays_smooth:
+            return self.denoise(mel, octaves)
+        return self.restore(mel, envelope, octaves, seed)
+
     def restore(
         self, mel: Mel, envelope: Mel, octaves: Float[np.ndarray, "frames"], seed: int
     ) -> Mel:

@@ -80,9 +80,10 @@ def test_from_a_microphone_to_a_voice_by_keyboard(playwright, tmp_path):
             expect(status).to_contain_text("not sound like the words shown")
             look(page, "04-wrong-words")
             press("ArrowLeft")
-            press("ArrowRight")
+            expect(page.locator("#prompt")).to_have_text(first)
+            tab_to(page, "[data-id=take_0002] .redo")
+            press("Enter")
             expect(page.locator("#prompt")).to_have_text(second)
-            press("a")
             read()
             expect(status).to_contain_text("Good.")
             assert texts_in(corpus) == {"take_0001": first, "take_0003": second}

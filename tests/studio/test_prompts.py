@@ -41,7 +41,8 @@ def test_no_prompt_is_a_sentence_that_voices_are_scored_on():
         "\n\n".join([*SENTENCES, SENTENCES[0].upper(), "…"]),
         "\n".join(f"a_{n}\t{sentence}" for n, sentence in enumerate(SENTENCES)),
         "\n".join(f"{n}|{sentence}" for n, sentence in enumerate(SENTENCES)),
-        textwrap.fill(" ".join(SENTENCES), 22),
+        textwrap.fill(" ".join(SENTENCES), 22).replace("early", "ear-\nly"),
+        "\n".join(f"\x1b[32m{sentence}\x1b[0m" for sentence in SENTENCES),
         " ".join(SENTENCES * 4),
     ],
 )

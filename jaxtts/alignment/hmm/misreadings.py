@@ -16,7 +16,7 @@ class _Limits(NamedTuple):
 
 
 # They were chosen on `ljspeech`, `bdl`, `librispeech`, `kerstin` and `nathalie`.
-_ENGLISH, _OTHER = _Limits(0.72, 0.0, -3.0, 6.5), _Limits(0.77, -3.0, -9.0, 8.0)
+_ENGLISH, _OTHER = _Limits(0.72, -1.0, -3.0, 6.5), _Limits(0.77, -3.0, -9.0, 8.0)
 _FEWEST_PHONES = 4  # A shorter word is often swallowed, in good reading too.
 _FEWEST_TO_REVERSE = 8  # Fewer phones may sound much the same backwards.
 _EXTRA_FRAMES = 100

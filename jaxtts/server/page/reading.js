@@ -185,16 +185,21 @@ function sayIfSaved(answer) {
   if (answer && !activity) say(answer.advice.join(" ") || "Your takes are saved now.", answer.advice.length > 0);
 }
 
+export async function readAgain(number) {
+  if (activity) return;
+  [place, hasTabbed] = [number, false];
+  if (step === "off") return turnOn();
+  goTo(number, "Press Space to read it again. The new take will replace the old.");
+  element("record").focus();
+}
+
 const ACTIONS = {
   record() {
     if (activity === "recording") return stop();
     if (!activity) return step === "off" ? turnOn() : start();
   },
   play: () => (step === "room" ? play(roomTake) : playTake(takeAt(placeToRedo()).id)),
-  again() {
-    goTo(placeToRedo());
-    say("Press Space to read it again. The new take will replace the old.");
-  },
+  again: () => readAgain(placeToRedo()),
   keep: () => change("approve", { id: takeAt(place).id }).then(() => goOn("Kept.")),
   back: () => goTo(place - 1),
   skip: () => goTo(step === "room" ? place : place + 1),

@@ -2,6 +2,7 @@
 
 import { element, tell } from "./common.js";
 import { change, counted, onState, playTake, state } from "./link.js";
+import { readAgain } from "./reading.js";
 
 const PAGE = 10;
 let shown = PAGE;
@@ -17,6 +18,9 @@ function makeRow(take) {
   row.dataset.id = row.ariaLabel = id;
   const on = (name, work) => row.querySelector(name).addEventListener("click", () => attempt(work()));
   on(".play", () => playTake(id));
+  const place = state.prompts.findIndex((prompt) => prompt.take === id);
+  row.querySelector(".redo").hidden = place < 0;
+  on(".redo", () => readAgain(place));
   on(".approve", () => change("approve", { id }).then(() => say("Kept as it is.")));
   on(".delete", async () => {
     await change("delete", { id });

@@ -11,13 +11,14 @@ try {
   await sendLeftovers();
   element("name").textContent = state.name;
   element("cards").hidden = false;
-  // A corpus that came from recordings is here to be reviewed.
-  if (state.takes.length && !state.prompts.some((prompt) => prompt.take)) {
-    element("consent").after(element("review"));
-  }
   startReading();
   startReview();
   startVoice();
+  // A corpus that came from recordings is here to be reviewed.
+  if (state.takes.length && !state.prompts.some((prompt) => prompt.take)) {
+    element("consent").after(element("review"));
+    element("review-title").focus();
+  }
 } catch (error) {
   tell("alert", `${error.message} Then reload this page.`, true);
 }

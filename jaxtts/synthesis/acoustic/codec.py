@@ -51,8 +51,5 @@ class Codec:
         mel, frames = jax.tree.map(lambda part: np.asarray(part)[0, :count], outputs)
         if frames is None:
             return AcousticOutput(np.maximum(mel / self.spec.log_unit, self.spec.silence))
-        if is_smooth:
-            mel = self._postfilter.denoise(mel, frames.octaves)
-        else:
-            mel = self._postfilter.restore(mel, frames.envelope, frames.octaves, seed)
+        mel = self._postfilter(mel, frames.envelope, frames.octaves, seed, is_smooth)
         return AcousticOutput(mel / self.spec.log_unit, frames.hz, is_smooth=is_smooth)

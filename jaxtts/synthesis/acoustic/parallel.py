@@ -57,10 +57,7 @@ class ParallelAcoustic(Acoustic):
         frames = frames._replace(octaves=octaves)
         mel = apply_comb(frames, octaves, self._spec)
         postfilter, is_smooth = self._postfilters[speaker], controls.may_be_smooth
-        if is_smooth:
-            mel = postfilter.denoise(mel, octaves)
-        else:
-            mel = postfilter.restore(mel, frames.envelope, octaves, controls.seed)
+        mel = postfilter(mel, frames.envelope, octaves, controls.seed, is_smooth)
         return AcousticOutput(mel / self._spec.log_unit, frames.hz, ends, is_smooth=is_smooth)
 
     @staticmethod
