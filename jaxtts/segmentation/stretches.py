@@ -21,7 +21,7 @@ _ABOVE_ROOM, _BELOW_SPEECH = 0.8, 3.7  # Of the log-mel: 7 and 32 dB.
 # These are all in frames.
 _SHORTEST_PAUSE, _SHORTEST_SOUND = 14, 6
 _LONGEST_STRETCH = 15 * SECOND
-_MARGIN = 30  # Of quiet, on each side of a stretch.
+_MARGIN, _NARROW_MARGIN = 30, 10  # Of quiet, on each side of a stretch.
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 14 * SECOND, 26 * SECOND
 
 
@@ -97,6 +97,19 @@ def _shortened(start: int, end: int, levels: np.ndarray) -> Iterator[tuple[int, 
         yield start, cut
         start = cut
     yield start, end
+
+
+def without_the_rest(own: Sequence[Stretch], stretches: Sequence[Stretch]) -> Iterator[Stretch]:
+    """Beside a stretch that is left out, the pause may hold its room or its echo."""
+    kept = set(own)
+    is_foreign = [False, *(stretch not in kept for stretch in stretches), False]
+    for stretch, before, after in zip(stretches, is_foreign, is_foreign[2:], strict=False):
+        if stretch in kept:
+            yield stretch._replace(
+                before=min(stretch.before, _NARROW_MARGIN if before else _MARGIN),
+                after=min(stretch.after, _NARROW_MARGIN if after else _MARGIN),
+                follows_foreign=before,
+            )
 
 
 def windows(stretches: Sequence[Stretch]) -> Iterator[Sequence[Stretch]]:

@@ -31,7 +31,13 @@ from jaxtts.segmentation.features import SECOND, SPEC
 from jaxtts.segmentation.main_voice import is_main_voice
 from jaxtts.segmentation.sentences import Sentence, Window
 from jaxtts.segmentation.split import warn_of_left_out
-from jaxtts.segmentation.stretches import LongRecording, Stretch, find_stretches, windows
+from jaxtts.segmentation.stretches import (
+    LongRecording,
+    Stretch,
+    find_stretches,
+    windows,
+    without_the_rest,
+)
 from jaxtts.segmentation.transcriber import Transcriber
 from jaxtts.segmentation.whisper import DEFAULT_MODEL, check_installed
 from jaxtts.text import espeak
@@ -125,7 +131,7 @@ def _main_sentences(
         own = rest if is_one_voice else _main_voice(recording, rest)
         if not own:
             break
-        rest, groups = sorted({*rest} - {*own}), list(windows(_marking_gaps(own, stretches)))
+        rest, groups = sorted({*rest} - {*own}), list(windows([*without_the_rest(own, stretches)]))
         sample = sample_evenly(groups, _SAMPLE_WINDOWS)
         if not espeak.language_name(code := transcriber.language(recording, sample)):
             _log.warning("%s may be in %r, which espeak-ng lacks. Give --language.", audio, code)
@@ -142,12 +148,6 @@ def _main_sentences(
 
 def _main_voice(recording: LongRecording, stretches: Sequence[Stretch]) -> list[Stretch]:
     return list(itertools.compress(stretches, is_main_voice(recording, stretches)))
-
-
-def _marking_gaps(own: Sequence[Stretch], stretches: Sequence[Stretch]) -> list[Stretch]:
-    kept = set(own)
-    after_foreign = {later for other, later in itertools.pairwise(stretches) if other not in kept}
-    return [stretch._replace(follows_foreign=stretch in after_foreign) for stretch in own]
 
 
 def _judged(transcribed: Sequence[Window]) -> Iterator[Sentence]:
