@@ -13,15 +13,19 @@ import numpy as np
 import scipy.ndimage
 from jaxtyping import Bool, Float
 
-from jaxtts.segmentation.features import SECOND
+from jaxtts.audio.features import block_features
+from jaxtts.segmentation.features import SECOND, SPEC
 from jaxtts.segmentation.stretches import LongRecording, Stretch
 
 _Spectra = Float[np.ndarray, "frames mels"]
 
 _LOUD_RANGE, _SPECTRUM_RANGE = 3.0, 6.0  # Of the log-mel: 26 and 52 dB.
-_CHUNK, _SHORTEST_PHRASE = 110, 40  # Loud frames, of which a second of speech has about 40.
+# Loud frames, of which a second of speech has about 40.
+_CHUNK, _SHORTEST_KNOWN, _SHORTEST_PHRASE, _EDGE = 110, 60, 40, 10
+_LEAST_LEAD, _LEAST_EDGE_LEAD = 0.0, 0.2
 _LONGEST_PAUSE = 50  # Inside a phrase.
 _FEWEST_PHRASES, _MOST_SEEDS, _SEED_SHARE = 6, 50, 0.25
+_LEAST_VOICED = 0.2
 _MOST_KNOWN = 5000  # Frames.
 _ROUNDS, _FOLDS, _SHRINKAGE = 8, 5, 0.2
 _SURELY_OWN, _FOREIGN = 0.8, 1.3  # Above the usual score, which is a logarithm.
@@ -31,15 +35,30 @@ def is_main_voice(
     recording: LongRecording, stretches: Sequence[Stretch]
 ) -> Bool[np.ndarray, "stretches"]:
     """A stretch that is only partly in that voice is not. With too little to tell, all are."""
+    if not stretches:
+        return np.zeros(0, bool)
     parts = [_loud_spectra(recording, stretch) for stretch in stretches]
     phrase_of = _phrases(stretches, counts := list(map(len, parts)))
-    if len(set(phrase_of)) < _FEWEST_PHRASES or sum(counts) < _FEWEST_PHRASES * _CHUNK:
-        return np.ones(len(stretches), bool)
-    spectra, owners = np.concatenate(parts), np.repeat(phrase_of, counts)
+    owners = np.repeat(phrase_of, counts)  # Each frame's phrase.
+    voiced = [block_features(recording.joined([s]), SPEC.sample_rate).is_voiced for s in stretches]
+    # Drums and applause have no voice. But where nothing has, it may all be a whisper.
+    is_foreign = np.bincount(phrase_of, [*map(np.sum, voiced)]) < _LEAST_VOICED * np.bincount(
+        owners
+    )
+    is_foreign &= not is_foreign.all()
+    if min(np.sum(~is_foreign), np.sum(~is_foreign[owners]) / _CHUNK) >= _FEWEST_PHRASES:
+        is_foreign = _foreign_phrases(np.concatenate(parts), owners, is_foreign)
+    return ~_with_scraps(is_foreign[phrase_of], stretches, counts)
+
+
+def _foreign_phrases(
+    spectra: _Spectra, owners: np.ndarray, is_unvoiced: Bool[np.ndarray, "phrases"]
+) -> Bool[np.ndarray, "phrases"]:
+    """It starts from a seed, and adds what is surely the same voice to what is known of it."""
     chunks = list(_chunks(owners))
-    phrases = owners[[chunk.start for chunk in chunks]]
-    is_known = _seed(spectra, owners)
-    for _ in range(_ROUNDS):  # What is surely that voice is added to what is known of it.
+    phrases, is_voice = owners[[chunk.start for chunk in chunks]], ~is_unvoiced[owners]
+    is_known = _seed(spectra[is_voice], owners[is_voice], len(is_unvoiced))
+    for _ in range(_ROUNDS):
         distances, differences = _matches(spectra, owners, is_known[owners])
         means = np.array([differences[chunk].mean(axis=0) for chunk in chunks])
         # The mean of few frames strays further by chance.
@@ -48,14 +67,17 @@ def is_main_voice(
         scores += [distances[chunk].mean() for chunk in chunks]
         excess = scores - np.median(scores[is_known[phrases]])
         worst = scipy.ndimage.maximum(excess, phrases, range(len(is_known)))
-        is_sure = np.less(worst, _SURELY_OWN)
+        is_foreign = np.greater(worst, _FOREIGN) | is_unvoiced
+        # One foreign phrase among the known would let in all its like, so none near one is taken.
+        is_sure = np.less(worst, _SURELY_OWN) & ~scipy.ndimage.binary_dilation(is_foreign)
+        is_sure &= np.bincount(owners) >= _SHORTEST_KNOWN
         if is_sure.sum() < _FOLDS or np.array_equal(is_sure, is_known):
             break
         is_known = is_sure
-    # A short phrase beside another voice may well be more of it, so it has to be sure.
-    is_foreign, is_short = np.greater(worst, _FOREIGN), np.bincount(owners) < _CHUNK
-    is_foreign |= scipy.ndimage.binary_dilation(is_foreign) & is_short & ~is_sure
-    return ~_with_scraps(is_foreign[phrase_of], stretches, counts)
+    if is_foreign.sum() < 2:
+        return is_foreign
+    leads = distances - _matches(spectra, owners, is_foreign[owners])[0]
+    return is_foreign | _is_more_of_it(leads, owners, is_foreign)
 
 
 def _loud_spectra(recording: LongRecording, stretch: Stretch) -> _Spectra:
@@ -78,6 +100,19 @@ def _phrases(stretches: Sequence[Stretch], counts: Sequence[int]) -> np.ndarray:
     return np.cumsum(begins) - 1
 
 
+def _is_more_of_it(leads: np.ndarray, owners: np.ndarray, is_foreign: np.ndarray) -> np.ndarray:
+    """Too little to stand out is told by matching the foreign sound better, which is its lead.
+
+    That may be a whole phrase, or the end of one that runs into such sound with no pause.
+    """
+    around, found = np.pad(is_foreign, 1), []
+    for number, (phrase,) in enumerate(scipy.ndimage.find_objects(owners + 1)):
+        own = leads[phrase]
+        ends = own[:_EDGE].mean() * around[number], own[-_EDGE:].mean() * around[number + 2]
+        found.append(own.mean() > _LEAST_LEAD or max(ends) > _LEAST_EDGE_LEAD)
+    return np.array(found)
+
+
 def _with_scraps(
     is_foreign: np.ndarray, stretches: Sequence[Stretch], counts: Sequence[int]
 ) -> np.ndarray:
@@ -98,7 +133,7 @@ def _chunks(owners: np.ndarray) -> Iterator[slice]:
             yield slice(first, min(first + _CHUNK, phrase.stop))
 
 
-def _seed(spectra: _Spectra, owners: np.ndarray) -> Bool[np.ndarray, "phrases"]:
+def _seed(spectra: _Spectra, owners: np.ndarray, phrases: int) -> Bool[np.ndarray, "phrases"]:
     """The phrases of the block that matches most others well, and of those that it matches best."""
     count = min(len(spectra) // _CHUNK, _MOST_SEEDS)
     blocks = np.linspace(0, len(spectra) - _CHUNK, count).astype(int)[:, None] + np.arange(_CHUNK)
@@ -107,7 +142,7 @@ def _seed(spectra: _Spectra, owners: np.ndarray) -> Bool[np.ndarray, "phrases"]:
     one_way = np.log(nearest).mean(axis=1)
     apart = one_way + one_way.T
     centre = np.median(apart, axis=0).argmin()
-    is_seed = np.zeros(owners[-1] + 1, bool)
+    is_seed = np.zeros(phrases, bool)
     for number, block in enumerate(apart[centre].argsort()):
         if number < _SEED_SHARE * count or is_seed.sum() < _FOLDS:
             is_seed[owners[blocks[block, _CHUNK // 2]]] = True
