@@ -1,6 +1,6 @@
 """A few plain sentences on a corpus: how good it is, what limits it most, and what to do next.
 
-docs/results.md has what each fault costs a voice, which is why they come in this order.
+docs/results.md has what each fault costs a voice, which is why echo comes first.
 """
 
 import collections
@@ -85,7 +85,8 @@ def _faults(findings: Findings, extent: Extent) -> Iterator[tuple[str, str, str]
     measured = [
         stats.clarity for stats in clips if stats.clarity and stats.clarity.fault == greater
     ]
-    snr, fall = (statistics.median([c[n] for c in measured] or [0]) for n in (0, 1))
+    snr = statistics.median([clarity.snr_db for clarity in measured] or [0])
+    fall = statistics.median([clarity.fall_db for clarity in measured] or [0])
     causes = {
         "reverberant": f"echo: in {{}}, a sound fades by only {fall:.0f} dB in 0.1 s, not 25",
         "noisy": f"noise: in {{}}, the speech is only {snr:.0f} dB above it, not 30",

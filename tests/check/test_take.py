@@ -30,7 +30,7 @@ def clips():
         ("other", lambda wave, text, random: (wave, " ".join(text.split()[::-1]))),
         ("unfinished", lambda wave, text, random: (wave, f"{text[:-1]} yesterday.")),
         ("skipped", lambda wave, text, random: (wave, text.replace(" ", " especially ", 1))),
-        ("extra", lambda wave, text, random: (np.append(wave, wave[: 2 * RATE]), text)),
+        ("extra", lambda wave, text, random: (np.append(wave[: 2 * RATE], wave), text)),
         ("cut", lambda wave, text, random: (wave[: np.abs(wave).argmax() + 200], text)),
         ("quiet", lambda wave, text, random: (wave / 200, text)),
         ("clipped", lambda wave, text, random: (spoiling.clipped(wave, RATE, random), text)),

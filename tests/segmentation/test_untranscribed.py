@@ -91,7 +91,7 @@ def test_only_the_main_voices_true_words_are_kept(cli, speech, memo, whisper, tm
     kept = texts_in(tmp_path / "c")  # Invented words may take a neighbour with them.
     assert kept[:2] == texts[:2] and kept[2:] in (texts[4:], [texts[2], *texts[4:]])
     assert len(re.findall("Left out .* another voice, or no speech", done.err)) == 3
-    assert "Whisper wrote: Thanks for watching" in done.err
+    assert re.search("do not fit the sound. Whisper wrote: .*Thanks for", done.err)
     record = json.loads((tmp_path / "c" / "cuts" / "My_memo.json").read_text())
     assert len(record["left_out"]) == 4 and record["doubts"][0]["text"] == texts[0]
 
