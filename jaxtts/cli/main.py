@@ -8,11 +8,10 @@ from jaxtts.cli.runner import run
 from jaxtts.version import VERSION
 
 COMMANDS: list[Callable[..., None]] = [
-    *(corpora.record, making.demo, making.voice),
-    *(speaking.say, speaking.evaluate, speaking.normalize),
+    *(making.demo, making.voice, speaking.say, speaking.evaluate, speaking.normalize),
     *(corpora.check, corpora.split, corpora.prepare, aligning.align, making.train, making.assemble),
     *(files.pitch, files.vocode, files.convert),
-    *(speaking.serve, sharing.export, sharing.info),
+    *(speaking.serve, sharing.export, sharing.info, corpora.record),
 ]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxtts.alignment.hmm.misreadings import find_misreading
+from jaxtts.alignment.hmm.misreadings import Misreading, find_misreading
 from jaxtts.alignment.hmm.reader import Fit, Passage, ReaderModel
 from jaxtts.segmentation.features import SECOND, SPEC
 from jaxtts.segmentation.stretches import LongRecording, Stretch
@@ -101,7 +101,7 @@ class Window:
         fit = reader.fit(self._passage(stretches, words))
         misreading = find_misreading(fit, self._tokenizer.language)
         is_tiny = stretches[-1].end - stretches[0].start < _SHORTEST_CLIP
-        if not fit or is_tiny or (misreading and misreading.kind in ("other", "extra")):
+        if not fit or is_tiny or (misreading and not _may_be_right(misreading, fit)):
             return Sentence(stretches, text, MISFIT)
         if self._stray_frames(stretches, fit) > _MOST_STRAY:
             return Sentence(stretches, text, MISFIT)
@@ -138,3 +138,9 @@ class Window:
     def _passage(self, stretches: Sequence[Stretch], words: range) -> Passage:
         utterance = Utterance.of(self._spoken[words.start : words.stop])
         return Passage.of(self._recording.joined(stretches), SPEC.sample_rate, utterance)
+
+
+def _may_be_right(misreading: Misreading, fit: Fit) -> bool:
+    """The aligner may miss one name. Whisper invents runs of words, and mostly at the end."""
+    is_run = np.any(~fit.is_spoken[1:] & ~fit.is_spoken[:-1])
+    return misreading.kind == "skipped" and not is_run

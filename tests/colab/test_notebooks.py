@@ -83,6 +83,7 @@ def _file(encoded):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_voice_needs_no_corpus_and_no_colab(execute, tmp_path):
     text, *shown = execute("voice", False, CORPUS="", TRAINING=tiny("parallel", "parallel"))
     assert shown == [4, 3] and "Devices: 1 × cpu" in text and "espeak-ng reads one" in text

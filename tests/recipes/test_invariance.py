@@ -115,7 +115,11 @@ def four_devices():
 # Between them: a late phase with its own batches, running statistics, and a codebook.
 # Once a discriminator joins, at step 4, rounding grows about tenfold in each step.
 @pytest.mark.parametrize(
-    ("name", "last", "atol", "rel"), [("melgan", 6, 3e-4, 3e-3), ("dvae", 8, 3e-5, 1e-4)]
+    ("name", "last", "atol", "rel"),
+    [
+        pytest.param("melgan", 6, 3e-4, 3e-3, marks=[pytest.mark.slow, pytest.mark.long]),
+        ("dvae", 8, 3e-5, 1e-4),
+    ],
 )
 def test_four_devices_and_four_steps_an_update_equal_one_of_each(
     name, last, atol, rel, four_devices, data, runs, tmp_path

@@ -96,6 +96,15 @@ def test_only_the_main_voices_true_words_are_kept(cli, speech, memo, whisper, tm
     assert len(record["left_out"]) == 4 and record["doubts"][0]["text"] == texts[0]
 
 
+def test_words_that_whisper_adds_with_confidence_are_not_kept(cli, speech, whisper, tmp_path):
+    waves, texts = zip(*speech["slt"][:6], strict=True)
+    whisper.lies = {texts[2]: f"Breaking news, {texts[2]}", texts[5]: f"{texts[5]} Thank you."}
+    write_audio(tmp_path / "a.wav", joined(*waves), RATE)
+    cli("split", tmp_path / "a.wav", "--out", tmp_path / "c")
+    kept = texts_in(tmp_path / "c")
+    assert len(kept) >= 3 and set(kept) <= set(texts)
+
+
 def test_it_resumes_and_then_keeps_corrections(cli, memo, whisper, tmp_path):
     cli("split", memo, "--out", tmp_path / "whole")
     windows, whisper.calls, whisper.most = whisper.calls, 0, 2

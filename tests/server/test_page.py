@@ -100,7 +100,6 @@ def test_another_sites_page_gets_no_speech(page, server):
     page.goto(f"http://127.0.0.1:{other.server_port}")
     other.shutdown()
     other.server_close()
-    post = """url => fetch(url, {method: "POST", mode: "no-cors", body: '{"input": "Hi"}'})"""
-    with page.expect_response("**/speech") as answer:
-        page.evaluate(post, f"{server.url}/v1/audio/speech")
-    assert answer.value.status == 403
+    post = """url => fetch(url, {method: "POST", mode: "no-cors", body: '{"input": "Hi"}'})
+        .then(() => "answered", () => "refused")"""
+    assert page.evaluate(post, f"{server.url}/v1/audio/speech") == "refused"
