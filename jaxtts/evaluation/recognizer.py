@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxtts.audio.resampling import resample
 from jaxtts.errors import InputError
-from jaxtts.legacy.torch_file import check_safe_torch
+from jaxtts.legacy.recognizers import loading, whisper_code
 
 # It has no language model, which would turn a mumble into the likely word.
 ENGLISH_RECOGNIZER = "facebook/wav2vec2-base-960h"
@@ -28,28 +28,15 @@ class Recognizer:
     """`model` is a name on the Hugging Face hub, or a folder."""
 
     def __init__(self, model: str, language: str) -> None:
-        check_safe_torch(model)
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
+        with loading(model, f"the recogniser {model}") as transformers:
             self._pipeline = transformers.pipeline(
                 "automatic-speech-recognition", model, trust_remote_code=False
             )
-        except (OSError, ValueError, KeyError) as error:
-            cause = str(error).strip().partition("\n")[0][:160]
-            raise InputError(
-                f"Cannot load the recogniser {model} ({cause}). "
-                "Check its name and the network, or give --recognizer a folder."
-            ) from None
         self._options: dict[str, Any] = {}
         generation = getattr(self._pipeline.model, "generation_config", None)
         if getattr(generation, "is_multilingual", False):  # Whisper would guess the language.
-            code = language.partition("-")[0]
-            code = {"cmn": "zh", "nb": "no"}.get(code, code)
-            if f"<|{code}|>" not in getattr(generation, "lang_to_id", {}):
-                raise InputError(f"{model} does not know {language}. Give another --recognizer.")
+            known = [token.strip("<|>") for token in getattr(generation, "lang_to_id", {})]
+            code = whisper_code(language, known, model)
             self._options = {"generate_kwargs": {"language": code, "task": "transcribe"}}
 
     def __call__(self, wave: np.ndarray, sample_rate: int) -> str:

@@ -8,12 +8,11 @@ import msgspec
 import numpy as np
 
 from jaxtts.errors import InputError
-from jaxtts.legacy.torch_file import check_safe_torch
+from jaxtts.legacy.recognizers import WHISPER_CODES, loading, whisper_code
 
 DEFAULT_MODEL = "openai/whisper-small"
 SAMPLE_RATE = 16000
 
-_CODES = {"cmn": "zh", "nb": "no"}  # Whisper's for espeak-ng's, where they differ.
 _RIVALS = 8
 _UNSURE = 0.6
 
@@ -35,25 +34,13 @@ class Whisper:
     """`name` is that of a model on the Hugging Face hub, or a folder."""
 
     def __init__(self, name: str) -> None:
-        check_safe_torch(name)
-        import torch
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
+        with loading(name, f"{name} as Whisper") as transformers:
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             if config.model_type != "whisper":
                 raise ValueError(f"it is a {config.model_type} model")
             self._processor = transformers.WhisperProcessor.from_pretrained(name)
             model = transformers.WhisperForConditionalGeneration.from_pretrained(name)
-        except (OSError, ValueError, KeyError) as error:
-            cause = str(error).strip().partition("\n")[0][:160]
-            raise InputError(
-                f"Cannot load {name} as Whisper ({cause}). "
-                "Check its name and the network, or give --recognizer a folder."
-            ) from None
-        self._name, self._model = name, model.to(torch.float32)
+        self._name, self._model = name, model.float()
         tokens = getattr(model.generation_config, "lang_to_id", None) or {}  # English ones lack it.
         self._languages = {number: token.strip("<|>") for token, number in tokens.items()}
 
@@ -63,13 +50,11 @@ class Whisper:
             return "en"
         heard = (self._model.detect_language(self._mel(wave)).item() for wave in waves)
         code = self._languages[statistics.mode(heard)]
-        return {theirs: ours for ours, theirs in _CODES.items()}.get(code, code)
+        return {theirs: ours for ours, theirs in WHISPER_CODES.items()}.get(code, code)
 
     def __call__(self, wave: np.ndarray, language: str) -> Transcript:
         """The wave is at 16 kHz, and lasts at most 30 s."""
-        base = language.partition("-")[0]
-        if (code := _CODES.get(base, base)) not in (self._languages.values() or ["en"]):
-            raise InputError(f"{self._name} does not know {language}. Give another --recognizer.")
+        code = whisper_code(language, self._languages.values() or ["en"], self._name)
         tokens, unsure = list[int](), list[tuple[int, float]]()
 
         def note_choice(_: Any, logits: Any) -> Any:
