@@ -1,6 +1,6 @@
 """Joins a corpus into one recording with no text, adds intrusions, and scores what `split` makes.
 
-python benchmarks/transcribing.py CORPUS OTHER OUT [--minutes 60] [--recognizer NAME]
+python benchmarks/transcribing.py CORPUS OTHER OUT [--minutes 60] [--seed 1] [--recognizer NAME]
 
 After every ninth clip comes music or a clip of OTHER's, by turns, at the speaker's loudness.
 """
@@ -8,6 +8,7 @@ After every ninth clip comes music or a clip of OTHER's, by turns, at the speake
 import itertools
 import json
 import math
+import random
 import resource
 import subprocess
 import sys
@@ -33,16 +34,18 @@ _SLACK_SECONDS = 0.1
 Event = tuple[float, float, str | None]  # An intrusion has no text.
 
 
-def join(corpus: str, other: str, path: Path, minutes: float) -> list[Event]:
-    clips, others, music = clips_of(corpus), itertools.cycle(clips_of(other)), KINDS[:4]
+def join(corpus: str, other: str, path: Path, minutes: float, seed: int) -> list[Event]:
+    clips, others, music = clips_of(corpus), clips_of(other), KINDS[:4]
+    if seed:
+        clips, others = (random.Random(seed).sample(some, len(some)) for some in (clips, others))
     rate, waves, events, now = read_audio(Path(str(clips[0].audio))).sample_rate, [], [], 0.0
     for number, clip in enumerate(clips, start=1):
         parts = [(own := read_audio(Path(str(clip.audio)), rate).wave, clip.text)]
         turn, place = divmod(number, _CLIPS_BETWEEN)
         if not place:
-            added = read_audio(Path(str(next(others).audio)), rate).wave
+            added = read_audio(Path(str(others[(turn - 1) % len(others)].audio)), rate).wave
             if turn % 2:
-                tune = sound(music[turn // 2 % len(music)], _MUSIC_SECONDS, [], turn)
+                tune = sound(music[turn // 2 % len(music)], _MUSIC_SECONDS, [], 1000 * seed + turn)
                 added = resample(tune.astype(np.float32), RATE, rate)
             parts.append((added * own.std() / added.std(), None))
         for wave, text in parts:
@@ -101,6 +104,7 @@ def measure(
     out: str,
     *,
     minutes: float | None = None,
+    seed: int = 0,
     language: str = "en-us",
     recognizer: str | None = None,
 ) -> None:
@@ -111,11 +115,12 @@ def measure(
         other: A folder of another's.
         out: The folder for the recording and its corpus.
         minutes: Join only so much.
+        seed: Any but 0 shuffles the clips, and gives other music.
         language: That of the transcripts. `split` is not told.
         recognizer: As for `split`.
     """
     audio, made = Path(out, "joined.m4a"), Path(out, "corpus")
-    events, began = join(corpus, other, audio, minutes or math.inf), time.monotonic()
+    events, began = join(corpus, other, audio, minutes or math.inf, seed), time.monotonic()
     flags = ["--out", str(made), *(["--recognizer", recognizer] if recognizer else [])]
     subprocess.run([sys.executable, "-m", "jaxtts", "split", str(audio), *flags], check=True)
     share = (time.monotonic() - began) / events[-1][1]

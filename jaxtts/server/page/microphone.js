@@ -23,11 +23,12 @@ export class Microphone {
   static async open(deviceId, onLost) {
     const audio = Object.fromEntries(PROCESSING.map((name) => [name, false]));
     if (deviceId) audio.deviceId = { exact: deviceId };
+    const microphone = new Microphone();
     try {
-      const microphone = new Microphone();
       await microphone.#listen(await navigator.mediaDevices.getUserMedia({ audio }), onLost);
       return microphone;
     } catch (error) {
+      microphone.close();
       if (deviceId && error.name === "OverconstrainedError") return Microphone.open(null, onLost);
       throw new Error(FAULTS[error.name] ?? `The microphone cannot be opened. ${error.message}`);
     }
@@ -40,7 +41,8 @@ export class Microphone {
     this.deviceId = settings.deviceId;
     this.isProcessed = PROCESSING.some((name) => settings[name]);
     this.channels = Math.min(settings.channelCount ?? 1, 2);
-    this.context = new AudioContext({ sampleRate: settings.sampleRate }); // So it is not resampled.
+    // At its own rate, it is not resampled. Firefox does not tell that, and WebKit may say 0.
+    this.context = new AudioContext({ sampleRate: settings.sampleRate || undefined });
     await this.context.audioWorklet.addModule("capture.js");
     const options = { numberOfOutputs: 0, channelCount: this.channels, channelCountMode: "explicit" };
     const capture = new AudioWorkletNode(this.context, "capture", options);
@@ -57,8 +59,8 @@ export class Microphone {
   }
 
   close() {
-    this.track.stop();
-    this.context.close();
+    this.track?.stop();
+    this.context?.close();
   }
 
   // The highest sample since the last call, in dB below full scale.
