@@ -34,8 +34,7 @@ class Page(html.parser.HTMLParser):
         self.heading: str | None = None  # The first.
         self._pieces: list[str] = []
         self._unsaid: list[str] = []  # The open element that is left out, and those of its name.
-        self.feed(markup)
-        self.close()
+        _parse(self, markup)
         self._end_paragraph()
 
     def handle_starttag(self, tag: str, attrs: _Attributes) -> None:
@@ -76,8 +75,7 @@ class Contents(html.parser.HTMLParser):
         super().__init__()
         self.entries: list[Entry] = []
         self._is_inside, self._depth, self._link, self._title = False, 0, "", ""
-        self.feed(markup)
-        self.close()
+        _parse(self, markup)
 
     def handle_starttag(self, tag: str, attrs: _Attributes) -> None:
         tag, named = tag.rpartition(":")[2], dict(attrs)
@@ -103,6 +101,12 @@ class Contents(html.parser.HTMLParser):
     def _add(self, link: str) -> None:
         if self._is_inside and link:
             self.entries.append(Entry(" ".join(self._title.split()), link, self._depth))
+
+
+def _parse(parser: html.parser.HTMLParser, markup: str) -> None:
+    """A browser skips any `<![…>` that is not CDATA. Python's parser fails on most of them."""
+    parser.feed(re.sub(r"<!\[(?!CDATA\[)", "<!", markup))
+    parser.close()
 
 
 def _types(attributes: _Attributes) -> set[str]:

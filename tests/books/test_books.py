@@ -172,7 +172,7 @@ def test_chapters_need_not_be_files(tmp_path, contents, chapters):
 
 def test_only_what_a_reader_would_say_is_read(tmp_path):
     page = """<head><title/><style>p {}</style></head><p><span>O</span>nce&nbsp;u<!-- x -->pon
-        <span epub:type="pagebreak"><span>7</span>8</span>a<br/>caf&eacute; [[x]]</p>"""
+        <span epub:type="pagebreak"><span>7</span>8</span>a<br/>caf&eacute; <![odd]>[[x]]</p>"""
     (chapter,) = epub.read_epub(made(tmp_path / "a.epub", {"a": page.encode("utf-16")})).chapters
     assert chapter == ("a", "Once upon a café [ [x]]")
 
