@@ -18,7 +18,8 @@ from jaxtts.audio.quality import (
     peak_db,
 )
 from jaxtts.audio.recording import Recording
-from jaxtts.data.prepared import LONGEST_SECONDS, MARGIN_SECONDS
+from jaxtts.data.cleaning import with_margins
+from jaxtts.data.prepared import LONGEST_SECONDS
 from jaxtts.text.tokenizer import Tokenizer
 
 ADVICE = {
@@ -100,6 +101,4 @@ class Take:
             yield measured.fault
 
     def _speech(self) -> np.ndarray:
-        start, end = blocks_to_span(self._blocks)
-        first = max(round((start - MARGIN_SECONDS) * self._rate), 0)
-        return self._wave[first : round((end + MARGIN_SECONDS) * self._rate)]
+        return self._wave[with_margins(*blocks_to_span(self._blocks), self._rate)]

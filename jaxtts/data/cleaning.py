@@ -102,6 +102,12 @@ def read_recording(clip: Clip, longest: float = LONGEST_SECONDS) -> Recording:
     return AudioReader(clip.audio, longest=limit, warn=False).recording()
 
 
+def with_margins(start: float, end: float, sample_rate: int) -> slice:
+    """The samples that are kept of speech which lies between these seconds."""
+    first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
+    return slice(first, round((end + MARGIN_SECONDS) * sample_rate))
+
+
 def clean_recording(
     clip: Clip,
     recording: Recording,
@@ -124,9 +130,9 @@ def clean_recording(
         lengths = f"it lasts {grid.seconds:.2f} s, but its audio {recording.seconds:.2f} s"
         raise TextFileError(clip.textgrid, None, f"{lengths}. Align this recording again.")
     start, end = (grid.phones[0][0], grid.phones[-1][1]) if grid else blocks_to_span(blocks)
-    first = max(round((start - MARGIN_SECONDS) * sample_rate), 0)
-    wave = wave[first : round((end + MARGIN_SECONDS) * sample_rate)]
-    trimmed, seconds = first / sample_rate, len(wave) / sample_rate
+    kept = with_margins(start, end, sample_rate)
+    wave = wave[kept]
+    trimmed, seconds = kept.start / sample_rate, len(wave) / sample_rate
     if seconds < _SHORTEST_SECONDS or np.ptp(wave) == 0:
         raise InputError(f"{clip.audio} is silent where its speech should be. Check the file.")
     if (grid or clip.text) and seconds > longest:

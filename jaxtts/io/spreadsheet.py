@@ -20,6 +20,11 @@ def csv_row(cells: Iterable[str], dialect: type[csv.Dialect] = csv.excel) -> str
     return line.getvalue().removesuffix(dialect.lineterminator)
 
 
+def without_pipes(text: str) -> str:
+    """On one line, and fit for a cell in that dialect, which has no way to escape its separator."""
+    return " ".join(text.replace("|", " ").split())
+
+
 def as_text(cell: str) -> str:
     """An apostrophe in front keeps a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_SIGNS) else cell

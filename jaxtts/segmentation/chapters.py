@@ -16,7 +16,7 @@ from jaxtts.io.lock import locked
 from jaxtts.io.outputs import claim_folder
 from jaxtts.io.records import read_record, write_record
 from jaxtts.io.results import Results
-from jaxtts.io.spreadsheet import Pipes, csv_row
+from jaxtts.io.spreadsheet import Pipes, csv_row, without_pipes
 from jaxtts.io.storage import file_digest, remove
 from jaxtts.io.textfile import read_lines
 from jaxtts.progress import track
@@ -72,7 +72,7 @@ class Chapter:
                     with results.writing(_wav_name(name)) as path:
                         write_audio(path, wave, rate)
             rows = {
-                name: [csv_row([name, " ".join(text.replace("|", " ").split())], Pipes)]
+                name: [csv_row([name, without_pipes(text)], Pipes)]
                 for name, (_, _, text) in named.items()
             }
             results.write_rows(_LIST, rows, _clip_id, force=is_recut)

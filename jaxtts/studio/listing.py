@@ -10,7 +10,7 @@ from jaxtts.corpus.files import Files, is_audio, walk
 from jaxtts.corpus.hints import Hints
 from jaxtts.corpus.lists import Entry, read_entries
 from jaxtts.errors import InputError
-from jaxtts.io.spreadsheet import Pipes, csv_row
+from jaxtts.io.spreadsheet import Pipes, csv_row, without_pipes
 from jaxtts.io.storage import write_text
 from jaxtts.io.textfile import LIST_MB, read_text
 
@@ -63,7 +63,7 @@ class Listing:
         is_plain &= all(lines[e.row.line - 1].startswith(f"{e.row.name}|") for e in entries)
         rows: dict[str, Row] = {}
         for entry in entries:
-            name, words = entry.row.name, " ".join(entry.row.text.replace("|", " ").split())
+            name, words = entry.row.name, without_pipes(entry.row.text)
             self._check(entry, name in rows)
             line = lines[entry.row.line - 1] if is_plain else csv_row([name, words], Pipes)
             rows[name] = Row(words, entry.paths[0] if len(entry.paths) == 1 else None, line)

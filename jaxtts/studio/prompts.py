@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jaxtts.corpus.tables import sample_evenly
 from jaxtts.errors import InputError
+from jaxtts.io.spreadsheet import without_pipes
 from jaxtts.text.cleanup import FILLER, without_markup
 from jaxtts.text.normalize import normalize
 from jaxtts.text.phrases import split_phrases
@@ -51,13 +52,10 @@ def find_prompts(text: str, path: Path, tokenizer: Tokenizer) -> list[str]:
     found = (p for line in sample_evenly(lines, MOST_PROMPTS) for p in _divided(line, tokenizer))
     distinct: dict[str, str] = {}
     for prompt in found:
-        distinct.setdefault(prompt_key(prompt), " ".join(prompt.replace("|", " ").split()))
+        distinct.setdefault(prompt_key(prompt), without_pipes(prompt))
     sample = sample_evenly(list(distinct.values()), MOST_PROMPTS)
-    if not (
-        prompts := [
-            prompt for prompt in sample if 0 < len(tokenizer(prompt).phones) <= _MOST_PHONES
-        ]
-    ):
+    prompts = [prompt for prompt in sample if 0 < len(tokenizer(prompt).phones) <= _MOST_PHONES]
+    if not prompts:
         raise InputError(f"{path} has nothing to read. Write a sentence on each line.")
     return prompts
 

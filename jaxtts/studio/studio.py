@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import functools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from jaxtts.check.verdict import wanted_minutes
 from jaxtts.errors import InputError
 from jaxtts.io.paths import absolute
 from jaxtts.io.records import read_record
+from jaxtts.io.spreadsheet import without_pipes
 from jaxtts.io.storage import digest
 from jaxtts.segmentation.chapters import CUTS_FOLDER, Cuts, Doubt
 from jaxtts.studio.coach import TAKES_TO_LEARN_FROM, Coach
@@ -101,7 +103,7 @@ class Studio:
         return read_audio(self.takes.audio(name)).wav_bytes()
 
     def _checked(self, text: str) -> str:
-        text = " ".join("".join(" " if c == "|" or c < " " else c for c in text).split())
+        text = without_pipes(re.sub(r"[\x00-\x1f]", " ", text))
         if not self._tokenize(text).phones:
             raise InputError("That text has nothing to say. Write the words that were spoken.")
         return text

@@ -16,8 +16,8 @@ from jaxtts.alignment.hmm.adaptation import Transform, apply_fmllr
 from jaxtts.alignment.hmm.decode import fmllr_transform, map_adapt, with_own_phones
 from jaxtts.alignment.hmm.gmm import Gmm
 from jaxtts.alignment.hmm.paths import best_paths
-from jaxtts.alignment.hmm.spotting import spot_words
-from jaxtts.alignment.hmm.trellis import SILENCE_PDF, SPEC, Trellis, hmm_states, mfcc
+from jaxtts.alignment.hmm.spotting import capped, spot_words
+from jaxtts.alignment.hmm.trellis import SPEC, Trellis, hmm_states, mfcc
 from jaxtts.audio.level import normalize_level
 from jaxtts.audio.mel import compute_mels
 from jaxtts.audio.resampling import resample
@@ -25,8 +25,6 @@ from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
 from jaxtts.text.symbols import Symbols
 from jaxtts.text.tokens import Utterance, is_phone
-
-_MOST_PAUSE_COST, _MOST_COST = 8.0, 30.0  # For a frame of a pause, and for any frame.
 
 
 class Passage(NamedTuple):
@@ -78,10 +76,9 @@ class ReaderModel:
             return None
         if self.transform is not None:
             (trellis,) = apply_fmllr([trellis], self.transform)
-        costs = np.minimum(self.gmm.costs(trellis.features), _MOST_COST)
+        costs = capped(self.gmm.costs(trellis.features))
         spotted = spot_words(trellis.words(), costs)
 
-        costs[:, SILENCE_PDF] = np.minimum(costs[:, SILENCE_PDF], _MOST_PAUSE_COST)
         rivals = [t._replace(features=costs) for t in (trellis, trellis.backwards())]
         paths = best_paths(rivals, lambda table, pdfs: -table[:, pdfs])
         own, decoy = (costs[range(len(p)), t.pdfs[p]] for t, p in zip(rivals, paths, strict=True))

@@ -41,12 +41,19 @@ class SpottedWords(NamedTuple):
         return self.support > -_SKIP_COST
 
 
+def capped(costs: Float[np.ndarray, "frames pdfs"]) -> Float[np.ndarray, "frames pdfs"]:
+    """So that one click, or a breath in a pause, does not outweigh the words around it."""
+    ceilings = np.full(costs.shape[1], _MOST_COST, costs.dtype)
+    ceilings[SILENCE_PDF] = _MOST_PAUSE_COST
+    return np.minimum(costs, ceilings)
+
+
 def spot_words(
     words: Sequence[np.ndarray], costs: Float[np.ndarray, "frames pdfs"]
 ) -> SpottedWords:
     """Each word is a row of pdfs. The frames between two are all a pause, or all garbage."""
-    scores = -np.minimum(costs.T, _MOST_COST)
-    pause = np.maximum(scores[SILENCE_PDF], -_MOST_PAUSE_COST)
+    scores = -capped(costs).T
+    pause = scores[SILENCE_PDF]
     table = np.vstack([scores, pause, np.maximum(pause, -_GARBAGE_COST)])
     sums = np.pad(table.cumsum(axis=1, dtype=np.float64), ((0, 0), (1, 0)))
     backward = list(_forward([word[::-1] for word in words[::-1]], sums[:, -1:] - sums[:, ::-1]))
