@@ -5,7 +5,6 @@ python benchmarks/transcribing.py CORPUS OTHER OUT [--minutes 60] [--seed 1] [--
 After every ninth clip comes music or a clip of OTHER's, by turns, at the speaker's loudness.
 """
 
-import itertools
 import json
 import math
 import random

@@ -51,7 +51,7 @@ def _split_line(line: str, separator: str) -> list[str]:
     """Splits before it unquotes: in LJ Speech a quote may never close, and rows must not merge."""
     if separator == " ":
         return line.strip().split(maxsplit=1)
-    return [_unquote(field.strip(), separator) for field in line.split(separator)]
+    return [unquote(field.strip(), separator) for field in line.split(separator)]
 
 
 def _join_cells(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
@@ -69,7 +69,7 @@ def _join_cells(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
         index = end
 
 
-def _unquote(field: str, separator: str) -> str:
+def unquote(field: str, separator: str) -> str:
     """A quote is text unless it wraps the whole field."""
     if field.startswith('"'):
         with contextlib.suppress(csv.Error):

@@ -22,7 +22,8 @@ from jaxtts.server.running import address, check_port, listening, silenced
 from jaxtts.studio.api import HOST, StudioApi
 from jaxtts.studio.listing import LIST
 from jaxtts.studio.notes import FOLDER, Notes
-from jaxtts.studio.prompts import english_prompts, find_prompts, in_order_of_coverage
+from jaxtts.studio.prompt_files import MOST_MB, find_prompts
+from jaxtts.studio.prompts import english_prompts, in_order_of_coverage
 from jaxtts.studio.studio import Studio
 from jaxtts.studio.takes import Takes
 from jaxtts.studio.training import Training
@@ -32,8 +33,6 @@ from jaxtts.text.numbers import is_english
 from jaxtts.text.tokenizer import Tokenizer
 
 USUAL_PORT = 8881  # A browser remembers the microphone, and any unsent take, for each port.
-
-_PROMPTS_MB = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,12 +70,12 @@ def _open(request: Request, is_corpus: bool) -> Studio:
     check_folder(out, "voice", [corpus])
     encoding = encoding_for(request.encoding, request.text.language or notes.language)
     takes = Takes(corpus, notes, encoding)
-    text = read_text(request.prompts, encoding, _PROMPTS_MB) if request.prompts else ""
+    text = read_text(request.prompts, encoding, MOST_MB) if request.prompts else ""
     texts = [row.text for row in takes.rows().values()]
     tokenizer = _tokenizer(request.text, notes, texts, text.splitlines())
     if request.prompts:
-        text = read_text(request.prompts, encoding_for(request.encoding, tokenizer.language))
-        own = find_prompts(text, request.prompts, tokenizer)
+        code_page = encoding_for(request.encoding, tokenizer.language)
+        own = find_prompts(request.prompts, code_page, tokenizer)
         notes.prompts = in_order_of_coverage(own, tokenizer)
     prompts = notes.prompts or []
     if not prompts and is_english(tokenizer.language):

@@ -5,7 +5,8 @@ import zipfile
 
 from jaxtts.books.epub import read_epub
 from jaxtts.io.spreadsheet import Pipes, csv_row
-from jaxtts.studio.prompts import find_prompts, in_order_of_coverage
+from jaxtts.studio.prompt_files import find_prompts
+from jaxtts.studio.prompts import in_order_of_coverage
 from jaxtts.text.tokenizer import Tokenizer
 from tests.fuzz.target import Target
 
@@ -39,7 +40,8 @@ def books(raw, folder):
 
 def prompts(raw, folder):
     tokenizer = Tokenizer("characters", "en-us")
-    found = find_prompts(raw.decode(errors="ignore"), folder / "a.txt", tokenizer)
+    (folder / "a.txt").write_bytes(raw)
+    found = find_prompts(folder / "a.txt", "auto", tokenizer)
     assert sorted(in_order_of_coverage(found, tokenizer)) == sorted(set(found))
     for prompt in found:
         assert len(csv_row(["a", prompt], Pipes).splitlines()) == 1

@@ -1,19 +1,29 @@
 import collections
 import itertools
 import textwrap
-from pathlib import Path
 
 import pytest
 
 from jaxtts.bundle import shipped
 from jaxtts.bundle.bundle import Bundle
-from jaxtts.studio.prompts import Sounds, english_prompts, find_prompts, in_order_of_coverage
+from jaxtts.errors import InputError
+from jaxtts.studio.prompt_files import find_prompts
+from jaxtts.studio.prompts import Sounds, english_prompts, in_order_of_coverage
 from jaxtts.text.tokenizer import Tokenizer
 from jaxtts.text.tokens import is_phone
 from tests.support import ROOT
 
 ENGLISH = Tokenizer()
 SENTENCES = ["We left early, before the rain.", "Did Dr. Li see it?", "It was gone by then!"]
+
+
+def rows(form):
+    return "\n".join(form.format(n=n, text=text) for n, text in enumerate(SENTENCES, start=1))
+
+
+def prompts_in(text, folder):
+    (folder / "a.txt").write_text(text, "utf-8")
+    return find_prompts(folder / "a.txt", "auto", ENGLISH)
 
 
 def test_the_first_minutes_hold_every_english_sound_three_times():
@@ -39,20 +49,42 @@ def test_no_prompt_is_a_sentence_that_voices_are_scored_on():
     [
         "\n".join(SENTENCES),
         "\n\n".join([*SENTENCES, SENTENCES[0].upper(), "…"]),
-        "\n".join(f"a_{n}\t{sentence}" for n, sentence in enumerate(SENTENCES)),
-        "\n".join(f"{n}|{sentence}" for n, sentence in enumerate(SENTENCES)),
+        rows("a_{n}\t{text}"),
+        rows("{n}|{text}"),
+        rows("{text}\ta{n}"),
+        rows('"{text}"'),
+        rows("a{n};{text}"),
+        "id,text,remark\n" + rows('{n},"{text}",slowly'),
+        "My prompts\n" + rows('"a{n}"\t"{text}"'),
+        rows('( arctic_a000{n} "{text}" )'),
+        rows("utt_{n} {text}"),
+        rows('{{"id": "a{n}", "text": "{text}"}}'),
+        "List 1\n" + rows("{n}. {text}"),
+        rows("•\t{text}"),
         textwrap.fill(" ".join(SENTENCES), 22).replace("early", "ear-\nly"),
         "\n".join(f"\x1b[32m{sentence}\x1b[0m" for sentence in SENTENCES),
         " ".join(SENTENCES * 4),
     ],
 )
-def test_lists_and_prose_give_the_same_prompts(text):
-    assert find_prompts(text, Path("a.txt"), ENGLISH) == SENTENCES
+def test_tables_lists_and_prose_give_the_same_prompts(text, tmp_path):
+    assert prompts_in(text, tmp_path) == SENTENCES
 
 
-def test_lines_with_no_stops_stay_apart():
-    lines = ["good morning", "see you later", "thank you"]
-    assert find_prompts("\n".join(lines), Path("a.txt"), ENGLISH) == lines
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["good morning", "see you later", "thank you"],
+        ["1,000 people came.", "2,500 did not.", "COVID-19 was over.", "3.5 is enough."],
+        ['"Hello," she said.', '"Well," he said, "no."'],
+    ],
+)
+def test_plain_lines_stay_as_they_are(lines, tmp_path):
+    assert prompts_in("\n".join(lines), tmp_path) == lines
+
+
+def test_a_sentence_is_never_cut_at_its_comma(tmp_path):
+    with pytest.raises(InputError, match="line 1: 3 columns, not 2"):
+        prompts_in(rows("a{n},{text}"), tmp_path)
 
 
 def test_new_sounds_come_first_in_any_language():
