@@ -30,13 +30,15 @@ def noisy(wave: np.ndarray, rate: int, random: Random, snr_db: float = 10) -> np
     return wave + noise / noise.std() * wave.std() * 10 ** (-snr_db / 20)
 
 
-def echoing(wave: np.ndarray, rate: int, random: Random, seconds: float = 0.7) -> np.ndarray:
-    """A bare room, whose echoes are as strong as the voice and fade by 60 dB in `seconds`."""
+def echoing(
+    wave: np.ndarray, rate: int, random: Random, seconds: float = 0.7, below_db: float = 0
+) -> np.ndarray:
+    """A room whose echoes are `below_db` weaker than the voice, and fade by 60 dB in `seconds`."""
     time = np.arange(round(seconds * rate)) / rate
     response = random.randn(len(time)) * 10 ** (-3 * time / seconds) * (time > 0.005)
-    response /= np.linalg.norm(response)
+    response /= np.linalg.norm(response) * 10 ** (below_db / 20)
     response[0] = 1
-    echoed = scipy.signal.fftconvolve(wave, response)
+    echoed = scipy.signal.oaconvolve(wave, response)
     return echoed * np.abs(wave).max() / np.abs(echoed).max()
 
 
@@ -51,6 +53,15 @@ FAULTS: dict[str, Callable[[np.ndarray, int, Random], np.ndarray]] = {
     "noisy": noisy,
     "echoing": echoing,
     "clipped": clipped,
+}
+
+
+# For a whole recording: a phone at arm's length at home, across a bare room, and beside a fan.
+ROOMS: dict[str, Callable[[np.ndarray, int, Random], np.ndarray]] = {
+    "none": FAULTS["none"],
+    "home": lambda wave, *more: noisy(echoing(wave, *more, 0.45, 6), *more, 25),
+    "bare": lambda wave, *more: noisy(echoing(wave, *more), *more, 30),
+    "fan": lambda wave, *more: noisy(echoing(wave, *more, 0.3, 12), *more, 12),
 }
 
 

@@ -19,13 +19,14 @@ from jaxtts.segmentation.stretches import LongRecording, Stretch
 
 _Spectra = Float[np.ndarray, "frames mels"]
 
-_LOUD_RANGE, _SPECTRUM_RANGE = 3.0, 6.0  # Of the log-mel: 26 and 52 dB.
+_LOUD_RANGE, _SPECTRUM_RANGE = 3.0, 5.5  # Of the log-mel: 26 and 48 dB.
+_SMOOTHING = np.ones(9) / 9
 # Loud frames, of which a second of speech has about 40.
 _CHUNK, _SHORTEST_KNOWN, _SHORTEST_PHRASE, _EDGE = 110, 60, 40, 10
 _LEAST_LEAD, _LEAST_EDGE_LEAD = 0.0, 0.2
 _LONGEST_PAUSE = 50  # Inside a phrase.
 _FEWEST_PHRASES, _MOST_SEEDS, _SEED_SHARE = 6, 50, 0.25
-_LEAST_VOICED = 0.2
+_LEAST_VOICED = 0.3  # Times the square of the usual share of loud frames that are voiced.
 _MOST_KNOWN = 5000  # Frames.
 _ROUNDS, _FOLDS, _SHRINKAGE = 8, 5, 0.2
 _SURELY_OWN, _FOREIGN = 0.8, 1.3  # Above the usual score, which is a logarithm.
@@ -41,11 +42,9 @@ def is_main_voice(
     phrase_of = _phrases(stretches, counts := list(map(len, parts)))
     owners = np.repeat(phrase_of, counts)  # Each frame's phrase.
     voiced = [block_features(recording.joined([s]), SPEC.sample_rate).is_voiced for s in stretches]
-    # Drums and applause have no voice. But where nothing has, it may all be a whisper.
-    is_foreign = np.bincount(phrase_of, [*map(np.sum, voiced)]) < _LEAST_VOICED * np.bincount(
-        owners
-    )
-    is_foreign &= not is_foreign.all()
+    voicing = np.bincount(phrase_of, [*map(np.sum, voiced)]) / np.bincount(owners)
+    # Drums and applause have no voice. But a deep one shows little in an echo, and a whisper none.
+    is_foreign = voicing < _LEAST_VOICED * np.median(voicing[owners]) ** 2
     if min(np.sum(~is_foreign), np.sum(~is_foreign[owners]) / _CHUNK) >= _FEWEST_PHRASES:
         is_foreign = _foreign_phrases(np.concatenate(parts), owners, is_foreign)
     return ~_with_scraps(is_foreign[phrase_of], stretches, counts)
@@ -85,6 +84,8 @@ def _loud_spectra(recording: LongRecording, stretch: Stretch) -> _Spectra:
     frames = slice(stretch.start, stretch.end)
     mel, levels = recording.mel[frames], recording.levels[frames]
     is_loud = levels > scipy.ndimage.maximum_filter1d(levels, 4 * SECOND) - _LOUD_RANGE
+    # The chance ripples of noise and echo would hide the difference between two voices.
+    mel = np.log(scipy.ndimage.convolve1d(np.exp(2 * mel), _SMOOTHING, axis=0)) / 2
     spectra = np.logaddexp(mel, levels[:, None] - _SPECTRUM_RANGE)[is_loud][::2]
     return spectra - spectra.mean(axis=1, keepdims=True)
 
