@@ -73,7 +73,13 @@ def word_times(wave: np.ndarray, text: str, model: Bundle) -> np.ndarray | None:
         (folder := Path(scratch, "corpus")).mkdir()
         soundfile.write(folder / "a.wav", 0.9 * wave / np.abs(wave).max(), RATE)
         (folder / "a.txt").write_text(text, encoding="utf-8")
-        source = Source([folder], model.tokenizer, sample_rate=RATE, longest_seconds=1800)
+        source = Source(
+            [folder],
+            model.tokenizer,
+            sample_rate=RATE,
+            longest_seconds=1800,
+            may_be_one_recording=True,
+        )
         try:
             data = prepare(source, Path(scratch, "data"))
             (timed,) = force_align(data, model, with_confidence=False).values()

@@ -48,20 +48,17 @@ def clipped(wave: np.ndarray, rate: int, random: Random) -> np.ndarray:
     return np.clip(gain * wave, -1, 1) * random.choice([1, 0.5])
 
 
+def at_home(wave: np.ndarray, rate: int, random: Random) -> np.ndarray:
+    """A furnished room with a little noise, and a microphone at arm's length."""
+    return noisy(echoing(wave, rate, random, 0.45, 6), rate, random, 25)
+
+
 FAULTS: dict[str, Callable[[np.ndarray, int, Random], np.ndarray]] = {
     "none": lambda wave, *_: wave,
+    "home": at_home,
     "noisy": noisy,
     "echoing": echoing,
     "clipped": clipped,
-}
-
-
-# For a whole recording: a phone at arm's length at home, across a bare room, and beside a fan.
-ROOMS: dict[str, Callable[[np.ndarray, int, Random], np.ndarray]] = {
-    "none": FAULTS["none"],
-    "home": lambda wave, *more: noisy(echoing(wave, *more, 0.45, 6), *more, 25),
-    "bare": lambda wave, *more: noisy(echoing(wave, *more), *more, 30),
-    "fan": lambda wave, *more: noisy(echoing(wave, *more, 0.3, 12), *more, 12),
 }
 
 
@@ -75,7 +72,7 @@ def copy(corpus: str, out: str, *, fault: str = "none", minutes: float | None = 
     Args:
         corpus: A folder of recordings with transcripts.
         out: The folder to make.
-        fault: none, noisy, echoing or clipped.
+        fault: none, home, noisy, echoing or clipped.
         minutes: How much of the corpus to take.
     """
     random, seconds, rows = Random(0), 0.0, []

@@ -1,6 +1,6 @@
 """Joins a corpus into one recording with no text, adds intrusions, and scores what `split` makes.
 
-python benchmarks/transcribing.py CORPUS OTHER OUT [--minutes 60] [--seed 1] [--room home]
+python benchmarks/transcribing.py CORPUS OTHER OUT [--minutes 60] [--seed 1] [--fault home]
 
 After every ninth clip comes music or a clip of OTHER's, by turns, at the speaker's loudness.
 """
@@ -17,7 +17,7 @@ from pathlib import Path
 import jiwer
 import numpy as np
 from added_sound import KINDS, RATE, sound
-from spoiling import ROOMS, Random, clips_of
+from spoiling import FAULTS, Random, clips_of
 
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.level import speech_span
@@ -33,7 +33,7 @@ _SLACK_SECONDS = 0.1
 Event = tuple[float, float, str | None]  # An intrusion has no text.
 
 
-def join(corpus: str, other: str, path: Path, minutes: float, seed: int, room: str) -> list[Event]:
+def join(corpus: str, other: str, path: Path, minutes: float, seed: int, fault: str) -> list[Event]:
     clips, others, music = clips_of(corpus), clips_of(other), KINDS[:4]
     if seed:
         clips, others = (random.Random(seed).sample(some, len(some)) for some in (clips, others))
@@ -55,7 +55,7 @@ def join(corpus: str, other: str, path: Path, minutes: float, seed: int, room: s
         if now > 60 * minutes:
             break
     if not path.exists():
-        write_audio(path, ROOMS[room](np.concatenate(waves), rate, Random(seed)), rate)
+        write_audio(path, FAULTS[fault](np.concatenate(waves), rate, Random(seed)), rate)
     return events
 
 
@@ -104,7 +104,7 @@ def measure(
     *,
     minutes: float | None = None,
     seed: int = 0,
-    room: str = "none",
+    fault: str = "none",
     language: str = "en-us",
     recognizer: str | None = None,
 ) -> None:
@@ -116,12 +116,12 @@ def measure(
         out: The folder for the recording and its corpus.
         minutes: Join only so much.
         seed: Any but 0 shuffles the clips, and gives other music.
-        room: none, home, bare or fan. The intrusions are in it too.
+        fault: As for spoiling.py. The whole recording has it, intrusions too.
         language: That of the transcripts. `split` is not told.
         recognizer: As for `split`.
     """
     audio, made = Path(out, "joined.m4a"), Path(out, "corpus")
-    events, began = join(corpus, other, audio, minutes or math.inf, seed, room), time.monotonic()
+    events, began = join(corpus, other, audio, minutes or math.inf, seed, fault), time.monotonic()
     flags = ["--out", str(made), *(["--recognizer", recognizer] if recognizer else [])]
     subprocess.run([sys.executable, "-m", "jaxtts", "split", str(audio), *flags], check=True)
     share = (time.monotonic() - began) / events[-1][1]

@@ -6,13 +6,16 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
 from jaxtts.audio.features import BlockFeatures
-from jaxtts.audio.loudness import decibels
+from jaxtts.audio.loudness import BLOCK_SECONDS, decibels
+
+FALL_SECONDS = 0.1
 
 _FEWEST_BLOCKS = 15  # Of sound. Fewer are too few to classify.
 _CLARITY_BLOCKS = 50  # A shorter recording may have no gap in which to measure the noise.
-_FALL_BLOCKS, _MARGIN_BLOCKS = 5, 15
+_FALL_BLOCKS, _MARGIN_BLOCKS = round(FALL_SECONDS / BLOCK_SECONDS), 15
 _SILENT_DB = 70.0
 _NOISY_DB, _ECHOING_DB = 20.0, 15.0  # Clean speech is usually above 30 and 25.
+_SOME_ECHO_DB = 20.0
 _FAR_WORSE_DB = 8.0
 # Not 32,000 Hz: MP3 cuts at 16 kHz too, and no voice here needs more.
 _COMMON_RATES = (8000, 11025, 16000, 22050, 24000)
@@ -30,6 +33,11 @@ class Clarity(NamedTuple):
     snr_db: float  # The speech over the quietest moments of each band.
     fall_db: float  # How far a band falls in 0.1 s where a sound ends. Echo slows that.
     fault: Literal["noisy", "reverberant"] | None = None
+
+    @property
+    def has_room_sound(self) -> bool:
+        """Enough for a voice to learn. An ordinary room has that much, and is still no fault."""
+        return self.fall_db < _SOME_ECHO_DB or bool(self.fault)
 
     def is_far_worse_than(self, typical: "Clarity") -> bool:
         if self.fault == "noisy":

@@ -94,7 +94,7 @@ def _examine(clip: Clip, source: Source) -> _Result | Skip:
 def _audio_problems(clip: Clip, recording: Recording, cleaned: CleanedClip) -> Iterator[Problem]:
     if (clarity := cleaned.clarity) and clarity.fault:
         cause = clarity.describe()
-        yield audio_problem(clarity.fault, clip, f"{cause}. The voice will sound so too.")
+        yield audio_problem(clarity.fault, clip, f"{cause}. The voice will have some of that.")
     if cleaned.is_clipped:
         yield audio_problem("clipped", clip, "is clipped. The voice may learn the distortion.")
     if cleaned.channels_cancel:

@@ -29,6 +29,7 @@ ADVICE = {
     "clipped": "It is so loud that it distorts. Move back a little, or turn the microphone down.",
     "noisy": "There is too much noise. Turn off fans, close the window, or move closer.",
     "reverberant": "The room echoes. Move closer, or record among soft things, as in a bedroom.",
+    "room": "The room can be heard a little. Closer, or among soft things, it would sound better.",
     "muffled": "The microphone is muffled, as Bluetooth headsets are. Use another if you can.",
     "cut": "It was cut short. Finish the last word before you stop.",
     "other": "That does not sound like the words shown. Read them again, or correct the text.",
@@ -57,6 +58,7 @@ class Take:
         self._wave, self._rate = recording.wave, recording.sample_rate
         self._features = block_features(self._wave, self._rate)
         self._blocks = speech_blocks(self._features)
+        self._clarity = clarity(self._features, self._blocks)
 
     @property
     def seconds(self) -> float:
@@ -74,6 +76,8 @@ class Take:
         """For any words, spoken to try the room and the microphone."""
         rate = original_rate(*mean_spectrum(self._wave, self._rate)) or self._rate
         kinds = [*self._sound_faults(), *["muffled"] * (rate <= _HEADSET_RATE)]
+        if self._clarity and self._clarity.has_room_sound and not self._clarity.fault:
+            kinds.append("room")  # It is said here once, and not of every take.
         return list(map(Fault.of, kinds))
 
     def faults(self, text: str, tokenizer: Tokenizer, reader: ReaderModel) -> list[Fault]:
@@ -97,8 +101,8 @@ class Take:
             yield "quiet"
         if is_clipped(self._wave):
             yield "clipped"
-        if (measured := clarity(self._features, self._blocks)) and measured.fault:
-            yield measured.fault
+        if self._clarity and self._clarity.fault:
+            yield self._clarity.fault
 
     def _speech(self) -> np.ndarray:
         return self._wave[with_margins(*blocks_to_span(self._blocks), self._rate)]

@@ -21,6 +21,7 @@ _CURES = {
     "reverberant": "Record in a softer room, such as a bedroom, and closer to the microphone.",
     "noisy": "Record again with fans off and windows shut, and closer to the microphone.",
     "suspect": "Listen to them in review.html, correct their texts, and train again.",
+    "room": "A softer, quieter room would help, and so would a closer microphone.",
     "muffled": "Record with a better microphone, and not through a phone call or a headset.",
     "clipped": "Turn the microphone down or move back a little, and record those again.",
     "skipped": "`jaxtts check` lists each of them, with its cure.",
@@ -82,15 +83,18 @@ def _faults(findings: Findings, extent: Extent) -> Iterator[tuple[str, str, str]
     # Noise passes for echo in a few clips, and echo for noise, so only the commoner is named.
     lesser, greater = sorted(["noisy", "reverberant"], key=shares.__getitem__)
     shares[greater] += shares.pop(lesser)
-    measured = [
-        stats.clarity for stats in clips if stats.clarity and stats.clarity.fault == greater
-    ]
+    measured = [stats.clarity for stats in clips if stats.clarity and stats.clarity.has_room_sound]
+    if shares[greater] < _LEAST_SHARE:
+        shares["room"] = len(measured) / len(clips)
+    else:
+        measured = [clarity for clarity in measured if clarity.fault == greater]
     snr = statistics.median([clarity.snr_db for clarity in measured] or [0])
     fall = statistics.median([clarity.fall_db for clarity in measured] or [0])
     causes = {
         "reverberant": f"echo: in {{}}, a sound fades by only {fall:.0f} dB in 0.1 s, not 25",
         "noisy": f"noise: in {{}}, the speech is only {snr:.0f} dB above it, not 30",
         "suspect": "wrong text: {} seem not to say their transcript",
+        "room": f"the room: in {{}}, a sound fades by only {fall:.0f} dB in 0.1 s, not 25",
         "muffled": "muffled sound: {} have nothing above 5.5 kHz",
         "clipped": "clipping: {} are so loud that they distort",
         "skipped": "lost material: {} cannot be used",

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from jaxtts.audio.channels import CHANNELS_CANCEL
+from jaxtts.audio.dereverberation import dereverberate
 from jaxtts.audio.features import block_features
 from jaxtts.audio.files import AudioReader
 from jaxtts.audio.level import blocks_to_span, normalize_level, speech_blocks
@@ -114,6 +115,7 @@ def clean_recording(
     sample_rate: int,
     tokenizer: Tokenizer,
     longest: float = LONGEST_SECONDS,
+    is_for_training: bool = False,
 ) -> tuple[CleanedClip, np.ndarray]:
     if not len(recording.wave) or np.ptp(recording.wave) == 0:
         raise InputError(f"{clip.audio}: there is no sound in it. Record it again.")
@@ -157,6 +159,10 @@ def clean_recording(
         utterance = tokenizer(clip.text, notes)
     if utterance.tokens:
         _check_phone_rate(clip, len(utterance.phones), seconds)
+    measured = clarity(analysis, blocks)
+    # A clip with no text is for a vocoder, which should learn any sound as it is.
+    if is_for_training and utterance.tokens and measured and measured.has_room_sound:
+        wave = dereverberate(wave, sample_rate, measured.fall_db)
     pcm = np.round(normalize_level(wave, sample_rate) * FULL_SCALE).astype(np.int16)
     cleaned = CleanedClip(
         sound=digest(pcm.tobytes()),
@@ -171,7 +177,7 @@ def clean_recording(
         guessed=sorted(notes.guessed),
         is_clipped=is_clipped(recording.wave),
         channels_cancel=recording.channels_cancel,
-        clarity=clarity(analysis, blocks),
+        clarity=measured,
     )
     return cleaned, pcm
 

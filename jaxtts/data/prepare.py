@@ -33,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 _CLIPS_IN_FLIGHT = 64
 _MAX_WARNINGS = 200
-_CLEANING_VERSION = 3  # Goes up when a clip would be cleaned or read in another way.
+_CLEANING_VERSION = 4  # Goes up when a clip would be cleaned or read in another way.
 _CLIPS_TO_COMPARE = 12
 _SAME_LENGTH_SECONDS = 0.03  # A lossy codec may add this much.
 
@@ -151,7 +151,8 @@ def _usable_clips(
     reverberant clips come last, when it is known what is typical of the corpus.
     """
     maker, longest = _maker(source), source.longest_seconds
-    settings = source.sample_rate, source.tokenizer, longest
+    is_for_training = not source.may_be_one_recording  # Noise does no harm to what is only aligned.
+    settings = source.sample_rate, source.tokenizer, longest, is_for_training
 
     def clean(job: tuple[Clip, str, CachedClip | None]) -> CachedClip | Skip:
         clip, key, cached = job
@@ -173,8 +174,7 @@ def _usable_clips(
 
     measured, unclear = [], []
     for item in clean_all(list(zip(clips, keys, strict=True))):
-        # What is only aligned is not trained on, so its noise does no harm.
-        if not source.may_be_one_recording and (clarity := item.cleaned.clarity):
+        if is_for_training and (clarity := item.cleaned.clarity):
             measured.append((item.clip, clarity))
             if clarity.fault:
                 unclear.append((item.clip, item.key))  # Their waves might not all fit in memory.

@@ -46,6 +46,13 @@ def test_each_fault_of_a_take_is_named(clips, fault, spoil):
     assert found.count([fault] if fault else []) >= len(clips) - bool(fault), found
 
 
+def test_an_ordinary_room_is_mentioned_in_the_room_check_and_not_of_each_take(clips):
+    wave, text = clips[0]
+    take = Take(Recording(spoiling.at_home(wave, RATE, spoiling.Random(0)).astype("f"), RATE))
+    assert [fault.kind for fault in take.room_faults()] == ["room"]
+    assert not take.faults(text, Tokenizer(), ReaderModel.adapted_to([]))
+
+
 def test_a_headset_is_noticed_in_the_room_check(clips):
     for rate, faults in (RATE, []), (8000, ["muffled"]):
         wave = resample(resample(clips[0][0], RATE, rate), rate, 48000)
@@ -58,6 +65,7 @@ def test_a_headset_is_noticed_in_the_room_check(clips):
         ("none", "small", "4 more minutes"),
         ("noisy", "noisy", "fans off"),
         ("echoing", "reverberant", "softer room"),
+        ("home", "room", "usable, but could be better"),
         ("clipped", "clipped", "Turn the microphone down"),
     ],
 )

@@ -5,6 +5,8 @@ import pytest
 import scipy.signal
 import soundfile
 
+from benchmarks import spoiling
+from jaxtts.audio.dereverberation import dereverberate
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.recording import Recording
 from jaxtts.check.corpus import check_corpus
@@ -128,3 +130,35 @@ def test_clips_that_are_all_unclear_are_each_listed_and_kept(waves, tmp_path, sp
     source = corpus_of(tmp_path / "in", map(spoil, waves))
     assert check_corpus(source).to_text().count(f"is {spoil.__name__}") == len(waves)
     assert len(prepare(source, tmp_path / "data").clips) == len(waves)
+
+
+def distance(wave, dry):
+    """Between their spectrograms, compressed as loudness is, whatever their levels."""
+    spectra = (scipy.signal.stft(w[: len(dry)], nperseg=512)[2] for w in (wave, dry))
+    first, second = (np.abs(spectrum).ravel() ** 0.3 for spectrum in spectra)
+    return 1 - (first @ second) ** 2 / (first @ first) / (second @ second)
+
+
+@pytest.mark.parametrize("spoil", [spoiling.at_home, spoiling.echoing, spoiling.noisy])
+def test_training_gets_less_of_a_room_than_the_recording_has(waves, tmp_path, spoil):
+    dry = waves[0] / 2
+    source = corpus_of(tmp_path / "in", [wet := spoil(dry, RATE, spoiling.Random(0))])
+    (clip,) = (data := prepare(source, tmp_path / "data")).clips
+    first = round(clip.trimmed_seconds * RATE)
+    prepared, dry, wet = data.wave(clip, RATE), dry[first:][: clip.samples], wet[first:]
+    assert distance(prepared, dry) < 0.9 * distance(wet, dry)
+
+
+def test_a_clean_recording_is_only_trimmed_and_levelled(waves, tmp_path):
+    data = prepare(corpus_of(tmp_path / "in", waves), tmp_path / "data")
+    for clip, wave in zip(data.clips, waves, strict=True):
+        kept = wave[round(clip.trimmed_seconds * RATE) :][: clip.samples]
+        assert np.corrcoef(data.wave(clip, RATE), kept)[0, 1] > 0.99999
+
+
+@pytest.mark.parametrize("rate", [8000, 44100, 96000])
+def test_digital_silence_stays_silent_when_echo_is_taken_out(rate):
+    wave = np.pad(NOISE[: rate // 2 + 1], rate // 2).astype(np.float32)
+    result = dereverberate(wave, rate, fall_db=0)
+    assert result.shape == wave.shape and np.isfinite(result).all()
+    assert not result[: rate // 4].any() and result.any()

@@ -8,11 +8,13 @@ import pytest
 import scipy.signal
 import soundfile
 
-from benchmarks import added_sound
+from benchmarks import added_sound, spoiling
 from jaxtts.audio.files import read_audio
 from jaxtts.audio.writing import write_audio
 from jaxtts.corpus.layouts import read_corpora
 from jaxtts.evaluation.score import error_rates
+from jaxtts.segmentation.main_voice import is_main_voice
+from jaxtts.segmentation.stretches import LongRecording, find_stretches
 from jaxtts.segmentation.whisper import Transcript
 from tests.support import ROOT, python, shared
 
@@ -126,6 +128,17 @@ def test_a_folder_of_memos_with_a_stranger_and_much_music(cli, speech, whisper, 
         write_audio(tmp_path / f"{name}.wav", joined(*waves), RATE)
     assert cli("split", tmp_path, "--out", tmp_path / "corpus").code == 0
     assert " ".join(texts_in(tmp_path / "corpus")) == " ".join(t for _, t in speech["slt"][:9])
+
+
+def test_a_deep_voice_in_a_bare_room_is_not_taken_for_drums(tmp_path):
+    clips = read_corpora([shared("speech/librispeech/2414")], None)
+    own = joined(*(read_audio(clip.audio).wave for clip in clips))
+    wave = joined(own, music(6, "drums"))
+    write_audio(tmp_path / "a.wav", spoiling.echoing(wave, RATE, spoiling.Random(0)), RATE)
+    stretches = find_stretches((recording := LongRecording.read(tmp_path / "a.wav")).levels)
+    is_own = np.array([stretch.end < len(own) / 160 + 20 for stretch in stretches])
+    is_kept = is_main_voice(recording, stretches)
+    assert is_kept[is_own].mean() > 0.8 and not is_kept[~is_own].any() and not is_own.all()
 
 
 def test_what_cannot_be_transcribed_is_refused(refused, whisper, tmp_path):

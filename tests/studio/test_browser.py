@@ -172,6 +172,8 @@ def test_no_microphone_other_sites_and_markup(playwright, tmp_path):
                 look(page, name)
 
         with browsing(playwright, *fake_microphone(tmp_path / "microphone.wav")) as page:
+            # WebKit says this of a microphone that has only just been opened.
+            page.add_init_script("MediaStreamTrack.prototype.getSettings = () => ({sampleRate: 0})")
             page.goto(server.url)
             page.get_by_role("button", name="Turn on").click()
             page.get_by_role("button", name="Skip").click()
