@@ -1,6 +1,6 @@
 """A few plain sentences on a corpus: how good it is, what limits it most, and what to do next.
 
-docs/results.md has what each fault costs a voice, which is why echo comes first.
+docs/results.md has what each fault costs a voice, which gives their order.
 """
 
 import collections
