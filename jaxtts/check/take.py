@@ -1,5 +1,6 @@
 """Checks one take as soon as it is recorded, and says in plain words what to do about a fault."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from jaxtts.alignment.hmm.reader import Passage, ReaderModel
 from jaxtts.audio.features import block_features
 from jaxtts.audio.level import blocks_to_span, speech_blocks
 from jaxtts.audio.quality import (
+    Clarity,
     clarity,
     classify_non_speech,
     is_clipped,
@@ -58,7 +60,6 @@ class Take:
         self._wave, self._rate = recording.wave, recording.sample_rate
         self._features = block_features(self._wave, self._rate)
         self._blocks = speech_blocks(self._features)
-        self._clarity = clarity(self._features, self._blocks)
 
     @property
     def seconds(self) -> float:
@@ -95,6 +96,10 @@ class Take:
 
     def passage(self, text: str, tokenizer: Tokenizer) -> Passage:
         return Passage.of(self._speech(), self._rate, tokenizer(text))
+
+    @functools.cached_property
+    def _clarity(self) -> Clarity | None:
+        return clarity(self._features, self._blocks)
 
     def _sound_faults(self) -> Iterator[str]:
         if peak_db(self._wave) < _QUIET_DB:

@@ -90,11 +90,12 @@ def _faults(findings: Findings, extent: Extent) -> Iterator[tuple[str, str, str]
         measured = [clarity for clarity in measured if clarity.fault == greater]
     snr = statistics.median([clarity.snr_db for clarity in measured] or [0])
     fall = statistics.median([clarity.fall_db for clarity in measured] or [0])
+    fading = f"in {{}}, a sound fades by only {fall:.0f} dB in 0.1 s, not 25"
     causes = {
-        "reverberant": f"echo: in {{}}, a sound fades by only {fall:.0f} dB in 0.1 s, not 25",
+        "reverberant": f"echo: {fading}",
         "noisy": f"noise: in {{}}, the speech is only {snr:.0f} dB above it, not 30",
         "suspect": "wrong text: {} seem not to say their transcript",
-        "room": f"the room: in {{}}, a sound fades by only {fall:.0f} dB in 0.1 s, not 25",
+        "room": f"the room: {fading}",
         "muffled": "muffled sound: {} have nothing above 5.5 kHz",
         "clipped": "clipping: {} are so loud that they distort",
         "skipped": "lost material: {} cannot be used",
